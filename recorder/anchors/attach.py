@@ -1,0 +1,108 @@
+"""How a quoted span of one text stands in another."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import regex
+from rapidfuzz.distance import Indel
+
+from recorder.anchors.alignment import Alignment
+from recorder.anchors.fate import fate
+from recorder.anchors.folding import spaceless, typographic
+from recorder.anchors.locate import Span, character_edges
+from recorder.anchors.page import Page
+from recorder.model.passage import HOLDING, Edit, State
+
+_TOKEN = regex.compile(
+    r"\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]\p{M}*|\w+(?:[.,'’]\w+)*|\X)"
+)
+
+
+class Verdict(NamedTuple):
+    state: State
+    span: Span | None = None
+    old: str | None = None
+    new: str | None = None
+    candidates: tuple[Span, ...] = ()
+
+
+def attach(alignment: Alignment, span: Span) -> Verdict:
+    old, new = alignment.old, alignment.new
+    quoted = old.units_of(*span)
+    fates = [fate(alignment, index) for index in quoted]
+    states = {each.state for each in fates}
+    if states == {"missing"}:
+        return Verdict("missing", old=_words(old, quoted))
+    if "ambiguous" in states and states <= {"ambiguous", *HOLDING}:
+        rivals = next(each.units for each in fates if each.state == "ambiguous")
+        return Verdict("ambiguous", candidates=tuple(new.units[index][:2] for index in rivals))
+    found = [each.units[0] for each in fates if each.state not in ("missing", "ambiguous")]
+    if not found:
+        return Verdict("missing", old=_words(old, quoted))
+    if not states <= {*HOLDING} or any(after != before + 1 for before, after in pairwise(found)):
+        nearby = range(min(found), max(found) + 1)
+        return _changed(alignment, quoted, nearby if len(nearby) <= len(quoted) + 20 else found)
+    if (lead_ins := _changed_lead_in(alignment, quoted[0], found[0])) is not None:
+        return _changed(alignment, [*lead_ins[0], *quoted], [*lead_ins[1], *found])
+    start = _carry(alignment, quoted[0], found[0], span[0], is_end=False)
+    end = _carry(alignment, quoted[-1], found[-1], span[1], is_end=True)
+    return Verdict("moved" if "moved" in states else "exact", (start, end))
+
+
+def _words(page: Page, units: Sequence[int]) -> str:
+    return " ".join(page.words(page.units[index]) for index in units).replace("\n", " ")
+
+
+def _changed(alignment: Alignment, olds: Sequence[int], news: Sequence[int]) -> Verdict:
+    units = alignment.new.units
+    span = units[min(news)].start, units[max(news)].end
+    return Verdict("changed", span, _words(alignment.old, olds), _words(alignment.new, news))
+
+
+def _changed_lead_in(alignment: Alignment, old: int, new: int) -> tuple[list[int], list[int]] | None:
+    """A list item completes the sentence that introduces the list, so it changes with it."""
+    before, after = alignment.old.units[old].lead_in, alignment.new.units[new].lead_in
+    if before is None:
+        return None
+    if after is None:
+        return None if fate(alignment, before).state in HOLDING else ([before], [])
+    return None if alignment.old_keys[before] == alignment.new_keys[after] else ([before], [after])
+
+
+def _carry(alignment: Alignment, old: int, new: int, offset: int, is_end: bool) -> int:
+    """An offset in an old unit as the same offset in its equal, which may be spelled differently."""
+    source, target = alignment.old.units[old], alignment.new.units[new]
+    source_words, target_words = alignment.old.words(source), alignment.new.words(target)
+    inside = min(max(offset - source.start, 0), len(source_words))
+    if source_words == target_words:
+        return target.start + inside
+    respell = spaceless if alignment.loose else typographic
+    before, after = respell(source_words), respell(target_words)
+    letters = sum(before.original_span(i, i + 1)[0] < inside for i in range(len(before.text)))
+    letter = min(max(letters - is_end, 0), len(after.text) - 1)
+    carried = target.start + after.original_span(letter, letter + 1)[is_end]
+    return character_edges(alignment.new.text, carried)[is_end]
+
+
+def difference(old: str, new: str) -> tuple[Edit, ...]:
+    old_words, new_words = _TOKEN.findall(old), _TOKEN.findall(new)
+    edits: list[Edit] = []
+    removed = added = ""
+
+    def flush() -> None:
+        edits.extend(
+            edit for edit in (Edit(op="removed", text=removed), Edit(op="added", text=added)) if edit.text
+        )
+
+    for step in Indel.opcodes([word.strip() for word in old_words], [word.strip() for word in new_words]):
+        words = "".join(new_words[step.dest_start : step.dest_end])
+        if step.tag == "equal":
+            flush()
+            removed = added = ""
+            edits.append(Edit(op="same", text=words))
+        else:
+            removed += "".join(old_words[step.src_start : step.src_end])
+            added += words
+    flush()
+    return tuple(edits)

@@ -1,0 +1,130 @@
+"""From a quote as someone pasted it to its place in the page's own words."""
+
+from collections.abc import Callable, Iterator
+
+import regex
+from rapidfuzz import fuzz, process
+
+from recorder.anchors.folding import SPELLINGS, Spelling, spaceless
+from recorder.anchors.page import Page
+from recorder.text.normalise import normalise
+
+Span = tuple[int, int]
+CONTEXT_LENGTH = 32
+_FURNITURE_LENGTH = 300
+
+# Scripts written without spaces have no word edges to respect.
+_LETTER = r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Line_Break=SA}]]"
+_WORD_PART = rf"(?:{_LETTER}|\p{{N}})"
+_NUMERAL = "[〇一二三四五六七八九十百千万億兆两]"
+_INSIDE = regex.compile(
+    rf"(?<={_WORD_PART}){_WORD_PART}"
+    rf"|(?<=\d)[.,'’٫٬]\d|(?<=\d[.,'’٫٬])\d"  # 100 is not in 100.50 or 1,100
+    rf"|(?<=(?:^|[\s(])[-−.])\d"  # nor 5 in -5 or .5
+    rf"|(?<=\p{{L}}n)['’]t\b"  # nor "can" in "can't"
+    rf"|(?<={_NUMERAL}){_NUMERAL}",
+    regex.V1,
+)
+_GRAPHEME = regex.compile(r"\X")
+_WRAPPED = regex.compile(r"""^["“„«'‘]\s*(.*?)\s*["”“»'’]$""", regex.S)
+
+
+def character_edges(text: str, offset: int) -> Span:
+    """The nearest offsets, before and after, that do not split a character as a reader sees it."""
+    if text[max(offset - 1, 0) : offset + 1].isascii() or offset >= len(text):
+        return offset, offset
+    start = max(text.rfind(" ", max(offset - 400, 0), offset), offset - 400, 0)
+    for character in _GRAPHEME.finditer(text, start):
+        if character.end() > offset:
+            return (offset, offset) if character.start() == offset else character.span()
+    return offset, offset
+
+
+def _is_edge(text: str, offset: int) -> bool:
+    return not _INSIDE.match(text, offset) and character_edges(text, offset)[0] == offset
+
+
+def _occurrences(haystack: str, needle: str) -> Iterator[int]:
+    found = haystack.find(needle) if needle else -1
+    while found >= 0:
+        yield found
+        found = haystack.find(needle, found + 1)
+
+
+def _spans(page: Page, quote: str, respell: Callable[[str], Spelling]) -> Iterator[Span]:
+    spelling, needle = page.spelling(respell), respell(quote).text
+    for found in _occurrences(spelling.text, needle):
+        start, end = spelling.original_span(found, found + len(needle))
+        end += page.text[end : end + 1] in ("\ufe0e", "\ufe0f")
+        if _is_edge(page.text, start) and _is_edge(page.text, end):
+            yield start, end
+
+
+def _spans_across_pages(page: Page, quote: str) -> Iterator[Span]:
+    """A quote that skips the footer and header at a PDF's page break."""
+    needle, blocks = spaceless(quote).text, page.blocks
+    for turn in range(1, len(blocks)):
+        if blocks[turn].locator.page == blocks[turn - 1].locator.page:
+            continue
+        foot, head = blocks[turn - 1].end, blocks[turn].start
+        nearby = max(foot - _FURNITURE_LENGTH, 0)
+        line_ends = [i for i in range(nearby, head + _FURNITURE_LENGTH) if page.text[i : i + 1] == "\n"]
+        reach = 2 * len(quote)
+        for resume in (i + 1 for i in line_ends if i >= foot):
+            after = spaceless(page.text[resume : resume + reach])
+            for stop in (i for i in line_ends if i <= foot):
+                begin = max(stop - reach, 0)
+                before = spaceless(page.text[begin:stop].removesuffix("-"))
+                for found in _occurrences(before.text + after.text, needle):
+                    over = found + len(needle) - len(before.text)
+                    if found < len(before.text) and over > 0:
+                        start = begin + before.original_span(found, found + 1)[0]
+                        end = resume + after.original_span(0, over)[1]
+                        if _is_edge(page.text, start) and _is_edge(page.text, end):
+                            yield start, end
+
+
+def find(page: Page, quote: str, prefix: str = "", suffix: str = "") -> list[Span]:
+    """Every place, under the strictest spelling that finds any."""
+    quote, prefix, suffix = normalise(quote), normalise(prefix), normalise(suffix)
+
+    def fitting(spans: Iterator[Span]) -> list[Span]:
+        return sorted({span for span in spans if _has_context(page.text, span, prefix, suffix)})
+
+    for respell in SPELLINGS:
+        if spans := fitting(_spans(page, quote, respell)):
+            return spans
+    if spans := fitting(_spans_across_pages(page, quote)):
+        return spans
+    wrapped = _WRAPPED.match(quote)
+    return find(page, wrapped[1], prefix, suffix) if wrapped and wrapped[1] == wrapped[1].strip("\"'") else []
+
+
+def _has_context(text: str, span: Span, prefix: str, suffix: str) -> bool:
+    start, end = span
+    if prefix:
+        before = text[max(start - 2 * len(prefix) - 8, 0) : start].rstrip()
+        if not spaceless(before).text.endswith(spaceless(prefix).text):
+            return False
+    after = text[end : end + 2 * len(suffix) + 8].lstrip()
+    return not suffix or spaceless(after).text.startswith(spaceless(suffix).text)
+
+
+def context(text: str, span: Span) -> tuple[str, str]:
+    start, end = span
+    first = character_edges(text, max(start - CONTEXT_LENGTH, 0))[0]
+    return text[first:start], text[end : character_edges(text, end + CONTEXT_LENGTH)[1]]
+
+
+def nearest(page: Page, quote: str) -> str | None:
+    """The stretch most like the quote, to show beside an error. It is never used as an anchor."""
+    needle = normalise(quote)[:300].casefold()
+    units = [page.words(unit)[:2000].casefold() for unit in page.units]
+    long_enough = {i: words for i, words in enumerate(units) if 2 * len(words) >= min(len(needle), 60)}
+    best = process.extractOne(needle, long_enough, scorer=fuzz.partial_ratio, score_cutoff=50)
+    if best is None:
+        return None
+    unit = page.units[best[2]]
+    alignment = fuzz.partial_ratio_alignment(needle, best[0])
+    start = unit.start + (max(alignment.dest_start - 100, 0) if alignment else 0)
+    return page.text[start : min(unit.end, start + 400)].replace("\n", " ")

@@ -1,0 +1,126 @@
+"""A text cut into the units that a quote stands or falls with: sentences and table rows."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from recorder.anchors.folding import Spelling, fold, fold_loosely
+from recorder.anchors.sentences import sentences
+from recorder.model.text import Block, Locator
+
+_SENTENCE_ENDS = ".!?…。！？؟।:;\"'’”»)"
+# Page numbers and running heads can stand between the halves of a sentence.
+_FURNITURE_LENGTH = 120
+
+
+class Unit(NamedTuple):
+    start: int
+    end: int
+    section: tuple[str, ...]
+    cells: tuple[Block, ...] = ()
+    lead_in: int | None = None
+    """The unit that a list item continues, as in "You may not:"."""
+
+
+class Page:
+    def __init__(self, text: str, blocks: Sequence[Block]) -> None:
+        self.text = text
+        self.blocks = blocks
+        self._spellings: dict[Callable[[str], Spelling], Spelling] = {}
+
+    def spelling(self, respell: Callable[[str], Spelling]) -> Spelling:
+        if respell not in self._spellings:
+            self._spellings[respell] = respell(self.text)
+        return self._spellings[respell]
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        units: list[Unit] = []
+        lead_in = None
+        for start, end, blocks in self._stretches():
+            first = blocks[0]
+            section = first.locator.headings
+            if first.kind != "item":
+                lead_in = None
+            if first.kind == "cell":
+                units.append(Unit(start, end, section, cells=tuple(blocks)))
+            elif first.kind in ("line", "heading"):
+                units.append(Unit(start, end, section[:-1] if first.kind == "heading" else section))
+            else:
+                for number, span in enumerate(sentences(self.text, start, end)):
+                    units.append(Unit(*span, section, lead_in=None if number else lead_in))
+            if first.kind == "paragraph" and self.text[end - 1] in ":：":
+                lead_in = len(units) - 1
+        return units
+
+    def _stretches(self) -> Iterator[tuple[int, int, list[Block]]]:
+        """Blocks that are read as one: the cells of a row, or the paragraphs of a PDF that break mid-sentence."""
+        for row, group in groupby(self.blocks, lambda block: (block.locator.table, block.locator.row)):
+            blocks = list(group)
+            if row[0] is not None:
+                yield blocks[0].start, blocks[-1].end, blocks
+                continue
+            index = 0
+            while index < len(blocks):
+                last = index
+                while (following := self._continuation(blocks, last)) is not None:
+                    last = following
+                yield blocks[index].start, blocks[last].end, [blocks[index]]
+                index = last + 1
+
+    def _continuation(self, blocks: list[Block], index: int) -> int | None:
+        block = blocks[index]
+        if block.locator.page is None or self.text[block.end - 1] in ".!?。！？":
+            return None
+        for ahead in range(index + 1, min(index + 5, len(blocks))):
+            other = blocks[ahead]
+            is_long = other.end - other.start > _FURNITURE_LENGTH
+            adjoins = ahead == index + 1 or other.locator.page != block.locator.page
+            if adjoins and self.text[other.start].islower():
+                return ahead
+            if is_long:
+                break
+        # With no paragraph marks in a PDF, a full line without a full stop probably goes on.
+        runs_on = block.end - block.start > 40 and index + 1 < len(blocks)
+        return index + 1 if runs_on else None
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """What must stay the same for each unit to stand. A row's key says which column holds what."""
+        return [
+            " ".join(
+                f"|{cell.locator.column} {fold(self.text[cell.start : cell.end])}" for cell in unit.cells
+            )
+            or fold(self.text[unit.start : unit.end])
+            for unit in self.units
+        ]
+
+    @cached_property
+    def loose_keys(self) -> list[str]:
+        return [fold_loosely(self.words(unit)) for unit in self.units]
+
+    @cached_property
+    def _unit_starts(self) -> list[int]:
+        return [unit.start for unit in self.units]
+
+    @cached_property
+    def _block_starts(self) -> list[int]:
+        return [block.start for block in self.blocks]
+
+    def words(self, unit: Unit) -> str:
+        return self.text[unit.start : unit.end]
+
+    def is_fragment(self, unit: Unit) -> bool:
+        """A label or a value, which takes its meaning from its neighbours."""
+        return not unit.cells and self.text[unit.end - 1] not in _SENTENCE_ENDS
+
+    def units_of(self, start: int, end: int) -> range:
+        return range(bisect_right(self._unit_starts, start) - 1, bisect_right(self._unit_starts, end - 1))
+
+    def block_index(self, offset: int) -> int:
+        return max(bisect_right(self._block_starts, offset) - 1, 0)
+
+    def locator(self, offset: int) -> Locator:
+        return self.blocks[self.block_index(offset)].locator

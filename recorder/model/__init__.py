@@ -1,0 +1,1 @@
+"""Frozen records and results. Nothing here does I/O."""

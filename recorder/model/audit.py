@@ -1,0 +1,117 @@
+"""Exports, timestamps, and what verification finds."""
+
+from datetime import datetime
+from typing import Literal
+
+from recorder.model.base import Entry, Frozen
+
+
+class Selection(Frozen):
+    """Which captures are meant. Every condition given must hold."""
+
+    ids: tuple[str, ...] = ()
+    url: str | None = None
+    """A pattern in which * stands for any characters."""
+    site: str | None = None
+    """A host, with its subdomains."""
+    since: datetime | None = None
+    until: datetime | None = None
+    case: str | None = None
+
+
+class Export(Entry):
+    kind: Literal["export"] = "export"
+    export_id: str
+    file: str
+    format: str
+    size: int
+    sha256: str
+    selection: Selection
+    capture_ids: tuple[str, ...]
+    key: str
+    archive_head: str | None
+    timestamped_at: datetime | None = None
+
+
+class Custody(Frozen):
+    """Where exported entries were first sealed."""
+
+    commit: int
+    seal: str
+    sealed_at: datetime
+    signer: str
+    entry_ids: tuple[str, ...]
+
+
+class Origin(Entry):
+    """In a bundle: who exported what, and the commits it came from."""
+
+    kind: Literal["origin"] = "origin"
+    origin_id: str
+    export_id: str
+    custody: tuple[Custody, ...]
+
+
+class Imported(Frozen):
+    file: str
+    capture_ids: tuple[str, ...]
+    skipped: tuple[str, ...]
+
+
+class Timestamp(Entry):
+    """An authority's RFC 3161 token."""
+
+    kind: Literal["timestamp"] = "timestamp"
+    timestamp_id: str
+    covers: str
+    """In an archive, a seal and so everything up to it. In a bundle, all the bytes before this record."""
+    authority: str
+    time: datetime
+    token: str
+    """The authority's whole response, in Base64."""
+
+
+class Finding(Frozen):
+    file: str
+    offset: int | None = None
+    problem: str
+    capture_ids: tuple[str, ...] = ()
+
+
+class Signer(Frozen):
+    fingerprint: str
+    signatures: int
+    trusted: bool
+    """Named with --trust, or the user's own key."""
+
+
+class TimeProof(Frozen):
+    time: datetime
+    authority: str
+    covers: str
+    trusted: bool
+    """Its certificate leads to a root the user named."""
+
+
+class Verification(Frozen):
+    path: str
+    ok: bool
+    intact: bool
+    """Nothing differs from what was sealed. Who sealed it is `trusted`."""
+    trusted: bool
+    faults: tuple[Finding, ...]
+    unchecked: tuple[Finding, ...]
+    signers: tuple[Signer, ...]
+    timestamps: tuple[TimeProof, ...]
+    head: str | None
+    """The last seal. Kept elsewhere, it lets a later check expose a rollback or a rewrite."""
+    files: int
+    records: int
+    captures: int
+
+
+class Reindexed(Frozen):
+    commits: int
+    captures: int
+    damaged: tuple[str, ...]
+    """Commits that could be indexed only in part."""

@@ -1,0 +1,171 @@
+"""A capture and its evidence. Whatever was not observed is None."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from recorder.model.base import Content, Entry, Frozen, Mode
+from recorder.model.profile import Lifecycle, Viewport
+from recorder.model.records import Headers
+from recorder.model.text import Text
+
+Outcome = Literal["complete", "partial", "blocked", "failed"]
+Truncation = Literal["length", "time", "disconnect", "unspecified"]
+EvidenceMode = Literal["http_fetch", "rendered_dom", "screenshot", "print_pdf"]
+
+
+class Tls(Frozen):
+    version: str | None
+    cipher: str | None
+    certificates: tuple[str, ...]
+    """The chain as the server sent it, in PEM."""
+
+
+class Hop(Frozen):
+    url: str
+    status: int
+    location: str | None
+
+
+class Http(Frozen):
+    status: int
+    redirects: tuple[Hop, ...]
+    request_headers: Headers
+    response_headers: Headers
+    etag: str | None
+    last_modified: str | None
+    date: str | None
+    cache_control: str | None
+    content_type: str | None
+    content_encoding: str | None
+    peer_address: str | None
+    proxy: str | None
+    tls: Tls | None
+    digest_checks: dict[str, Literal["match", "mismatch", "unchecked"]]
+    decoded_sha256: str | None
+    """Of the body without its content coding, which stays equal when only compression changes."""
+
+
+class Timing(Frozen):
+    rule: Lifecycle
+    selector: str | None
+    text: str | None
+    met: bool
+    seconds: float
+    unanswered: tuple[str, ...]
+    """Requests still open when the page was recorded."""
+
+
+class Browser(Frozen):
+    build: str
+    sandbox: bool
+    viewport: Viewport
+    scale: float
+    mobile: bool
+    timezone: str
+    javascript: bool
+    status: int | None
+    redirects: tuple[Hop, ...]
+    timing: Timing
+
+
+class Frame(Frozen):
+    """A document within the stored DOM, as a range of its bytes."""
+
+    url: str
+    start: int
+    end: int
+
+
+class Picture(Frozen):
+    width: int
+    height: int
+
+
+class Evidence(Frozen):
+    evidence_id: str
+    capture_id: str
+    mode: EvidenceMode
+    url: str
+    captured_at: datetime
+    media_type: str | None
+    parts: tuple[Content, ...]
+    """One payload, or a tall screenshot's tiles from top to bottom."""
+    user_agent: str | None
+    locale: str | None
+    truncated: Truncation | None = None
+    masked: bool = False
+    """A secret was masked, so this is no longer as served or shown."""
+    blocked: str | None = None
+    """Why this shows something that stood in for the page."""
+    http: Http | None = None
+    browser: Browser | None = None
+    frames: tuple[Frame, ...] = ()
+    picture: Picture | None = None
+    text: Text | None = None
+
+    def contents(self) -> list[Content]:
+        return [*self.parts, *(self.text.contents() if self.text else [])]
+
+
+class Action(Frozen):
+    """Something the recorder did to the page or to what it stored."""
+
+    action: str
+    detail: str
+
+
+class Capture(Entry):
+    kind: Literal["capture"] = "capture"
+    capture_id: str
+    requested_url: str
+    url: str
+    """The requested URL as a browser spells it; captures of one page share it."""
+    final_url: str | None
+    outcome: Outcome
+    reasons: tuple[str, ...]
+    started_at: datetime
+    status: int | None
+    title: str | None
+    case: str | None
+    modes: tuple[Mode, ...]
+    evidence: dict[EvidenceMode, Evidence]
+    untouched: dict[EvidenceMode, Evidence] = Field(default_factory=dict)
+    """The page before the profile's interactions."""
+    actions: tuple[Action, ...] = ()
+    refusals: tuple[str, ...] = ()
+    logged_in: bool | None = None
+    profile: dict[str, Any] | None
+    redaction_policy: int
+    imported_from: str | None = None
+
+    def all_evidence(self) -> list[Evidence]:
+        return [*self.evidence.values(), *self.untouched.values()]
+
+    def contents(self) -> list[Content]:
+        return [content for evidence in self.all_evidence() for content in evidence.contents()]
+
+
+class Extraction(Entry):
+    """A newer extractor's text for evidence captured earlier."""
+
+    kind: Literal["extraction"] = "extraction"
+    extraction_id: str
+    capture_id: str
+    text: Text
+
+    def contents(self) -> list[Content]:
+        return self.text.contents()
+
+
+class CaptureSummary(Frozen):
+    capture_id: str
+    url: str
+    final_url: str | None
+    captured_at: datetime
+    outcome: Outcome
+    status: int | None
+    title: str | None
+    case: str | None
+    imported_from: str | None

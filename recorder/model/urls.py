@@ -1,0 +1,57 @@
+"""URLs as people type them and as browsers resolve them."""
+
+import re
+from urllib.parse import urlsplit
+
+from pydantic_core import Url, ValidationError
+
+from recorder.model.errors import InputError
+
+MAX_URL_LENGTH = 16_000
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_USERINFO = re.compile(r"^((?:[a-z][a-z0-9+.-]*:)?[/\\]*)[^/?#\\]*@", re.I)
+
+
+def without_userinfo(url: str) -> str:
+    return _USERINFO.sub(r"\1", url)
+
+
+def with_scheme(typed: str) -> str:
+    typed = typed.strip()
+    return typed if _HAS_SCHEME.match(typed) else f"https://{typed}"
+
+
+def normalise(typed: str) -> str:
+    """The URL a browser would request for what was typed. A bare host gets https."""
+    # Up to the last @, since a mistyped password may hold the very characters that end one.
+    shown = re.sub(r"^(\w+://)?.*@", r"\1", typed.strip(), flags=re.S)[:200]
+    if len(typed) > MAX_URL_LENGTH:
+        raise InputError(f"The URL {shown!r}... is longer than {MAX_URL_LENGTH} characters.")
+    if re.search(r"[\x00-\x1f\x7f]", typed.strip()):
+        raise InputError(f"{shown!r} is not a valid URL: it holds a control character.")
+    try:
+        url = Url(with_scheme(typed))
+    except ValidationError as error:
+        cause = error.errors()[0].get("ctx", {}).get("error", "it is malformed")
+        raise InputError(f"{shown!r} is not a valid URL: {cause}.") from None
+    if url.scheme not in ("http", "https"):
+        raise InputError(f"{shown!r} is not an http or https URL.")
+    named_outright = _HAS_SCHEME.match(typed.strip())
+    if not named_outright and not re.match(r"localhost\b|[^/.\s]+[.:][^/\s]|\[", typed.strip()):
+        raise InputError(f"{shown!r} is not a URL. Start it with https:// or http://.")
+    return str(url)
+
+
+def endpoint(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return parts.hostname or "", parts.port or (443 if parts.scheme in ("https", "wss") else 80)
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(without_userinfo(url))
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def site_host(site: str) -> str:
+    """The host of a site named by its host or by any of its URLs."""
+    return endpoint(normalise(site if "://" in site else f"https://{site}"))[0]

@@ -1,0 +1,78 @@
+"""Blocks as Markdown. The page's words stay words: none of them becomes markup."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from urllib.parse import quote, urljoin
+
+from recorder.model.text import Block
+
+_INLINE = re.compile(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
+_LINE_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[#>=]|[-+](?:[\s-]|$)))", re.M)
+
+
+def escape(words: str) -> str:
+    return _LINE_START.sub(r"\1\\", _INLINE.sub(r"\\\g<0>", words))
+
+
+def _inline(text: str, block: Block, base: str) -> str:
+    pieces, position = [], block.start
+    for start, end, href in block.links:
+        try:
+            target = urljoin(base, href.strip())
+        except ValueError:
+            continue
+        if target.startswith(("http://", "https://")) and start >= position:
+            before = re.sub("!$", r"\\!", escape(text[position:start]))  # or the link would be an image
+            pieces += [before, f"[{escape(text[start:end])}]({quote(target, safe=':/?#&=%@+,;~')})"]
+            position = end
+    return "".join([*pieces, escape(text[position : block.end])])
+
+
+def _table(text: str, cells: list[Block], base: str) -> str:
+    columns = sorted({cell.locator.column or 1 for cell in cells})
+    lines = []
+    for _, group in groupby(cells, lambda cell: cell.locator.row):
+        row: dict[int, list[str]] = {column: [] for column in columns}
+        for cell in group:
+            row[cell.locator.column or 1].append(_inline(text, cell, base).replace("\n", " "))
+        lines.append(f"| {' | '.join(' '.join(parts) for parts in row.values())} |")
+    # Markdown wants a header row; a first row of data must not be passed off as one.
+    if cells[0].locator.row_header is not None:
+        lines.insert(0, "|" + "  |" * len(columns))
+    return "\n".join([lines[0], "|" + " --- |" * len(columns), *lines[1:]])
+
+
+def _block(text: str, block: Block, base: str, continues_item: bool) -> str:
+    if block.kind in ("code", "line"):
+        words = text[block.start : block.end]
+        fence = "`" * max([2, *map(len, re.findall("`+", words))]) + "`"
+        return f"{fence}\n{words}\n{fence}"
+    words = _inline(text, block, base)
+    if block.kind == "heading":
+        return f"{'#' * min(block.level or 2, 6)} {words.replace(chr(10), ' ')}"
+    if block.kind != "item":
+        return words
+    marker = f"{block.locator.item}. " if block.ordered else "- "
+    indent = "    " * min((block.level or 1) - 1, 8)
+    hanging = indent + " " * len(marker)
+    return (hanging if continues_item else indent + marker) + words.replace("\n", f"\n{hanging}")
+
+
+def to_markdown(text: str, blocks: Sequence[Block], base: str) -> str:
+    parts: list[str] = []
+    for table, group in groupby(blocks, lambda block: block.locator.table):
+        if table is not None:
+            parts.append(_table(text, list(group), base))
+            continue
+        previous = None
+        for block in group:
+            is_same_item = bool(
+                previous and (previous.level, previous.locator) == (block.level, block.locator)
+            )
+            written = _block(text, block, base, is_same_item and block.kind == "item")
+            if previous and previous.kind == block.kind == "item" and not is_same_item:
+                written = f"{parts.pop()}\n{written}"
+            parts.append(written)
+            previous = block
+    return "\n\n".join(parts)

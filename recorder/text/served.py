@@ -1,0 +1,85 @@
+"""From a body as served to its text: content coding, character encoding and format."""
+
+import io
+import re
+from typing import Literal
+
+import chardetng_py
+from urllib3 import HTTPResponse
+from urllib3.exceptions import HTTPError
+from w3lib.encoding import html_to_unicode
+
+from recorder.model.errors import LimitError
+from recorder.model.records import Headers, header
+from recorder.model.text import Extracted
+from recorder.text.markup import MAX_CHARACTERS, extract_html
+from recorder.text.plain import extract_csv, extract_json, extract_plain
+
+Format = Literal["html", "pdf", "json", "csv", "plain", "binary"]
+
+_GENERIC_TYPES = (None, "application/octet-stream", "binary/octet-stream", "application/download")
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_STARTS_AS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|[a-z][a-z0-9]*[\s>])", re.I)
+
+
+def media_type(content_type: str | None) -> str | None:
+    return (content_type or "").partition(";")[0].rpartition(",")[2].strip().lower() or None
+
+
+def decompress(body: bytes, content_encoding: str | None, limit: int) -> tuple[bytes, str | None]:
+    """The body without its content coding, as far as it goes, and why it stops short if it does."""
+    codings = {coding.strip() for coding in (content_encoding or "").lower().split(",")}
+    known = codings & {*HTTPResponse.CONTENT_DECODERS}
+    if not known or not body:  # browsers ignore codings they do not know
+        return body, None
+    headers = {"content-encoding": content_encoding or ""}
+    decoded = bytearray()
+    try:
+        for piece in HTTPResponse(io.BytesIO(body), headers, preload_content=False).stream(1 << 16):
+            decoded += piece
+            if len(decoded) > limit:
+                return bytes(decoded[:limit]), f"the body decompresses to more than {limit:,} bytes"
+    except HTTPError:
+        return bytes(decoded), f"the body is not valid {content_encoding}"
+    return bytes(decoded), None
+
+
+def format_of(body: bytes, content_type: str | None, name: str = "") -> Format:
+    """`name` is the URL or the file name, for servers that label every download alike."""
+    media = media_type(content_type)
+    if media == "application/pdf" or (media != "text/html" and body.startswith(b"%PDF-")):
+        return "pdf"
+    if media in ("text/html", "application/xhtml+xml") or (media is None and _STARTS_AS_HTML.match(body)):
+        return "html"
+    if media in (*_GENERIC_TYPES, "application/vnd.ms-excel"):
+        if _BINARY_BYTE.search(body[:1445]) and not body.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return "binary"
+        return "csv" if re.search(r"\.[ct]sv\b", name, re.I) else "plain"
+    if re.search(r"[/+]json$", media or ""):
+        return "json"
+    if media in ("text/csv", "application/csv", "text/tab-separated-values"):
+        return "csv"
+    return "plain" if re.search(r"^text/|[/+](xml|javascript|x-ndjson)$", media or "") else "binary"
+
+
+def decode(body: bytes, content_type: str | None) -> str:
+    """Byte-order mark, then header, then meta tag, then a browser's detector."""
+    return html_to_unicode(
+        content_type, body, auto_detect_fun=lambda data: chardetng_py.detect(data, allow_utf8=True)
+    )[1]
+
+
+def extract_served(body: bytes, headers: Headers, url: str) -> Extracted | None:
+    """None for formats that have no text. Raises InputError for a file that cannot be read."""
+    content_type = header(headers, "content-type")
+    form = format_of(body, content_type, f"{url} {header(headers, 'content-disposition')}")
+    if form == "binary":
+        return None
+    if form == "pdf":
+        from recorder.text.pdf import extract_pdf
+
+        return extract_pdf(body)
+    if len(body) > MAX_CHARACTERS:
+        raise LimitError(f"the text is longer than {MAX_CHARACTERS:,} bytes")
+    extractors = {"html": extract_html, "json": extract_json, "csv": extract_csv, "plain": extract_plain}
+    return extractors[form](decode(body, content_type))

@@ -1,0 +1,201 @@
+"""Turns a stream of elements and text, from raw HTML or from a browser's layout, into blocks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from recorder.model.text import Block, BlockKind, Link, Locator, Region
+from recorder.text.tables import LABEL_LENGTH, Cell, Row, Table
+from recorder.text.writer import TextWriter
+
+Attributes = Mapping[str, str | None]
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_REGIONS: dict[str, Region] = {
+    "main": "main",
+    "nav": "navigation",
+    "navigation": "navigation",
+    "menubar": "navigation",
+    "search": "navigation",
+    "header": "header",
+    "banner": "header",
+    "footer": "footer",
+    "contentinfo": "footer",
+    "aside": "aside",
+    "complementary": "aside",
+    "dialog": "dialog",
+    "alertdialog": "dialog",
+}
+# ARIA roles and CSS displays that make other elements act as these tags.
+_ACTS_AS = {
+    "table": "table",
+    "inline-table": "table",
+    "grid": "table",
+    "treegrid": "table",
+    "row": "tr",
+    "table-row": "tr",
+    "cell": "td",
+    "gridcell": "td",
+    "table-cell": "td",
+    "columnheader": "th",
+    "rowheader": "th",
+    "list": "ul",
+    "listitem": "li",
+}
+_TAGS_WITH_MEANING = frozenset(
+    [*_HEADINGS, *_REGIONS, *_ACTS_AS.values(), "ol", "dl", "dt", "dd", "pre", "a", "article"]
+)
+
+
+@dataclass
+class _List:
+    ordered: bool
+    depth: int
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class _Context:
+    kind: BlockKind = "paragraph"
+    level: int | None = None
+    region: Region | None = None
+    in_article: bool = False
+    list: _List | None = None
+    item: int | None = None
+    table: Table | None = None
+    row: Row | None = None
+    cell: Cell | None = None
+    href: str | None = None
+
+
+@dataclass
+class _Ended:
+    start: int
+    end: int
+    context: _Context
+    links: list[Link] = field(default_factory=list)
+
+
+class Structure:
+    def __init__(self) -> None:
+        self.writer = TextWriter()
+        self._open: list[tuple[_Context, bool]] = [(_Context(), True)]
+        self._ended: list[_Ended] = []
+        self._links: list[Link] = []
+
+    def open(self, tag: str, attributes: Attributes, breaks: bool, display: str = "") -> None:
+        role = attributes.get("role") or ""
+        if role in _ACTS_AS and tag != "th":
+            tag, breaks = _ACTS_AS[role], True
+        elif tag not in _TAGS_WITH_MEANING and display.startswith("table"):
+            tag = _ACTS_AS.get(display, tag)
+        if breaks:
+            self._end_block()
+        context = self._open[-1][0]
+        if role or tag in _TAGS_WITH_MEANING:
+            context = _enter_table(_enter(context, tag, role, attributes), tag, role, attributes)
+        self._open.append((context, breaks))
+
+    def close(self) -> None:
+        if self._open[-1][1]:
+            self._end_block()
+        self._open.pop()
+
+    def write(self, piece: str) -> tuple[int, int] | None:
+        span = self.writer.write(piece)
+        if span and (href := self._open[-1][0].href) is not None:
+            continues = self._links and self._links[-1].href == href and self._links[-1].end >= span[0] - 1
+            self._links.append(Link(self._links.pop().start if continues else span[0], span[1], href))
+        return span
+
+    def _end_block(self) -> None:
+        if span := self.writer.end_block():
+            context = self._open[-1][0]
+            self._ended.append(_Ended(*span, context, self._links))
+            self._links = []
+            if context.cell:
+                context.cell.add(*span, is_heading=context.kind == "heading")
+
+    def finish(self) -> tuple[str, tuple[Block, ...]]:
+        self._end_block()
+        text = self.writer.text()
+        blocks = []
+        path: list[tuple[int, str]] = []
+        table_numbers: dict[Table, int] = {}
+        for ended in self._ended:
+            context, kind = ended.context, ended.context.kind
+            # A menu's or a banner's headings do not head the content that follows them.
+            aside = context.region in ("navigation", "aside", "dialog", "footer")
+            if kind == "heading" and not aside:
+                level = context.level or 2
+                title = text[ended.start : ended.end][:LABEL_LENGTH].replace("\n", " ")
+                path = [*(step for step in path if step[0] < level), (level, title)]
+            place: dict[str, object] = {"headings": () if aside else tuple(title for _, title in path)}
+            if context.cell and context.cell.row.holds_data:
+                kind = "cell"
+                number = table_numbers.setdefault(context.cell.row.table, len(table_numbers) + 1)
+                place |= context.cell.locate(text) | {"table": number}
+            blocks.append(
+                Block(
+                    start=ended.start,
+                    end=ended.end,
+                    kind=kind,
+                    level=context.level,
+                    ordered=bool(context.item and context.list and context.list.ordered),
+                    region=context.region,
+                    locator=Locator.model_validate(place | {"item": context.item}),
+                    links=tuple(ended.links),
+                )
+            )
+        return text, tuple(blocks)
+
+
+def _number(attributes: Attributes, name: str, default: int) -> int:
+    value = (attributes.get(name) or "").strip()
+    return int(value) if value.isdecimal() and len(value) < 7 else default
+
+
+def _enter(context: _Context, tag: str, role: str, attributes: Attributes) -> _Context:
+    region = _REGIONS.get(role) or _REGIONS.get(tag)
+    # An article's own header and footer are content, not the site's.
+    if region and not (tag in ("header", "footer") and (context.in_article or context.region)):
+        context = replace(context, region=region)
+    if tag in _HEADINGS or role == "heading":
+        return replace(
+            context, kind="heading", level=_HEADINGS.get(tag) or _number(attributes, "aria-level", 2)
+        )
+    match tag:
+        case "a":
+            return replace(context, href=attributes.get("href"))
+        case "article":
+            return replace(context, in_article=True)
+        case "pre":
+            return replace(context, kind="code")
+        case "ul" | "ol":
+            depth = context.list.depth + 1 if context.list else 1
+            return replace(context, list=_List(tag == "ol", depth, _number(attributes, "start", 1) - 1))
+        case "li" if context.list:
+            context.list.count = _number(attributes, "value", context.list.count + 1)
+            return replace(context, kind="item", level=context.list.depth, item=context.list.count)
+    return context
+
+
+def _enter_table(context: _Context, tag: str, role: str, attributes: Attributes) -> _Context:
+    table = context.table
+    if tag in ("table", "dl"):
+        if context.cell and tag == "table":
+            context.cell.row.holds_table = True
+        return replace(context, table=Table(for_layout=role in ("presentation", "none")), row=None)
+    if table is None:
+        return context
+    if tag == "tr":
+        return replace(context, row=table.add_row())
+    if tag in ("td", "th"):
+        row = context.row or (table.rows[-1] if table.rows else table.add_row())
+        spans = _number(attributes, "colspan", 1), _number(attributes, "rowspan", 1)
+        return replace(context, cell=row.add_cell(tag == "th", *spans))
+    if tag in ("dt", "dd") and not context.cell:
+        # A term and its descriptions are read together, as a row is.
+        if not table.rows or (tag == "dt" and not table.rows[-1].cells[-1].is_header):
+            table.add_row()
+        return replace(context, cell=table.rows[-1].add_cell(tag == "dt", 1, 1))
+    return context

@@ -1,0 +1,97 @@
+"""The grid of a table: which row and column a cell is in, and under which headers."""
+
+from dataclasses import dataclass, field
+
+LABEL_LENGTH = 200
+MAX_SPAN = 200
+# A "row" longer than this is a page laid out with a table, not a set of values.
+MAX_ROW_LENGTH = 5000
+
+
+@dataclass(eq=False)
+class Table:
+    for_layout: bool = False
+    rows: list["Row"] = field(default_factory=list)
+    reaching_down: dict[int, tuple["Cell", int]] = field(default_factory=dict)
+    """By column: the cell above that spans rows, and the last row it reaches."""
+    _column_headers: dict[int, str] | None = None
+
+    def add_row(self) -> "Row":
+        self.rows.append(Row(self, len(self.rows) + 1))
+        return self.rows[-1]
+
+    def column_headers(self, text: str) -> dict[int, str]:
+        """From the leading rows made of header cells."""
+        if self._column_headers is None:
+            self._column_headers = {}
+            for row in self.rows[:5]:
+                if not row.is_header:
+                    break
+                for cell in row.cells:
+                    for column in range(cell.column, cell.column + cell.columns):
+                        labels = filter(None, (self._column_headers.get(column), cell.label(text)))
+                        self._column_headers[column] = " / ".join(labels)
+        return self._column_headers
+
+
+@dataclass(eq=False)
+class Row:
+    table: Table
+    number: int
+    cells: list["Cell"] = field(default_factory=list)
+    first: "Cell | None" = None
+    """The cell in the first column, which may reach down from a row above."""
+    length: int = 0
+    is_header: bool = True
+    holds_table: bool = False
+    holds_heading: bool = False
+    next_column: int = 1
+
+    @property
+    def holds_data(self) -> bool:
+        if self.table.for_layout or self.holds_table or self.next_column <= 2:
+            return False
+        return self.length <= (MAX_ROW_LENGTH // 10 if self.holds_heading else MAX_ROW_LENGTH)
+
+    def add_cell(self, is_header: bool, columns: int, rows: int) -> "Cell":
+        while (above := self.table.reaching_down.get(self.next_column)) and above[1] >= self.number:
+            self.first = self.first or above[0]
+            self.next_column += 1
+        cell = Cell(self, self.next_column, min(max(columns, 1), MAX_SPAN), is_header)
+        if rows > 1:
+            for column in range(cell.column, cell.column + cell.columns):
+                self.table.reaching_down[column] = cell, self.number + rows - 1
+        self.next_column += cell.columns
+        self.first = self.first or cell
+        self.cells.append(cell)
+        return cell
+
+
+@dataclass(eq=False)
+class Cell:
+    row: Row
+    column: int
+    columns: int
+    is_header: bool
+    span: tuple[int, int] | None = None
+
+    def add(self, start: int, end: int, is_heading: bool = False) -> None:
+        self.span = self.span[0] if self.span else start, end
+        self.row.length += end - start
+        self.row.is_header &= self.is_header
+        self.row.holds_heading |= is_heading
+
+    def label(self, text: str) -> str | None:
+        if self.span is None:
+            return None
+        start, end = self.span
+        return text[start : min(end, start + LABEL_LENGTH)].replace("\n", " ")
+
+    def locate(self, text: str) -> dict[str, object]:
+        row = self.row
+        return {
+            "row": row.number,
+            "column": self.column,
+            "row_header": row.first.label(text) if row.first and not row.is_header else None,
+            "column_header": row.table.column_headers(text).get(self.column) or None,
+        }

@@ -1,0 +1,53 @@
+"""Joins pieces of text into one normalised string and says where each piece landed."""
+
+import unicodedata
+
+from recorder.text.normalise import printable
+
+
+class TextWriter:
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._gap = ""
+        self._block_start: int | None = None
+        self.length = 0
+
+    def write(self, piece: str) -> tuple[int, int] | None:
+        """Append inline text. Returns its span, or None if it was only white space."""
+        piece = printable(piece)
+        words = " ".join(piece.split())
+        if piece[:1].isspace():
+            self._gap = self._gap or " "
+        if not words:
+            return None
+        if self._block_start is None:
+            self._gap = "\n" if self.length else ""
+            self._block_start = self.length + len(self._gap)
+        elif not self._gap and unicodedata.combining(words[0]):
+            # An accent split from its letter by markup still composes with it.
+            letter, self._parts[-1] = self._parts[-1][-1], self._parts[-1][:-1]
+            words = printable(letter + words)
+            self.length -= 1
+        self._parts.append(self._gap + words)
+        start = self.length + len(self._gap)
+        self.length = start + len(words)
+        self._gap = " " if piece[-1].isspace() else ""
+        return start, self.length
+
+    def write_lines(self, piece: str) -> None:
+        for line in piece.splitlines(keepends=True):
+            self.write(line)
+            if line[-1] in "\r\n":
+                self.break_line()
+
+    def break_line(self) -> None:
+        """A new line within the block: the sentence goes on."""
+        self._gap = "\n"
+
+    def end_block(self) -> tuple[int, int] | None:
+        """Returns the span of the block just ended, or None if it was empty."""
+        start, self._block_start = self._block_start, None
+        return None if start is None else (start, self.length)
+
+    def text(self) -> str:
+        return "".join(self._parts)
