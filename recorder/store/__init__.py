@@ -1,0 +1,1 @@
+"""Records to WARC and back: commits, seals, the index and its queries."""

@@ -1,0 +1,79 @@
+"""Reads records back from commit files, checking them against their digests."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from recorder.model.base import sha256
+from recorder.model.errors import DamageError, LimitError
+from recorder.store.keys import signed_by
+from recorder.store.reader import Damage, scan
+from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal
+from recorder.store.warc import Stored
+
+MAX_ENTRY_BYTES = 64_000_000
+
+
+def damage_at(file: Path | str, offset: int, problem: str) -> DamageError:
+    return DamageError(f"{file} is damaged at byte {offset}: {problem}. `recorder verify` lists every fault.")
+
+
+def record_at(stream: IO[bytes], name: Path | str, offset: int) -> Stored:
+    """The caller checks it against the digest it was looked up by."""
+    record = next(scan(stream, lambda _: (None, sys.maxsize), start=offset), None)
+    if not isinstance(record, Stored):
+        raise damage_at(name, offset, record.problem if record else "the file is cut short")
+    return record
+
+
+def read_record(file: Path, offset: int) -> Stored:
+    try:
+        with file.open("rb") as stream:
+            return record_at(stream, file, offset)
+    except OSError as error:
+        raise damage_at(file, offset, error.strerror or str(error)) from None
+
+
+def block_is_intact(record: Stored) -> bool:
+    return record.fields.get("warc-block-digest") == f"sha256:{sha256(record.block)}"
+
+
+class Commit(NamedTuple):
+    records: list[Stored]
+    """Those that are as sealed. Only entries keep their blocks."""
+    sealed: Sealed | None
+    damaged: bool
+
+
+def read_commit(file: Path) -> Commit:
+    records: list[Stored] = []
+    sealed, first_damage, digest = None, None, hashlib.sha256()
+
+    def watcher(fields: dict[str, str]) -> tuple[Callable[[bytes], None], int]:
+        nonlocal digest
+        digest = hashlib.sha256()
+        return digest.update, MAX_ENTRY_BYTES if "recorder-kind" in fields else 0
+
+    try:
+        with file.open("rb") as stream:
+            for item in scan(stream, watcher, is_gzip=True):
+                if (
+                    isinstance(item, Damage)
+                    or item.fields.get("warc-block-digest") != f"sha256:{digest.hexdigest()}"
+                ):
+                    first_damage = len(records) if first_damage is None else first_damage
+                elif found := read_seal(item):
+                    signature = item.fields.get(SIGNATURE_FIELD.lower(), "")
+                    sealed = found if signed_by(found.seal.key, signature, item.block) else None
+                else:
+                    records.append(item)
+    except (OSError, LimitError):
+        first_damage = len(records) if first_damage is None else first_damage
+    if sealed is None:
+        # Past the damage, what looks like a record could be part of a captured file.
+        return Commit(records[:first_damage], None, damaged=True)
+    vouched = set(sealed.seal.records)
+    sound = [record for record in records if record.head_digest in vouched]
+    return Commit(sound, sealed, damaged=[record.head_digest for record in records] != [*sealed.seal.records])

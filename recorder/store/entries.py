@@ -1,0 +1,28 @@
+"""The kinds of entry an archive holds, and each as a WARC record."""
+
+from recorder.model.audit import Export, Origin, Timestamp
+from recorder.model.base import Entry
+from recorder.model.evidence import Capture, Extraction
+from recorder.model.passage import Passage, Reattachment
+from recorder.model.records import Record
+from recorder.store.warc import KIND_FIELD, Stored
+
+KINDS: dict[str, type[Entry]] = {
+    model.model_fields["kind"].default: model
+    for model in (Capture, Extraction, Passage, Reattachment, Export, Origin, Timestamp)
+}
+
+
+def entry_record(entry: Entry) -> Record:
+    # A `urn:` target keeps replay tools from serving this JSON in place of the page.
+    uri = f"urn:recorder:{entry.kind}:{entry.id}"
+    fields = ((KIND_FIELD, entry.kind),)
+    return Record(
+        "metadata", uri, entry.created_at, "application/json", entry.model_dump_json().encode(), b"", fields
+    )
+
+
+def read_entry(record: Stored) -> Entry | None:
+    """None for records that are not entries. Raises ValueError for an entry that is malformed."""
+    model = KINDS.get(record.kind or "")
+    return model.model_validate_json(record.block) if model else None

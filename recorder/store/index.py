@@ -1,0 +1,136 @@
+"""index.db: derived from the commits, and never the truth."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from recorder.model.base import Content
+from recorder.model.errors import DamageError, StorageError
+from recorder.model.text import Outline, Text
+from recorder.store.entries import read_entry
+from recorder.store.rows import INDEX_VERSION, body_number, commit_row, rows_of, searchable, texts_of
+from recorder.store.seal import Sealed
+from recorder.store.warc import Stored
+
+
+def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
+    """`frozen` reads the file without touching it or its folder."""
+    address = ":memory:" if path is None else path.resolve().as_uri() + ("?immutable=1" if frozen else "")
+    return sqlite3.connect(address, uri=True, timeout=120, isolation_level=None, check_same_thread=False)
+
+
+class Index:
+    def __init__(self, path: Path | None, frozen: bool = False) -> None:
+        self._path = path
+        self._turn = threading.RLock()
+        with self._guarded():
+            self._connection = connect(path, frozen)
+            self._database = Database(self._connection, execute_plugins=False)
+            self._connection.execute("PRAGMA synchronous = NORMAL")  # a lost tail is caught up from the files
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._turn:
+            try:
+                yield
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+                    raise DamageError(f"{self._path} is damaged ({error}). Run `recorder reindex`.") from None
+                raise StorageError(f"Cannot use {self._path}: {error}.") from None
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def query(self, sql: str, parameters: Sequence[object] | dict[str, Any] = ()) -> list[dict[str, Any]]:
+        with self._guarded():
+            return list(self._database.query(sql, parameters))
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        with self._guarded():
+            row = self._connection.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    @property
+    def is_current_version(self) -> bool:
+        return bool(self.value("PRAGMA user_version") == INDEX_VERSION)
+
+    def head(self) -> tuple[int, str | None]:
+        """The last commit indexed and its seal."""
+        if not self.value("PRAGMA user_version"):
+            return 0, None
+        rows = self.query("SELECT number, seal FROM commits ORDER BY number DESC LIMIT 1")
+        return (rows[0]["number"], rows[0]["seal"]) if rows else (0, None)
+
+    @contextmanager
+    def transaction(self, afresh: bool = False) -> Iterator[None]:
+        """`afresh` starts from empty tables. Readers see the old ones until it ends."""
+        with self._guarded():
+            if afresh:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                if afresh:
+                    self._create_tables()
+                yield
+                self._connection.execute("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.execute("ROLLBACK")
+
+    def _create_tables(self) -> None:
+        # Full-text tables go first, taking their own shadow tables with them.
+        existing = "SELECT type, name FROM sqlite_master WHERE type IN ('view', 'table') ORDER BY rootpage"
+        for kind, name in self._connection.execute(existing).fetchall():
+            if not name.startswith("sqlite_"):
+                self._connection.execute(f'DROP {kind} IF EXISTS "{name}"')
+        for statement in Path(__file__).with_name("schema.sql").read_text().split(";"):
+            self._connection.execute(statement)
+        self._connection.execute(f"PRAGMA user_version = {INDEX_VERSION}")
+
+    def apply(
+        self,
+        number: int,
+        records: Iterable[Stored],
+        sealed: Sealed | None,
+        damaged: bool,
+        read: Callable[[Content], bytes],
+    ) -> None:
+        """Adds one commit's records, inside a transaction."""
+        for record in records:
+            try:
+                entry = read_entry(record)
+                for table, row in rows_of(record, entry, number):
+                    self._insert(table, row)
+                for text in texts_of(entry):
+                    self._add_blocks(text, read)
+            except (ValueError, DamageError):  # the rest of a damaged archive stays readable
+                damaged = True
+        self._insert("commits", commit_row(number, sealed, damaged))
+
+    def _insert(self, table: str, row: dict[str, Any]) -> None:
+        columns, marks = ", ".join(row), ", ".join("?" * len(row))
+        self._connection.execute(
+            f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})", [*row.values()]
+        )
+
+    def _add_blocks(self, text: Text, read: Callable[[Content], bytes]) -> None:
+        body = body_number(text)
+        if not text.length or self.value("SELECT 1 FROM blocks WHERE body = ?", body):
+            return
+        words, blocks = read(text.content).decode(), Outline.model_validate_json(read(text.outline)).blocks
+        last = self.value("SELECT coalesce(max(id), 0) FROM blocks")
+        rows = [(last + n, body, n, words[block.start : block.end]) for n, block in enumerate(blocks, 1)]
+        self._connection.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?)", rows)
+        places = (block.locator for block in blocks)
+        contexts = (
+            " ".join(filter(None, (*at.headings[-1:], at.row_header, at.column_header))) for at in places
+        )
+        self._connection.executemany(
+            "INSERT INTO blocks_fts (rowid, text, context) VALUES (?, ?, ?)",
+            ((row[0], searchable(row[3]), searchable(at)) for row, at in zip(rows, contexts, strict=True)),
+        )

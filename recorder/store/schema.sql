@@ -1,0 +1,111 @@
+CREATE TABLE commits (
+    number INTEGER PRIMARY KEY,
+    seal TEXT,
+    sealed_at TEXT,
+    signer TEXT,
+    damaged INTEGER NOT NULL
+);
+CREATE TABLE entries (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    actor TEXT,
+    commit_number INTEGER NOT NULL REFERENCES commits,
+    offset INTEGER NOT NULL,
+    head_digest TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX entries_by_commit ON entries (commit_number);
+CREATE INDEX entries_by_kind ON entries (kind, commit_number);
+CREATE TABLE payloads (
+    sha256 TEXT NOT NULL,
+    uri TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits,
+    offset INTEGER NOT NULL,
+    PRIMARY KEY (commit_number, offset)
+) WITHOUT ROWID;
+CREATE INDEX payloads_by_digest ON payloads (sha256);
+CREATE TABLE captures (
+    capture_id TEXT PRIMARY KEY,
+    url TEXT NOT NULL,
+    final_url TEXT,
+    host TEXT NOT NULL,
+    captured_at TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    reasons TEXT NOT NULL,
+    status INTEGER,
+    title TEXT,
+    case_label TEXT,
+    profile TEXT,
+    imported_from TEXT,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX captures_by_url ON captures (url, captured_at);
+CREATE INDEX captures_by_final_url ON captures (final_url);
+CREATE INDEX captures_by_time ON captures (captured_at);
+CREATE INDEX captures_by_commit ON captures (commit_number);
+CREATE TABLE evidence (
+    evidence_id TEXT PRIMARY KEY,
+    capture_id TEXT NOT NULL REFERENCES captures,
+    mode TEXT NOT NULL,
+    untouched INTEGER NOT NULL,
+    media_type TEXT,
+    size INTEGER NOT NULL,
+    sha256 TEXT,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX evidence_by_capture ON evidence (capture_id);
+CREATE INDEX evidence_by_commit ON evidence (commit_number);
+CREATE TABLE texts (
+    text_id TEXT NOT NULL,
+    evidence_id TEXT NOT NULL REFERENCES evidence,
+    entry_id TEXT NOT NULL REFERENCES entries,
+    extractor_version INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    body INTEGER NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX texts_by_evidence ON texts (evidence_id);
+CREATE INDEX texts_by_body ON texts (body);
+CREATE INDEX texts_by_commit ON texts (commit_number);
+CREATE TABLE blocks (
+    id INTEGER PRIMARY KEY,
+    body INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX blocks_by_body ON blocks (body);
+CREATE VIRTUAL TABLE blocks_fts USING fts5 (
+    text, context, content = '', tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M* So'"
+);
+CREATE TABLE passages (
+    passage_id TEXT PRIMARY KEY,
+    capture_id TEXT NOT NULL REFERENCES captures,
+    evidence_id TEXT NOT NULL REFERENCES evidence,
+    url TEXT NOT NULL,
+    exact TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    locator TEXT NOT NULL,
+    script_only INTEGER,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX passages_by_capture ON passages (capture_id);
+CREATE INDEX passages_by_url ON passages (url);
+CREATE INDEX passages_by_commit ON passages (commit_number);
+CREATE TABLE standings (
+    entry_id TEXT PRIMARY KEY REFERENCES entries,
+    passage_id TEXT NOT NULL REFERENCES passages,
+    capture_id TEXT NOT NULL REFERENCES captures,
+    state TEXT,
+    holds INTEGER NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX standings_by_passage ON standings (passage_id);
+CREATE INDEX standings_by_capture ON standings (capture_id);
+CREATE INDEX standings_by_commit ON standings (commit_number);
+CREATE VIEW chunks AS
+SELECT texts.text_id || '.' || blocks.number AS chunk_id, capture_id, evidence_id, mode, url, blocks.text
+FROM texts
+JOIN blocks USING (body)
+JOIN evidence USING (evidence_id)
+JOIN captures USING (capture_id);

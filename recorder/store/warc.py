@@ -1,0 +1,118 @@
+"""WARC 1.1 records as bytes, each in a gzip member of its own."""
+
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+
+from zlib_ng import zlib_ng
+
+from recorder.model.base import iso, sha256
+from recorder.model.records import Headers, Record
+
+IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+KIND_FIELD = "Recorder-Kind"
+GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+RECORD_END = b"\r\n\r\n"
+MAX_INFLATION = 200
+_STORED_BLOCK = 65535
+_PACKED_ALREADY = (b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"wOF", b"RIFF", b"GIF8", b"PK\x03\x04")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A record as it lies in a file."""
+
+    offset: int
+    length: int
+    head_digest: str
+    """The SHA-256 of the WARC header. The header holds the block's digest, so this stands for the record."""
+    fields: dict[str, str]
+    """By lower-case name."""
+    block: bytes
+    """Only its beginning, if it is longer than the reader was asked to keep."""
+
+    @property
+    def type(self) -> str:
+        return self.fields.get("warc-type", "")
+
+    @property
+    def id(self) -> str:
+        return self.fields.get("warc-record-id", "")
+
+    @property
+    def uri(self) -> str:
+        return self.fields.get("warc-target-uri", "").strip("<>")
+
+    @property
+    def entry_id(self) -> str | None:
+        return self.uri.rpartition(":")[2] if self.kind not in (None, "seal") else None
+
+    @property
+    def kind(self) -> str | None:
+        return self.fields.get("recorder-kind")
+
+    @property
+    def is_http(self) -> bool:
+        return self.fields.get("content-type", "").startswith("application/http")
+
+    @cached_property
+    def payload_start(self) -> int:
+        if not self.is_http:
+            return 0
+        end = self.block.find(b"\r\n\r\n")
+        return len(self.block) if end < 0 else end + 4
+
+    @property
+    def payload(self) -> bytes:
+        return self.block[self.payload_start :]
+
+    @property
+    def payload_digest(self) -> str:
+        """As our own records state it; a resource's payload is its block."""
+        stated = self.fields.get("warc-payload-digest") or self.fields.get("warc-block-digest", "")
+        return stated.removeprefix("sha256:")
+
+    def without_block(self) -> "Stored":
+        return Stored(self.offset, self.length, self.head_digest, self.fields, b"")
+
+
+def serialise(record: Record) -> tuple[Headers, bytes, bytes]:
+    """The record's fields, its WARC header and its block."""
+    block = record.http_head + record.payload
+    fields = [("WARC-Type", record.type), ("WARC-Record-ID", record.id), ("WARC-Date", iso(record.date))]
+    if record.uri is not None:
+        fields.append(("WARC-Target-URI", record.uri))
+    fields += record.fields
+    fields.append(("WARC-Block-Digest", f"sha256:{sha256(block) if record.http_head else record.digest}"))
+    if record.type in ("request", "response"):
+        fields.append(("WARC-Payload-Digest", f"sha256:{record.digest}"))
+    fields += [("Content-Type", record.content_type), ("Content-Length", str(len(block)))]
+    # Values come from pages; a line break in one must not start a field of its own.
+    safe = tuple((name, value.replace("\r", "%0D").replace("\n", "%0A").strip()) for name, value in fields)
+    head = "".join(["WARC/1.1\r\n", *(f"{name}: {value}\r\n" for name, value in safe), "\r\n"])
+    return safe, head.encode(errors="replace"), block
+
+
+def _compress(data: bytes, payload: bytes) -> bytes:
+    if len(payload) > 4096 and payload.startswith(_PACKED_ALREADY):
+        return wrap(data)
+    member = GZIP_HEADER + zlib_ng.compress(data, 6, wbits=31)[len(GZIP_HEADER) :]
+    # Our own files must never look like the bombs that the reader refuses.
+    return wrap(data) if len(data) > MAX_INFLATION * len(member) else member
+
+
+def wrap(data: bytes) -> bytes:
+    """A gzip member without compression. Unlike a compressor's output, it is the same everywhere."""
+    pieces: list[bytes | memoryview] = [GZIP_HEADER]
+    for start in range(0, len(data), _STORED_BLOCK):
+        piece = memoryview(data)[start : start + _STORED_BLOCK]
+        is_last = start + _STORED_BLOCK >= len(data)
+        pieces += [struct.pack("<?HH", is_last, len(piece), len(piece) ^ 0xFFFF), piece]
+    return b"".join([*pieces, struct.pack("<II", zlib_ng.crc32(data), len(data) & 0xFFFFFFFF)])
+
+
+def encode(record: Record) -> tuple[bytes, Stored]:
+    fields, head, block = serialise(record)
+    member = _compress(b"".join((head, block, RECORD_END)), record.payload)
+    named = {name.lower(): value for name, value in fields}
+    return member, Stored(0, len(member), sha256(head), named, block)
