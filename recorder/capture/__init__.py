@@ -1,0 +1,1 @@
+"""URL and profile to records. It never touches the store."""

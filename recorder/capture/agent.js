@@ -1,0 +1,241 @@
+// Runs in an isolated world of each frame: it shares the DOM with the page, but none of its JavaScript.
+(channel) => {
+  // Where scripts are off or sandboxed, no callback of ours runs either, and a timer would never fire.
+  let scripted = false;
+  addEventListener(`${channel}-probe`, () => (scripted = true));
+  dispatchEvent(new Event(`${channel}-probe`));
+  const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+  // Frames that are out of view get no animation frames.
+  const frame = () => Promise.race([new Promise(requestAnimationFrame), sleep(200)]);
+  const idle = () => new Promise((done) => requestIdleCallback(done, { timeout: 500 }));
+  const root = () => document.scrollingElement ?? document.documentElement;
+  const force = (element, styles) => {
+    for (const [name, value] of Object.entries(styles)) element.style.setProperty(name, value, "important");
+  };
+  const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
+
+  function* elements(scope = document) {
+    for (const element of scope.querySelectorAll("*")) {
+      yield element;
+      if (element.shadowRoot) yield* elements(element.shadowRoot);
+    }
+  }
+
+  function askHook(question) {
+    let words = [-1e9, -1e9, 0, 0];
+    const hear = (event) => (words = event.detail.split(" ").map(Number));
+    addEventListener(`${channel}-answer`, hear);
+    dispatchEvent(new CustomEvent(channel, { detail: question }));
+    removeEventListener(`${channel}-answer`, hear);
+    const [due, reaction, watchesScroll, persists] = words;
+    return { due, reaction, watchesScroll, persists };
+  }
+
+  let changes = 0;
+  let dropped = null; // texts taken out of the page while scrolling
+  new MutationObserver((records) => {
+    changes++;
+    for (const { removedNodes } of dropped && dropped.size < 2000 ? records : []) {
+      for (const node of removedNodes) if (node.nodeType === 1) dropped.add(node.textContent.trim());
+    }
+  }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+
+  // A fade or a slide that is about to end is taken to its end, not waited for.
+  function finishAnimations(patience) {
+    let finished = 0;
+    for (const animation of document.getAnimations()) {
+      const left = animation.effect?.getComputedTiming().endTime - animation.currentTime;
+      if (animation.playState === "running" && animation.playbackRate > 0 && left <= patience) {
+        animation.finish();
+        finished++;
+      }
+    }
+    return finished;
+  }
+
+  function isLarge(element) {
+    return element.clientWidth >= 0.4 * innerWidth && element.clientHeight >= 0.4 * innerHeight;
+  }
+
+  function survey() {
+    const found = { scrollers: [], skipped: [], lazy: false };
+    for (const element of elements()) {
+      const style = getComputedStyle(element);
+      if (style.contentVisibility === "auto") found.skipped.push(element);
+      found.lazy ||= element.loading === "lazy" && !element.complete;
+      if (!/auto|scroll/.test(style.overflowY) || element === root() || !isLarge(element)) continue;
+      const inDialog = element.closest("dialog, [role=dialog], [role=alertdialog], textarea, select");
+      const overflows = element.scrollHeight > element.clientHeight + 4;
+      if (overflows && !inDialog && element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) {
+        found.scrollers.push(element);
+      }
+    }
+    return found;
+  }
+
+  // Makes an element as tall as its content, and lets everything around it grow to match.
+  function grow(element, height) {
+    const chain = [];
+    for (let box = element; box; box = parentOf(box)) {
+      const { position, height: before, overflowY } = getComputedStyle(box);
+      chain.push({ box, position, before, overflowY });
+    }
+    // Children sized by the scroller's old height keep that size.
+    for (const [child, size] of [...element.children].map((child) => [child, child.offsetHeight])) {
+      if (Math.abs(size - element.clientHeight) < 2) force(child, { height: `${size}px`, "flex-shrink": "0" });
+    }
+    force(element, { height: `${height}px`, "min-height": `${height}px`, "box-sizing": "border-box" });
+    for (const { box, position, before, overflowY } of chain) {
+      force(box, { "max-height": "none", contain: "none" });
+      if (box !== element) force(box, { height: "auto", "min-height": before });
+      if (overflowY !== "visible" && box.localName !== "iframe") force(box, { overflow: "visible" });
+      if (position === "fixed") force(box, { position: "absolute" });
+      if (position === "fixed" || position === "absolute") force(box, { bottom: "auto" });
+    }
+  }
+
+  async function sweep(scroller, from, limit, budget) {
+    const started = performance.now();
+    const step = Math.max(0.9 * (scroller === root() ? innerHeight : scroller.clientHeight), 100);
+    const end = Math.min(scroller.scrollHeight, limit);
+    for (let top = from + step; top - step < end - step / 0.9; top += step) {
+      if (performance.now() - started > budget) return false;
+      scroller.scrollTo({ top, behavior: "instant" });
+      await frame();
+      await frame();
+      const { reaction } = askHook(0); // a handler that waits for the scrolling to pause
+      if (reaction > 0 && reaction < 350) await sleep(reaction + 5);
+    }
+    return true;
+  }
+
+  const swept = new Map();
+  let found;
+
+  return {
+    async status(horizon, patience) {
+      const asked = performance.now();
+      if (scripted) await idle();
+      const finished = finishAnimations(patience);
+      const { due, persists } = askHook(horizon);
+      // Work that fell due while we waited may not have run yet.
+      const pending = due > asked - performance.now() - 5 ? Math.max(due, 1) : 0;
+      return { ready: document.readyState, changes, pending, finished, persists };
+    },
+
+    looksUnfinished() {
+      const shown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+      const busy = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i]";
+      const waiting = /^\W*(loading|please wait|chargement|wird geladen|lädt|cargando|caricamento|laden|carregando|загрузка|読み込み中|加载中)[^\n]{0,20}$/im;
+      const text = document.body?.innerText ?? "";
+      return text.trim() === "" || waiting.test(text) || [...document.querySelectorAll(busy)].some(shown);
+    },
+
+    shows(selector, text) {
+      const squeezed = (words) => words.replace(/\s+/g, " ").trim().toLowerCase();
+      const scopes = [document, ...[...elements()].map((element) => element.shadowRoot).filter(Boolean)];
+      const visible = (scope, query) => [...scope.querySelectorAll(query)].filter((each) => each.checkVisibility());
+      const words = (scope) => (scope === document ? [document.body] : visible(scope, "*")).map((each) => each?.innerText);
+      return [
+        !selector || scopes.some((scope) => visible(scope, selector).length),
+        !text || scopes.some((scope) => squeezed(words(scope).join(" ")).includes(squeezed(text))),
+      ];
+    },
+
+    // Says what stands between the first screen and the whole page.
+    prepare() {
+      found = survey();
+      for (const element of found.skipped) force(element, { "content-visibility": "visible" });
+      const tall = root() && root().scrollHeight > innerHeight + 4;
+      const reacts = found.lazy || askHook(0).watchesScroll;
+      const scroll = scripted && (found.scrollers.length > 0 || (tall && reacts));
+      return { unskipped: found.skipped.length, scrollers: found.scrollers.length, scroll: !!scroll };
+    },
+
+    // Scrolls over whatever has not been scrolled over yet.
+    async scroll(limit, budget) {
+      askHook(true);
+      dropped ??= new Set();
+      let moved = false, finished = true;
+      for (const scroller of [...found.scrollers, root()]) {
+        const height = Math.min(scroller.scrollHeight, limit);
+        if (height <= (swept.get(scroller) ?? scroller.clientHeight) + 4) continue;
+        finished &&= await sweep(scroller, swept.has(scroller) ? scroller.scrollTop : 0, limit, budget);
+        swept.set(scroller, height);
+        moved = true;
+      }
+      return { moved, finished };
+    },
+
+    expand(limit) {
+      for (const scroller of found.scrollers.reverse()) {
+        scroller.scrollTo({ top: 0, behavior: "instant" });
+        grow(scroller, Math.min(scroller.scrollHeight + scroller.offsetHeight - scroller.clientHeight, limit));
+      }
+    },
+
+    async toTop() {
+      const moved = scrollX || scrollY;
+      if (moved) scrollTo({ top: 0, left: 0, behavior: "instant" });
+      if (moved && scripted) await frame();
+      return !!moved;
+    },
+
+    // How many passages a list that draws only its visible rows has thrown away.
+    countDropped() {
+      const text = document.documentElement.textContent;
+      return [...(dropped ?? [])].filter((words) => /\p{L}{3}/u.test(words) && !text.includes(words)).length;
+    },
+
+    // For a frame that is large in its parent: how tall it would have to be to show everything.
+    overflow: () => (root() && root().scrollHeight > innerHeight + 4 ? root().scrollHeight : 0),
+
+    growFrame(owner, height) {
+      if (!isLarge(owner) || owner.closest("dialog, [role=dialog], [role=alertdialog]")) return false;
+      grow(owner, height + owner.offsetHeight - owner.clientHeight);
+      return true;
+    },
+
+    scrollTo(top) {
+      scrollTo({ top, behavior: "instant" });
+      return scrollY;
+    },
+
+    viewportHeight: () => innerHeight,
+
+    advances(fonts) {
+      const pen = new OffscreenCanvas(1, 1).getContext("2d");
+      return fonts.map(([font, characters]) => {
+        pen.font = font;
+        const advance = (character) => Math.round(pen.measureText(character).width * 100) / 100;
+        return Object.fromEntries([..." " + characters].map((character) => [character, advance(character)]));
+      });
+    },
+
+    openSections() {
+      const all = [...elements()];
+      const closed = all.filter((element) => element.matches("details:not([open])"));
+      for (const details of closed) {
+        details.removeAttribute("name"); // or opening one closes its siblings
+        details.open = true;
+      }
+      const chrome = "nav, [role=navigation], [role=banner], body > header, [role=dialog], dialog";
+      const toggle = "[aria-expanded=false]:not([aria-haspopup], [role=combobox], [role=tab], a[href]:not([href^='#']))";
+      const toggles = all.filter((each) => each.matches(toggle) && !each.closest(chrome) && each.checkVisibility());
+      const submits = (each) => each.form && each.type === "submit";
+      const clicked = toggles.filter((each) => !submits(each) && each.ariaExpanded === "false" && (each.click(), true));
+      return closed.length + clicked.length;
+    },
+
+    hide(selector) {
+      const banners = [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+      for (const banner of banners) force(banner, { display: "none" });
+      // Banners lock the page's scrolling while they are up.
+      for (const box of banners.length ? [document.documentElement, document.body] : []) {
+        if (getComputedStyle(box).overflowY === "hidden") force(box, { overflow: "visible" });
+        if (getComputedStyle(box).position === "fixed") force(box, { position: "static" });
+      }
+      return banners.length;
+    },
+  };
+}

@@ -1,0 +1,50 @@
+"""Everything that the parts of one page's capture share."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from recorder.capture.credentials import Credentials
+from recorder.capture.redaction import Redactor
+from recorder.capture.route import Route
+from recorder.model.base import Mode, new_id, now
+from recorder.model.evidence import Action
+from recorder.model.profile import Profile
+
+
+def clock() -> float:
+    return asyncio.get_running_loop().time()
+
+
+@dataclass
+class Job:
+    url: str
+    profile: Profile
+    modes: tuple[Mode, ...]
+    credentials: Credentials
+    route: Route
+    deadline: float
+    capture_id: str = field(default_factory=lambda: new_id("cap"))
+    started_at: datetime = field(default_factory=now)
+    actions: list[Action] = field(default_factory=list)
+    shortfalls: list[str] = field(default_factory=list)
+    """Why the capture is not complete."""
+
+    @property
+    def redactor(self) -> Redactor:
+        return self.credentials.redactor
+
+    @property
+    def wants_browser(self) -> bool:
+        return self.modes != ("http_fetch",)
+
+    @property
+    def time_limit(self) -> str:
+        return f"the time limit of {self.profile.limits.seconds:g} s"
+
+    def did(self, action: str, detail: str) -> None:
+        self.actions.append(Action(action=action, detail=detail))
+
+    def fell_short(self, reason: str) -> None:
+        if reason not in self.shortfalls:
+            self.shortfalls.append(reason)

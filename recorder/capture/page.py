@@ -1,0 +1,208 @@
+"""Captures one page in all its modes, with retries, and says how far it got."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from recorder.capture.exchange import Exchange
+from recorder.capture.fetch import Fetched, fetch
+from recorder.capture.hosts import Host
+from recorder.capture.job import Job, clock
+from recorder.capture.outcome import PASSING_STATUSES, declares_challenge, retry_after
+from recorder.capture.redaction import POLICY_VERSION
+from recorder.capture.served import Served, check_digests, served_evidence
+from recorder.model.evidence import Action, Capture, Evidence, EvidenceMode, Outcome
+from recorder.model.records import Draft, Record
+
+if TYPE_CHECKING:
+    from recorder.capture.tabs import Tabs
+    from recorder.capture.visit import Visit
+
+FIRST_BACK_OFF = 0.25
+# A body this large is worked on in a thread, so that other pages go on meanwhile.
+_LARGE_BODY = 50_000
+
+
+class PageCapture:
+    def __init__(self, job: Job, host: Host, tabs: "Tabs | None") -> None:
+        self._job, self._host, self._tabs = job, host, tabs
+        self._fetched: Fetched | None = None
+        self._served: Served | None = None
+        self._visit: Visit | None = None
+        self._records: list[Record] = []
+        self._describe_served: Callable[[], Served]
+
+    async def run(self, requested: str, case: str | None) -> Draft:
+        job = self._job
+        if (wait := self._host.closed_for()) > job.profile.limits.seconds:
+            return self._draft(
+                requested, case, f"a rate limit: the site asked for no requests for {wait:.0f} s"
+            )
+        await asyncio.sleep(wait)
+        job.deadline += wait
+        if "http_fetch" in job.modes:
+            await self._fetch()
+        if self._tabs and self._browser_applies():
+            await self._browse(self._tabs)
+            if self._visit and self._visit.is_file and not self._fetched:
+                await self._fetch()
+        return self._draft(requested, case)
+
+    def _browser_applies(self) -> bool:
+        if self._served and self._served.evidence.http:
+            return self._served.is_page and self._served.evidence.http.status != 429
+        return not (self._fetched and self._fetched.is_hopeless)
+
+    async def _try_again(self, attempt: int, response: Exchange | None, fault: str | None) -> bool:
+        """Waits, if the fault may pass and there is time. `fault` is one that left no response."""
+        job, wait = self._job, FIRST_BACK_OFF * 2**attempt
+        if response and response.status in PASSING_STATUSES and not declares_challenge(response):
+            fault = f"HTTP {response.status}"
+            if (asked := retry_after(response)) is not None:
+                wait = asked
+                self._host.close_for(asked)
+        if not fault or attempt >= job.profile.limits.retries or wait > (job.deadline - clock()) / 2:
+            return False
+        job.did("retry", f"tried again {wait:.3g} s after: {fault}")
+        await asyncio.sleep(wait)
+        return True
+
+    async def _fetch(self) -> None:
+        job, attempt = self._job, 0
+        page_deadline = (clock() + job.deadline) / 2 if job.wants_browser else job.deadline
+        while True:
+            fetched = await fetch(job, page_deadline)
+            was_cut = fetched.final and fetched.final.truncated == "disconnect"
+            fault = "a broken connection" if was_cut else fetched.error if fetched.may_pass else None
+            if not await self._try_again(attempt, fetched.final, fault):
+                break
+            attempt += 1
+        self._fetched = fetched
+        if fetched.final is None:
+            job.fell_short(f"http_fetch: {fetched.error}")
+            return
+        arguments = job.capture_id, job.redactor, job.profile.limits, check_digests(fetched.final)
+        self._describe_served = lambda: served_evidence(fetched.exchanges, *arguments)
+        is_large = len(fetched.final.body) > _LARGE_BODY
+        self._served = await asyncio.to_thread(self._describe_served) if is_large else self._describe_served()
+
+    async def _browse(self, tabs: "Tabs") -> None:
+        from recorder.capture.visit import visit
+
+        job, attempt, bridged = self._job, 0, False
+        final = self._fetched and self._fetched.final
+        streams = bool(final and final.truncated == "time")
+        launching = clock()
+        await tabs.chromium.running()
+        job.deadline += clock() - launching
+        while True:
+            actions, shortfalls = len(job.actions), len(job.shortfalls)
+            result = await visit(tabs, job, bridged, streams)
+            notes = job.actions[actions:], job.shortfalls[shortfalls:]
+            del job.actions[actions:], job.shortfalls[shortfalls:]
+            # Our own fetch may already have used up the retries on this very status.
+            response = result.documents[-1] if result.documents else None
+            is_news = response and not (final and final.status == response.status)
+            fault = result.error if result.browser_died or "reset" in (result.error or "").lower() else None
+            if result.untrusted_certificate and not bridged and self._may_trust_more():
+                bridged = True
+                job.did(
+                    "tls", "the recorder checked certificates for the browser, which does not know their CA"
+                )
+            elif await self._try_again(attempt, response if is_news else None, fault):
+                attempt += 1
+            else:
+                break
+        job.actions += notes[0]
+        job.shortfalls += notes[1]
+        self._visit = result
+        if result.error:
+            job.fell_short(f"browser: {result.error}")
+
+    def _may_trust_more(self) -> bool:
+        return not (self._fetched and "not trusted" in (self._fetched.error or ""))
+
+    def _raw_evidence(self) -> dict[EvidenceMode, Evidence]:
+        job = self._job
+        if self._served is None:
+            self._add_exchanges(self._fetched.exchanges if self._fetched else [], "http_fetch")
+            return {}
+        if job.credentials.logged_in and self._visit:  # the visit may have brought new secrets to light
+            self._served = self._describe_served()
+        self._records += self._served.records
+        job.shortfalls[:0] = [f"http_fetch: {reason}" for reason in self._served.shortfalls]
+        return {"http_fetch": self._served.evidence}
+
+    def _add_exchanges(self, exchanges: list[Exchange], mode: str) -> dict[int, str]:
+        """Returns each exchange's response record."""
+        job, responses = self._job, {}
+        for exchange in exchanges:
+            exchange.mask(job.redactor, job.profile.limits.decoded_bytes)
+            response, request = exchange.records(job.redactor, mode)
+            self._records += [response, request]
+            responses[id(exchange)] = response.id
+            if exchange.masked:
+                job.did("mask", f"masked a secret in {exchange.url}, which is no longer as served")
+        return responses
+
+    def _browser_evidence(self) -> list[dict[EvidenceMode, Evidence]]:
+        """Of the final view and of the untouched one."""
+        if (result := self._visit) is None or result.is_file:
+            return [{}, {}]
+        from recorder.capture.shown import shown_evidence
+
+        responses = self._add_exchanges(result.exchanges, "browser")
+        found: list[dict[EvidenceMode, Evidence]] = []
+        for seen in (result.view, result.untouched):
+            if seen is None:
+                found.append({})
+                continue
+            response = result.documents[len(seen[1].redirects)] if result.documents else None
+            links = (("WARC-Concurrent-To", responses[id(response)]),) if response else ()
+            evidence, records = shown_evidence(*seen, self._job, response, result.user_agent, links)
+            self._records += records
+            found.append(evidence)
+        return found
+
+    def _draft(self, requested: str, case: str | None, blocked: str | None = None) -> Draft:
+        job, redactor = self._job, self._job.redactor
+        evidence = self._raw_evidence()
+        shown, untouched = self._browser_evidence()
+        evidence |= shown
+        # What a reader saw decides, where there is such evidence.
+        chief = next(iter(shown.values()), None) or evidence.get("http_fetch")
+        if raw_block := shown and "http_fetch" in evidence and evidence["http_fetch"].blocked:
+            job.fell_short(f"http_fetch: {raw_block}")
+        blocked = blocked or (chief.blocked if chief else None)
+        outcome: Outcome = (
+            "blocked" if blocked else "failed" if not chief else "partial" if job.shortfalls else "complete"
+        )
+        reasons = (
+            [blocked, *(r for r in job.shortfalls if not r.endswith(blocked))] if blocked else job.shortfalls
+        )
+        view = self._visit and self._visit.view
+        source = chief and (chief.http or chief.browser)
+        capture = Capture(
+            capture_id=job.capture_id,
+            requested_url=redactor.url(requested),
+            url=redactor.url(job.url),
+            final_url=chief.url if chief else None,
+            outcome=outcome,
+            reasons=tuple(redactor.prose(reason) for reason in reasons[:20]),
+            started_at=job.started_at,
+            status=source.status if source else None,
+            title=view[0].extracted.title if view else self._served.title if self._served else None,
+            case=case,
+            modes=job.modes,
+            evidence=evidence,
+            untouched=untouched,
+            actions=tuple(
+                Action(action=each.action, detail=redactor.prose(each.detail)) for each in job.actions
+            ),
+            refusals=tuple(map(redactor.prose, job.route.guard.refusals)),
+            logged_in=job.credentials.logged_in,
+            # Paths and typed values stay out; the log of actions says what each step did.
+            profile=job.profile.model_dump(mode="json", exclude={"login", "steps", "ca_file", "description"}),
+            redaction_policy=POLICY_VERSION,
+        )
+        return Draft(capture, tuple(self._records))

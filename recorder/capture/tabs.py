@@ -1,0 +1,57 @@
+"""Hands out tabs: a wiped one where that is safe, else a new one."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from playwright.async_api import Error
+
+from recorder.capture.browser import Chromium
+from recorder.capture.job import Job
+from recorder.capture.tab import Tab
+from recorder.model.urls import origin
+
+_WIPE_SECONDS = 3
+
+
+class Tabs:
+    def __init__(self, chromium: Chromium, most_idle: int) -> None:
+        self.chromium = chromium
+        self._most_idle = most_idle
+        self._idle: list[Tab] = []
+
+    @asynccontextmanager
+    async def lease(self, job: Job, bridged: bool) -> AsyncIterator[Tab]:
+        tab = None if bridged or job.credentials.logged_in else await self._wiped(job)
+        finished = False
+        try:
+            if tab is None:
+                tab = Tab(await self.chromium.running(), job, bridged)
+                await tab.open(job)
+            tab.tunnel.route = job.route
+            yield tab
+            finished = True
+        finally:
+            if tab and finished and tab.reusable:
+                tab.end_visit()
+                self._idle.append(tab)  # its scripts stay paused until it is wiped
+                if len(self._idle) > self._most_idle:
+                    await self._idle.pop(0).close()
+            elif tab:
+                await tab.close()
+
+    async def _wiped(self, job: Job) -> Tab | None:
+        tab = next((tab for tab in self._idle if tab.purpose == (origin(job.url), job.profile)), None)
+        if tab is None:
+            return None
+        self._idle.remove(tab)
+        with suppress(Error, TimeoutError):
+            if await asyncio.wait_for(tab.wipe(), _WIPE_SECONDS):
+                return tab
+        await tab.close()
+        return None
+
+    async def close(self) -> None:
+        """The contexts go with the browser."""
+        await asyncio.gather(*(tab.tunnel.close() for tab in self._idle))
+        self._idle.clear()
