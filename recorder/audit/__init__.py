@@ -1,0 +1,1 @@
+"""Verifying, timestamping, exporting and reporting."""

@@ -1,0 +1,28 @@
+"""The `recorder` command: parse, call the facade, print."""
+
+import click
+
+from recorder.cli import auditing, capturing, quoting, reading
+from recorder.cli.shared import Commands, archive_option
+from recorder.model.version import VERSION
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@archive_option
+@click.version_option(VERSION, prog_name="recorder")
+def main() -> None:
+    """Record what a web page said and showed, quote it, and let a stranger check it.
+
+    \b
+      recorder capture https://example.org --quote "Example Domain"
+      recorder verify
+      recorder export --output evidence.wacz
+
+    Exit status: 0 good, 1 a negative result, 2 could not run.
+    """
+
+
+for module in (capturing, reading, quoting, auditing):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

@@ -1,0 +1,166 @@
+"""Commands that check the archive, or move evidence in and out."""
+
+import json
+from typing import Any
+
+import click
+
+from recorder.cli import describe
+from recorder.cli.shared import (
+    common_options,
+    count,
+    finish,
+    open_archive,
+    print_json,
+    say,
+    selection_options,
+    suggest,
+    warn,
+)
+from recorder.model.errors import InputError
+
+
+@click.command()
+@click.argument("path", required=False)
+@click.option(
+    "--trust",
+    multiple=True,
+    metavar="KEY",
+    help="Require these signers: a fingerprint or a public key file. Repeatable.",
+)
+@click.option(
+    "--head", metavar="SEAL", help="Require a seal kept elsewhere: its digest, or a file holding it."
+)
+@click.option(
+    "--timestamp-root",
+    "timestamp_roots",
+    multiple=True,
+    metavar="FILE",
+    help="Require timestamps that lead to this certificate.",
+)
+@common_options
+def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
+    """Check an archive folder, .warc, .warc.gz or .wacz, and list every fault.
+
+    \b
+      recorder verify
+      recorder verify evidence.wacz --trust sender.pem
+    """
+    from recorder.audit import verify as verifier
+
+    result = verifier.verify(path or open_archive().path, **requirements)
+    print_json(result) if as_json else describe.verification(result)
+    finish(result.ok)
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--output",
+    "-o",
+    required=True,
+    metavar="FILE",
+    help="Ends in .wacz, .warc.gz, .html, .pdf, .csv or .jsonl.",
+)
+@selection_options
+@click.option("--authority", metavar="URL", help="Have this RFC 3161 authority timestamp the export.")
+@common_options
+def export(as_json: bool, **options: Any) -> None:
+    """Write chosen captures, or all, as a signed bundle, a report or a listing.
+
+    \b
+      recorder export --case audit-7 --output evidence.wacz
+      recorder export https://example.org --output report.pdf
+    """
+    result = open_archive().export(**options)
+    if as_json:
+        print_json(result)
+        return
+    say(
+        f"Wrote {count(len(result.capture_ids), 'capture')} to {options['output']} ({describe.size(result.size)})."
+    )
+    say(f"SHA-256: {result.sha256}")
+    if result.format in ("wacz", "warc.gz"):
+        say(
+            f"Give the recipient your key's fingerprint by another route. They can then run:\n  recorder verify {result.file} --trust {result.key}"
+        )
+
+
+@click.command("import")
+@click.argument("file")
+@click.option("--case", metavar="LABEL", help="A label for the imported pages.")
+@click.option(
+    "--capture", metavar="ID", help="Attach annotations to this capture, not to their URLs' latest."
+)
+@common_options
+def import_file(file: str, case: str | None, capture: str | None, as_json: bool) -> None:
+    """Bring in another tool's pages (.warc, .warc.gz, .wacz) or annotations (.json, .jsonld, .jsonl)."""
+    archive = open_archive()
+    if file.lower().endswith((".json", ".jsonld", ".jsonl")):
+        results = archive.import_annotations(file, capture)
+        for each in results:
+            if as_json:
+                print_json(each)
+            elif each.passage:
+                describe.standing(each.passage)
+            else:
+                say(f"annotation {each.annotation}: {each.error}", "missing")
+        finish(all(each.passage for each in results))
+        return
+    if capture:
+        raise InputError("--capture applies only to a file of annotations.")
+    result = archive.import_archive(file, case)
+    if as_json:
+        print_json(result)
+        return
+    for reason in result.skipped:
+        warn(f"Skipped {reason}")
+    say(f"Imported {count(len(result.capture_ids), 'page')} into {archive.path}.\nNext: {suggest('list')}")
+
+
+@click.command()
+@common_options
+def reindex(as_json: bool) -> None:
+    """Rebuild index.db from the WARC files."""
+    result = open_archive().reindex()
+    if as_json:
+        print_json(result)
+    else:
+        say(f"Indexed {count(result.captures, 'capture')} from {count(result.commits, 'commit')}.")
+        for file in result.damaged:
+            say(f"{file} was indexed only in part. Run: {suggest('verify')}", "damaged")
+    finish(not result.damaged)
+
+
+@click.command()
+@common_options
+def head(as_json: bool) -> None:
+    """Print the last seal, to keep elsewhere for `verify --head`."""
+    seal = open_archive().head()
+    say(json.dumps({"head": seal}) if as_json else seal)
+
+
+@click.command()
+@click.argument("authority")
+@common_options
+def timestamp(authority: str, as_json: bool) -> None:
+    """Have the RFC 3161 authority at this URL timestamp the archive's last seal."""
+    stamp = open_archive().timestamp(authority)
+    if as_json:
+        print_json(stamp)
+    else:
+        say(f"Everything up to the seal {stamp.covers} existed by {describe.when(stamp.time)}.")
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def key(as_json: bool) -> None:
+    """Print your public key and its fingerprint, to give to those who check your evidence."""
+    from recorder.store.keys import fingerprint, key_path, public_pem, user_key
+
+    public = user_key().public
+    if as_json:
+        say(json.dumps({"fingerprint": fingerprint(public), "public_key": public_pem(public)}))
+    else:
+        say(f"Fingerprint: {fingerprint(public)}\n{public_pem(public).strip()}")
+        warn(f"The private key is {key_path()}. Back it up, and never share it.")

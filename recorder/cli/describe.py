@@ -1,0 +1,123 @@
+"""Records in plain words."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from recorder.cli.shared import count, say
+
+if TYPE_CHECKING:
+    from recorder.model.audit import Finding, Verification
+    from recorder.model.evidence import Capture, Evidence
+    from recorder.model.passage import Attachment, Standing
+
+_INDENT = " " * 10
+_FINDINGS_SHOWN = 20
+
+
+def when(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def size(number: int) -> str:
+    return (
+        f"{number / 1e6:.1f} MB"
+        if number >= 1e6
+        else f"{number / 1e3:.0f} KB"
+        if number >= 1e3
+        else f"{number} bytes"
+    )
+
+
+def _evidence(evidence: Evidence) -> str:
+    facts = [size(sum(part.size for part in evidence.parts))]
+    if evidence.http:
+        facts[:0] = [f"HTTP {evidence.http.status}", evidence.media_type or "no type"]
+    if evidence.picture:
+        facts.append(f"{evidence.picture.width} x {evidence.picture.height} px")
+    if evidence.text:
+        facts.append(evidence.text.note or f"{count(evidence.text.length, 'character')} of text")
+    facts += ["cut short"] * bool(evidence.truncated) + ["a secret is masked"] * evidence.masked
+    return f"{evidence.mode:<13} {evidence.evidence_id}  {', '.join(facts)}"
+
+
+def capture(result: Capture, brief: bool = False) -> None:
+    say(f"{result.capture_id}  {result.requested_url}", result.outcome)
+    lines = [f"- {reason}" for reason in result.reasons]
+    if not brief:
+        lines += [f"Title: {result.title}"] * bool(result.title)
+        lines += [f"Ended at: {result.final_url}"] * (result.final_url not in (None, result.url))
+        lines += [f"Imported from: {result.imported_from}"] * bool(result.imported_from)
+        lines += map(_evidence, result.evidence.values())
+        lines += (f"{_evidence(evidence)} (untouched)" for evidence in result.untouched.values())
+        lines += (f"Did: {action.action}: {action.detail}" for action in result.actions)
+        lines += (f"Refused: {refusal}" for refusal in result.refusals)
+    for line in lines:
+        say(_INDENT + line)
+
+
+def _attachment(attachment: Attachment) -> str:
+    facts: list[str] = [attachment.state]
+    if attachment.visibility not in (None, "shown"):
+        facts.append(str(attachment.visibility))
+    if attachment.start is not None:
+        facts.append(f"characters {attachment.start}-{attachment.end}")
+    if attachment.boxes:
+        facts.append(f"at x={attachment.boxes[0].x} y={attachment.boxes[0].y}")
+    if attachment.candidates:
+        facts.append(f"could be at {', '.join(str(start) for start, _ in attachment.candidates[:5])}")
+    return ", ".join(filter(None, [*facts, str(attachment.locator or "")]))
+
+
+def standing(result: Standing) -> None:
+    words = " ".join(result.exact.split())
+    say(
+        f'{result.passage_id}  "{words if len(words) < 200 else words[:200] + "…"}"',
+        result.state or "unchecked",
+    )
+    marks = {"same": "{}", "removed": " [-{}-]", "added": " {{+{}+}}"}
+    for mode, attachment in result.attachments.items():
+        say(f"{_INDENT}{mode:<13} {_attachment(attachment)}")
+        if attachment.difference:
+            pieces = (
+                marks[e.op].format(e.text if e.op == "same" else e.text.strip())
+                for e in attachment.difference
+            )
+            say(f"{_INDENT}{'':<13} {''.join(pieces).strip()}")
+    for note in result.notes:
+        say(_INDENT + note)
+
+
+def _finding(finding: Finding) -> str:
+    place = finding.file + ("" if finding.offset is None else f" at byte {finding.offset}")
+    touches = f" (touches {', '.join(finding.capture_ids)})" if finding.capture_ids else ""
+    return f"{place}{': ' * bool(place)}{finding.problem}{touches}"
+
+
+def verification(result: Verification) -> None:
+    for fault in result.faults:
+        say(_finding(fault), "fault")
+    for finding in result.unchecked[:_FINDINGS_SHOWN]:
+        say(_finding(finding), "unchecked")
+    if (more := len(result.unchecked) - _FINDINGS_SHOWN) > 0:
+        say(f"and {more} more; --json lists them", "unchecked")
+    totals = ", ".join(
+        map(count, (result.captures, result.records, result.files), ("capture", "record", "file"))
+    )
+    faults = count(len(result.faults), "fault") if result.faults else "no faults"
+    say(
+        f"{result.path}: {totals}, {faults}",
+        "intact" if result.ok else "untrusted" if result.intact else "damaged",
+    )
+    for signer in result.signers:
+        trust = "a key you trust" if signer.trusted else "a key you have not said you trust (see --trust)"
+        say(f"{_INDENT}Signed by {trust}: {signer.fingerprint}")
+    if not result.signers:
+        say(f"{_INDENT}Not signed.")
+    for proof in result.timestamps:
+        say(
+            f"{_INDENT}Timestamped {when(proof.time)} by {proof.authority}{'' if proof.trusted else ' (issuer not checked)'}"
+        )
+    if result.head:
+        say(f"{_INDENT}Last seal: {result.head}")

@@ -1,0 +1,137 @@
+"""Commands that read the archive."""
+
+import json
+from typing import Any
+
+import click
+
+from recorder.cli import describe
+from recorder.cli.shared import (
+    archive_option,
+    common_options,
+    open_archive,
+    print_json,
+    say,
+    selection_options,
+    suggest,
+    warn,
+)
+from recorder.model.errors import NotFoundError
+
+
+@click.command("list")
+@selection_options
+@click.option("--limit", type=click.IntRange(1), help="Only the newest so many.")
+@common_options
+def list_captures(as_json: bool, **selection: Any) -> None:
+    """List captures, newest first."""
+    archive = open_archive()
+    found = archive.list(**selection)
+    if as_json:
+        print_json(found)
+        return
+    for each in found:
+        mark = "  (imported)" * bool(each.imported_from)
+        say(
+            f"{each.capture_id}  {describe.when(each.captured_at)}  {each.url}  {each.title or ''}{mark}",
+            each.outcome,
+        )
+    if not found:
+        warn(f"No captures found in {archive.path}. Try: {suggest('capture', 'URL')}")
+
+
+@click.command()
+@click.argument("id")
+@click.option(
+    "--output", "-o", metavar="FILE", help="Write an evidence's content, or a passage's proof picture."
+)
+@click.option("--annotation", is_flag=True, help="Print a passage as a W3C Web Annotation.")
+@click.option("--link", is_flag=True, help="Print a link that scrolls to a passage on the live page.")
+@common_options
+def show(id: str, output: str | None, annotation: bool, link: bool, as_json: bool) -> None:
+    """Show any record, by ID or URL, or write its content to a file.
+
+    \b
+      recorder show https://example.org
+      recorder show psg_3f9a --output proof.png
+    """
+    from recorder.model.evidence import Capture
+    from recorder.model.passage import Standing
+
+    archive = open_archive()
+    if output:
+        archive.save(id, output)
+        warn(f"Wrote {output}")
+    if annotation:
+        click.echo(json.dumps(archive.annotation(id), indent=None if as_json else 2))
+    elif link:
+        say(json.dumps(archive.link(id)) if as_json else archive.link(id))
+    elif as_json:
+        print_json(archive.get(id))
+    elif output:
+        return
+    elif isinstance(found := archive.get(id), Capture):
+        describe.capture(found)
+        say(
+            f"{'':<10}Captured {describe.when(found.started_at)} by {found.actor}{f', case {found.case}' if found.case else ''}"
+        )
+    elif isinstance(found, Standing):
+        describe.standing(found)
+    else:
+        say(found.model_dump_json(indent=2))
+
+
+@click.command()
+@click.argument("id")
+@click.option("--main", is_flag=True, help="Leave out menus, footers and banners.")
+@click.option("--markdown", is_flag=True, help="Write headings, lists, tables and links as Markdown.")
+@click.option("--chunks", is_flag=True, help="List the text's chunks with their IDs and locators.")
+@common_options
+def text(id: str, main: bool, markdown: bool, chunks: bool, as_json: bool) -> None:
+    """Print the text of an evidence, or a capture's rendered text."""
+    archive = open_archive()
+    view = archive.text_view(id, main, markdown)
+    if view.note:
+        warn(f"Note: {view.note}.")
+    if not chunks:
+        print_json(view) if as_json else click.echo(view.text)
+        return
+    spans = set(view.spans)
+    for chunk in archive.chunks(id):
+        if (chunk.start, chunk.end) in spans:
+            print_json(chunk) if as_json else say(f"{chunk.chunk_id}  {chunk.locator}\n  {chunk.text}")
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True)
+@selection_options
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@common_options
+def search(words: tuple[str, ...], as_json: bool, **selection: Any) -> None:
+    """Find the chunks of text that hold all these words, best first.
+
+    \b
+      recorder search annual fee --site example.org --since 2027-01-01
+    """
+    hits = open_archive().search(" ".join(words), **selection)
+    if as_json:
+        print_json(hits)
+    for hit in () if as_json else hits:
+        say(f"{hit.chunk_id}  {describe.when(hit.captured_at)}  {hit.url}")
+        say("\n".join(f"  {line}" for line in (str(hit.locator), hit.snippet) if line))
+    if not hits:
+        warn("Nothing found.")
+
+
+@click.command()
+@click.option("--port", type=int, default=8001, show_default=True)
+@click.option("--open", "opens", is_flag=True, help="Open it in your browser.")
+@archive_option
+def browse(port: int, opens: bool) -> None:
+    """Open the index in Datasette, on this machine only."""
+    from recorder.cli.datasette_server import serve
+
+    archive = open_archive()
+    if not archive.list(limit=1):
+        raise NotFoundError(f"{archive.path} has no captures yet. Try: {suggest('capture', 'URL')}")
+    serve(archive.path / "index.db", port, opens)

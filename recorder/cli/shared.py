@@ -1,0 +1,129 @@
+"""The options, error handling and printing that all commands share."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from recorder.model.errors import QuoteError, RecorderError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from recorder.archive import Archive
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+NEGATIVE, COULD_NOT_RUN, INTERRUPTED = 1, 2, 130
+# Pages choose their titles and texts; none of that may steer a terminal.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOURS = dict.fromkeys(("complete", "exact", "moved", "intact"), "green") | dict.fromkeys(
+    ("partial", "ambiguous", "unchecked"), "yellow"
+)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):
+                stream.reconfigure(encoding="utf-8", errors="replace")
+        try:
+            if any(re.search("[\ud800-\udfff]", argument) for argument in ctx.args):
+                raise click.UsageError("An argument holds bytes that are not valid text.")
+            return super().invoke(ctx)
+        except RecorderError as error:
+            warn(f"Error: {error}")
+            ctx.exit(NEGATIVE if isinstance(error, QuoteError) else COULD_NOT_RUN)
+        except KeyboardInterrupt:
+            warn("Interrupted. Everything reported so far is stored.")
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            warn(f"Error: {error}")
+            ctx.exit(COULD_NOT_RUN)
+
+
+def _remember_archive(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value:
+        ctx.meta["archive"] = value
+
+
+archive_option = click.option(
+    "--archive",
+    metavar="FOLDER",
+    expose_value=False,
+    callback=_remember_archive,
+    help="The archive folder. Default: $RECORDER_ARCHIVE, else ./captures.",
+)
+
+
+def _all(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def common_options(command: Command) -> Command:
+    return _all(archive_option, click.option("--json", "as_json", is_flag=True, help="Print JSON."))(command)
+
+
+def selection_options(command: Command) -> Command:
+    return _all(
+        click.option("--url", metavar="PATTERN", help="Only these URLs; * stands for any characters."),
+        click.option("--site", metavar="HOST", help="Only this host and its subdomains."),
+        click.option("--since", metavar="DATE", help="Only captures from this day or time on (UTC)."),
+        click.option("--until", metavar="DATE", help="Only captures up to and including this day or time."),
+        click.option("--case", metavar="LABEL", help="Only captures with this case label."),
+    )(command)
+
+
+def open_archive() -> Archive:
+    from recorder.archive import Archive
+
+    ctx = click.get_current_context()
+    return ctx.with_resource(Archive(ctx.meta.get("archive")))
+
+
+def safe(text: object) -> str:
+    return _CONTROL.sub("\ufffd", str(text))
+
+
+def say(text: object = "", state: str | None = None) -> None:
+    """Prints a line, after a coloured word for the state if there is one."""
+    label = click.style(f"{state:<9} ", fg=_COLOURS.get(state, "red"), bold=True) if state else ""
+    click.echo(label + safe(text))
+
+
+def warn(text: object) -> None:
+    click.echo(safe(text), err=True)
+
+
+def print_json(models: BaseModel | Iterable[BaseModel]) -> None:
+    """One line for each."""
+    for model in [models] if hasattr(models, "model_dump_json") else models:
+        click.echo(model.model_dump_json())
+
+
+def suggest(*arguments: str) -> str:
+    """A command to try next, on the same archive."""
+    import shlex
+
+    folder = click.get_current_context().meta.get("archive")
+    return shlex.join(["recorder", *arguments, *(["--archive", os.fspath(folder)] if folder else [])])
+
+
+def finish(is_good: bool) -> None:
+    if not is_good:
+        click.get_current_context().exit(NEGATIVE)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,1 @@
+"""Stored evidence put to use: passages, main text, proof pictures and annotations."""

@@ -1,0 +1,67 @@
+"""The picture around a quote, with the quote highlighted. The stored screenshot is only read."""
+
+import io
+from itertools import groupby
+
+from PIL import Image, ImageChops, ImageDraw
+
+from recorder.model.errors import NotFoundError
+from recorder.model.evidence import Evidence
+from recorder.model.passage import Standing
+from recorder.model.text import Box
+from recorder.quoting.content import content, picture
+from recorder.store.catalogue import Catalogue
+
+_MARGIN = 70
+_LEAST_WIDTH = 720
+_TALLEST = 8000
+_TINT, _OUTLINE = (255, 236, 130), (230, 120, 0)
+
+
+def proof_picture(catalogue: Catalogue, standing: Standing) -> bytes:
+    placed = next((each for each in standing.attachments.values() if each.boxes), None)
+    if placed is None:
+        why = " ".join(standing.notes) or "Its capture has no screenshot that shows it."
+        raise NotFoundError(f"There is no picture of {standing.passage_id}. {why}")
+    evidence = catalogue.evidence(placed.evidence_id)
+    crops = [_crop(catalogue, evidence, [*boxes]) for _, boxes in groupby(placed.boxes, lambda box: box.page)]
+    gap = 12
+    size = max(crop.width for crop in crops), sum(crop.height + gap for crop in crops) - gap
+    sheet, top = Image.new("RGB", size, "gray"), 0
+    for crop in crops:
+        sheet.paste(crop, (0, top))
+        top += crop.height + gap
+    sheet.save(png := io.BytesIO(), "PNG")
+    return png.getvalue()
+
+
+def _crop(catalogue: Catalogue, evidence: Evidence, boxes: list[Box]) -> Image.Image:
+    if evidence.picture:
+        area = _around(boxes, evidence.picture.width, evidence.picture.height)
+        image = picture(catalogue.store, evidence, area)
+    else:
+        from recorder.text.pdf import render_page
+
+        page = Image.open(io.BytesIO(render_page(content(catalogue.store, evidence), boxes[0].page or 1)))
+        area = _around(boxes, *page.size)
+        image = page.convert("RGB").crop(area)
+    corners = [
+        (b.x - area[0], b.y - area[1], b.x + b.width - area[0], b.y + b.height - area[1]) for b in boxes
+    ]
+    tint = Image.new("RGB", image.size, "white")
+    for corner in corners:
+        ImageDraw.Draw(tint).rectangle(corner, fill=_TINT)
+    # Like a marker pen, multiplying leaves the letters as dark as they were. The line shows on dark pages.
+    image = ImageChops.multiply(image, tint)
+    for left, _, right, bottom in corners:
+        ImageDraw.Draw(image).line((left, bottom, right, bottom), fill=_OUTLINE, width=2)
+    return image
+
+
+def _around(boxes: list[Box], width: int, height: int) -> tuple[int, int, int, int]:
+    left, right = min(box.x for box in boxes), max(box.x + box.width for box in boxes)
+    top, bottom = min(box.y for box in boxes), max(box.y + box.height for box in boxes)
+    span = min(max(right - left + 2 * _MARGIN, _LEAST_WIDTH), width)
+    left = min(max((left + right - span) // 2, 0), width - span)
+    top = min(max(top - _MARGIN, 0), height - 1)
+    return left, top, left + span, min(bottom + _MARGIN, height, top + _TALLEST)

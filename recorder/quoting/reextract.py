@@ -1,0 +1,33 @@
+"""Gives evidence captured earlier the current extractor's text, beside the text it has."""
+
+from collections.abc import Iterator
+
+import recorder.text as extractor
+from recorder.model.base import new_id, now
+from recorder.model.errors import InputError
+from recorder.model.evidence import Extraction
+from recorder.model.records import Draft
+from recorder.quoting.content import content
+from recorder.store.catalogue import Catalogue
+from recorder.text.served import extract_served
+from recorder.text.stored import text_records
+
+# Rendered text came from a live layout, which stored bytes cannot give again.
+_OUTDATED = """
+SELECT evidence_id FROM evidence LEFT JOIN texts USING (evidence_id) WHERE mode = 'http_fetch'
+GROUP BY evidence_id HAVING coalesce(max(extractor_version), 0) < ?
+"""
+
+
+def new_texts(catalogue: Catalogue) -> Iterator[tuple[Extraction, Draft]]:
+    for evidence_id in catalogue.ids(_OUTDATED, extractor.EXTRACTOR_VERSION):
+        evidence = catalogue.evidence(evidence_id)
+        headers = evidence.http.response_headers if evidence.http else ()
+        try:
+            extracted = extract_served(content(catalogue.store, evidence), headers, evidence.url)
+        except InputError:  # as unreadable now as it was then
+            continue
+        if extracted:
+            text, records = text_records(extracted, evidence_id, evidence.mode, evidence.url, now())
+            extraction = Extraction(extraction_id=new_id("ext"), capture_id=evidence.capture_id, text=text)
+            yield extraction, Draft(extraction, tuple(records))

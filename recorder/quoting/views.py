@@ -1,0 +1,70 @@
+"""A stored text as users read it: whole or main, plain or Markdown."""
+
+from recorder.model.base import sha256
+from recorder.model.errors import NotFoundError
+from recorder.model.evidence import Capture, Evidence
+from recorder.model.passage import Standing
+from recorder.model.text import Chunk, Text, TextView
+from recorder.quoting.content import content, markup
+from recorder.store.catalogue import Catalogue
+
+
+def text_of(catalogue: Catalogue, reference: str) -> Text:
+    """For a capture, the rendered text if there is one."""
+    found = catalogue.get(reference)
+    if isinstance(found, Text):
+        return found
+    if isinstance(found, Chunk):
+        return text_of(catalogue, found.chunk_id.rpartition(".")[0])
+    if isinstance(found, Evidence) and found.browser is None:
+        return catalogue.text(found)
+    capture: Capture = catalogue.capture(reference)
+    view = capture.untouched if found in capture.untouched.values() else capture.evidence
+    if evidence := view.get("rendered_dom") or view.get("http_fetch"):
+        return catalogue.text(evidence)
+    raise NotFoundError(
+        f"{capture.capture_id} has no text: {'; '.join(capture.reasons) or 'it is only a picture'}."
+    )
+
+
+def file_of(catalogue: Catalogue, reference: str) -> bytes:
+    found = catalogue.get(reference)
+    if isinstance(found, Standing):
+        from recorder.quoting.proof import proof_picture
+
+        return proof_picture(catalogue, found)
+    if isinstance(found, Capture):  # what a reader saw, or else the file itself
+        evidence = found.evidence.get("screenshot") or next(iter(found.evidence.values()), None)
+        found = evidence or found
+    if isinstance(found, Evidence):
+        return content(catalogue.store, found)
+    if isinstance(found, Text | Chunk):
+        return view(catalogue, reference, main=False, markdown=False).text.encode()
+    raise NotFoundError(f"{reference} has no content to write. Name an evidence or a passage.")
+
+
+def view(catalogue: Catalogue, reference: str, main: bool, markdown: bool) -> TextView:
+    text, named, selector = text_of(catalogue, reference), catalogue.get(reference), None
+    page, evidence = catalogue.page(text), catalogue.evidence(text.evidence_id)
+    blocks = page.blocks
+    if isinstance(named, Chunk):
+        blocks = [page.blocks[page.block_index(named.start)]]
+    elif main and (html := markup(catalogue.store, evidence)):
+        from recorder.text.main import SELECTOR, main_blocks
+
+        blocks, selector = main_blocks(page.text, blocks, html), SELECTOR
+    if markdown:
+        from recorder.text.markdown import to_markdown
+
+        words = to_markdown(page.text, blocks, evidence.url)
+    else:
+        words = "\n".join(page.text[block.start : block.end] for block in blocks)
+    spans = tuple((block.start, block.end) for block in blocks)
+    return TextView(
+        text_id=text.text_id,
+        text=words,
+        sha256=sha256(words.encode()),
+        spans=spans,
+        selector=selector,
+        note=text.note,
+    )
