@@ -5,9 +5,8 @@
   addEventListener(`${channel}-probe`, () => (scripted = true));
   dispatchEvent(new Event(`${channel}-probe`));
   const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
-  // Frames that are out of view get no animation frames.
-  const frame = () => Promise.race([new Promise(requestAnimationFrame), sleep(200)]);
-  const idle = () => new Promise((done) => requestIdleCallback(done, { timeout: 500 }));
+  const frame = () => Promise.race([new Promise(requestAnimationFrame), sleep(2000)]);
+  const idle = () => Promise.race([scheduler.postTask(() => {}, { priority: "background" }), sleep(500)]);
   const root = () => document.scrollingElement ?? document.documentElement;
   const force = (element, styles) => {
     for (const [name, value] of Object.entries(styles)) element.style.setProperty(name, value, "important");
@@ -22,13 +21,13 @@
   }
 
   function askHook(question) {
-    let words = [-1e9, -1e9, 0, 0];
+    let words = [-1e9, -1e9, 0, 0, 0];
     const hear = (event) => (words = event.detail.split(" ").map(Number));
     addEventListener(`${channel}-answer`, hear);
     dispatchEvent(new CustomEvent(channel, { detail: question }));
     removeEventListener(`${channel}-answer`, hear);
-    const [due, reaction, watchesScroll, persists] = words;
-    return { due, reaction, watchesScroll, persists };
+    const [due, reaction, watchesScroll, persists, stirs] = words;
+    return { due, reaction, watchesScroll, persists, stirs };
   }
 
   let changes = 0;
@@ -123,6 +122,12 @@
       return { ready: document.readyState, changes, pending, finished, persists };
     },
 
+    // Whether any script is due to run, and a count that any change to the DOM raises.
+    stillness() {
+      const stirs = askHook(0).stirs || document.getAnimations().some((each) => each.playState === "running");
+      return { scripted, stirs: !!stirs, changes };
+    },
+
     looksUnfinished() {
       const shown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
       const busy = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i]";
@@ -154,7 +159,7 @@
 
     // Scrolls over whatever has not been scrolled over yet.
     async scroll(limit, budget) {
-      askHook(true);
+      askHook("reveal");
       dropped ??= new Set();
       let moved = false, finished = true;
       for (const scroller of [...found.scrollers, root()]) {

@@ -35,11 +35,22 @@ _DISABLED_FEATURES = (
 _ARGUMENTS = (
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
     "--disable-site-isolation-trials",
+    # The whole document is painted, so a screenshot needs no `captureBeyondViewport`. That shrinks the window
+    # to one pixel for a moment, and pages rearrange themselves. The rest are Playwright's settings: a mouse.
+    "--blink-settings=mainFrameClipsContent=false,"
+    "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     # UDP would get past the tunnel.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
+    # A GPU can drop parts of a tall picture. A page runs too briefly to repay optimising its code.
+    "--disable-gpu",
+    "--num-raster-threads=1",
+    "--js-flags=--max-opt=1 --min-semi-space-size=16",
 )
+# Without a sandbox, keeping these services in processes of their own protects nothing and costs copies.
+_UNSANDBOXED = ("--in-process-gpu", "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface")
+_ROOMY_SHARED_MEMORY = 1 << 30
 _ADVICE = (
     "Install one: `python -m playwright install chromium`, or `apt-get install chromium-headless-shell` "
     "on Debian, or set RECORDER_BROWSER to a Chromium or Chrome program. `--mode http_fetch` needs none."
@@ -74,6 +85,11 @@ async def launch(playwright: Playwright, headless: bool = True) -> Launched:
         ) from None
 
 
+def _has_room_in_shared_memory() -> bool:
+    """Playwright has Chromium share memory through files on disk, in case /dev/shm is a container's tiny one."""
+    return Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > _ROOMY_SHARED_MEMORY
+
+
 async def _start(playwright: Playwright, program: str | None, headless: bool) -> Launched:
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root
     problem = ""
@@ -82,7 +98,8 @@ async def _start(playwright: Playwright, program: str | None, headless: bool) ->
             browser = await playwright.chromium.launch(
                 executable_path=program,
                 headless=headless,
-                args=_ARGUMENTS,
+                args=_ARGUMENTS if sandbox else _ARGUMENTS + _UNSANDBOXED,
+                ignore_default_args=["--disable-dev-shm-usage"] * _has_room_in_shared_memory(),
                 chromium_sandbox=sandbox,
                 handle_sigint=False,
             )

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from recorder.model.records import Draft
 
 # Pages spend much of their time waiting, so there are more of them than cores.
-TABS = min(3 * (os.cpu_count() or 1), 48)
+TABS = min(4 * (os.cpu_count() or 1), 48)
 FETCHES = 32
 _QUEUED = 200
 _MOST_IN_ONE_COMMIT = 50
@@ -87,7 +87,7 @@ class Engine:
     def _open_tabs(self) -> Tabs:
         from recorder.capture.tabs import Tabs
 
-        self._tabs = self._tabs or Tabs(self.start_browser(), TABS)
+        self._tabs = self._tabs or Tabs(self.start_browser(), most_idle=2 * TABS)
         return self._tabs
 
     def print_pdf(self, page: Path) -> bytes:

@@ -16,6 +16,7 @@
   const filter = Array.prototype.filter;
 
   const work = { __proto__: null };
+  const distant = { __proto__: null }; // timers too long to wait for
   const firstSeen = { __proto__: null };
   let listens = false, watchesScroll = false, persists = false, revealing = false, reacting = false;
 
@@ -33,7 +34,7 @@
   // A callback that comes back again and again is a clock or a poll. It gets `patience` from its first time.
   const schedule = (id, callback, wait, repeats) => {
     wait = typeof wait === "number" || typeof wait === "string" ? +wait || 0 : 0;
-    if (wait > patience) return;
+    if (wait > patience) return void (distant[id] = now() + wait);
     const source = typeof callback === "function" ? apply(sourceOf, callback, []) : "";
     const first = (firstSeen[clz32(wait) + source] ??= now());
     const event = revealing && apply(currentEvent, window, []);
@@ -45,7 +46,7 @@
   after("setInterval", (args, id) => schedule(id, args[0], args[1], true));
   after("requestAnimationFrame", (args, id) => schedule(`frame${id}`, args[0], 16, false));
   for (const name of ["clearTimeout", "clearInterval"]) {
-    after(name, (args) => typeof args[0] === "number" && delete work[args[0]]);
+    after(name, (args) => typeof args[0] === "number" && delete work[args[0]] && delete distant[args[0]]);
   }
   if (window.Scheduler) {
     let tasks = 0;
@@ -85,23 +86,25 @@
     },
   });
 
-  // The question is a number: how many more milliseconds repeating work may be waited for.
+  // An order, or a number: how many more milliseconds repeating work may be waited for.
   const answer = (event) => {
     const question = apply(detailOf, event, []);
-    if (typeof question === "boolean") return void (revealing = question);
+    if (question === "reveal") return void (revealing = true);
     const time = now(), horizon = time + question;
-    let due = listens ? horizon : -1e9, reaction = -1e9, repeats = false;
+    let due = listens ? horizon : -1e9, reaction = -1e9, repeats = false, stirs = listens;
     for (const id in work) {
       const item = work[id], until = item.until > horizon ? item.until : horizon;
       const last = item.repeats ? until : item.due;
       repeats ||= item.repeats;
+      stirs ||= item.due > time - 20;
       if (item.reacts && item.due > reaction) reaction = item.due;
       if (last > due && (last <= until || item.reacts)) due = last;
       if (!item.repeats && item.due < time - 2000) delete work[id];
     }
     let scrolls = watchesScroll || repeats;
     for (let i = 0; i < 2; i++) scrolls ||= !!apply(scrollHandlers[i][0], scrollHandlers[i][1], []);
-    const detail = `${due - time} ${reaction - time} ${+scrolls} ${+persists}`;
+    for (const id in distant) stirs ||= distant[id] > time - 1000 && distant[id] < time + 4 * patience;
+    const detail = `${due - time} ${reaction - time} ${+scrolls} ${+persists} ${+(stirs || repeats)}`;
     apply(dispatchEvent, window, [new CustomEvent(`${channel}-answer`, { __proto__: null, detail })]);
   };
   const listen = () => apply(addEventListener, window, [channel, answer]);

@@ -27,6 +27,8 @@ class Job:
     capture_id: str = field(default_factory=lambda: new_id("cap"))
     started_at: datetime = field(default_factory=now)
     actions: list[Action] = field(default_factory=list)
+    scripts: frozenset[str] = frozenset()
+    """Those that the served HTML names."""
     shortfalls: list[str] = field(default_factory=list)
     """Why the capture is not complete."""
 

@@ -1,6 +1,7 @@
 """Captures one page in all its modes, with retries, and says how far it got."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 FIRST_BACK_OFF = 0.25
 # A body this large is worked on in a thread, so that other pages go on meanwhile.
 _LARGE_BODY = 50_000
+_SCRIPT = re.compile(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^"'\s<>]+)""", re.I)
 
 
 class PageCapture:
@@ -92,6 +94,8 @@ class PageCapture:
         job, attempt, bridged = self._job, 0, False
         final = self._fetched and self._fetched.final
         streams = bool(final and final.truncated == "time")
+        if final:
+            job.scripts = frozenset(_SCRIPT.findall(final.decoded(_LARGE_BODY)[0].decode("latin-1")))
         launching = clock()
         await tabs.chromium.running()
         job.deadline += clock() - launching

@@ -62,9 +62,7 @@ async def shoot(tab: Tab, area: Area, scale: float) -> list[Tile]:
     for top in range(int(area.top), int(area.bottom), rows):
         part = Area(area.left, top, area.right, min(top + rows, area.bottom))
         clip = {"x": part.left, "y": part.top, "width": part.width, "height": part.height, "scale": 1}
-        shot = await tab.send(
-            "Page.captureScreenshot", clip=clip, captureBeyondViewport=True, optimizeForSpeed=True
-        )
+        shot = await tab.send("Page.captureScreenshot", clip=clip, optimizeForSpeed=True)
         tiles.append(Tile(part, pybase64.b64decode(shot["data"])))
     return tiles
 

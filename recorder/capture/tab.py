@@ -62,6 +62,9 @@ class Tab:
         """Each frame, and our agent's context in it once there is one."""
         self.listeners: dict[str, Callable[[Event], None]] = {}
         self.broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self.is_paused = False
+        self.scripts: frozenset[str] = frozenset()
+        """Those of the last page, which this tab's renderer has compiled."""
         self._bridged = bridged
         self._channel = secrets.token_hex(8)
         self._visits = 0
@@ -209,6 +212,13 @@ class Tab:
         frames = list(self.frames)
         return dict(zip(frames, await asyncio.gather(*map(answer, frames)), strict=True))
 
+    async def resume(self) -> None:
+        if self.is_paused:
+            self.is_paused = False
+            await asyncio.gather(
+                self.send("Debugger.disable"), self.send("Animation.setPlaybackRate", playbackRate=1)
+            )
+
     def end_visit(self) -> None:
         self.listeners = {}
         self.tunnel.drop_connections()
@@ -226,7 +236,7 @@ class Tab:
         await self.send("Emulation.setScriptExecutionDisabled", value=True)
         context, _ = await self.world(self.main_frame)
         replies = await asyncio.gather(
-            self.send("Debugger.disable"),
+            self.resume(),
             self.send("Runtime.evaluate", expression="sessionStorage.clear(); name = ''", contextId=context),
         )
         await self.send("Page.navigate", url="about:blank")
@@ -236,7 +246,6 @@ class Tab:
             self.send("Network.clearBrowserCookies"),
             self.send("Page.resetNavigationHistory"),
             self.send("Emulation.setScriptExecutionDisabled", value=not self.purpose[1].javascript),
-            self.send("Animation.setPlaybackRate", playbackRate=1),
         )
         return self.reusable and "exceptionDetails" not in replies[1]
 

@@ -28,22 +28,25 @@ class Tabs:
             if tab is None:
                 tab = Tab(await self.chromium.running(), job, bridged)
                 await tab.open(job)
-            tab.tunnel.route = job.route
+            tab.tunnel.route, tab.scripts = job.route, job.scripts
             yield tab
             finished = True
         finally:
             if tab and finished and tab.reusable:
                 tab.end_visit()
-                self._idle.append(tab)  # its scripts stay paused until it is wiped
+                self._idle.append(tab)
                 if len(self._idle) > self._most_idle:
                     await self._idle.pop(0).close()
             elif tab:
                 await tab.close()
 
     async def _wiped(self, job: Job) -> Tab | None:
-        tab = next((tab for tab in self._idle if tab.purpose == (origin(job.url), job.profile)), None)
-        if tab is None:
+        fitting = [tab for tab in self._idle if tab.purpose == (origin(job.url), job.profile)]
+        # A renderer that has compiled the page's scripts before is much the faster.
+        warm = [tab for tab in fitting if tab.scripts == job.scripts]
+        if not warm and len(fitting) < self._most_idle // 2:
             return None
+        tab = (warm or fitting)[0]
         self._idle.remove(tab)
         with suppress(Error, TimeoutError):
             if await asyncio.wait_for(tab.wipe(), _WIPE_SECONDS):

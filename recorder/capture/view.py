@@ -1,10 +1,9 @@
-"""One state of a page: its DOM, its text and its picture, all taken while its scripts are paused."""
+"""One state of a page: its DOM, its text and its picture, all taken while it stands still."""
 
 import asyncio
 import html
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -37,30 +36,6 @@ class View:
     masked_picture: bool
     pdf: bytes | None = None
     taken_at: datetime = field(default_factory=now)
-
-
-async def freeze(tab: Tab) -> None:
-    """Pauses scripts in the debugger. Turning them off instead would restyle pages that ask about scripting."""
-    paused = asyncio.Event()
-    tab.listeners["Debugger.paused"] = lambda _: paused.set()
-    context, _ = await tab.world(tab.main_frame)
-
-    async def stop() -> None:
-        with suppress(Error):
-            await tab.send("Runtime.evaluate", expression="debugger", contextId=context)
-        paused.set()  # it ran through: this page cannot run scripts
-
-    await asyncio.gather(
-        tab.send("Animation.setPlaybackRate", playbackRate=0),
-        tab.send("Debugger.enable", maxScriptsCacheSize=0),
-    )
-    if not paused.is_set():
-        tab.spawn(stop())
-    await paused.wait()
-
-
-async def thaw(tab: Tab) -> None:
-    await asyncio.gather(tab.send("Debugger.disable"), tab.send("Animation.setPlaybackRate", playbackRate=1))
 
 
 async def take_view(tab: Tab, job: Job) -> View:

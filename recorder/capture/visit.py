@@ -15,7 +15,8 @@ from recorder.capture.settle import Settler
 from recorder.capture.tab import Event, PageFailure, ScriptError, Tab
 from recorder.capture.tabs import Tabs
 from recorder.capture.traffic import Traffic
-from recorder.capture.view import View, freeze, print_pdf, take_view, thaw
+from recorder.capture.view import View, print_pdf, take_view
+from recorder.capture.stillness import while_still
 from recorder.model.evidence import Browser, Timing
 from recorder.model.urls import endpoint
 
@@ -104,7 +105,7 @@ class _Visitor:
             raise PageFailure(self._why_unreachable(job.url, error))
         if job.profile.interacts:
             result.untouched = await self._record(await settler.settle())
-            await thaw(tab)
+            await tab.resume()
             await interact(tab, settler, job)
         result.view = await self._record(await settler.wait())
         if settler.finished_animations:
@@ -124,14 +125,15 @@ class _Visitor:
                 if self._unreachable:
                     raise PageFailure(self._why_unreachable(self._unreachable, "it did not answer"))
                 await reveal(self._tab, self._settler, self._job)
-                await freeze(self._tab)
+                seconds = round(clock() - self._started, 3)
+                is_busy = any(request.handed_over is None for request in self._traffic.open.values())
+                view = await while_still(self._tab, is_busy, lambda: take_view(self._tab, self._job))
                 if navigations == self._navigations:
-                    seconds = round(clock() - self._started, 3)
-                    return await take_view(self._tab, self._job), self._describe(met, seconds)
+                    return view, self._describe(met, seconds)
             except Error:
                 if attempt and navigations == self._navigations:
                     raise
-            await thaw(self._tab)
+            await self._tab.resume()
             met = await self._settler.wait()
         raise PageFailure("the page kept moving to other addresses")
 

@@ -1,5 +1,7 @@
 """The `recorder` command: parse, call the facade, print."""
 
+import gc
+
 import click
 
 from recorder.cli import auditing, capturing, quoting, reading
@@ -20,6 +22,8 @@ def main() -> None:
 
     Exit status: 0 good, 1 a negative result, 2 could not run.
     """
+    # Imports and snapshots make many objects and few cycles.
+    gc.set_threshold(50_000)
 
 
 for module in (capturing, reading, quoting, auditing):

@@ -28,7 +28,7 @@ class Limits(Setting):
     height: int = Field(150_000, ge=200, le=1_000_000)
     scroll_rounds: int = Field(12, ge=0)
     retries: int = Field(2, ge=0, le=10)
-    pages_per_host: int = Field(6, ge=1, le=64)
+    pages_per_host: int = Field(8, ge=1, le=64)
 
 
 class Step(Setting):
