@@ -57,7 +57,7 @@ def _extent(text: str, layout: Layout, run: Run, first: int, last: int) -> tuple
 def _add(boxes: list[Box], run: Run, left: float, right: float, scale: float) -> None:
     """Boxes that touch on one line become one."""
     x0, x1 = math.floor(left * scale), math.ceil(right * scale)
-    y0, y1 = math.floor(run.y * scale), math.ceil((run.y + run.height) * scale)
+    y0, y1 = max(math.floor((run.y - 1) * scale), 0), math.ceil((run.y + run.height + 1) * scale)
     if boxes and (last := boxes[-1]).page == run.page:
         same_line = min(y1, last.y + last.height) - max(y0, last.y) > 0.6 * min(y1 - y0, last.height)
         if same_line and max(x0, last.x) - min(x1, last.x + last.width) < 0.7 * (y1 - y0):

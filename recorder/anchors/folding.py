@@ -16,7 +16,7 @@ _DROPPED = "\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufe0e\ufe0f"  # directi
 _TYPOGRAPHIC = re.compile(f"[{''.join(_EXPANSIONS)}{_DROPPED}]")
 _CHANGES_LENGTH_IN_CASE = re.compile(f"[ßẞİŉǰΐΰևẖ-ẚὐ-ῼ{''.join(_EXPANSIONS)}{_DROPPED}]")
 # Spaces and hyphens between digits carry meaning; elsewhere they may be a line's end.
-_SEPARATORS = re.compile(r"(?<!\d) | (?!\d)|(?<=[^\W\d])-(?= ?[^\W\d])|(?<=-)-")
+_SEPARATORS = re.compile(r"(?<![\d ]) +(?! )| (?!\d)|(?<=[^\W\d])-(?= ?[^\W\d])|(?<=-)-")
 
 
 def _typographic(match: re.Match[str]) -> str:

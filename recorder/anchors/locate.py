@@ -40,8 +40,11 @@ def character_edges(text: str, offset: int) -> Span:
     return offset, offset
 
 
-def _is_edge(text: str, offset: int) -> bool:
-    return not _INSIDE.match(text, offset) and character_edges(text, offset)[0] == offset
+def _is_edge(page: Page, offset: int) -> bool:
+    block = page.blocks[page.block_index(offset)]
+    if offset in (block.start, block.end):  # in "12,5" of a CSV file, the comma is no decimal point
+        return True
+    return not _INSIDE.match(page.text, offset) and character_edges(page.text, offset)[0] == offset
 
 
 def _occurrences(haystack: str, needle: str) -> Iterator[int]:
@@ -56,7 +59,7 @@ def _spans(page: Page, quote: str, respell: Callable[[str], Spelling]) -> Iterat
     for found in _occurrences(spelling.text, needle):
         start, end = spelling.original_span(found, found + len(needle))
         end += page.text[end : end + 1] in ("\ufe0e", "\ufe0f")
-        if _is_edge(page.text, start) and _is_edge(page.text, end):
+        if _is_edge(page, start) and _is_edge(page, end):
             yield start, end
 
 
@@ -80,7 +83,7 @@ def _spans_across_pages(page: Page, quote: str) -> Iterator[Span]:
                     if found < len(before.text) and over > 0:
                         start = begin + before.original_span(found, found + 1)[0]
                         end = resume + after.original_span(0, over)[1]
-                        if _is_edge(page.text, start) and _is_edge(page.text, end):
+                        if _is_edge(page, start) and _is_edge(page, end):
                             yield start, end
 
 
@@ -95,6 +98,8 @@ def find(page: Page, quote: str, prefix: str = "", suffix: str = "") -> list[Spa
         if spans := fitting(_spans(page, quote, respell)):
             return spans
     if spans := fitting(_spans_across_pages(page, quote)):
+        return spans
+    if (cells := page.without_separators) and (spans := find(cells, quote, prefix, suffix)):
         return spans
     wrapped = _WRAPPED.match(quote)
     return find(page, wrapped[1], prefix, suffix) if wrapped and wrapped[1] == wrapped[1].strip("\"'") else []

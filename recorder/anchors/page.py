@@ -13,6 +13,7 @@ from recorder.model.text import Block, Locator
 _SENTENCE_ENDS = ".!?…。！？؟।:;\"'’”»)"
 # Page numbers and running heads can stand between the halves of a sentence.
 _FURNITURE_LENGTH = 120
+_FULL_LINE = 40
 
 
 class Unit(NamedTuple):
@@ -71,20 +72,32 @@ class Page:
                 index = last + 1
 
     def _continuation(self, blocks: list[Block], index: int) -> int | None:
+        """A PDF has no paragraph marks, so a line without a full stop probably goes on."""
         block = blocks[index]
         if block.locator.page is None or self.text[block.end - 1] in ".!?。！？":
             return None
-        for ahead in range(index + 1, min(index + 5, len(blocks))):
+        is_full_line = block.end - block.start > _FULL_LINE
+        for ahead in range(index + 1, min(index + 6, len(blocks))):
             other = blocks[ahead]
-            is_long = other.end - other.start > _FURNITURE_LENGTH
-            adjoins = ahead == index + 1 or other.locator.page != block.locator.page
-            if adjoins and self.text[other.start].islower():
+            is_prose = other.end - other.start > _FURNITURE_LENGTH or self.text[other.end - 1] in ".!?。！？"
+            turns_page = other.locator.page != block.locator.page
+            if (self.text[other.start].islower() and (turns_page or ahead == index + 1)) or (
+                is_full_line and turns_page and is_prose
+            ):
                 return ahead
-            if is_long:
+            if is_prose:
                 break
-        # With no paragraph marks in a PDF, a full line without a full stop probably goes on.
-        runs_on = block.end - block.start > 40 and index + 1 < len(blocks)
-        return index + 1 if runs_on else None
+        return index + 1 if is_full_line and index + 1 < len(blocks) else None
+
+    @cached_property
+    def without_separators(self) -> "Page | None":
+        """A CSV file as a spreadsheet shows it, at the same offsets. None for other texts."""
+        pieces, position = [], 0
+        for block in self.blocks:
+            pieces += [" " * (block.start - position), self.text[block.start : block.end]]
+            position = block.end
+        spaced = "".join(pieces)
+        return None if spaced.split() == self.text.split() else Page(spaced, self.blocks)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -117,7 +130,8 @@ class Page:
         return not unit.cells and self.text[unit.end - 1] not in _SENTENCE_ENDS
 
     def units_of(self, start: int, end: int) -> range:
-        return range(bisect_right(self._unit_starts, start) - 1, bisect_right(self._unit_starts, end - 1))
+        first = max(bisect_right(self._unit_starts, start) - 1, 0)
+        return range(first, max(bisect_right(self._unit_starts, end - 1), first + 1))
 
     def block_index(self, offset: int) -> int:
         return max(bisect_right(self._block_starts, offset) - 1, 0)

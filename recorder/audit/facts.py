@@ -55,7 +55,8 @@ class Stamp(NamedTuple):
     covers: str
     file: str
     offset: int
-    is_foreign: bool = False
+    certificates: str | None = None
+    """In PEM, where another tool keeps them beside the token."""
 
 
 class Summary(NamedTuple):

@@ -69,26 +69,37 @@ def load_roots(files: Sequence[Path]) -> list[x509.Certificate]:
     return roots
 
 
-def check_token(token: str, covers: str, roots: Sequence[x509.Certificate]) -> Checked:
+def check_token(
+    token: str, covers: str, roots: Sequence[x509.Certificate], beside: str | None = None
+) -> Checked:
     """Raises TimestampError unless the token is for this message and signed by the certificate it names."""
     try:
         response = decode_timestamp_response(base64.b64decode(token))
         if response.status > 1:
             raise TimestampError(f"the request was refused ({'; '.join(response.status_string)})")
         certificates = [x509.load_der_x509_certificate(der) for der in response.signed_data.certificates]
+        certificates += x509.load_pem_x509_certificates(beside.encode()) if beside else []
         (signer_info,) = response.signed_data.signer_infos
         signer = next(each for each in certificates if each.serial_number == signer_info.serial_number)
-        is_trusted = bool(roots) and _leads_to(response, covers, roots)
+        is_trusted = bool(roots) and _leads_to(response, covers, signer, roots)
         if not is_trusted:
             _check_own_signature(response, covers, signer)
     except (ValueError, StopIteration, InvalidSignature, UnsupportedAlgorithm) as error:
-        raise TimestampError(f"the token is not valid ({error or type(error).__name__})") from None
+        raise TimestampError(
+            f"the token is not valid ({str(error) or 'its signature does not check out'})"
+        ) from None
     return Checked(response.tst_info.gen_time, signer.subject.rfc4514_string(), is_trusted)
 
 
-def _leads_to(response: TimeStampResponse, covers: str, roots: Sequence[x509.Certificate]) -> bool:
+def _leads_to(
+    response: TimeStampResponse, covers: str, signer: x509.Certificate, roots: Sequence[x509.Certificate]
+) -> bool:
     try:
-        return VerifierBuilder(roots=list(roots)).build().verify_message(response, covers.encode())
+        return (
+            VerifierBuilder(tsa_certificate=signer, roots=list(roots))
+            .build()
+            .verify_message(response, covers.encode())
+        )
     except VerificationError:
         return False
 

@@ -117,10 +117,10 @@ def _check_timestamps(ledger: Ledger, root_files: list[Path]) -> list[TimeProof]
         ledger.fault("", "a timestamp is required, and there is none")
     for stamp in ledger.stamps:
         try:
-            checked = check_token(stamp.token, stamp.covers, roots)
+            checked = check_token(stamp.token, stamp.covers, roots, stamp.certificates)
         except TimestampError as error:
             # Some authorities' tokens are not strict DER, which says nothing about the archive.
-            report = ledger.cannot_check if stamp.is_foreign and "ASN.1" in str(error) else ledger.fault
+            report = ledger.cannot_check if stamp.certificates and "ASN.1" in str(error) else ledger.fault
             report(stamp.file, f"timestamp: {error}", stamp.offset)
             continue
         if roots and not checked.trusted:

@@ -124,7 +124,13 @@ class _Package:
             ledger.fault(MANIFEST_DIGEST, "the signature's date is not the manifest's")
         if "timeSignature" in signed:
             ledger.stamps.append(
-                Stamp(str(signed["timeSignature"]), signed["signature"], MANIFEST_DIGEST, 0, is_foreign=True)
+                Stamp(
+                    str(signed["timeSignature"]),
+                    signed["signature"],
+                    MANIFEST_DIGEST,
+                    0,
+                    str(signed.get("timestampCert")),
+                )
             )
         return key
 

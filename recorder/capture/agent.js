@@ -206,6 +206,8 @@
       return scrollY;
     },
 
+    origin: () => globalThis.origin,
+
     viewportHeight: () => innerHeight,
 
     advances(fonts) {

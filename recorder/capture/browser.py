@@ -43,9 +43,11 @@ _ARGUMENTS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
+    "--block-new-web-contents",  # as a reader's pop-up blocker does
     # A GPU can drop parts of a tall picture. A page runs too briefly to repay optimising its code.
     "--disable-gpu",
     "--num-raster-threads=1",
+    "--disable-lcd-text",  # coloured fringes suit one kind of screen, and swell the picture
     "--js-flags=--max-opt=1 --min-semi-space-size=16",
 )
 # Without a sandbox, keeping these services in processes of their own protects nothing and costs copies.
@@ -98,8 +100,11 @@ async def _start(playwright: Playwright, program: str | None, headless: bool) ->
             browser = await playwright.chromium.launch(
                 executable_path=program,
                 headless=headless,
-                args=_ARGUMENTS if sandbox else _ARGUMENTS + _UNSANDBOXED,
-                ignore_default_args=["--disable-dev-shm-usage"] * _has_room_in_shared_memory(),
+                args=[*_ARGUMENTS, *_UNSANDBOXED * (not sandbox)] if headless else [],
+                ignore_default_args=[
+                    "--disable-popup-blocking",
+                    *["--disable-dev-shm-usage"] * _has_room_in_shared_memory(),
+                ],
                 chromium_sandbox=sandbox,
                 handle_sigint=False,
             )

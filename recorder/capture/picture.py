@@ -114,5 +114,8 @@ def black_out(tiles: list[Tile], areas: Sequence[Area]) -> None:
         if inside := tile.among(areas):
             image = tile.image()
             for area in inside:
-                image.paste((0, 0, 0), tile.pixels(area))
+                # Letters may reach a little outside their line's box.
+                image.paste(
+                    (0, 0, 0), tile.pixels(Area(area.left - 2, area.top - 2, area.right + 2, area.bottom + 2))
+                )
             tile.redraw(image)

@@ -37,6 +37,8 @@ _EVENTS = (
     "Debugger.paused",
 )
 Event = dict[str, Any]
+Send = Callable[..., Coroutine[Any, Any, dict[str, Any]]]
+BOTH_STAGES = ({"requestStage": "Request"}, {"requestStage": "Response"})
 
 
 class PageFailure(Exception):
@@ -124,7 +126,7 @@ class Tab:
             # Every byte that a page shows was served during its own capture.
             self.send("Network.setCacheDisabled", cacheDisabled=True),
             self.send("Network.setBypassServiceWorker", bypass=True),
-            self.send("Fetch.enable", patterns=[{"requestStage": "Request"}, {"requestStage": "Response"}]),
+            self.send("Fetch.enable", patterns=BOTH_STAGES),
         )
         self.main_frame, self.user_agent = tree["frameTree"]["frame"]["id"], agent["result"]["value"]
         self.frames = {self.main_frame: None}

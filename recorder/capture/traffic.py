@@ -12,7 +12,8 @@ from playwright.async_api import Error
 from recorder.capture.exchange import Exchange
 from recorder.capture.guard import Refused
 from recorder.capture.job import Job, clock
-from recorder.capture.tab import Event, Tab
+from recorder.capture.tab import Event, Send, Tab
+from recorder.capture.workers import watch_shared_workers
 from recorder.model.records import Headers
 from recorder.model.urls import endpoint, origin
 
@@ -52,10 +53,11 @@ class Traffic:
         self.last_news = clock()
         """When a request that was not a poll last ended."""
         self.events = 0
+        self._watches_workers = False
         self.moved = asyncio.Event()
         self.untrusted_certificate = False
         tab.listeners |= {
-            "Fetch.requestPaused": lambda event: tab.spawn(self._paused(event)),
+            "Fetch.requestPaused": lambda event: tab.spawn(self._paused(event, tab.send)),
             "Network.dataReceived": self._received,
             "Network.loadingFinished": lambda event: self._end(event["requestId"]),
             "Network.loadingFailed": self._failed,
@@ -68,19 +70,19 @@ class Traffic:
         self.events += 1
         self.moved.set()
 
-    async def _paused(self, event: Event) -> None:
+    async def _paused(self, event: Event, send: Send) -> None:
         key = event.get("networkId") or event["requestId"]
         with suppress(Error):  # the page gave the request up, or is gone
             if "responseStatusCode" in event and key in self.open:
-                await self._answered(event, key)
+                await self._answered(event, key, send)
             elif "responseStatusCode" in event or "responseErrorReason" in event:
-                await self._tab.send("Fetch.continueRequest", requestId=event["requestId"])
+                await send("Fetch.continueRequest", requestId=event["requestId"])
                 if "networkId" not in event or event["resourceType"] != "Document":
                     self._end(key, failure=event.get("responseErrorReason"))
             else:
-                await self._asked(event, key)
+                await self._asked(event, key, send)
 
-    async def _asked(self, event: Event, key: str) -> None:
+    async def _asked(self, event: Event, key: str, send: Send) -> None:
         job, sent = self._job, event["request"]
         url, limit = sent["url"], job.profile.limits.requests
         extra = job.credentials.headers_for(url)
@@ -95,19 +97,18 @@ class Traffic:
         self.open[key] = Request(exchange, event["resourceType"], event["frameId"], is_first)
         self._count += 1
         self.stir()
+        if event["resourceType"] == "Other" and not self._watches_workers:  # perhaps a shared worker's script
+            self._watches_workers = True
+            await watch_shared_workers(self._tab, self._paused)
         if self._count > limit:
             job.fell_short(f"the page made more than {limit:,} requests; the rest were not sent")
         if self._count > limit or await self._is_refused(url):
             self._end(key)
-            await self._tab.send(
-                "Fetch.failRequest", requestId=event["requestId"], errorReason="AccessDenied"
-            )
+            await send("Fetch.failRequest", requestId=event["requestId"], errorReason="AccessDenied")
         elif extra:  # these headers do not follow a redirect, whose next hop comes through here again
-            await self._tab.send(
-                "Fetch.continueRequest", requestId=event["requestId"], headers=_entries(headers)
-            )
+            await send("Fetch.continueRequest", requestId=event["requestId"], headers=_entries(headers))
         else:
-            await self._tab.send("Fetch.continueRequest", requestId=event["requestId"])
+            await send("Fetch.continueRequest", requestId=event["requestId"])
 
     async def _is_refused(self, url: str) -> bool:
         """The tunnel checks new connections; this also covers those that are already open."""
@@ -117,7 +118,7 @@ class Traffic:
             return isinstance(error, Refused)
         return False
 
-    async def _answered(self, event: Event, key: str) -> None:
+    async def _answered(self, event: Event, key: str, send: Send) -> None:
         request, job = self.open[key], self._job
         exchange = request.exchange
         exchange.status, exchange.reason = event["responseStatusCode"], event.get("responseStatusText", "")
@@ -146,9 +147,9 @@ class Traffic:
         elif exchange.status in (204, 205, 304) or exchange.method == "HEAD":
             request.handed_over = clock()
         elif not await self._tap(event, request) and not request.is_stream:
-            await self._read_and_hand_over(event, request)
+            await self._read_and_hand_over(event, request, send)
             return
-        await self._tab.send("Fetch.continueRequest", requestId=event["requestId"])
+        await send("Fetch.continueRequest", requestId=event["requestId"])
 
     async def _tap(self, event: Event, request: Request) -> bool:
         """Has the body copied to us as the page reads it, where the browser can do that."""
@@ -164,8 +165,8 @@ class Traffic:
         request.pieces = []
         return True
 
-    async def _read_and_hand_over(self, event: Event, request: Request) -> None:
-        send, exchange = self._tab.send, request.exchange
+    async def _read_and_hand_over(self, event: Event, request: Request, send: Send) -> None:
+        exchange = request.exchange
         exchange.truncated, request.pieces = "time", []
         stream = (await send("Fetch.takeResponseBodyAsStream", requestId=event["requestId"]))["stream"]
         try:

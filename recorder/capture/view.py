@@ -16,7 +16,6 @@ from recorder.capture.tab import PageFailure, Tab
 from recorder.model.base import now
 from recorder.model.evidence import Frame
 from recorder.model.text import Extracted
-from recorder.model.urls import origin
 from recorder.text.geometry import Area
 from recorder.text.rendered import FontUse, Reading
 from recorder.text.snapshot import Document
@@ -56,7 +55,9 @@ async def take_view(tab: Tab, job: Job) -> View:
         tiles = await shooting
     finally:
         shooting.cancel()
-    foreign = [shown for document, shown in reading.shown_frames if origin(document.url) != origin(top.url)]
+    origins = await tab.ask_all("origin") if reading.shown_frames else {}
+    own = {origins.get(top.frame_id)} - {"null"}
+    foreign = [shown for document, shown in reading.shown_frames if origins.get(document.frame_id) not in own]
     if tiles and foreign and (count := await paint_frames(tab, tiles, foreign, profile.scale)):
         job.did("picture", f"pictured {count} frames from other origins separately, in their places")
     if reading.doubtful and (blank := await asyncio.to_thread(blank_areas, tiles, reading.doubtful)):

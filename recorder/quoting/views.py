@@ -57,6 +57,8 @@ def view(catalogue: Catalogue, reference: str, main: bool, markdown: bool) -> Te
         from recorder.text.markdown import to_markdown
 
         words = to_markdown(page.text, blocks, evidence.url)
+    elif blocks is page.blocks:
+        words = page.text
     else:
         words = "\n".join(page.text[block.start : block.end] for block in blocks)
     spans = tuple((block.start, block.end) for block in blocks)

@@ -17,10 +17,10 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_commit ON entries (commit_number);
 CREATE INDEX entries_by_kind ON entries (kind, commit_number);
 CREATE TABLE payloads (
-    sha256 TEXT NOT NULL,
-    uri TEXT NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits,
     offset INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    uri TEXT NOT NULL,
     PRIMARY KEY (commit_number, offset)
 ) WITHOUT ROWID;
 CREATE INDEX payloads_by_digest ON payloads (sha256);

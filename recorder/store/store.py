@@ -114,11 +114,16 @@ class Store:
                 yield index
 
     def _index_is_readable(self) -> bool:
+        """Raises DamageError if it can at least say that commits are missing."""
         try:
-            self._disk_index().head()
-            return bool(self._disk_index().value("PRAGMA quick_check(1)") == "ok")
+            index = self._disk_index()
+            index.head()
         except DamageError:
             return False
+        self._require_head(index)
+        with suppress(DamageError):
+            return bool(index.value("PRAGMA quick_check(1)") == "ok")
+        return False
 
     def _remove_index(self) -> None:
         self.close()

@@ -13,8 +13,9 @@ from recorder.text.structure import Structure
 MAX_CHARACTERS = 30_000_000
 MAX_DEPTH = 5000
 
+# Ruby readings (rt) stand above a word; inline, they would break every quote of it.
 _NOT_TEXT = frozenset(
-    "head script style title desc metadata iframe noembed noframes datalist rp annotation".split()
+    "head script style title desc metadata iframe noembed noframes datalist rp rt annotation".split()
 )
 _BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption "

@@ -1,11 +1,10 @@
 """The text of plain text, JSON, XML and CSV files."""
 
-import csv
-import io
 import re
 
 from recorder.model.text import Block, BlockKind, Extracted, Locator
-from recorder.text.structure import Structure
+from recorder.text.normalise import printable
+from recorder.text.tables import Cell, Table
 from recorder.text.writer import TextWriter
 
 _NOWHERE = Locator()
@@ -44,29 +43,41 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 def extract_csv(source: str) -> Extracted:
-    # The separator is the one that most lines hold most of, which a title row cannot sway.
-    lines = [line for line in source[:20_000].splitlines()[:50] if line.strip()] or [""]
-    bare = [re.sub(r'"[^"]*"', "", line) for line in lines]
-    separator = max("\t;,|", key=lambda mark: sum(mark in line for line in bare))
-    structure, has_header = Structure(), False
-    structure.open("table", {}, True)
-    try:
-        for row in csv.reader(io.StringIO(source, newline=""), delimiter=separator):
-            filled = sum(bool(value.strip()) for value in row)
-            if not filled:
-                continue
-            if filled == 1 and not has_header:  # a title above the header
-                structure.open("caption", {}, True)
-                structure.write("".join(row))
-                structure.close()
-                continue
-            structure.open("tr", {}, True)
-            for value in row:
-                structure.open("td" if has_header else "th", {}, True)
-                structure.write(value)
-                structure.close()
-            structure.close()
-            has_header = True
-    except csv.Error:  # an unclosed quotation mark: the words are still there to be quoted
-        return _blocks(source.splitlines(), "line")
-    return Extracted(*structure.finish())
+    """The file's own characters, separators included, with a block for each cell."""
+    text = "\n".join(
+        filter(
+            None,
+            (" ".join(re.split("[^\\S\t]+", printable(line).strip(" "))) for line in source.splitlines()),
+        )
+    )
+    # The separator is the one that most lines hold, which a title row cannot sway.
+    sample = [re.sub(r'"[^"]*"', "", line) for line in text[:20_000].split("\n")[:50]]
+    separator = re.escape(max("\t;,|", key=lambda mark: sum(mark in line for line in sample)))
+    field = re.compile(rf' ?(?:"((?:[^"]|"")*+)" ?|([^{separator}\n]*))({separator}|\n|\Z)')
+    table, cells, spans = Table(), list[Cell | tuple[int, int]](), list[tuple[int, int]]()
+    for match in field.finditer(text):
+        start, end = match.span(1 if match[1] is not None else 2)
+        spans.append((start, start + len(text[start:end].rstrip())))
+        if match[3] not in ("\n", ""):
+            continue
+        filled = [span for span in spans if span[0] < span[1]]
+        if len(filled) == 1 and not table.rows:  # a title above the header
+            cells.append(filled[0])
+        elif filled:
+            row = table.add_row()
+            for span in spans:
+                cell = row.add_cell(row.number == 1, 1, 1)
+                if span[0] < span[1]:
+                    cell.add(*span)
+                    cells.append(cell)
+        spans = []
+    text = text.replace("\t", " ")
+    return Extracted(text, tuple(_csv_block(text, cell) for cell in cells))
+
+
+def _csv_block(text: str, cell: Cell | tuple[int, int]) -> Block:
+    if not isinstance(cell, Cell):
+        return Block(start=cell[0], end=cell[1], locator=_NOWHERE)
+    assert cell.span
+    locator = Locator.model_validate(cell.locate(text) | {"table": 1})
+    return Block(start=cell.span[0], end=cell.span[1], kind="cell", locator=locator)

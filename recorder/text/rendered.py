@@ -123,7 +123,7 @@ class Reading:
         style = document.style(box)
         if tag == "br":
             structure.writer.break_line()
-        if style is None or tag in ("br", "::marker") or style.hides_content:
+        if style is None or tag in ("br", "::marker", "rt") or style.hides_content:
             return None
         if outer.opacity * style.opacity < 0.02:
             return None

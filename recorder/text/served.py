@@ -4,7 +4,6 @@ import io
 import re
 from typing import Literal
 
-import chardetng_py
 from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 from w3lib.encoding import html_to_unicode
@@ -64,9 +63,7 @@ def format_of(body: bytes, content_type: str | None, name: str = "") -> Format:
 
 def decode(body: bytes, content_type: str | None) -> str:
     """Byte-order mark, then header, then meta tag, then a browser's detector."""
-    return html_to_unicode(
-        content_type, body, auto_detect_fun=lambda data: chardetng_py.detect(data, allow_utf8=True)
-    )[1]
+    return html_to_unicode(content_type, body)[1]
 
 
 def extract_served(body: bytes, headers: Headers, url: str) -> Extracted | None:

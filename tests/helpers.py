@@ -1,0 +1,114 @@
+"""What several test files need."""
+
+import gzip
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image
+from warcio.archiveiterator import ArchiveIterator
+
+from recorder.anchors.page import Page
+from recorder.text.markup import extract_html
+
+Image.MAX_IMAGE_PIXELS = None
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+FEE = "The permit costs 85 pounds"
+CYAN = (0, 255, 255)
+BLOCK = '<div style="width:200px;height:100px;background:#0ff"></div>'
+FETCH = ["http_fetch"]
+
+
+def run(*arguments, env=None, **options):
+    environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
+    command = [BIN / "recorder", *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120, **options)
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def json_lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def page_of(markup):
+    extracted = extract_html(markup)
+    return Page(extracted.text, extracted.blocks)
+
+
+def text_of(archive, capture, mode="rendered_dom"):
+    return archive.text(capture.evidence[mode].evidence_id)
+
+
+def picture_of(archive, capture):
+    return Image.open(io.BytesIO(archive.content(capture.evidence["screenshot"].evidence_id))).convert("RGB")
+
+
+def pixels(image, colour=CYAN):
+    return sum(count for count, each in image.getcolors(1 << 24) if each == colour)
+
+
+def spacer(height):
+    return f'<div style="height:{height}px"></div>'
+
+
+def commit_files(folder):
+    return sorted(Path(folder).rglob("*.warc.gz"))
+
+
+def records(*files):
+    """As an independent reader sees them: each record's WARC headers, HTTP headers and payload."""
+    for file in files:
+        with Path(file).open("rb") as stream:
+            for record in ArchiveIterator(stream):
+                yield record.rec_headers, record.http_headers, record.raw_stream.read()
+
+
+def stored_bodies(folder):
+    return {body for head, _, body in records(*commit_files(folder)) if head["WARC-Type"] == "response"}
+
+
+def everything_in(folder):
+    """All the bytes under a folder, with WARC files and the bodies in them decompressed."""
+    found = b"".join(file.read_bytes() for file in Path(folder).rglob("*") if file.is_file())
+    for file in commit_files(folder):
+        found += gzip.decompress(file.read_bytes())
+        found += b"".join(gzip.decompress(body) for *_, body in records(file) if body.startswith(b"\x1f\x8b"))
+    return found
+
+
+def openssl(*arguments, cwd):
+    return subprocess.run(["openssl", *arguments], cwd=cwd, check=True, capture_output=True)
+
+
+def make_authority(folder, name, extensions):
+    """A root `ca.pem`, and `NAME.pem` with `NAME.key` signed by it."""
+    new_key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
+    root = ("-subj", f"/CN=Test root for {name}", "-addext", "keyUsage=critical,keyCertSign")
+    openssl("req", "-x509", *new_key, *root, "-keyout", "ca.key", "-out", "ca.pem", cwd=folder)
+    openssl("req", *new_key, "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", "request", cwd=folder)
+    (folder / "extensions").write_text(extensions)
+    signing = ("-CA", "ca.pem", "-CAkey", "ca.key", "-extfile", "extensions")
+    openssl("x509", "-req", "-in", "request", *signing, "-out", f"{name}.pem", cwd=folder)
+    return folder / f"{name}.pem", folder / f"{name}.key"
+
+
+def make_pdf(*pages):
+    """A PDF whose pages each hold the given lines of text, as (y, words)."""
+    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    ]
+    for n, lines in enumerate(pages):
+        stream = "\n".join(f"BT /F 12 Tf 72 {y} Td ({words}) Tj ET" for y, words in lines)
+        resources = "/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>"
+        objects.append(f"<</Type/Page/Parent 2 0 R{resources}/Contents {5 + 2 * n} 0 R>>")
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()

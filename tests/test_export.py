@@ -1,0 +1,161 @@
+"""Bundles, reports and listings."""
+
+import csv
+import gzip
+import json
+import subprocess
+import zipfile
+
+import pypdfium2
+import pytest
+from helpers import BIN, FEE, FETCH, commit_files, records
+from loopback import Reply, html
+
+from recorder import DamageError, InputError, NotFoundError, verify
+from recorder.audit.cdxj import body_as_query, surt
+
+HOSTILE = '=HYPERLINK("x") <img src=x onerror="window.hit=1"><script>window.hit=1</script>'
+
+
+@pytest.fixture(scope="module")
+def captures(shared, site):
+    site.add(Reply("/* shared library */" * 200, "text/javascript"), "/lib.js")
+    library = "<script src=/lib.js></script>"
+    private = shared.capture(
+        site.add(f"<p>Confidential matter.</p>{library}", "/confidential"), case="other-matter"
+    )
+    escaped = HOSTILE.replace("<", "&lt;")
+    chosen = shared.capture(
+        site.add(Reply(f"<title>{escaped}</title><p>{FEE}.</p><p>{escaped}</p>{library}"), "/fees/adult"),
+        case="permits",
+    )
+    shared.cite_many(chosen.capture_id, ["85 pounds", HOSTILE])
+    shared.reattach(shared.cite(private.capture_id, "Confidential").passage_id, chosen.capture_id)
+    return private, chosen
+
+
+def unpacked(file):
+    if file.suffix == ".wacz":
+        with zipfile.ZipFile(file) as package:
+            return b"".join(
+                gzip.decompress(package.read(n)) if n.endswith(".gz") else package.read(n)
+                for n in package.namelist()
+            )
+    return gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["b.wacz", "b.warc.gz", "b.html", "b.csv", "b.jsonl"])
+def test_nothing_outside_the_selection_leaks(shared, captures, tmp_path, name):
+    private, chosen = captures
+    export = shared.export(output=tmp_path / name, case="permits")
+    content = unpacked(tmp_path / name)
+    assert chosen.capture_id.encode() in content
+    assert not any(
+        secret.encode() in content for secret in ("onfidential", "other-matter", private.capture_id)
+    )
+    assert (shared.get(export.export_id), export.capture_ids) == (export, (chosen.capture_id,))
+
+
+def test_bundle_stands_alone_with_the_originals_of_its_revisits(shared, captures, tmp_path):
+    shared.export([captures[1].capture_id[:12]], file := tmp_path / "b.warc.gz")
+    library = [
+        head["WARC-Type"]
+        for head, *_ in records(file)
+        if (head.get_header("WARC-Target-URI") or "").endswith("/lib.js")
+    ]
+    assert (library, verify(file).faults) == (["response", "revisit", "request"], ())
+    subprocess.run([BIN / "warcio", "check", file], check=True)
+    subprocess.run([BIN / "fastwarc", "check", "-p", "-q", file], check=True)
+
+
+def test_selections(shared, site, captures, tmp_path):
+    private, chosen = captures
+
+    def selected(**selection):
+        return shared.export(output=tmp_path / "list.jsonl", **selection).capture_ids
+
+    assert (
+        selected()
+        == selected(site=site.origin, since="2020-01-01")
+        == (private.capture_id, chosen.capture_id)
+    )
+    assert (
+        selected(url="*/fees/*")
+        == selected(since=chosen.started_at)
+        == selected(ids=[chosen.url])
+        == (chosen.capture_id,)
+    )
+    for nothing in ({"site": "0.0.1.example"}, {"case": ""}, {"url": "*' OR 1 --"}, {"until": "2020-01-01"}):
+        with pytest.raises(NotFoundError, match="nothing to export"):
+            selected(**nothing)
+    for output in (tmp_path / "b.zip", commit_files(shared.path)[0]):
+        with pytest.raises(InputError):
+            shared.export(output=output)
+
+
+def test_page_text_never_becomes_a_formula(shared, captures, tmp_path):
+    shared.export(output=tmp_path / "list.csv", case="permits")
+    (row,) = csv.DictReader((tmp_path / "list.csv").read_text("utf-8-sig").splitlines(keepends=True))
+    assert (row["title"], row["quotes"]) == (f"'{HOSTILE}", f"85 pounds\n'{HOSTILE}")
+
+
+def test_report_shows_page_text_as_text_and_its_own_check_works(shared, captures, tmp_path, page):
+    export = shared.export(output=tmp_path / "bundle.wacz", case="permits")
+    with zipfile.ZipFile(tmp_path / "bundle.wacz") as package:
+        report = package.extract("evidence/report.html", tmp_path / "unpacked")
+        assert (
+            len([json.loads(line) for line in package.read("evidence/annotations.jsonl").splitlines()]) == 2
+        )
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(f"file://{report}")
+    text = page.inner_text("body")
+    assert all(
+        words in text
+        for words in (
+            HOSTILE,
+            "do not prove",
+            "Chain of custody",
+            "Draft declaration",
+            captures[1].evidence["screenshot"].parts[0].sha256,
+        )
+    )
+    assert (page.evaluate("window.hit"), len(requests), page.locator(".quote img").count()) == (None, 1, 2)
+    by_hand = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", page.inner_text("#by-hand")],
+        cwd=tmp_path,
+        check=True,
+        capture_output=True,
+        text=True,
+    )
+    assert ("Verified OK" in by_hand.stdout, export.key.removeprefix("sha256:") in by_hand.stdout) == (
+        True,
+        True,
+    )
+
+
+def test_pdf_report(shared, captures, tmp_path):
+    shared.export(output=tmp_path / "report.PDF", case="permits")
+    text = " ".join(
+        sheet.get_textpage().get_text_range() for sheet in pypdfium2.PdfDocument(tmp_path / "report.PDF")
+    )
+    assert all(words in text for words in ("85 pounds", "Draft declaration", "Page 1 of"))
+
+
+def test_altered_records_are_never_given_a_fresh_seal(archive, site, tmp_path):
+    damaged, sound = (archive.capture(site.add(html(FEE)), FETCH) for _ in range(2))
+    data = bytearray((file := commit_files(archive.path)[0]).read_bytes())
+    data[500] ^= 1
+    file.write_bytes(data)
+    for name in ("b.wacz", "b.html"):
+        with pytest.raises(DamageError):
+            archive.export([damaged.capture_id], tmp_path / name)
+        assert not (tmp_path / name).exists()
+    archive.export([sound.capture_id], tmp_path / "b.wacz")
+    assert verify(tmp_path / "b.wacz").ok
+
+
+def test_index_keys():
+    assert surt("https://www.Example.org:443/A/?b=2&a=1#f") == "org,example)/a?a=1&b=2"
+    assert body_as_query("application/json", b'{"a":{"id":1},"b":[{"id":"x y"}]}') == "id=1&id.2_=x+y"
+    assert body_as_query("application/octet-stream", b"\xff") == "__wb_post_data=/w=="

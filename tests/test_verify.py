@@ -1,0 +1,444 @@
+"""Damage of every kind, signatures, timestamps, other tools' files and hostile ones."""
+
+import base64
+import gzip
+import hashlib
+import io
+import json
+import shutil
+import sqlite3
+import stat
+import zipfile
+import zlib
+from contextlib import closing
+
+import pytest
+from helpers import FEE, FETCH, commit_files, make_authority, openssl, run
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from loopback import Reply
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from recorder import Archive, DamageError, StorageError, TimestampError, verify
+from recorder.audit import workers
+from recorder.model.records import Draft
+from recorder.store.keys import key_path
+
+LONG = f"<p>{FEE}.</p>" + "<p>Some more of the rules.</p>" * 40
+
+
+def members(data):
+    found = []
+    while data:
+        (inflater := zlib.decompressobj(31)).decompress(data)
+        found.append(data[: len(data) - len(inflater.unused_data)])
+        data = inflater.unused_data
+    return found
+
+
+def problems(path, **options):
+    return " | ".join(fault.problem for fault in verify(path, **options).faults)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, site):
+    folder = tmp_path_factory.mktemp("original")
+    with Archive(folder / "archive") as archive:
+        url = site.add(LONG)
+        archive.cite(archive.capture(url, FETCH).capture_id, FEE)
+        archive.capture(url, FETCH)
+        for name in ("bundle.warc.gz", "bundle.wacz"):
+            archive.export(output=folder / name)
+    return folder
+
+
+@pytest.fixture
+def copy(original, tmp_path):
+    return shutil.copytree(original / "archive", tmp_path / "copy")
+
+
+def test_sound_files_verify_and_are_left_untouched(original, tmp_path):
+    before = {file: file.stat().st_mtime_ns for file in original.rglob("*")}
+    for name in ("archive", "bundle.warc.gz", "bundle.wacz"):
+        result = verify(original / name)
+        assert (result.ok, result.trusted, result.captures, result.unchecked) == (True, True, 2, ())
+    assert {file: file.stat().st_mtime_ns for file in original.rglob("*")} == before
+    assert verify(commit_files(original / "archive")[2]).ok
+    plain = gzip.decompress((original / "bundle.warc.gz").read_bytes())
+    (tmp_path / "a.warc").write_bytes(plain)
+    (tmp_path / "b.warc").write_bytes(plain.replace(b"WARC-Date: 2", b"WARC-Date: 1", 2))
+    assert (verify(tmp_path / "a.warc").ok, verify(tmp_path / "b.warc").ok) == (True, False)
+
+
+@st.composite
+def damaged(draw, data, is_zip):
+    kind = draw(
+        st.sampled_from(
+            ["flip", "cut", "append", "insert"] + ["drop", "swap", "repeat", "recompress"] * (not is_zip)
+        )
+    )
+    at = draw(st.integers(0, len(data) - 1))
+    at = len(data) - 1 - at % 400 if draw(st.booleans()) else at
+    parts = [] if is_zip else members(data)
+    one = at % max(len(parts) - 1, 1)
+    match kind:
+        case "flip":
+            return data[:at] + bytes([data[at] ^ 1 << draw(st.integers(0, 7))]) + data[at + 1 :]
+        case "cut":
+            return data[:at]
+        case "append":
+            return data + draw(st.sampled_from([b"\0", b"\r\n", gzip.compress(b""), data]))
+        case "insert":
+            return data[:at] + b"\0" + data[at:]
+        case "drop":
+            del parts[at % len(parts)]
+        case "swap":
+            parts[one : one + 2] = parts[one + 1], parts[one]
+        case "repeat":
+            parts.insert(one, parts[one])
+        case "recompress":
+            parts[at % len(parts)] = gzip.compress(gzip.decompress(parts[at % len(parts)]), mtime=5)
+    return b"".join(parts)
+
+
+@pytest.mark.parametrize("name", ["bundle.warc.gz", "bundle.wacz"])
+@settings(max_examples=300)
+@given(data=st.data())
+def test_any_damage_to_a_bundle_is_noticed(original, tmp_path, name, data):
+    (tmp_path / name).write_bytes(data.draw(damaged((original / name).read_bytes(), name.endswith("wacz"))))
+    assert not verify(tmp_path / name).ok
+
+
+@settings(max_examples=200)
+@given(data=st.data())
+def test_any_damage_to_a_commit_is_noticed_without_the_index(copy, data):
+    (copy / "index.db").unlink(missing_ok=True)
+    file = data.draw(st.sampled_from(commit_files(copy)))
+    sound = file.read_bytes()
+    try:
+        file.write_bytes(data.draw(damaged(sound, is_zip=False)))
+        assert any(file.name in fault.file for fault in verify(copy).faults)
+    finally:
+        file.write_bytes(sound)
+
+
+def test_every_byte_of_the_last_seal_counts(copy):
+    file = commit_files(copy)[-1]
+    sound = file.read_bytes()
+    for at in range(len(sound) - len(members(sound)[-1]), len(sound)):
+        file.write_bytes(sound[:at] + bytes([sound[at] ^ 2]) + sound[at + 1 :])
+        assert not verify(file).ok, at
+
+
+def rewrite(file, number, old, new):
+    parts = members(file.read_bytes())
+    assert old in (record := gzip.decompress(parts[number]))
+    parts[number] = gzip.compress(record.replace(old, new))
+    file.write_bytes(b"".join(parts))
+    return len(b"".join(parts[:number]))
+
+
+def test_fault_names_its_file_offset_and_captures(copy):
+    with Archive(copy) as archive:
+        second, first = (each.capture_id for each in archive.list())
+    offset = rewrite(commit_files(copy)[0], 1, b"85 pounds", b"95 pounds")
+    faults = verify(copy).faults
+    assert (faults[0].file, faults[0].offset, faults[0].capture_ids) == (
+        "commits/00000/00000001.warc.gz",
+        offset,
+        (first,),
+    )
+    assert any(
+        "original of the revisit" in fault.problem and fault.capture_ids == (second,) for fault in faults
+    )
+
+
+def test_edited_date_and_stripped_signature(copy):
+    offset = rewrite(commit_files(copy)[0], 2, b"WARC-Date: 2", b"WARC-Date: 1")
+    rewrite(commit_files(copy)[-1], -1, b"Recorder-Signature:", b"Recorder-Was-Here:")
+    assert [fault.offset for fault in verify(copy).faults if "header changed" in fault.problem] == [offset]
+    assert "signature is missing" in problems(copy)
+
+
+def test_missing_added_and_swapped_files(copy):
+    head, files = verify(copy).head, commit_files(copy)
+    files[-1].rename(files[-1].with_name("spare.warc.gz"))
+    assert "commit 5 is missing" in problems(copy)
+    assert "was added" in problems(copy)
+    files[-1].with_name("spare.warc.gz").unlink()
+    (copy / "index.db").unlink()
+    assert (verify(copy).ok, "rolled back" in problems(copy, head=head)) == (True, True)
+    files[0].replace(files[1])
+    assert all(words in problems(copy) for words in ("commit 1 is missing", "sealed as commit 1"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE captures SET outcome = 'failed'",
+        "DELETE FROM passages",
+        "UPDATE blocks SET text = 'The permit is free.' WHERE number = 1",
+        "INSERT INTO blocks VALUES (9999, 1, 1, 'Planted.')",
+        "UPDATE evidence SET commit_number = 77",
+        "DROP TABLE standings",
+    ],
+)
+def test_index_that_disagrees(copy, change):
+    with closing(sqlite3.connect(copy / "index.db")) as database, database:
+        database.execute(change)
+    assert {fault.file for fault in verify(copy).faults} == {"index.db"}
+
+
+def test_validly_sealed_passage_that_is_not_in_its_evidence(copy):
+    with Archive(copy) as archive:
+        passage = archive.cite(archive.list()[0].capture_id, FEE)
+        forged = passage.model_copy(
+            update={"passage_id": "psg_" + "0" * 20, "exact": FEE.replace("85", "15")}
+        )
+        archive._catalogue.store.commit([Draft(forged)])
+    assert problems(copy) == "a passage is not in its evidence"
+
+
+def test_worker_processes_find_the_same(copy, monkeypatch):
+    rewrite(commit_files(copy)[0], 1, b"85 pounds", b"95 pounds")
+    alone = verify(copy)
+    monkeypatch.setattr(workers, "_COMMITS_WORTH_WORKERS", 1)
+    assert verify(copy) == alone
+
+
+def test_intact_is_not_trusted(copy, site, tmp_path):
+    mine = json.loads(run("key", "--json").stdout)
+    assert stat.S_IMODE(key_path().stat().st_mode) == 0o600
+    colleague = {"RECORDER_KEY": tmp_path / "other.pem", "RECORDER_ACTOR": "second-writer"}
+    run("capture", site.add(FEE), "--mode", "http_fetch", "--archive", copy, env=colleague)
+    (tmp_path / "other.pub").write_text(run("key", env=colleague).stdout)
+    result = verify(copy)
+    assert (result.ok, result.trusted, [signer.trusted for signer in result.signers]) == (
+        True,
+        False,
+        [True, False],
+    )
+    strict = verify(copy, trust=[mine["fingerprint"]])
+    assert (strict.ok, strict.intact) == (False, True)
+    assert verify(copy, trust=[mine["fingerprint"], tmp_path / "other.pub"]).trusted
+    inside = run(
+        "capture",
+        site.add(FEE),
+        "--mode",
+        "http_fetch",
+        "--archive",
+        copy,
+        env={"RECORDER_KEY": copy / "key.pem"},
+    )
+    assert (inside.returncode, (copy / "key.pem").exists()) == (2, False)
+
+
+def test_later_format_is_refused_not_misread(copy):
+    statement = gzip.decompress(members(commit_files(copy)[-1].read_bytes())[-1]).partition(b"\r\n\r\n")[2][
+        :-4
+    ]
+    later = statement.replace(b'"format":1', b'"format":2')
+    rewrite(commit_files(copy)[-1], -1, statement, later)
+    rewrite(
+        commit_files(copy)[-1],
+        -1,
+        hashlib.sha256(statement).hexdigest().encode(),
+        hashlib.sha256(later).hexdigest().encode(),
+    )
+    with Archive(copy) as archive, pytest.raises(StorageError, match="format 2"):
+        archive.reindex()
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory, site):
+    folder = tmp_path_factory.mktemp("authority")
+    make_authority(folder, "clock", "extendedKeyUsage=critical,timeStamping")
+    (folder / "serial").write_text("01")
+    options = "serial=serial signer_cert=clock.pem signer_key=clock.key signer_digest=sha256 default_policy=1.2.3.4 digests=sha256 ess_cert_id_alg=sha256"
+    (folder / "config").write_text("\n".join(["[tsa]", "default_tsa=clock", "[clock]", *options.split()]))
+
+    def answer(request):
+        (folder / "query").write_bytes(request.body)
+        return Reply(
+            openssl("ts", "-reply", "-config", "config", "-queryfile", "query", cwd=folder).stdout,
+            "application/timestamp-reply",
+        )
+
+    return site.add(answer), folder
+
+
+def test_timestamps_on_the_head_and_on_exports(copy, authority, site, tmp_path):
+    url, folder = authority
+    make_authority(tmp_path, "other", "")
+    with Archive(copy) as archive:
+        head = archive.head()
+        stamp = archive.timestamp(url)
+        for name in ("b.wacz", "b.warc.gz", "b.csv"):
+            listing = archive.export(output=tmp_path / name, authority=url)
+        for reply in (Reply("no"), Reply(status=500), Reply(base64.b64decode(stamp.token))):
+            with pytest.raises(TimestampError):
+                archive.timestamp(site.add(reply))
+        assert stamp.covers == head
+        for path in (copy, tmp_path / "b.wacz", tmp_path / "b.warc.gz"):
+            assert [
+                proof.trusted for proof in verify(path, timestamp_roots=[folder / "ca.pem"]).timestamps
+            ] == [True]
+            assert (verify(path).ok, verify(path).timestamps[0].trusted) == (True, False)
+            assert "does not lead to a root" in problems(path, timestamp_roots=[tmp_path / "ca.pem"])
+        token = base64.b64decode(stamp.token)
+        backdated = token.replace(f"{stamp.time:%Y%m%d%H%M%S}Z".encode(), b"20010101000000Z", 1)
+        archive._catalogue.store.commit(
+            [
+                Draft(
+                    stamp.model_copy(
+                        update={"timestamp_id": "stp_0", "token": base64.b64encode(backdated).decode()}
+                    )
+                )
+            ]
+        )
+    assert "content was changed" in problems(copy)
+    (tmp_path / "message").write_text(f"sha256:{listing.sha256}")
+    openssl(
+        "ts", "-verify", "-data", "message", "-in", "b.csv.tsr", "-CAfile", folder / "ca.pem", cwd=tmp_path
+    )
+
+
+def foreign_record(block, **fields):
+    head = {
+        "WARC-Type": "response",
+        "WARC-Record-ID": "<urn:uuid:1>",
+        "WARC-Date": "2020-05-01T10:00:00Z",
+        "WARC-Target-URI": "<http://example.org/>",
+        "Content-Type": "application/http;msgtype=response",
+    }
+    head |= {name.replace("_", "-"): value for name, value in fields.items()} | {"Content-Length": len(block)}
+    return (
+        "".join(["WARC/1.0\r\n", *(f"{name}: {value}\r\n" for name, value in head.items()), "\r\n"]).encode()
+        + block
+        + b"\r\n\r\n"
+    )
+
+
+CHUNKS = b"5\r\nHello\r\n7;x=1\r\n there.\r\n0\r\n\r\n"
+CHUNKED = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nTransfer-Encoding: chunked\r\n\r\n" + CHUNKS
+
+
+@pytest.mark.parametrize("payload", [CHUNKS, b"Hello there."])
+@pytest.mark.parametrize(
+    ("label", "spell"),
+    [
+        ("sha1", base64.b32encode),
+        ("SHA-256", base64.b16encode),
+        ("sha256", lambda d: base64.b32encode(d).rstrip(b"=")),
+        ("md5", base64.b64encode),
+    ],
+)
+def test_other_tools_digests(tmp_path, payload, label, spell):
+    digest = f"{label}:{spell(hashlib.new(label.lower().replace('-', ''), payload).digest()).decode()}"
+    record = foreign_record(CHUNKED, WARC_Payload_Digest=digest)
+    for content, is_sound in (
+        (record, True),
+        (gzip.compress(record * 2), True),
+        (record.replace(b"Hello", b"Jello"), False),
+        (record[:-9], False),
+    ):
+        (tmp_path / "other.warc").write_bytes(content)
+        result = verify(tmp_path / "other.warc")
+        assert (result.ok, result.trusted) == (is_sound, False)
+    assert "trusted signature is required" in problems(tmp_path / "other.warc", trust="0" * 64)
+
+
+def test_import_marks_pages_and_leaves_unknowns_null(archive, tmp_path):
+    with (file := tmp_path / "crawl.warc.gz").open("wb") as stream:
+        writer = WARCWriter(stream)
+        for name, kind in (("fees", "text/html"), ("app.js", "text/javascript")):
+            head = StatusAndHeaders(
+                "200 OK", [("Content-Type", kind), ("Set-Cookie", "s=private")], protocol="HTTP/1.1"
+            )
+            writer.write_record(
+                writer.create_warc_record(
+                    f"http://example.org/{name}", "response", io.BytesIO(FEE.encode()), http_headers=head
+                )
+            )
+        writer.write_record(
+            writer.create_revisit_record(
+                "http://example.org/old", "sha1:AAAA", "http://example.org/old", "2019-01-01T00:00:00Z"
+            )
+        )
+        stream.write(gzip.compress(foreign_record(CHUNKED)))
+    checked = verify(file)
+    assert (checked.ok, any("not in this file" in each.problem for each in checked.unchecked)) == (True, True)
+    result = archive.import_archive(file, case="old")
+    fees, chunked = map(archive.get, result.capture_ids)
+    assert (len(result.skipped), archive.text(chunked.capture_id), chunked.started_at.year) == (
+        1,
+        "Hello there.",
+        2020,
+    )
+    assert (fees.imported_from[:13], fees.evidence["http_fetch"].user_agent, fees.profile) == (
+        "crawl.warc.gz",
+        None,
+        None,
+    )
+    assert "imported" in archive.cite(archive.search("permit")[0].chunk_id).notes[0]
+    assert (archive.import_archive(file).capture_ids, archive.verify().faults) == ((), ())
+    file.write_bytes(file.read_bytes()[:-5])
+    with pytest.raises(DamageError, match="not imported"):
+        archive.import_archive(file)
+
+
+def repack(source, target, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as new:
+        files = {name: old.read(name) for name in old.namelist()}
+        change(files)
+        for name, data in files.items():
+            new.writestr(name, data)
+    return target
+
+
+def with_signature(value):
+    def change(files):
+        digest = json.loads(files["datapackage-digest.json"])
+        digest["signedData"] = value and digest["signedData"] | {"signature": value}
+        files["datapackage-digest.json"] = json.dumps(digest)
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        (lambda files: None, "not byte for byte"),
+        (with_signature(None), "signature has been removed"),
+        (with_signature("Z2FyYmFnZQ=="), "signature is not valid"),
+        (lambda files: files.pop("datapackage-digest.json"), "signature has been removed"),
+        (lambda files: files.update({"extra": b""}), "was added"),
+        (lambda files: files.pop("pages/pages.jsonl"), "listed but missing"),
+        (lambda files: files.update({"evidence/report.html": b"Forged"}), "does not match its hash"),
+        (lambda files: files.update({"datapackage.json": b"[" * 100_000}), "not a JSON object"),
+        (lambda files: files.update({"../outside": b""}), "escapes"),
+        (lambda files: files.update({"archive/big.warc": bytes(150_000_000)}), "zip bomb"),
+    ],
+)
+def test_changed_and_hostile_packages(original, tmp_path, change, problem):
+    assert problem in problems(repack(original / "bundle.wacz", tmp_path / "changed.wacz", change))
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "problem"),
+    [
+        (b"WARC/1.1\r\nContent-Length: 99999999999\r\n\r\n", b"\0", "gzip bomb"),
+        (b"WARC/1.1\r\nX: ", b"x", "header is longer"),
+        (b"", b"\n", "gzip bomb"),
+    ],
+)
+def test_hostile_warcs_are_refused(tmp_path, start, filler, problem):
+    (tmp_path / "bomb.warc.gz").write_bytes(gzip.compress(start) + gzip.compress(filler * 10_000_000) * 1000)
+    assert problem in problems(tmp_path / "bomb.warc.gz")
+
+
+@given(st.binary(max_size=300), st.sampled_from([b"", b"WARC/1.1\r\n", b"\x1f\x8b\x08", b"PK\x03\x04"]))
+def test_nonsense_is_a_fault_never_a_crash(tmp_path, data, start):
+    (tmp_path / "junk").write_bytes(start + data)
+    assert not verify(tmp_path / "junk").ok
