@@ -1,0 +1,60 @@
+"""The benchmarks' own pages, served on loopback. Each is built by a script, from data that it loads."""
+
+import json
+import random
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+WORDS = (
+    "vessel berth harbour tide permit owner season charge notice length quay inspection waste fuel "
+    "crew cargo pilot channel buoy anchor shall may before after within unless each every the of to"
+).split()
+SCRIPT = """fetch(location.pathname.replace("page", "data")).then((reply) => reply.json()).then((parts) => {
+  for (const text of parts) document.body.appendChild(document.createElement("p")).textContent = text;
+});"""
+
+
+def sentence(rng: random.Random) -> str:
+    return f"{' '.join(rng.choices(WORDS, k=rng.randint(8, 18))).capitalize()} {rng.randint(1, 9999)} times."
+
+
+def paragraphs(seed: int, count: int) -> list[str]:
+    rng = random.Random(seed)
+    return [" ".join(sentence(rng) for _ in range(4)) for _ in range(count)]
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        kind, _, number = self.path.strip("/").partition("/")
+        media, body = "text/html; charset=utf-8", self.server.documents.get(self.path, "")
+        if kind == "page":
+            body = f'<title>Notice {number}</title><h1>Notice {number}</h1><script src="/script"></script>'
+        elif kind == "static":
+            body = "".join(f"<p>{text}</p>" for text in paragraphs(int(number), 8))
+        elif kind == "script":
+            media, body = "text/javascript", SCRIPT
+        elif kind == "data":
+            time.sleep(0.1)
+            media, body = "application/json", json.dumps(paragraphs(int(number), 25))
+        self.send_response(200)
+        self.send_header("Content-Type", media)
+        self.send_header("Content-Length", str(len(body.encode())))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+class Site(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.documents: dict[str, str] = {}
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
