@@ -27,10 +27,14 @@ def trial(archive: Archive, name: str, texts: list[str], by_chunk: bool) -> None
         chunks = archive.chunks(first)
         passages, citing = timed(lambda: [archive.cite(chunks[n].chunk_id) for n in chosen])
     else:
-        passages, citing = timed(lambda: archive.cite_many(first, [texts[n].partition(".")[0] for n in chosen]))
+        passages, citing = timed(
+            lambda: archive.cite_many(first, [texts[n].partition(".")[0] for n in chosen])
+        )
     ids, edited = [passage.passage_id for passage in passages], set(chosen[:100])
     standing = capture(["A new opening notice.", *texts])
-    changed = capture([text.replace(" ", " not ", 1) if n in edited else text for n, text in enumerate(texts)])
+    changed = capture(
+        [text.replace(" ", " not ", 1) if n in edited else text for n, text in enumerate(texts)]
+    )
     held, holding = timed(lambda: archive.reattach_many(ids, standing))
     checked, checking = timed(lambda: archive.reattach_many(ids, changed))
     assert all(each.holds for each in held)
@@ -44,7 +48,12 @@ def trial(archive: Archive, name: str, texts: list[str], by_chunk: bool) -> None
 with tempfile.TemporaryDirectory() as folder, Archive(folder) as archive:
     for times in (1, 10):
         trial(archive, f"prose-{times}", paragraphs(1, 1370 * times), by_chunk=False)
-        trial(archive, f"repetitive-{times}", ["The berth fee is 240 euros for each vessel each year."] * 9500 * times, by_chunk=True)
+        trial(
+            archive,
+            f"repetitive-{times}",
+            ["The berth fee is 240 euros for each vessel each year."] * 9500 * times,
+            by_chunk=True,
+        )
     site.documents["/deep"] = "<div>" * 1_000_000
     capture, seconds = timed(lambda: archive.capture(f"{site.origin}/deep", ["http_fetch"]))
     print(f"a million nested elements: {capture.reasons[0]}, in {seconds:.2f} s")

@@ -28,15 +28,26 @@ def race(urls: list[str], folder: Path) -> Path:
 
 with tempfile.TemporaryDirectory() as name:
     folder, site = Path(name), Site()
-    urls = Path(sys.argv[1]).read_text().split() if sys.argv[1:] else [f"{site.origin}/page/{n}" for n in range(40)]
+    urls = (
+        Path(sys.argv[1]).read_text().split()
+        if sys.argv[1:]
+        else [f"{site.origin}/page/{n}" for n in range(40)]
+    )
     race(urls[:1], folder)
     archive = race(urls, folder)
     before = size_of(archive)
     measure(RECORDER, "capture", "--from", folder / "urls.txt", "--archive", archive)
     print(f"capturing them again adds {(size_of(archive) - before) / len(urls) / 1e3:.0f} KB a page")
     (folder / "static.txt").write_text("\n".join(f"{site.origin}/static/{n}" for n in range(1000)))
-    seconds, _ = measure(RECORDER, "capture", "--from", folder / "static.txt", "--mode", "http_fetch", "--archive", archive)
+    seconds, _ = measure(
+        RECORDER, "capture", "--from", folder / "static.txt", "--mode", "http_fetch", "--archive", archive
+    )
     print(f"--mode http_fetch: {1000 / seconds:.0f} small pages a second")
     print(f"--help: {median_seconds(RECORDER, '--help'):.2f} s")
-    for command in (["show", urls[0]], ["text", urls[0]], ["search", "permit"], ["cite", f"{site.origin}/static/1", "--selector", "p", "--occurrence", "1"]):
+    for command in (
+        ["show", urls[0]],
+        ["text", urls[0]],
+        ["search", "permit"],
+        ["cite", f"{site.origin}/static/1", "--selector", "p", "--occurrence", "1"],
+    ):
         print(f"{command[0]}: {median_seconds(RECORDER, *command, '--archive', archive):.2f} s")

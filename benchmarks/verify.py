@@ -33,7 +33,9 @@ def build(folder: str, megabytes: int) -> None:
         for record in draft.records:
             is_picture = record.content_type == "image/png"
             payload = record.payload[:33] + rng.randbytes(480_000) if is_picture else record.payload
-            copy = replace(record, id=new_record_id(), uri=record.uri.replace("/1", f"/{number}!"), payload=payload)
+            copy = replace(
+                record, id=new_record_id(), uri=record.uri.replace("/1", f"/{number}!"), payload=payload
+            )
             entry = entry.replace(record.content.model_dump_json(), copy.content.model_dump_json())
             records.append(copy)
         for old in (draft.entry.id, *(each.evidence_id for each in draft.entry.evidence.values())):
@@ -51,9 +53,18 @@ with tempfile.TemporaryDirectory() as name:
     with joined.open("wb") as output:
         output.writelines(file.read_bytes() for file in sorted(archive.rglob("*.warc.gz")))
     theirs = median_seconds(BIN / "fastwarc", "check", "-p", "-q", joined, rounds=3)
-    ours, memory = median_seconds(RECORDER, "verify", archive, rounds=3), measure(RECORDER, "verify", archive)[1]
-    print(f"{size_of(archive) / 1e9:.2f} GB: verify {ours:.2f} s and {memory:.0f} MB, fastwarc {theirs:.2f} s, {theirs / ours:.2f} times its speed")
+    ours, memory = (
+        median_seconds(RECORDER, "verify", archive, rounds=3),
+        measure(RECORDER, "verify", archive)[1],
+    )
+    print(
+        f"{size_of(archive) / 1e9:.2f} GB: verify {ours:.2f} s and {memory:.0f} MB, fastwarc {theirs:.2f} s, {theirs / ours:.2f} times its speed"
+    )
     for bundle in (Path(name, "all.warc.gz"), Path(name, "all.wacz")):
-        print("export {}: {:.1f} s and {:.0f} MB".format(bundle.name, *measure(RECORDER, "export", "-o", bundle, "--archive", archive)))
+        print(
+            "export {}: {:.1f} s and {:.0f} MB".format(
+                bundle.name, *measure(RECORDER, "export", "-o", bundle, "--archive", archive)
+            )
+        )
         print("verify {}: {:.1f} s and {:.0f} MB".format(bundle.name, *measure(RECORDER, "verify", bundle)))
         bundle.unlink()

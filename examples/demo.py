@@ -20,7 +20,9 @@ class QuietHandler(SimpleHTTPRequestHandler):
 
 
 def serve_sample() -> ThreadingHTTPServer:
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=Path(__file__).with_name("site")))
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(QuietHandler, directory=Path(__file__).with_name("site"))
+    )
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server
 

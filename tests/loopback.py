@@ -69,9 +69,9 @@ class Handler(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
-    do_POST = do_OPTIONS = do_GET
+    do_POST = do_HEAD = do_OPTIONS = do_GET
 
     def log_message(self, *_):
         pass

@@ -19,8 +19,9 @@ from recorder.model.audit import Finding
 from recorder.model.errors import LimitError, StorageError
 from recorder.store.files import Folder
 
-# Below this, starting processes costs more than it saves.
+# Below these, starting processes costs more than it saves.
 _COMMITS_WORTH_WORKERS = 150
+_BYTES_WORTH_WORKERS = 60_000_000
 MAX_WORKERS = 16
 
 
@@ -48,7 +49,8 @@ def _check_commits(folder: Folder, numbers: Sequence[int], index_head: int) -> I
 def check_commits(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[Fact]]:
     """The facts of each commit, in order. `index_head` is the last one to compare with the index."""
     count = min(os.cpu_count() or 1, MAX_WORKERS)
-    if count == 1 or len(numbers) < _COMMITS_WORTH_WORKERS:
+    sizes = (folder.commit(number).stat().st_size for number in numbers)
+    if count == 1 or (len(numbers) < _COMMITS_WORTH_WORKERS and sum(sizes) < _BYTES_WORTH_WORKERS):
         yield from _check_commits(folder, numbers, index_head)
         return
     with ExitStack() as stack:
