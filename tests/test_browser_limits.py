@@ -8,8 +8,8 @@ import threading
 import time
 
 import pytest
-from helpers import BIN, FEE, ROOT, json_lines, picture_of, run, spacer, text_of
-from loopback import Reply, html, in_turn, raw, redirect
+from helpers import BIN, FEE, ROOT, commit_files, json_lines, picture_of, records, run, spacer, text_of
+from loopback import Reply, Site, html, in_turn, raw, redirect
 
 from recorder import InputError
 
@@ -116,6 +116,42 @@ def test_nothing_comes_from_an_earlier_visit_s_cache(shared, site):
     )
     url = site.add("<p id=o></p><script src=/c.js></script>")
     assert [text_of(shared, shared.capture(url)) for _ in range(2)] == ["old", "new"]
+
+
+@pytest.mark.parametrize(
+    ("control", "is_shared"),
+    [("public, max-age=99999", True), ("private, max-age=99999", False), ("max-age=60", False)],
+)
+def test_only_public_static_files_are_shared_within_a_batch_and_that_is_recorded(archive, control, is_shared):
+    with Site() as site:
+        site.add(
+            Reply("/* library */" * 100, "text/javascript", headers={"Cache-Control": control}), "/lib.js"
+        )
+        urls = [site.add("<script src=/lib.js></script>") for _ in range(2)]
+        _, second, again = archive.capture_many([*urls, urls[0]], limits={"pages_per_host": 1})
+        assert len(site.requests("/lib.js")) == 3 - is_shared
+    assert ([action.action for action in second.actions], again.actions) == (["cache"] * is_shared, ())
+    heads = [
+        head for head, *_ in records(*commit_files(archive.path)) if head.get_header("Recorder-From-Cache")
+    ]
+    assert [(head["WARC-Type"], bool(head["WARC-Refers-To"])) for head in heads] == [
+        ("revisit", True)
+    ] * is_shared
+
+
+def test_data_never_comes_from_the_cache_even_within_a_batch(shared, site):
+    site.add(
+        in_turn(*(Reply(n, "text/plain", headers={"Cache-Control": "public, max-age=99999"}) for n in "12")),
+        "/rate",
+    )
+    urls = [
+        site.add("<p id=o></p><script>fetch('/rate').then(r=>r.text()).then(t=>o.textContent=t)</script>")
+        for _ in "12"
+    ]
+    assert [text_of(shared, each) for each in shared.capture_many(urls, limits={"pages_per_host": 1})] == [
+        "1",
+        "2",
+    ]
 
 
 def test_limits_give_partial_and_keep_what_was_got(shared, site):

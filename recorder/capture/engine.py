@@ -51,12 +51,12 @@ class Engine:
 
     def run(self, orders: Iterable[Order]) -> Iterator[list[tuple[int, Draft]]]:
         """Yields whatever is done, each draft with its order's position."""
-        waiting = enumerate(orders)
+        waiting, batch = enumerate(orders), object()
         running: dict[Future[Draft], int] = {}
         try:
             while True:
                 for position, order in islice(waiting, _QUEUED - len(running)):
-                    running[self._background.submit(self._capture(order))] = position
+                    running[self._background.submit(self._capture(order, batch))] = position
                 if not running:
                     return
                 done = sorted(wait(running, return_when=FIRST_COMPLETED).done, key=running.__getitem__)
@@ -67,7 +67,7 @@ class Engine:
             for future in running:
                 future.cancel()
 
-    async def _capture(self, order: Order) -> Draft:
+    async def _capture(self, order: Order, batch: object) -> Draft:
         from recorder.capture.credentials import gather
         from recorder.capture.guard import Guard, Network
         from recorder.capture.job import Job, clock
@@ -81,7 +81,7 @@ class Engine:
         async with host.turn(profile.limits.pages_per_host), self._lanes[tabs is not None]:
             route = Route(Guard(url, self._network or Network()), profile.ca_file)
             credentials, deadline = gather(url, profile), clock() + profile.limits.seconds
-            job = Job(without_userinfo(url), profile, order.modes, credentials, route, deadline)
+            job = Job(without_userinfo(url), profile, order.modes, credentials, route, deadline, batch)
             return await PageCapture(job, host, tabs).run(with_scheme(order.typed_url), order.case)
 
     def _open_tabs(self) -> Tabs:

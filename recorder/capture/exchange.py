@@ -6,7 +6,7 @@ from datetime import datetime
 from urllib.parse import urldefrag, urlsplit
 
 from recorder.capture.redaction import Redactor
-from recorder.model.base import now
+from recorder.model.base import iso, now
 from recorder.model.evidence import Hop, Tls, Truncation
 from recorder.model.records import Headers, Record, header
 from recorder.text.served import decompress
@@ -31,6 +31,8 @@ class Exchange:
     """The content coding is already removed, as it is in all that the browser hands over."""
     truncated: Truncation | None = None
     masked: bool = False
+    first_fetched: datetime | None = None
+    """When it was really served, if this time it came from the browser's cache."""
     peer: str | None = None
     proxy: str | None = None
     tls: Tls | None = None
@@ -70,6 +72,8 @@ class Exchange:
         about = [
             ("Recorder-Body", "masked" if self.masked else "decoded" if self.is_decoded else "as-served")
         ]
+        if self.first_fetched:
+            about.append(("Recorder-From-Cache", iso(self.first_fetched)))
         if self.truncated:
             about.append(("WARC-Truncated", self.truncated))
         if self.tls and self.tls.version:

@@ -11,6 +11,7 @@ from typing import Any, Self
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from recorder.capture.browser import Launched
+from recorder.capture.cache import Cache
 from recorder.capture.job import Job
 from recorder.capture.tunnel import Tunnel
 from recorder.model.errors import InputError
@@ -23,6 +24,9 @@ _HERE = Path(__file__).parent
 _HOOK, _AGENT = ((_HERE / name).read_text(encoding="utf-8") for name in ("hook.js", "agent.js"))
 _EVENTS = (
     "Fetch.requestPaused",
+    "Network.requestWillBeSent",
+    "Network.requestServedFromCache",
+    "Network.responseReceived",
     "Network.dataReceived",
     "Network.loadingFinished",
     "Network.loadingFailed",
@@ -64,6 +68,7 @@ class Tab:
         """Each frame, and our agent's context in it once there is one."""
         self.listeners: dict[str, Callable[[Event], None]] = {}
         self.broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self.cache = Cache(job)
         self.is_paused = False
         self.scripts: frozenset[str] = frozenset()
         """Those of the last page, which this tab's renderer has compiled."""
@@ -123,8 +128,6 @@ class Tab:
             self.send("Emulation.setTouchEmulationEnabled", enabled=profile.mobile),
             self.send("Page.addScriptToEvaluateOnNewDocument", source=hook),
             self.send("Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1),
-            # Every byte that a page shows was served during its own capture.
-            self.send("Network.setCacheDisabled", cacheDisabled=True),
             self.send("Network.setBypassServiceWorker", bypass=True),
             self.send("Fetch.enable", patterns=BOTH_STAGES),
         )
@@ -227,7 +230,7 @@ class Tab:
         for task in self._tasks:
             task.cancel()
 
-    async def wipe(self) -> bool:
+    async def wipe(self, next_job: Job) -> bool:
         """Leaves nothing of the page just recorded. Returns whether the tab may be used again."""
         self._visits += 1
         if not self.reusable or self._visits >= MAX_VISITS or len(self.context.pages) > 1:
@@ -249,6 +252,11 @@ class Tab:
             self.send("Page.resetNavigationHistory"),
             self.send("Emulation.setScriptExecutionDisabled", value=not self.purpose[1].javascript),
         )
+        if not self.cache.may_serve(next_job):
+            self.cache = Cache(next_job)
+            await self.send("Network.clearBrowserCache")
+            for is_disabled in (True, False):  # which empties the renderer's own cache
+                await self.send("Network.setCacheDisabled", cacheDisabled=is_disabled)
         return self.reusable and "exceptionDetails" not in replies[1]
 
     async def close(self) -> None:

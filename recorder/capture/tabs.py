@@ -49,7 +49,7 @@ class Tabs:
         tab = (warm or fitting)[0]
         self._idle.remove(tab)
         with suppress(Error, TimeoutError):
-            if await asyncio.wait_for(tab.wipe(), _WIPE_SECONDS):
+            if await asyncio.wait_for(tab.wipe(job), _WIPE_SECONDS):
                 return tab
         await tab.close()
         return None

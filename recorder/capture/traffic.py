@@ -46,7 +46,8 @@ class Traffic:
         self._tab, self._job, self._document_streams = tab, job, document_streams
         self._shapes: set[str] = set()
         self._count = self._bytes = 0
-        self.exchanges: list[Exchange] = []
+        self._responses: list[tuple[Exchange, str]] = []
+        self._announced: dict[str, tuple[str, str]] = {}
         self.documents: list[Exchange] = []
         """The main frame's responses, redirects included."""
         self.open: dict[str, Request] = {}
@@ -58,6 +59,9 @@ class Traffic:
         self.untrusted_certificate = False
         tab.listeners |= {
             "Fetch.requestPaused": lambda event: tab.spawn(self._paused(event, tab.send)),
+            "Network.requestWillBeSent": self._announce,
+            "Network.requestServedFromCache": self._served_from_memory,
+            "Network.responseReceived": self._confirm_cached,
             "Network.dataReceived": self._received,
             "Network.loadingFinished": lambda event: self._end(event["requestId"]),
             "Network.loadingFailed": self._failed,
@@ -127,7 +131,10 @@ class Traffic:
         )
         exchange.peer = job.route.peers.get(endpoint(exchange.url))
         job.credentials.learn_session(exchange.headers)
-        self.exchanges.append(exchange)
+        # The very headers of the original, its Date among them, mean that the cache is answering.
+        if (copy := self._tab.cache.copy_of(exchange.url)) and copy.headers == exchange.headers:
+            request.exchange = exchange = copy
+        self._responses.append((exchange, request.kind))
         self._tab.reusable &= not exchange.header("accept-ch")  # the context would remember it
         is_page = self._is_page(request)
         if is_page:
@@ -146,7 +153,7 @@ class Traffic:
             exchange.truncated = "time"
         elif exchange.status in (204, 205, 304) or exchange.method == "HEAD":
             request.handed_over = clock()
-        elif not await self._tap(event, request) and not request.is_stream:
+        elif not (exchange.first_fetched or await self._tap(event, request) or request.is_stream):
             await self._read_and_hand_over(event, request, send)
             return
         await send("Fetch.continueRequest", requestId=event["requestId"])
@@ -212,6 +219,27 @@ class Traffic:
                 self._job.fell_short(f"{request.exchange.url} was cut at the size limit")
         return len(data) <= room
 
+    def _announce(self, event: Event) -> None:
+        self._announced[event["requestId"]] = event["request"]["url"], event.get("type", "")
+
+    def _served_from_memory(self, event: Event) -> None:
+        """Such a request never reaches the network layer, where the others are seen."""
+        url, kind = self._announced.get(event["requestId"], ("", ""))
+        if copy := self._tab.cache.copy_of(url):
+            self._responses.append((copy, kind))
+            self.stir()
+
+    def _confirm_cached(self, event: Event) -> None:
+        self._announced.pop(event["requestId"], None)
+        request = self.open.get(event["requestId"])
+        if request and request.exchange.first_fetched and not event["response"].get("fromDiskCache"):
+            request.exchange.body, request.exchange.truncated, request.exchange.first_fetched = (
+                b"",
+                "unspecified",
+                None,
+            )
+            self._job.fell_short(f"{request.exchange.url} was served again, and its body was not recorded")
+
     def _received(self, event: Event) -> None:
         request = self.open.get(event["requestId"])
         if request and "data" in event and not self._keep(request, pybase64.b64decode(event["data"])):
@@ -255,7 +283,14 @@ class Traffic:
                 request.exchange.truncated = "time"
             # A late answer could set a cookie after the tab was wiped.
             self._tab.reusable &= request.handed_over is not None
-        return self.exchanges
+        self._tab.cache.learn(self._job.url, self._responses)
+        exchanges = [exchange for exchange, _ in self._responses]
+        if cached := sum(bool(exchange.first_fetched) for exchange in exchanges):
+            self._job.did(
+                "cache",
+                f"reused {cached} public scripts, styles, fonts or images fetched for an earlier page of this batch",
+            )
+        return exchanges
 
 
 def _entries(headers: Headers) -> list[dict[str, str]]:

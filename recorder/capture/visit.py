@@ -12,11 +12,11 @@ from recorder.capture.job import Job, clock
 from recorder.capture.outcome import is_page
 from recorder.capture.reveal import reveal
 from recorder.capture.settle import Settler
+from recorder.capture.stillness import while_still
 from recorder.capture.tab import Event, PageFailure, ScriptError, Tab
 from recorder.capture.tabs import Tabs
 from recorder.capture.traffic import Traffic
 from recorder.capture.view import View, print_pdf, take_view
-from recorder.capture.stillness import while_still
 from recorder.model.evidence import Browser, Timing
 from recorder.model.urls import endpoint
 
