@@ -48,7 +48,7 @@ _ARGUMENTS = (
     "--disable-gpu",
     "--num-raster-threads=1",
     "--disable-lcd-text",  # coloured fringes suit one kind of screen, and swell the picture
-    "--js-flags=--max-opt=1 --min-semi-space-size=16",
+    "--js-flags=--max-opt=1",
 )
 # Without a sandbox, keeping these services in processes of their own protects nothing and costs copies.
 _UNSANDBOXED = ("--in-process-gpu", "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface")

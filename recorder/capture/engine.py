@@ -87,7 +87,7 @@ class Engine:
     def _open_tabs(self) -> Tabs:
         from recorder.capture.tabs import Tabs
 
-        self._tabs = self._tabs or Tabs(self.start_browser(), most_idle=2 * TABS)
+        self._tabs = self._tabs or Tabs(self.start_browser(), most_idle=TABS)
         return self._tabs
 
     def print_pdf(self, page: Path) -> bytes:
