@@ -101,7 +101,7 @@
       if (performance.now() - started > budget) return false;
       scroller.scrollTo({ top, behavior: "instant" });
       await frame();
-      await frame();
+      await idle(); // observers are told in a task after the frame
       const { reaction } = askHook(0); // a handler that waits for the scrolling to pause
       if (reaction > 0 && reaction < 350) await sleep(reaction + 5);
     }

@@ -28,6 +28,8 @@ class Settler:
         self._parsed = self._loaded = False
         self._refreshes: dict[str, float] = {}
         self._waits_for_data = False
+        self._last_calm: object = None
+        """If the page is still as it was when it last settled, one look is enough."""
         self.finished_animations = 0
         tab.listeners |= {
             "Page.domContentEventFired": lambda _: self._reached(parsed=True, loaded=False),
@@ -124,7 +126,7 @@ class Settler:
 
     async def settle(self) -> bool:
         """Settled: nothing awaited on the network, no timer due, and two looks in a row that find no change."""
-        started, previous = clock(), None
+        started, previous = clock(), self._last_calm
         while clock() < self.deadline:
             is_restless = clock() - started > RESTLESS and not self._waits_for_data
             wait = self._network_wait(started)
@@ -144,11 +146,12 @@ class Settler:
             is_calm = not pending and state == previous and events == self._traffic.events
             if not is_parsing and (is_calm or is_restless or (horizon < -PATIENCE and not pending)):
                 if not await self._should_wait_on():
+                    self._last_calm = state if is_calm else None
                     return self._judge_open_requests() and not is_restless
                 previous = None
                 continue
             previous = None if pending else state
-            await self._pause(min(max(pending, 0.005), 0.25) if pending else QUIET)
+            await self._pause(min(max(pending, 0.005), 0.12) if pending else QUIET)
         self._judge_open_requests()
         self._job.fell_short(f"the page was still loading at {self._job.time_limit}")
         return False
