@@ -21,7 +21,8 @@ def race(urls: list[str], folder: Path) -> Path:
     ratio = statistics.median(theirs / mine for theirs, mine in zip(plain, ours, strict=True))
     print(
         f"{len(urls)} pages: recorder {statistics.median(ours):.2f} s, plain Playwright "
-        f"{statistics.median(plain):.2f} s, {ratio:.2f} times its speed, {size_of(archive) / len(urls) / 1e3:.0f} KB a page"
+        f"{statistics.median(plain):.2f} s, {ratio:.2f} times its speed, "
+        f"{size_of(archive) / len(urls) / 1e3:.0f} KB a page"
     )
     return archive
 

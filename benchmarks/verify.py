@@ -58,7 +58,8 @@ with tempfile.TemporaryDirectory() as name:
         measure(RECORDER, "verify", archive)[1],
     )
     print(
-        f"{size_of(archive) / 1e9:.2f} GB: verify {ours:.2f} s and {memory:.0f} MB, fastwarc {theirs:.2f} s, {theirs / ours:.2f} times its speed"
+        f"{size_of(archive) / 1e9:.2f} GB: verify {ours:.2f} s and {memory:.0f} MB, fastwarc "
+        f"{theirs:.2f} s, {theirs / ours:.2f} times its speed"
     )
     for bundle in (Path(name, "all.warc.gz"), Path(name, "all.wacz")):
         print(

@@ -1,4 +1,4 @@
-"""The public face of an archive. Each method loads only what it needs, and leaves the work to other modules."""
+"""The public face of an archive. Each method loads only the modules that do its work."""
 
 from __future__ import annotations
 
@@ -129,7 +129,7 @@ class Archive:
         return [profiles.load(name) for name in profiles.available()]
 
     def login(self, profile: str, url: str, is_done: Callable[[], bool] = bool) -> Path:
-        """Opens a window to log in with. Saves the login for the profile once the window is closed or `is_done`."""
+        """Opens a window, and saves the login for the profile once it is closed or `is_done`."""
         from recorder.capture import profiles
         from recorder.model.urls import normalise
 

@@ -52,7 +52,11 @@ def replay_web_page(bundle, _folder):
         host.add(_ranged(bundle.read_bytes()), "/bundle.wacz")
         for name, path in (("ui.js", "/ui.js"), ("sw.js", "/replay/sw.js")):
             host.add(Reply((TOOLS / "replaywebpage" / name).read_bytes(), "text/javascript"), path)
-        player = '<script src="/ui.js"></script><replay-web-page source="/bundle.wacz" url="{}" embed="replayonly" style="display:block;height:700px"></replay-web-page>'
+        player = (
+            '<script src="/ui.js"></script>'
+            '<replay-web-page source="/bundle.wacz" url="{}" embed="replayonly" style="display:block;'
+            'height:700px"></replay-web-page>'
+        )
         yield lambda url: host.add(html(player.format(url)))
 
 

@@ -227,7 +227,7 @@ def test_part_of_a_word_number_or_character_is_no_match(markup, quote):
 )
 def test_abbreviations_do_not_end_a_sentence(text):
     whole = f"{text} Then wait."
-    assert [whole[a:b] for a, b in sentences(whole, 0, len(whole))][0].startswith(text.removesuffix("."))
+    assert whole[slice(*next(sentences(whole, 0, len(whole))))].startswith(text.removesuffix("."))
 
 
 WORDS = "fee claim adult child must may pay apply within days office permit form twelve".split()

@@ -61,7 +61,10 @@ def test_rule_that_is_not_met_gives_partial_with_what_was_there(shared, site):
 
 
 def test_profile_reaches_the_page_and_the_record(shared, site):
-    script = "o.textContent=[navigator.language,Intl.DateTimeFormat().resolvedOptions().timeZone,innerWidth,devicePixelRatio,navigator.maxTouchPoints>0]"
+    script = (
+        "o.textContent=[navigator.language,Intl.DateTimeFormat().resolvedOptions().timeZone,innerWidth,"
+        "devicePixelRatio,navigator.maxTouchPoints>0]"
+    )
     url = site.add(
         html(f"<p id=o></p><script>{script}</script>", '<meta name=viewport content="width=device-width">'),
         "/device",
@@ -94,11 +97,14 @@ def test_without_javascript(shared, site):
 def test_every_visit_is_a_first_visit(shared, site, extra):
     site.add(Reply("onfetch=e=>e.respondWith(new Response('cached'))", "text/javascript"), "/sw.js")
     script = f"""(async()=>{{
-      const traces=[localStorage.length,sessionStorage.length,name,document.cookie,history.length-2,document.referrer,
-        (await indexedDB.databases()).length,(await caches.keys()).length,(await navigator.serviceWorker.getRegistrations()).length,
+      const traces=[localStorage.length,sessionStorage.length,name,document.cookie,history.length-2,
+        document.referrer,
+        (await indexedDB.databases()).length,(await caches.keys()).length,
+        (await navigator.serviceWorker.getRegistrations()).length,
         (await Array.fromAsync((await navigator.storage.getDirectory()).keys())).length];
       const mark=()=>{{localStorage.a=sessionStorage.a=name='x';document.cookie='a=1'}};
-      mark();onpagehide=onbeforeunload=onunload=mark;history.pushState(0,'');indexedDB.open('d');await caches.open('c');
+      mark();onpagehide=onbeforeunload=onunload=mark;history.pushState(0,'');
+      indexedDB.open('d');await caches.open('c');
       await(await navigator.storage.getDirectory()).getFileHandle('f',{{create:true}});{extra}
       o.textContent='traces:'+traces.filter(Boolean)}})();setTimeout(()=>0,400)"""
     url = site.add(
@@ -162,7 +168,10 @@ def test_limits_give_partial_and_keep_what_was_got(shared, site):
         2000,
     )
     assert shared.cite(tall.capture_id, "Below").attachments["screenshot"].visibility == "clipped"
-    grow = "const more=()=>document.body.insertAdjacentHTML('beforeend','<p style=height:900px>More.</p>');more();more();onscroll=()=>scrollY+innerHeight>document.body.offsetHeight-200&&more()"
+    grow = (
+        "const more=()=>document.body.insertAdjacentHTML('beforeend','<p style=height:900px>More.</p>');"
+        "more();more();onscroll=()=>scrollY+innerHeight>document.body.offsetHeight-200&&more()"
+    )
     endless = shared.capture(site.add(f"<script>{grow}</script>"), limits={"scroll_rounds": 3})
     assert (endless.outcome, "limit of 3 rounds" in endless.reasons[0]) == ("partial", True)
     many = shared.capture(
@@ -188,10 +197,15 @@ def test_limits_give_partial_and_keep_what_was_got(shared, site):
 
 
 def test_list_that_drops_its_rows_is_partial(shared, site):
-    draw = "()=>{const first=scrollY/30|0;l.innerHTML=Array.from({length:30},(_,i)=>`<p style='position:absolute;margin:0;top:${(first+i)*30}px'>Row number ${first+i}.</p>`).join('')}"
+    draw = (
+        "()=>{const first=scrollY/30|0;"
+        "l.innerHTML=Array.from({length:30},(_,i)=>`<p style='position:absolute;margin:0;"
+        "top:${(first+i)*30}px'>Row number ${first+i}.</p>`).join('')}"
+    )
     capture = shared.capture(
         site.add(
-            f'<div id=l style="height:6000px;position:relative;overflow:hidden"></div><script>(onscroll={draw})()</script>'
+            '<div id=l style="height:6000px;position:relative;overflow:hidden"></div><script>'
+            f"(onscroll={draw})()</script>"
         )
     )
     assert (capture.outcome, "removes content" in capture.reasons[0]) == ("partial", True)
@@ -204,6 +218,14 @@ def test_page_that_never_ends_keeps_its_beginning(shared, site):
     )
     assert (capture.outcome, capture.evidence["http_fetch"].truncated) == ("partial", "time")
     assert text_of(shared, capture) == text_of(shared, capture, "http_fetch") == FEE
+
+
+def test_slow_server_gives_every_mode_and_one_that_ignores_the_fetch_still_gives_the_page(shared, site):
+    slow = site.add(Reply(FEE, delay=5))
+    picky = site.add(lambda request: Reply(FEE, delay=0 if "Chrome" in request.headers["User-Agent"] else 60))
+    both, one = shared.capture_many([slow, picky], limits={"seconds": 11})
+    assert (both.outcome, one.outcome, text_of(shared, one)) == ("complete", "partial", FEE)
+    assert one.reasons == ("http_fetch: the server did not answer in time",)
 
 
 def test_bad_tab_costs_only_its_own_page(shared, site):
@@ -307,8 +329,16 @@ def test_consent_banner(shared, site, consent):
 
 
 def test_steps_sections_and_print(shared, site):
-    form = "<input id=n><select id=s><option>a<option>b</select><button id=go onclick=\"setTimeout(()=>o.innerHTML='<i>Got '+n.value+s.value+'</i>',300)\">Go</button><p id=o></p>"
-    folded = '<details name=g><summary>A</summary>First fold.</details><details name=g><summary>B</summary>Second fold.</details><button aria-expanded=false onclick="m.hidden=false;this.ariaExpanded=true">C</button><p id=m hidden>Third fold.</p>'
+    form = (
+        "<input id=n><select id=s><option>a<option>b</select>"
+        "<button id=go onclick=\"setTimeout(()=>o.innerHTML='<i>Got '+n.value+s.value+'</i>',300)\">"
+        "Go</button><p id=o></p>"
+    )
+    folded = (
+        "<details name=g><summary>A</summary>First fold.</details><details name=g><summary>B</summary>"
+        'Second fold.</details><button aria-expanded=false onclick="m.hidden=false;this.ariaExpanded=true">'
+        "C</button><p id=m hidden>Third fold.</p>"
+    )
     steps = [
         {"action": "fill", "selector": "#n", "value": "7"},
         {"action": "select", "selector": "#s", "value": "b"},

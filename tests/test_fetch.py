@@ -165,6 +165,12 @@ def test_html_past_the_limits_is_kept_without_text(shared, site):
     )
 
 
+def test_fault_of_our_own_costs_that_page_only(archive, site, monkeypatch):
+    monkeypatch.setattr("recorder.text.served.extract_json", lambda _: 1 / 0)
+    bad, good = archive.capture_many([site.add(Reply("{}", "application/json")), site.add(FEE)], FETCH)
+    assert (bad.outcome, "ZeroDivisionError" in bad.reasons[0], good.outcome) == ("failed", True, "complete")
+
+
 def test_passing_faults_are_retried_and_retry_after_is_honoured(shared):
     with Site() as site:
         capture = fetched(

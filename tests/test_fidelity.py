@@ -8,7 +8,10 @@ from helpers import BLOCK, FEE, picture_of, pixels, spacer, stored_bodies, text_
 from loopback import Reply, html, raw
 
 SEAL = Reply(
-    '<svg xmlns="http://www.w3.org/2000/svg" width="200" height="100"><rect width="200" height="100" fill="#0ff"/></svg>',
+    (
+        '<svg xmlns="http://www.w3.org/2000/svg" width="200" height="100">'
+        '<rect width="200" height="100" fill="#0ff"/></svg>'
+    ),
     "image/svg+xml",
 )
 LEGACY_SCRIPT = 'o.textContent="Gebühr: 85 €"'.encode("cp1252")
@@ -85,7 +88,8 @@ CASES = {
     "event stream": Case(scripted("new EventSource('/events').onmessage=e=>show(e.data)")),
     "streamed reply": Case(
         scripted(
-            "fetch('/lines').then(r=>r.body.getReader().read()).then(c=>show(new TextDecoder().decode(c.value)))"
+            "fetch('/lines').then(r=>r.body.getReader().read()).then(c=>show(new "
+            "TextDecoder().decode(c.value)))"
         )
     ),
     "unread reply": Case(scripted("fetch('/unread');show(T)")),
@@ -108,7 +112,9 @@ CASES = {
     "shared worker": Case(scripted("new SharedWorker('/shared.js').port.onmessage=e=>show(e.data)")),
     "slots in display order": Case(
         html(
-            '<div id=h><b slot=b>85 pounds</b><b slot=a>The permit</b><b>unslotted</b></div><script>h.attachShadow({mode:"closed"}).innerHTML="<slot name=a></slot> costs <slot name=b></slot>"</script>'
+            "<div id=h><b slot=b>85 pounds</b><b slot=a>The permit</b><b>unslotted</b></div><script>"
+            'h.attachShadow({mode:"closed"}).innerHTML="<slot name=a></slot> costs <slot name=b></slot>'
+            '"</script>'
         ),
         absent="unslotted",
     ),
@@ -126,12 +132,50 @@ CASES = {
     ),
     "overwritten built-ins": Case(
         scripted(
-            "const later=setTimeout,all=[JSON,Array.prototype,Promise,Reflect,Math,Function.prototype,Object,EventTarget.prototype]"
-            ".flatMap(o=>Reflect.ownKeys(o).map(k=>({o,k})));for(let i=0;i<all.length;i++)try{all[i].o[all[i].k]=()=>'FAKE'}catch{};"
+            "const later=setTimeout,all=[JSON,Array.prototype,Promise,Reflect,Math,Function.prototype,"
+            "Object,EventTarget.prototype]"
+            ".flatMap(o=>Reflect.ownKeys(o).map(k=>({o,k})));for(let i=0;i<all.length;"
+            "i++)try{all[i].o[all[i].k]=()=>'FAKE'}catch{};"
             "later(()=>show(T),900);window.CustomEvent=window.MutationObserver=window.performance=window.scrollTo=window.agent=null;"
-            "Object.defineProperty(HTMLElement.prototype,'innerText',{get:()=>'FAKE'});Object.prototype.toJSON=()=>'FAKE'"
+            "Object.defineProperty(HTMLElement.prototype,'innerText',{get:()=>'FAKE'});"
+            "Object.prototype.toJSON=()=>'FAKE'"
         ),
         absent="FAKE",
+    ),
+    "broken characters": Case(
+        scripted(
+            r"show(T+'\ud800');document.title=document.documentElement.lang='\udc00';"
+            r"document.body.insertAdjacentHTML('beforeend','<a href=/\ud800>link</a>');alert('\ud800')"
+        )
+    ),
+    "wide right-to-left page": Case(
+        html(
+            f'<body dir=rtl><div style="width:2500px;text-align:left"><bdi>{FEE}</bdi>'
+            f'<div style="float:left">{BLOCK}</div></div>'
+        ),
+        blocks=1,
+    ),
+    "lazy content in a small frame": Case(
+        html(f'{spacer(3000)}<iframe loading=lazy height=250 src="/plain"></iframe>'), blocks=1
+    ),
+    "scroller in a shadow root": Case(
+        html(
+            "<div id=h></div><script>h.attachShadow({mode:'open'}).innerHTML="
+            f"'<main style=height:95vh;overflow:auto>{spacer(3000)}{FEE}{BLOCK}</main>'</script>"
+        ),
+        blocks=1,
+    ),
+    "page that scrolled itself": Case(
+        html(f"{BLOCK}{spacer(5000)}<p>{FEE}</p><script>scrollTo(0,9999)</script>"), blocks=1
+    ),
+    "document.write": Case(
+        html(
+            f"<script>onload=()=>{{document.write('<p id=o></p>');document.close();"
+            f"setTimeout(()=>o.append('{FEE}'),900)}}</script>"
+        )
+    ),
+    "frameset": Case(
+        Reply('<frameset cols="30%,70%"><frame src="/fee"><frame src="/plain"></frameset>'), blocks=1
     ),
     "element named agent": Case(html(f'<p id="agent">{FEE}</p>')),
     "lazy image": Case(
@@ -146,8 +190,10 @@ CASES = {
     ),
     "debounced scroll handler": Case(
         html(
-            f"{spacer(2500)}<div id=r style='height:200px'></div>{spacer(2500)}<script>let t;onscroll=()=>{{clearTimeout(t);t=setTimeout(()=>{{"
-            f"if(Math.abs(r.getBoundingClientRect().top-300)<500)r.innerHTML='<p>{FEE}</p>{BLOCK}'}},120)}}</script>"
+            f"{spacer(2500)}<div id=r style='height:200px'></div>{spacer(2500)}<script>let t;"
+            f"onscroll=()=>{{clearTimeout(t);t=setTimeout(()=>{{"
+            f"if(Math.abs(r.getBoundingClientRect().top-300)<500)r.innerHTML='<p>{FEE}</p>"
+            f"{BLOCK}'}},120)}}</script>"
         ),
         blocks=1,
     ),
@@ -156,8 +202,10 @@ CASES = {
     ),
     "app shell": Case(
         html(
-            f'<div style="position:fixed;inset:0;display:flex;flex-direction:column"><header>Top</header><div style="flex:1;display:flex;min-height:0">'
-            f'<nav style="width:200px">Menu</nav><main style="flex:1;overflow:auto">{spacer(3000)}<img loading=lazy src="/seal.svg"><p>{FEE}</p></main></div></div>'
+            '<div style="position:fixed;inset:0;display:flex;flex-direction:column"><header>'
+            'Top</header><div style="flex:1;display:flex;min-height:0">'
+            '<nav style="width:200px">Menu</nav><main style="flex:1;overflow:auto">'
+            f'{spacer(3000)}<img loading=lazy src="/seal.svg"><p>{FEE}</p></main></div></div>'
         ),
         blocks=1,
     ),
@@ -172,7 +220,8 @@ CASES = {
     "block across two tiles": Case(html(f"<p>{FEE}</p>{spacer(16290)}{BLOCK}"), blocks=1),
     "sticky header once": Case(
         html(
-            f'<div style="position:sticky;top:0">{BLOCK}</div>{spacer(40000)}<p>{FEE}</p><script>onscroll=()=>0</script>'
+            f'<div style="position:sticky;top:0">{BLOCK}</div>{spacer(40000)}<p>{FEE}</p><script>'
+            "onscroll=()=>0</script>"
         ),
         blocks=1,
     ),
@@ -185,7 +234,8 @@ CASES = {
     ),
     "webgl": Case(
         html(
-            f"<p>{FEE}</p><canvas id=c width=200 height=100></canvas><script>g=c.getContext('webgl');g.clearColor(0,1,1,1);g.clear(16384)</script>"
+            f"<p>{FEE}</p><canvas id=c width=200 height=100></canvas><script>g=c.getContext('webgl');"
+            "g.clearColor(0,1,1,1);g.clear(16384)</script>"
         ),
         blocks=1,
     ),

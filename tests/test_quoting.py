@@ -12,11 +12,14 @@ import recorder.text
 from recorder import AmbiguousQuoteError, InputError, NotFoundError, QuoteNotFoundError
 
 PAGE = """<nav><a href=/>Home</a> <a href=/about>About us</a></nav>
-<div class="cookie-banner"><p>We use cookies to improve this site and to count its visitors over time.</p></div>
+<div class="cookie-banner"><p>We use cookies to improve this site and to count its
+visitors over time.</p></div>
 <div role=alert><p>The office is closed until 4 March because of flooding.</p></div>
-<main><h1>Permits</h1><h2>Fees</h2><p>Every resident who parks on the street needs a permit, and must renew it every year before it runs out.</p>
+<main><h1>Permits</h1><h2>Fees</h2><p>Every resident who parks on the street
+needs a permit, and must renew it every year before it runs out.</p>
 <table><tr><th>Group<th>Fee<tr><th>Adult<td>240 euros<tr><th>Child<td>120 euros</table>
-<h2>Steps</h2><ol><li>Fill in <a href="form.pdf">the form</a>.<li>Pay *now* &lt;b&gt;.</ol><p>年会費は三千円です。</p></main>
+<h2>Steps</h2><ol><li>Fill in <a href="form.pdf">the form</a>.<li>Pay *now* &lt;b&gt;.</ol>
+<p>年会費は三千円です。</p></main>
 <footer><p>Copyright of the council. All rights reserved by their owners.</p></footer>"""
 
 
@@ -134,7 +137,8 @@ def test_history_never_counts_a_look_that_failed(archive, site):
 def test_script_built_quote_across_modes_and_captures(shared, site):
     site.add(in_turn(*(Reply(f"The fee is {fee} euros.", "text/plain") for fee in (240, 260))), "/fee")
     url = site.add(
-        "<h1>Fees</h1><p id=o>Loading</p><script>fetch('/fee').then(r=>r.text()).then(t=>o.textContent=t)</script>"
+        "<h1>Fees</h1><p id=o>Loading</p><script>"
+        "fetch('/fee').then(r=>r.text()).then(t=>o.textContent=t)</script>"
     )
     passage = shared.cite(shared.capture(url).capture_id, "240 euros")
     assert (passage.script_only, {mode: each.state for mode, each in passage.attachments.items()}) == (

@@ -33,10 +33,16 @@ PLACES = {
     "wrapped": f'<p style="width:330px">{SENTENCE}</p>',
     "scaled": f'<p style="transform:scale(1.4);transform-origin:0 0;width:700px">{SENTENCE}</p>',
     "tall page": f"{spacer(16370)}<p>{SENTENCE}</p>",
-    "frame": f"<iframe style='margin:90px;border:9px solid;padding:14px' srcdoc='<p>{SENTENCE}</p>'></iframe>",
-    "cross-site frame far down": f"{spacer(2000)}<iframe id=f></iframe><script>f.src=`//localhost:${{location.port}}/inner`</script>",
+    "frame": (
+        f"<iframe style='margin:90px;border:9px solid;padding:14px' srcdoc='<p>{SENTENCE}</p>'></iframe>"
+    ),
+    "cross-site frame far down": (
+        f"{spacer(2000)}<iframe id=f></iframe><script>f.src=`//localhost:${{location.port}}/inner`</script>"
+    ),
     "app shell": f'<main style="position:fixed;inset:0;overflow:auto">{spacer(2000)}<p>{SENTENCE}</p></main>',
-    "shadow root": f"<div id=h></div><script>h.attachShadow({{mode:'closed'}}).innerHTML='<p>{SENTENCE}</p>'</script>",
+    "shadow root": (
+        f"<div id=h></div><script>h.attachShadow({{mode:'closed'}}).innerHTML='<p>{SENTENCE}</p>'</script>"
+    ),
 }
 
 
@@ -54,11 +60,18 @@ def red_area(image):
 
 def test_hidden_text_stays_in_the_dom_and_out_of_the_text(shared, site):
     hidden = "".join(f'<div style="{style}">secret {n} words</div>' for n, style in enumerate(HIDING))
-    shown = '<p style="background:#000;color:#fff">Light on dark.</p><div style="overflow:hidden;height:0"><p style="position:fixed;top:500px">Escapes.</p></div>'
-    over_picture = '<div style="position:relative"><div style="height:40px;background:#036"></div><p style="position:absolute;top:0;margin:0;color:#fff">Over a picture.</p></div>'
+    shown = (
+        '<p style="background:#000;color:#fff">Light on dark.</p><div style="overflow:hidden;height:0">'
+        '<p style="position:fixed;top:500px">Escapes.</p></div>'
+    )
+    over_picture = (
+        '<div style="position:relative"><div style="height:40px;background:#036"></div>'
+        '<p style="position:absolute;top:0;margin:0;color:#fff">Over a picture.</p></div>'
+    )
     capture = shared.capture(
         site.add(
-            f"<p>{FEE}</p>{shown}{over_picture}{hidden}<details><summary>More</summary>secret folded</details>"
+            f"<p>{FEE}</p>{shown}{over_picture}{hidden}<details><summary>More</summary>"
+            "secret folded</details>"
         )
     )
     assert text_of(shared, capture).split("\n") == [
@@ -87,15 +100,20 @@ def test_quote_that_scripts_added_and_hid_is_refused_as_hidden(shared, site):
 
 
 def test_text_is_what_the_reader_reads(shared, site):
-    style = '<style>.n::before{content:"not "}.n::after{content:"."}.f::first-letter{float:left}.u{text-transform:uppercase}</style>'
+    style = (
+        '<style>.n::before{content:"not '
+        '"}.n::after{content:"."}.f::first-letter{float:left}.u{text-transform:uppercase}</style>'
+    )
     body = (
         "<p>You are <b class=n>eligible</b></p><p class=f>Dropped capital</p><p class=u>große 😀 Gebühr</p>"
         '<span style="display:block">One</span><span>Two<br>lines</span><pre>a\n  b</pre>'
-        "<p>Pay <input value=12> by <select><option>post<option selected>card</select> <input type=password value=hunter22></p>"
+        "<p>Pay <input value=12> by <select><option>post<option selected>card</select>"
+        " <input type=password value=hunter22></p>"
         "<p><ruby>年<rt>ねん</rt></ruby>会費</p>"
     )
     assert text_of(shared, shared.capture(site.add(html(body, style)))).split("\n") == [
-        "You are not eligible.", "Dropped capital", "GROSSE 😀 GEBÜHR", "One", "Two", "lines", "a", "b", "Pay 12 by card", "年会費",
+        "You are not eligible.", "Dropped capital", "GROSSE 😀 GEBÜHR", "One", "Two", "lines",
+        "a", "b", "Pay 12 by card", "年会費",
     ]  # fmt: skip
 
 
@@ -111,7 +129,10 @@ def test_capitals_made_by_css_are_found_either_way(shared, site):
 
 
 def test_covered_and_clipped_words_say_so(shared, site):
-    banner = '<div style="position:fixed;top:100px;left:0;right:0;height:80px;background:#eee">We use cookies.</div>'
+    banner = (
+        '<div style="position:fixed;top:100px;left:0;right:0;height:80px;background:#eee">'
+        "We use cookies.</div>"
+    )
     box = f'<div style="height:60px;width:300px;overflow:auto">{spacer(200)}Deep in a box.</div>'
     capture = shared.capture(
         site.add(
@@ -165,7 +186,10 @@ def test_boxes_cover_the_quoted_pixels(shared, site, place, profile):
 def test_boxes_cover_words_inside_one_text_node(shared, site, style, before, quote, after):
     # A highlight colours the words without splitting the node, so the browser itself marks the right pixels.
     start, end = (len(text.encode("utf-16-le")) // 2 for text in (before, before + quote))
-    script = f"r=new Range;r.setStart(p.firstChild,{start});r.setEnd(p.firstChild,{end});CSS.highlights.set('h',new Highlight(r))"
+    script = (
+        f"r=new Range;r.setStart(p.firstChild,{start});r.setEnd(p.firstChild,{end});"
+        "CSS.highlights.set('h',new Highlight(r))"
+    )
     page = html(
         f'<p id=p style="{style}">{before}{quote}{after}</p><script>{script}</script>',
         f"<style>::highlight(h){{{RED}}}</style>",
@@ -215,7 +239,10 @@ def test_proof_picture_highlights_the_quote_and_leaves_the_screenshot_alone(shar
 
 
 def test_selector_cites_what_an_element_shows(shared, site):
-    body = '<p>Same words.</p><div id=d><p>Same words.</p><p id=o></p><p hidden>Unseen.</p></div><script>o.textContent="Added later."</script>'
+    body = (
+        "<p>Same words.</p><div id=d><p>Same words.</p><p id=o></p><p hidden>Unseen.</p></div><script>"
+        'o.textContent="Added later."</script>'
+    )
     capture = shared.capture(site.add(body))
     passage = shared.cite(capture.capture_id, selector="#d")
     assert (passage.mode, passage.exact, passage.start) == ("rendered_dom", "Same words.\nAdded later.", 12)

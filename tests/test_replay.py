@@ -25,7 +25,11 @@ def bundle(tmp_path_factory):
         )
         site.add(Reply("Fetched words.", "text/plain"), "/data")
         site.add(lambda request: Reply(f"Posted {json.loads(request.body)['id']}.", "text/plain"), "/query")
-        start = "<script src=/lib.js></script><script>const text=r=>r.text(),ask=id=>fetch('/query',{method:'POST',headers:{'Content-Type':'application/json'},body:JSON.stringify({id})}).then(text);"
+        start = (
+            "<script src=/lib.js></script><script>"
+            "const text=r=>r.text(),ask=id=>fetch('/query',{method:'POST',"
+            "headers:{'Content-Type':'application/json'},body:JSON.stringify({id})}).then(text);"
+        )
         pages = {
             "Fetched words.": site.add(f"{start}fetch('/data?b=1&a=2').then(text).then(show)</script>"),
             "Posted one.Posted two.": site.add(

@@ -66,8 +66,10 @@ def test_public_page_cannot_reach_inside(guarded, public):
         public.add(redirect(f"{inside.origin}/by-redirect"), "/bounce")
         public.add(Reply(f"fetch('{inside.origin}/by-worker')", "text/javascript"), "/w.js")
         body = (
-            f"<p>{FEE}</p><img src='{inside.origin}/i'><img src='/bounce'><iframe src='http://{named}/f'></iframe>"
-            f"<script>new WebSocket('ws://{named}/s');new Worker('/w.js');open('{inside.origin}/popup');navigator.sendBeacon('http://{named}/b')</script>"
+            f"<p>{FEE}</p><img src='{inside.origin}/i'><img src='/bounce'>"
+            f"<iframe src='http://{named}/f'></iframe>"
+            f"<script>new WebSocket('ws://{named}/s');new Worker('/w.js');open('{inside.origin}/popup');"
+            f"navigator.sendBeacon('http://{named}/b')</script>"
         )
         capture = guarded.capture(public.add(body))
         assert text_of(guarded, capture) == FEE
@@ -191,7 +193,10 @@ def assert_not_stored(archive, *more):
 
 def test_cookies_and_unknown_headers_are_redacted(archive, site):
     site.add(Reply("{}", "application/json"), "/me")
-    script = "<script>fetch('/me',{method:'POST',headers:{'X-Token':document.cookie},body:JSON.stringify({user:'a',password:document.cookie})})</script>"
+    script = (
+        "<script>fetch('/me',{method:'POST',headers:{'X-Token':document.cookie},"
+        "body:JSON.stringify({user:'a',password:document.cookie})})</script>"
+    )
     capture = archive.capture(
         site.add(
             Reply(FEE + script, headers={"Set-Cookie": f"s={SECRET}", "X-Session": SECRET, "ETag": '"7"'})
@@ -233,7 +238,10 @@ def test_url_password_goes_to_its_origin_only_and_an_echo_is_masked(archive, sit
             links = (
                 f'<link rel=stylesheet href="{other.origin}/s.css"><link rel=stylesheet href="/moved.css">'
             )
-            body = f'{links}<p>{FEE}.</p><p>Key <span style="color:#f00">{SECRET}</span></p><!-- {request.headers["Authorization"]} -->'
+            body = (
+                f'{links}<p>{FEE}.</p><p>Key <span style="color:#f00">{SECRET}</span></p>'
+                f"<!-- {request.headers['Authorization']} -->"
+            )
             return Reply(gzip.compress(body.encode()), headers={"Content-Encoding": "gzip"})
 
         capture = archive.capture(site.add(page).replace("//", f"//ann:{quote(SECRET, safe='')}@"))

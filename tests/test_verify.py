@@ -133,7 +133,8 @@ def test_every_byte_of_the_last_seal_counts(copy):
 
 def rewrite(file, number, old, new):
     parts = members(file.read_bytes())
-    assert old in (record := gzip.decompress(parts[number]))
+    record = gzip.decompress(parts[number])
+    assert old in record
     parts[number] = gzip.compress(record.replace(old, new))
     file.write_bytes(b"".join(parts))
     return len(b"".join(parts[:number]))
@@ -200,6 +201,17 @@ def test_validly_sealed_passage_that_is_not_in_its_evidence(copy):
     assert problems(copy) == "a passage is not in its evidence"
 
 
+def test_records_beyond_those_a_large_bundle_lists_still_count(copy, tmp_path, monkeypatch):
+    for module in ("bundle", "record_list"):
+        monkeypatch.setattr(f"recorder.audit.{module}.MOST_LISTED_IN_BUNDLES", 3)
+    with Archive(copy) as archive:
+        archive.export(output=(file := tmp_path / "b.warc.gz"))
+    assert verify(file).ok
+    rewrite(file, 6, b"WARC-Date: 2", b"WARC-Date: 1")
+    file.write_bytes(gzip.decompress(file.read_bytes()))
+    assert problems(file) == "its records are not the ones that were sealed"
+
+
 def test_worker_processes_find_the_same(copy, monkeypatch):
     rewrite(commit_files(copy)[0], 1, b"85 pounds", b"95 pounds")
     alone = verify(copy)
@@ -255,7 +267,10 @@ def authority(tmp_path_factory, site):
     folder = tmp_path_factory.mktemp("authority")
     make_authority(folder, "clock", "extendedKeyUsage=critical,timeStamping")
     (folder / "serial").write_text("01")
-    options = "serial=serial signer_cert=clock.pem signer_key=clock.key signer_digest=sha256 default_policy=1.2.3.4 digests=sha256 ess_cert_id_alg=sha256"
+    options = (
+        "serial=serial signer_cert=clock.pem signer_key=clock.key signer_digest=sha256 "
+        "default_policy=1.2.3.4 digests=sha256 ess_cert_id_alg=sha256"
+    )
     (folder / "config").write_text("\n".join(["[tsa]", "default_tsa=clock", "[clock]", *options.split()]))
 
     def answer(request):

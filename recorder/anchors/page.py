@@ -57,7 +57,7 @@ class Page:
         return units
 
     def _stretches(self) -> Iterator[tuple[int, int, list[Block]]]:
-        """Blocks that are read as one: the cells of a row, or the paragraphs of a PDF that break mid-sentence."""
+        """Blocks that are read as one: a row's cells, or a PDF's paragraphs that break mid-sentence."""
         for row, group in groupby(self.blocks, lambda block: (block.locator.table, block.locator.row)):
             blocks = list(group)
             if row[0] is not None:

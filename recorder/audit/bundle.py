@@ -1,8 +1,10 @@
 """Copies chosen captures, byte for byte, into one sealed WARC that stands alone."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -15,19 +17,22 @@ from recorder.store.catalogue import Catalogue
 from recorder.store.commits import Commit, read_commit
 from recorder.store.entries import entry_record
 from recorder.store.keys import fingerprint
-from recorder.store.seal import SealedWriter
+from recorder.store.seal import MOST_LISTED_IN_BUNDLES, SealedWriter
 from recorder.store.warc import Stored
 
 # A later check of a passage comes along only if both captures do; otherwise it would tell of the other.
 _ENTRIES = """
 WITH chosen AS (SELECT value FROM json_each(:ids))
 SELECT commit_number, capture_id AS id FROM captures WHERE capture_id IN chosen
-UNION SELECT texts.commit_number, entry_id FROM texts JOIN evidence USING (evidence_id) WHERE capture_id IN chosen
+UNION SELECT texts.commit_number, entry_id FROM texts JOIN evidence USING (evidence_id)
+      WHERE capture_id IN chosen
 UNION SELECT standings.commit_number, entry_id FROM standings JOIN passages USING (passage_id)
       WHERE standings.capture_id IN chosen AND passages.capture_id IN chosen
 ORDER BY 1
 """
 _CUSTODY_PER_RECORD = 2000
+Observer = Callable[[list[Stored]], None]
+"""Given each entry's records as they lie in the bundle."""
 
 
 class Bundle:
@@ -38,7 +43,6 @@ class Bundle:
         for row in self._store.index.query(_ENTRIES, {"ids": json.dumps(list(capture_ids))}):
             self.entries[row["commit_number"]].append(row["id"])
         self._commit = lru_cache(8)(self._sound_commit)
-        self._copied: set[str] = set()
         self.seal: str | None = None
         self.timestamp: Timestamp | None = None
 
@@ -104,14 +108,19 @@ class Bundle:
             f"The original of a revisit of {revisit.uri} is missing or damaged. Run `recorder verify`."
         )
 
-    def write(
-        self, output: BinaryIO, authority: str | None, observe: Callable[[list[Stored]], None] | None = None
-    ) -> None:
-        writer = SealedWriter(output)
+    def write(self, output: BinaryIO, authority: str | None, observe: Observer | None = None) -> None:
+        writer = SealedWriter(output, most_listed=MOST_LISTED_IN_BUNDLES)
+        with closing(sqlite3.connect("")) as copied:  # on disk, so that memory does not grow with the bundle
+            copied.execute("CREATE TABLE originals (id TEXT PRIMARY KEY)")
+            self._copy_entries(writer, copied, observe)
+        self._finish(writer, authority)
 
+    def _copy_entries(
+        self, writer: SealedWriter, copied: sqlite3.Connection, observe: Observer | None
+    ) -> None:
         def copy(file: Path, record: Stored) -> Stored:
             if record.type in ("response", "resource"):
-                self._copied.add(record.id)
+                copied.execute("INSERT OR IGNORE INTO originals VALUES (?)", (record.id,))
             with file.open("rb") as source:
                 source.seek(record.offset)
                 return writer.add_member(source.read(record.length), record)
@@ -119,11 +128,17 @@ class Bundle:
         for file, group in self._chosen():
             placed = []
             for record in group:
-                if record.type == "revisit" and record.fields.get("warc-refers-to") not in self._copied:
+                original = record.fields.get("warc-refers-to")
+                if (
+                    original
+                    and not copied.execute("SELECT 1 FROM originals WHERE id = ?", (original,)).fetchone()
+                ):
                     placed.append(copy(*self._original(record)))
                 placed.append(copy(file, record))
             if observe:
                 observe(placed)
+
+    def _finish(self, writer: SealedWriter, authority: str | None) -> None:
         custody = self.custody()
         while part := tuple(islice(custody, _CUSTODY_PER_RECORD)):
             writer.add(entry_record(Origin(origin_id=new_id("org"), export_id=self.export_id, custody=part)))

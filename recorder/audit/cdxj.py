@@ -105,7 +105,10 @@ class ReplayIndex:
             about["method"] = request.block.partition(b" ")[0].decode("latin-1")
             query = body_as_query(_http_header(request, "content-type"), request.payload)
             about["requestBody"] = query[:_LONGEST_BODY_KEY]
-            key_url += f"{'&' if '?' in key_url else '?'}__wb_method={about['method']}{'&' * bool(query)}{about['requestBody']}"
+            key_url += (
+                f"{'&' if '?' in key_url else '?'}__wb_method={about['method']}{'&' * bool(query)}"
+                f"{about['requestBody']}"
+            )
         about["mime"] = "warc/revisit" if record.type == "revisit" else mime.partition(";")[0] or "unk"
         about |= {"length": str(record.length), "offset": str(record.offset), "filename": self._filename}
         timestamp = re.sub(r"\D", "", record.fields["warc-date"])[:14]

@@ -26,7 +26,7 @@ def matches(stated: str, digest: bytes) -> bool:
 
 
 class Dechunker:
-    """Removes chunked framing from a body that arrives in pieces. It stops at anything that is not framing."""
+    """Removes chunked framing from a body that arrives in pieces. It stops at anything else."""
 
     def __init__(self, deliver: Callable[[bytes], object]) -> None:
         self._deliver = deliver

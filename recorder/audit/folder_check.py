@@ -70,7 +70,10 @@ def _check_link(summary: Summary, number: int, previous: Summary | None, ledger:
     if summary.seal is None:
         return
     if summary.commit != number:
-        problem = f"it was sealed as {'an export' if summary.commit is None else f'commit {summary.commit}'}, not as commit {number}"
+        problem = (
+            f"it was sealed as {'an export' if summary.commit is None else f'commit {summary.commit}'}, not "
+            f"as commit {number}"
+        )
         ledger.fault(summary.file, problem, captures=summary.capture_ids)
     elif (previous and summary.previous != previous.seal) or (number == 1 and summary.previous):
         captures = (*(previous.capture_ids if previous else ()), *summary.capture_ids)

@@ -52,7 +52,10 @@ class IndexReader:
     def strays(self) -> Iterator[str]:
         """The tables with rows that belong to no commit."""
         for table in TABLES:
-            sql = f"SELECT 1 FROM {table} WHERE commit_number NOT IN (SELECT number FROM commits WHERE number > 0) LIMIT 1"
+            sql = (
+                f"SELECT 1 FROM {table} WHERE commit_number NOT IN (SELECT number FROM commits WHERE number "
+                "> 0) LIMIT 1"
+            )
             if self.connection.execute(sql).fetchone():
                 yield table
         if self.connection.execute(

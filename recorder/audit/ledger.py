@@ -1,4 +1,4 @@
-"""Weighs the facts from all files together. They are kept on disk, so memory does not grow with the archive."""
+"""Weighs the facts from all files together. They are kept on disk, so memory stays level."""
 
 import sqlite3
 from collections import Counter

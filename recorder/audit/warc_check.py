@@ -18,8 +18,10 @@ from recorder.audit.facts import (
     payload_name,
 )
 from recorder.audit.index_check import CommitRows
+from recorder.audit.record_list import RecordList
 from recorder.model.audit import Finding, Timestamp
 from recorder.model.base import Entry, sha256
+from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture
 from recorder.model.passage import Passage, Standing
 from recorder.store.commits import MAX_ENTRY_BYTES
@@ -30,8 +32,8 @@ from recorder.store.rows import body_number, texts_of
 from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal, seal_parts
 from recorder.store.warc import GZIP_HEADER, Stored
 
-_HEAD_DIGEST_SIZE = 32
 _FAULTS_LISTED = 200
+_MOST_FAULTS = 20_000
 
 
 def digest_of(file: IO[bytes], length: int) -> str:
@@ -49,8 +51,7 @@ class WarcCheck:
     ) -> None:
         self._name, self._file, self._is_ours, self._rows = name, file, is_commit, rows
         self._digests = DigestCheck({})
-        self._heads = bytearray()
-        self._offsets: list[int] = []
+        self._records = RecordList()
         self._owners: list[tuple[int, str]] = []
         """Each entry's offset and capture. The records before an entry are its own."""
         self._problems: list[tuple[int | None, str]] = []
@@ -73,9 +74,13 @@ class WarcCheck:
                 self._note_owner(item.offset, item.fields.get("warc-target-uri", ""))
             else:
                 yield from self._check_record(item)
+            if len(self._problems) > _MOST_FAULTS:
+                raise LimitError(
+                    f"it has more than {_MOST_FAULTS:,} faults; the first: {self._problems[0][1]}"
+                )
         yield from self._flush_needs(None)
         signer = yield from self._check_seal()
-        if not self._offsets and not self._seal and not self._problems:
+        if not self._records.count and not self._seal and not self._problems:
             self._problems.append((0, "the file holds no WARC records"))
         for offset, problem in self._problems[:_FAULTS_LISTED]:
             yield Fault(
@@ -96,7 +101,9 @@ class WarcCheck:
             yield from self._rows.compare(
                 sealed, self._name, self._touched(None), is_damaged=bool(self._problems)
             )
-        summary = Summary(self._name, len(self._offsets) + bool(sealed), tuple(self._captures), self._is_ours)
+        summary = Summary(
+            self._name, self._records.count + bool(sealed), tuple(self._captures), self._is_ours
+        )
         if sealed:
             summary = summary._replace(
                 seal=sealed.digest, commit=sealed.seal.commit, previous=sealed.seal.previous, signer=signer
@@ -123,8 +130,7 @@ class WarcCheck:
         if sealed := read_seal(record):
             self._seal = record, sealed
             return
-        self._heads += bytes.fromhex(record.head_digest)
-        self._offsets.append(record.offset)
+        self._records.add(record)
         self._without_digest += not self._digests.checks_anything and record.type != "warcinfo"
         if missing := [
             name for name in ("warc-type", "warc-record-id", "warc-date") if name not in record.fields
@@ -218,7 +224,7 @@ class WarcCheck:
             )
         elif sha256(head) != record.head_digest:
             self._problems.append((record.offset, "the seal's own header was changed"))
-        self._compare_records(seal.records, record.offset)
+        self._problems += self._records.differences(seal, record.offset, some_unreadable=bool(self._problems))
         self._file.seek(0)
         is_gzip = self._file.read(2) == GZIP_HEADER[:2]
         if not is_gzip:
@@ -239,29 +245,6 @@ class WarcCheck:
             yield Stamp(stamp.token, stamp.covers, self._name, offset)
         return fingerprint(seal.key) if is_signed else None
 
-    def _compare_records(self, sealed: tuple[str, ...], seal_offset: int) -> None:
-        if self._heads.hex() == "".join(sealed):
-            return
-        size = _HEAD_DIGEST_SIZE
-        found = [self._heads[at : at + size].hex() for at in range(0, len(self._heads), size)]
-        position = {head: number for number, head in enumerate(sealed)}
-        present, seen, previous, unreadable = set(found), set(), -1, bool(self._problems)
-        for head, offset in [*zip(found, self._offsets, strict=True), ("", seal_offset)]:
-            number = position.get(head) if head else len(sealed)
-            if number is None or head in seen:
-                self._problems.append(
-                    (offset, "the seal does not list this record: it was added, or its header changed")
-                )
-                previous += previous + 1 < len(sealed) and sealed[previous + 1] not in present
-                continue
-            seen.add(head)
-            gone = sum(other not in present for other in sealed[previous + 1 : number])
-            if number < previous:
-                self._problems.append((offset, "the records are not in the order they were sealed in"))
-            elif gone and not unreadable:
-                self._problems.append((offset, f"{gone} sealed record(s) were removed before this one"))
-            previous = number
-
     def _compare_bytes(self, sealed: str, seal_offset: int, member: bytes) -> None:
         if digest_of(self._file, seal_offset) != sealed:
             self._problems.append(
@@ -274,7 +257,7 @@ class WarcCheck:
             )
 
     def _odd_member(self) -> int | None:
-        for offset in self._offsets:
+        for offset in self._records.offsets:
             self._file.seek(offset)
             if self._file.read(len(GZIP_HEADER)) != GZIP_HEADER:
                 return offset

@@ -88,7 +88,7 @@ async def launch(playwright: Playwright, headless: bool = True) -> Launched:
 
 
 def _has_room_in_shared_memory() -> bool:
-    """Playwright has Chromium share memory through files on disk, in case /dev/shm is a container's tiny one."""
+    """Playwright has Chromium share memory through the disk, in case /dev/shm is tiny."""
     return Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > _ROOMY_SHARED_MEMORY
 
 
@@ -130,14 +130,27 @@ class Chromium:
         self._launching: asyncio.Task[Launched] | None = None
 
     async def running(self) -> Launched:
+        task = await self.start()
+        try:
+            return await asyncio.shield(task)
+        except BrowserError:
+            self._launching = None  # the user may install one and try again
+            raise
+
+    async def start(self) -> asyncio.Task[Launched]:
         task = self._launching
-        if task is None or (task.done() and (task.exception() or not task.result().browser.is_connected())):
+        if task is None or (
+            task.done() and not task.exception() and not task.result().browser.is_connected()
+        ):
             task = self._launching = asyncio.create_task(self._launch())
-        return await asyncio.shield(task)
+        return task
 
     async def _launch(self) -> Launched:
         await self._stop_driver()  # it may be what died
-        self._playwright = await async_playwright().start()
+        try:
+            self._playwright = await async_playwright().start()
+        except Error as error:
+            raise BrowserError(f"Playwright did not start: {error.message.splitlines()[0]}") from None
         return await launch(self._playwright)
 
     async def print_pdf(self, file: Path) -> bytes:
@@ -161,4 +174,6 @@ class Chromium:
     async def close(self) -> None:
         if self._launching:
             await asyncio.wait([self._launching], timeout=10)
+            if self._launching.done():
+                self._launching.exception()  # no page may have needed the browser that failed to start
         await self._stop_driver()

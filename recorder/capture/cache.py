@@ -1,7 +1,7 @@
 """What a tab's HTTP cache may carry from one page of a batch to the next.
 
-Only scripts, styles, fonts and images that the server declares to be the same for everyone, for an hour or more.
-If anything else could have been stored, the whole cache is emptied.
+Only scripts, styles, fonts and images that the server declares to be the same for everyone, for an hour
+or more. If anything else could have been stored, the whole cache is emptied.
 """
 
 import re

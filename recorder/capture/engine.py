@@ -46,7 +46,7 @@ class Engine:
             from recorder.capture.browser import Chromium
 
             self._chromium = Chromium()
-            self._background.submit(self._chromium.running())
+            self._background.submit(self._chromium.start())
         return self._chromium
 
     def run(self, orders: Iterable[Order]) -> Iterator[list[tuple[int, Draft]]]:

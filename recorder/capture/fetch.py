@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, urldefrag, urljoin, urlsplit
 
@@ -11,7 +11,7 @@ import h11
 from recorder.capture.cookies import Cookies
 from recorder.capture.exchange import Exchange
 from recorder.capture.guard import Refused
-from recorder.capture.job import Job
+from recorder.capture.job import Job, clock
 from recorder.capture.route import Connection, describe
 from recorder.model.errors import InputError
 from recorder.model.evidence import Tls
@@ -41,12 +41,13 @@ class Fetched:
         return None if self.error else self.exchanges[-1]
 
 
-async def fetch(job: Job, page_deadline: float) -> Fetched:
-    """Headers and HTML must arrive by `page_deadline`. Files, which need no browser after, have longer."""
+async def fetch(job: Job, answered: asyncio.Event) -> Fetched:
+    """Sets `answered` once the final response has begun."""
+    job = replace(job, route=job.route.fork())
     result, url, jar = Fetched(), job.url, Cookies(job.credentials.storage_state)
     try:
         while len(result.exchanges) <= MAX_REDIRECTS:
-            exchange = await _exchange(job, url, jar, page_deadline)
+            exchange = await _exchange(job, url, jar, answered)
             result.exchanges.append(exchange)
             job.credentials.learn_session(exchange.headers)
             if exchange.location is None:
@@ -67,8 +68,6 @@ async def fetch(job: Job, page_deadline: float) -> Fetched:
         result.may_pass = isinstance(error, ConnectionResetError | ConnectionAbortedError | BrokenPipeError)
         result.may_pass |= isinstance(error, ConnectionRefusedError) or "emporary failure" in result.error
         result.is_hopeless = not isinstance(error, ssl.SSLError | ConnectionResetError)
-    finally:
-        job.route.guard.arrived_at(job.url)
     return result
 
 
@@ -86,7 +85,7 @@ def _next_url(job: Job, url: str, location: str) -> str:
     return f"{target}#{fragment}" if fragment and "#" not in target else target
 
 
-async def _exchange(job: Job, url: str, jar: Cookies, page_deadline: float) -> Exchange:
+async def _exchange(job: Job, url: str, jar: Cookies, answered: asyncio.Event) -> Exchange:
     (host, port), secure = endpoint(url), url.startswith("https:")
     language = job.profile.locale
     headers = {
@@ -100,16 +99,20 @@ async def _exchange(job: Job, url: str, jar: Cookies, page_deadline: float) -> E
     headers |= dict(jar.headers_for(url) + job.credentials.headers_for(url))
     exchange = Exchange(url, request_headers=tuple(headers.items()))
     protocol = h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_HEADER_BYTES)
-    async with asyncio.timeout_at(page_deadline):
+    async with asyncio.timeout_at(job.deadline):
         connection = await job.route.connect(host, port, secure, tunnel=secure)
     try:
-        async with asyncio.timeout_at(page_deadline):
+        async with asyncio.timeout_at(job.deadline):
             if secure:
                 await job.route.secure(connection, host)
                 exchange.tls = _tls(connection.writer.get_extra_info("ssl_object"))
             await _send_and_read_head(connection, protocol, exchange)
         is_page = media_type(exchange.header("content-type")) in ("text/html", None)
-        deadline = page_deadline if is_page else job.deadline
+        # HTML that never ends must leave time for the browser, unless that has already started.
+        is_before_browser = is_page and job.wants_browser and not answered.is_set()
+        deadline = (clock() + job.deadline) / 2 if is_before_browser else job.deadline
+        if exchange.location is None:
+            answered.set()
         await _read_body(connection, protocol, exchange, job.profile.limits.body_bytes, deadline)
     finally:
         connection.writer.transport.abort()

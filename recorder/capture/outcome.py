@@ -34,7 +34,10 @@ _LOGIN_ADDRESS = re.compile(
     r"(?<![a-z])(log[-_]?[io]n|sign[-_]?in|sso|oauth2?|authori[sz]e|auth|anmeld\w+|connexion)(?![a-z])", re.I
 )
 _LOGIN_DEMAND = re.compile(
-    r"(must|need to|please) (be )?(log|sign)(ged|ed)?[ -]?in\b|(log|sign)[ -]?in (is required|required|to (continue|view|read|see))",
+    (
+        r"(must|need to|please) (be )?(log|sign)(ged|ed)?[ -]?in\b|(log|sign)[ -]?in (is required|required|"
+        r"to (continue|view|read|see))"
+    ),
     re.I,
 )
 PASSWORD_FIELD = re.compile(rb"<input\b[^<>]{0,500}type\s*=\s*[\"']?password", re.I)

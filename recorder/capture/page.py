@@ -12,6 +12,7 @@ from recorder.capture.job import Job, clock
 from recorder.capture.outcome import PASSING_STATUSES, declares_challenge, retry_after
 from recorder.capture.redaction import POLICY_VERSION
 from recorder.capture.served import Served, check_digests, served_evidence
+from recorder.model.errors import RecorderError
 from recorder.model.evidence import Action, Capture, Evidence, EvidenceMode, Outcome
 from recorder.model.records import Draft, Record
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from recorder.capture.visit import Visit
 
 FIRST_BACK_OFF = 0.25
+_HEAD_START = 3
 # A body this large is worked on in a thread, so that other pages go on meanwhile.
 _LARGE_BODY = 50_000
 _SCRIPT = re.compile(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^"'\s<>]+)""", re.I)
@@ -32,9 +34,19 @@ class PageCapture:
         self._served: Served | None = None
         self._visit: Visit | None = None
         self._records: list[Record] = []
+        self._answered = asyncio.Event()
         self._describe_served: Callable[[], Served]
 
     async def run(self, requested: str, case: str | None) -> Draft:
+        try:
+            return await self._run(requested, case)
+        except RecorderError:
+            raise
+        except Exception as error:  # whatever a page does to us, it costs that page only
+            self._job.shortfalls[:] = [f"the recorder itself failed on this page: {error!a}"[:500]]
+            return PageCapture(self._job, self._host, None)._draft(requested, case)
+
+    async def _run(self, requested: str, case: str | None) -> Draft:
         job = self._job
         if (wait := self._host.closed_for()) > job.profile.limits.seconds:
             return self._draft(
@@ -42,13 +54,25 @@ class PageCapture:
             )
         await asyncio.sleep(wait)
         job.deadline += wait
-        if "http_fetch" in job.modes:
-            await self._fetch()
-        if self._tabs and self._browser_applies():
-            await self._browse(self._tabs)
-            if self._visit and self._visit.is_file and not self._fetched:
-                await self._fetch()
+        fetching = asyncio.create_task(self._fetch()) if "http_fetch" in job.modes else None
+        try:
+            if fetching and self._tabs:
+                await self._let_fetch_go_first(fetching)
+            if self._tabs and self._browser_applies():
+                await self._browse(self._tabs)
+            if fetching or (self._visit and self._visit.is_file):
+                await (fetching or self._fetch())
+        finally:
+            if fetching:
+                fetching.cancel()
         return self._draft(requested, case)
+
+    async def _let_fetch_go_first(self, fetching: asyncio.Task[None]) -> None:
+        """Its answer tells whether this is a page. But some servers answer slowly, or only to browsers."""
+        await asyncio.wait([fetching], timeout=min(_HEAD_START, self._job.profile.limits.seconds / 4))
+        if self._answered.is_set() or fetching.done():
+            await fetching
+        self._answered.set()
 
     def _browser_applies(self) -> bool:
         if self._served and self._served.evidence.http:
@@ -71,9 +95,8 @@ class PageCapture:
 
     async def _fetch(self) -> None:
         job, attempt = self._job, 0
-        page_deadline = (clock() + job.deadline) / 2 if job.wants_browser else job.deadline
         while True:
-            fetched = await fetch(job, page_deadline)
+            fetched = await fetch(job, self._answered)
             was_cut = fetched.final and fetched.final.truncated == "disconnect"
             fault = "a broken connection" if was_cut else fetched.error if fetched.may_pass else None
             if not await self._try_again(attempt, fetched.final, fault):
@@ -81,7 +104,6 @@ class PageCapture:
             attempt += 1
         self._fetched = fetched
         if fetched.final is None:
-            job.fell_short(f"http_fetch: {fetched.error}")
             return
         arguments = job.capture_id, job.redactor, job.profile.limits, check_digests(fetched.final)
         self._describe_served = lambda: served_evidence(fetched.exchanges, *arguments)
@@ -129,6 +151,7 @@ class PageCapture:
     def _raw_evidence(self) -> dict[EvidenceMode, Evidence]:
         job = self._job
         if self._served is None:
+            job.shortfalls[:0] = [f"http_fetch: {self._fetched.error}"] if self._fetched else []
             self._add_exchanges(self._fetched.exchanges if self._fetched else [], "http_fetch")
             return {}
         if job.credentials.logged_in and self._visit:  # the visit may have brought new secrets to light

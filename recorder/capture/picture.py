@@ -68,7 +68,7 @@ async def shoot(tab: Tab, area: Area, scale: float) -> list[Tile]:
 
 
 async def paint_frames(tab: Tab, tiles: list[Tile], frames: Sequence[Area], scale: float) -> int:
-    """Chromium leaves another origin's frame blank while it is out of view, so each gets a picture of its own.
+    """Chromium leaves another origin's frame blank while out of view, so each gets its own picture.
 
     Only the frame's edge is scrolled into view, so that bars fixed to the screen stay clear of it.
     """

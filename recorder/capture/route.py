@@ -5,6 +5,8 @@ import base64
 import os
 import socket
 import ssl
+from contextlib import suppress
+from copy import copy
 from functools import cache
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
@@ -101,6 +103,10 @@ class Route:
         self.peers: dict[tuple[str, int], str] = {}
         self.failures: dict[tuple[str, int], str] = {}
 
+    def fork(self) -> "Route":
+        """For another mode, which follows redirects of its own."""
+        return Route(copy(self.guard), self._ca_file)  # the guards share their answers and refusals
+
     async def connect(self, host: str, port: int, secure: bool, tunnel: bool) -> Connection:
         """With `tunnel`, or without a proxy, the other end is the host. Otherwise it is the proxy."""
         if proxy := proxy_for(host, port, secure):
@@ -119,10 +125,8 @@ class Route:
         return Connection(reader, writer, address, None)
 
     async def _through(self, proxy: Proxy, host: str, port: int, tunnel: bool) -> Connection:
-        try:
+        with suppress(socket.gaierror):  # behind a proxy, outside names often resolve only there
             await self.guard.addresses(host, port)
-        except socket.gaierror:
-            pass  # behind a proxy, outside names often resolve only there
         context = tls_context(self._ca_file) if proxy.uses_tls else None
         try:
             reader, writer = await asyncio.open_connection(proxy.host, proxy.port, ssl=context)

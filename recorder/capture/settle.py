@@ -125,7 +125,7 @@ class Settler:
         return max([*ends, *self._refreshes.values()], default=0) - clock()
 
     async def settle(self) -> bool:
-        """Settled: nothing awaited on the network, no timer due, and two looks in a row that find no change."""
+        """Settled: no request awaited, no timer due, and two looks in a row that find no change."""
         started, previous = clock(), self._last_calm
         while clock() < self.deadline:
             is_restless = clock() - started > RESTLESS and not self._waits_for_data

@@ -210,7 +210,7 @@ class Tab:
         """By frame; None for a frame that navigated or went away meanwhile."""
 
         async def answer(frame: str) -> Any:
-            with suppress(Error):
+            with suppress(Error, *[ScriptError] * (frame != self.main_frame)):
                 return await self.ask(frame, method, *arguments)
             return None
 

@@ -288,7 +288,10 @@ class Traffic:
         if cached := sum(bool(exchange.first_fetched) for exchange in exchanges):
             self._job.did(
                 "cache",
-                f"reused {cached} public scripts, styles, fonts or images fetched for an earlier page of this batch",
+                (
+                    f"reused {cached} public scripts, styles, fonts or images fetched for an earlier page "
+                    "of this batch"
+                ),
             )
         return exchanges
 

@@ -1,4 +1,4 @@
-"""A SOCKS5 listener on loopback that carries all of one tab's traffic, so that nothing gets past the guard."""
+"""A SOCKS5 listener on loopback that carries all of a tab's traffic, so nothing gets past the guard."""
 
 import asyncio
 import select

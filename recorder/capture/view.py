@@ -17,6 +17,7 @@ from recorder.model.base import now
 from recorder.model.evidence import Frame
 from recorder.model.text import Extracted
 from recorder.text.geometry import Area
+from recorder.text.normalise import well_formed
 from recorder.text.rendered import FontUse, Reading
 from recorder.text.snapshot import Document
 from recorder.text.style import PROPERTIES
@@ -131,9 +132,9 @@ def _join(documents: Sequence[Document], markup: list[str], job: Job) -> tuple[b
     for document, part in zip(documents, markup, strict=True):
         url = job.redactor.url(document.url[:2000])
         if document.number:
-            dom += f'\n<template data-recorder-frame="{html.escape(url)}">'.encode(errors="replace")
+            dom += f'\n<template data-recorder-frame="{html.escape(url)}">'.encode()
         start = len(dom)
-        dom += part.encode(errors="replace")
+        dom += well_formed(part).encode()
         frames.append(Frame(url=url, start=start, end=len(dom)))
         dom += b"</template>" if document.number else b""
     return bytes(dom), tuple(frames)

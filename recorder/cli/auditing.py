@@ -77,12 +77,14 @@ def export(as_json: bool, **options: Any) -> None:
         print_json(result)
         return
     say(
-        f"Wrote {count(len(result.capture_ids), 'capture')} to {options['output']} ({describe.size(result.size)})."
+        f"Wrote {count(len(result.capture_ids), 'capture')} to {options['output']} "
+        f"({describe.size(result.size)})."
     )
     say(f"SHA-256: {result.sha256}")
     if result.format in ("wacz", "warc.gz"):
         say(
-            f"Give the recipient your key's fingerprint by another route. They can then run:\n  recorder verify {result.file} --trust {result.key}"
+            "Give the recipient your key's fingerprint by another route. They can then run:\n  "
+            f"recorder verify {result.file} --trust {result.key}"
         )
 
 

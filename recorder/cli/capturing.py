@@ -191,7 +191,8 @@ def profiles(as_json: bool) -> None:
 
     for each in found:
         say(
-            f"{each.name:<14} {each.viewport.width}x{each.viewport.height:<5} {each.locale:<7} {each.description}"
+            f"{each.name:<14} {each.viewport.width}x{each.viewport.height:<5} {each.locale:<7} "
+            f"{each.description}"
         )
     say(f"\nAdd your own as NAME.toml in ./profiles or {user_folder() / 'profiles'}")
 

@@ -117,7 +117,8 @@ def verification(result: Verification) -> None:
         say(f"{_INDENT}Not signed.")
     for proof in result.timestamps:
         say(
-            f"{_INDENT}Timestamped {when(proof.time)} by {proof.authority}{'' if proof.trusted else ' (issuer not checked)'}"
+            f"{_INDENT}Timestamped {when(proof.time)} by "
+            f"{proof.authority}{'' if proof.trusted else ' (issuer not checked)'}"
         )
     if result.head:
         say(f"{_INDENT}Last seal: {result.head}")

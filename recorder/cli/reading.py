@@ -73,7 +73,8 @@ def show(id: str, output: str | None, annotation: bool, link: bool, as_json: boo
     elif isinstance(found := archive.get(id), Capture):
         describe.capture(found)
         say(
-            f"{'':<10}Captured {describe.when(found.started_at)} by {found.actor}{f', case {found.case}' if found.case else ''}"
+            f"{'':<10}Captured {describe.when(found.started_at)} by "
+            f"{found.actor}{f', case {found.case}' if found.case else ''}"
         )
     elif isinstance(found, Standing):
         describe.standing(found)

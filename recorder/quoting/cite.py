@@ -142,7 +142,10 @@ class Citer:
         for page in pages:
             if spans := find(page, quote):
                 limit = "prefix or suffix" if wanted.prefix or wanted.suffix else "chunk or element"
-                return f"The quote is in {capture.capture_id}, but not with that {limit}:\n{_places(page, spans)}"
+                return (
+                    f"The quote is in {capture.capture_id}, but not with that "
+                    f"{limit}:\n{_places(page, spans)}"
+                )
         shown = self.sources.get("rendered_dom")
         if shown and self._attacher.is_hidden(quote, self._view["rendered_dom"], shown):
             return (

@@ -13,7 +13,7 @@ from recorder.quoting.content import content, picture
 from recorder.store.catalogue import Catalogue
 
 _MARGIN = 70
-_LEAST_WIDTH = 720
+_LEAST_WIDTH = 960
 _TALLEST = 8000
 _TINT, _OUTLINE = (255, 236, 130), (230, 120, 0)
 

@@ -22,7 +22,9 @@ TEXT_MODES: tuple[Mode, ...] = ("rendered_dom", "http_fetch")
 _VISIBILITY_NOTES = {
     "hidden": "These words are in the page's DOM but hidden: no reader saw them.",
     "covered": "Something else is drawn over these words on the screenshot.",
-    "clipped": "These words are not, or not all, on the screenshot: they lie outside a scrolling box or the picture.",
+    "clipped": (
+        "These words are not, or not all, on the screenshot: they lie outside a scrolling box or the picture."
+    ),
 }
 
 
@@ -75,7 +77,7 @@ class Attacher:
         view: Mapping[EvidenceMode, Evidence],
         texts: dict[Mode, Text],
     ) -> dict[Mode, Attachment]:
-        """Each mode is compared with its own earlier text where the quote stood there, else with the chief one."""
+        """Each mode is compared with its own earlier text if the quote stood there, else with `chief`."""
         result: dict[Mode, Attachment] = {}
         for mode, text in texts.items():
             verdict = self.verdict(origins.get(mode, chief), mode, text)

@@ -168,7 +168,10 @@ class Catalogue:
     def summaries(self, selection: Selection, limit: int | None = None) -> list[CaptureSummary]:
         """Newest first."""
         where, values = self.conditions(selection)
-        sql = f'SELECT *, case_label AS "case" FROM captures WHERE {where} ORDER BY captured_at DESC LIMIT :limit'
+        sql = (
+            f'SELECT *, case_label AS "case" FROM captures WHERE {where} ORDER BY captured_at DESC LIMIT '
+            ":limit"
+        )
         rows = self.store.index.query(sql, values | {"limit": -1 if limit is None else limit})
         return [CaptureSummary.model_validate(row) for row in rows]
 

@@ -198,7 +198,7 @@ def _read_block(stream: _Stream, length: int, feed: Callable[[bytes], None] | No
 
 
 def block_start(file: IO[bytes], offset: int, length: int) -> bytes:
-    """The beginning of a record's block, enough for its HTTP headers, from a gzip member known to be sound."""
+    """Enough of a record's block for its HTTP headers, from a gzip member known to be sound."""
     file.seek(offset)
     data: bytes = zlib_ng.decompressobj(31).decompress(file.read(min(length, 1 << 17)), 1 << 17)
     head, _, block = data.partition(RECORD_END)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import sys
 import uuid
 from dataclasses import replace
 from datetime import datetime
@@ -15,6 +16,7 @@ from recorder.store.keys import SigningKey
 from recorder.store.warc import KIND_FIELD, RECORD_END, Stored, encode, serialise, wrap
 
 SEAL_URI = "urn:recorder:seal"
+MOST_LISTED_IN_BUNDLES = 200_000
 SIGNATURE_FIELD = "Recorder-Signature"
 
 
@@ -29,7 +31,9 @@ class Seal(Frozen):
     sha256: str
     """Of all the file's bytes before the seal."""
     records: tuple[str, ...]
-    """The SHA-256 of each record's WARC header, in order."""
+    """The SHA-256 of each record's WARC header, in order. A very large bundle lists only the first ones."""
+    records_sha256: str
+    """Of all those digests, listed or not, one after another in hex."""
 
 
 class Sealed(NamedTuple):
@@ -54,10 +58,12 @@ def seal_parts(seal: Seal, statement: bytes, signature: str) -> tuple[bytes, byt
 class SealedWriter:
     """Writes a warcinfo record, then what it is given, and last the seal."""
 
-    def __init__(self, output: BinaryIO) -> None:
+    def __init__(self, output: BinaryIO, most_listed: int = sys.maxsize) -> None:
         self._output = output
         self._hash = hashlib.sha256()
         self._heads: list[str] = []
+        self._most_listed = most_listed
+        self._all_heads = hashlib.sha256()
         self.size = 0
         about = (
             f"software: {SOFTWARE}\r\nformat: WARC File Format 1.1\r\nrecorder-format: {ARCHIVE_FORMAT}\r\n"
@@ -72,7 +78,9 @@ class SealedWriter:
         placed = replace(stored, offset=self.size)
         self._output.write(member)
         self._hash.update(member)
-        self._heads.append(stored.head_digest)
+        self._all_heads.update(stored.head_digest.encode())
+        if len(self._heads) < self._most_listed:
+            self._heads.append(stored.head_digest)
         self.size += len(member)
         return placed
 
@@ -90,6 +98,7 @@ class SealedWriter:
             key=key.public,
             sha256=self.digest,
             records=tuple(self._heads),
+            records_sha256=self._all_heads.hexdigest(),
         )
         statement = seal.model_dump_json().encode()
         member = seal_parts(seal, statement, key.sign(statement))[1]

@@ -37,7 +37,7 @@ def _letters(words: str) -> str:
 
 
 def _inside(html: str, selector: str, most: float) -> set[str]:
-    """The blocks in matching elements. One that holds more than `most` of the page is a wrapper, and is ignored."""
+    """The blocks in matching elements, ignoring wrappers that hold more than `most` of the page."""
     page, spans = select(html, selector)
     found, index, reach = set(), 0, 0
     spans = [span for span in spans if span[1] - span[0] <= max(most * len(page.text), 300)]
@@ -54,7 +54,7 @@ def _link_share(block: Block) -> float:
 
 
 def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
-    """What the extraction library finds, and what it tends to miss: notices, tables, lists and side paragraphs."""
+    """What the library finds, and what it tends to miss: notices, tables, lists and side paragraphs."""
     article = trafilatura.extract(html, include_comments=False, fast=True) or ""
     lines = {_letters(line) for line in article.splitlines()}
     whole = _letters(article)

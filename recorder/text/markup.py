@@ -18,8 +18,10 @@ _NOT_TEXT = frozenset(
     "head script style title desc metadata iframe noembed noframes datalist rp rt annotation".split()
 )
 _BLOCKS = frozenset(
-    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol optgroup option "
+    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset "
+    "figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol optgroup "
+    "option "
     "p pre search section select summary table td template text textarea th tr ul xmp".split()
 )
 # Elements that are void or close themselves, and so cannot pile up when left open.

@@ -8,11 +8,16 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\u
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def well_formed(text: str) -> str:
+    """Scripts can make half a character, which no file can hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
 def printable(text: str) -> str:
     """NFC, without the characters no reader sees. White space is left as it is."""
     if text.isascii() and text.isprintable():
         return text
-    return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text)))
+    return unicodedata.normalize("NFC", well_formed(_INVISIBLE.sub("", text)))
 
 
 def normalise(text: str) -> str:

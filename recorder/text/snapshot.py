@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from recorder.text.geometry import Area
+from recorder.text.normalise import well_formed
 from recorder.text.style import Style
 
 ELEMENT, TEXT = 1, 3
@@ -43,7 +44,7 @@ class Document:
             self._lines_of[box].append(line)
 
     def _string(self, index: int) -> str:
-        return self._strings[index] if index >= 0 else ""
+        return well_formed(self._strings[index]) if index >= 0 else ""
 
     def tag(self, node: int) -> str:
         return self._string(self._nodes["nodeName"][node]).lower()
