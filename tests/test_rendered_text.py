@@ -32,6 +32,7 @@ PLACES = {
     "mid-line": f"<p>{SENTENCE}</p>",
     "wrapped": f'<p style="width:330px">{SENTENCE}</p>',
     "scaled": f'<p style="transform:scale(1.4);transform-origin:0 0;width:700px">{SENTENCE}</p>',
+    "wide right-to-left page": f'<body dir=rtl><p dir=ltr style="width:2500px">{SENTENCE}</p>',
     "tall page": f"{spacer(16370)}<p>{SENTENCE}</p>",
     "frame": (
         f"<iframe style='margin:90px;border:9px solid;padding:14px' srcdoc='<p>{SENTENCE}</p>'></iframe>"

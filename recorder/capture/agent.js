@@ -208,6 +208,12 @@
 
     origin: () => globalThis.origin,
 
+    // A page that reads from the right overflows to the left, where its coordinates are negative.
+    overhang() {
+      const { direction, writingMode } = getComputedStyle(document.body ?? root());
+      return direction === "rtl" || writingMode === "vertical-rl" ? root().scrollWidth - root().clientWidth : 0;
+    },
+
     viewportHeight: () => innerHeight,
 
     advances(fonts) {

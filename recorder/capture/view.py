@@ -47,6 +47,7 @@ async def take_view(tab: Tab, job: Job) -> View:
     top = documents[0]
     if not top.url.startswith(("http:", "https:", "blob:")):
         raise PageFailure(f"the page moved to an address that could not be loaded ({top.url})")
+    top.overhang = await tab.ask(tab.main_frame, "overhang") if top.width > profile.viewport.width else 0
     whole = Area(0, 0, math.ceil(max(top.width, 1)), math.ceil(max(top.height, 1)))
     area = whole.within(Area(0, 0, MAX_TILE_SIDE // profile.scale // 2, profile.limits.height))
     shooting = asyncio.ensure_future(_picture(tab, job, area))
@@ -104,7 +105,8 @@ async def _markup(tab: Tab, documents: Sequence[Document]) -> list[str]:
 
 
 async def _frame_areas(tab: Tab, documents: Sequence[Document]) -> dict[int, Area]:
-    areas, (across, down) = {}, documents[0].scroll
+    areas, top = {}, documents[0]
+    across, down = top.scroll[0] + top.overhang, top.scroll[1]
     for document in documents:
         for node, number in document.frames.items():
             if node in document.boxes:

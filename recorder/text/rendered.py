@@ -71,7 +71,7 @@ class Reading:
         self.shown_frames: list[tuple[Document, Area]] = []
         self.has_password_field = False
         page = Clip(Area(0, 0, inf, inf), picture)
-        self._walk(_Inherited(documents[0], (0, 0), (), page, page, page))
+        self._walk(_Inherited(documents[0], (documents[0].overhang, 0), (), page, page, page))
         self.text, self._blocks = self._structure.finish()
 
     def fonts_used(self) -> list[FontUse]:
@@ -159,7 +159,8 @@ class Reading:
     def _enter_frame(self, document: Document, outer: _Inherited, layer: tuple[int, ...]) -> _Inherited:
         area = self._frame_areas[document.number]
         origin = area.left - document.scroll[0], area.top - document.scroll[1]
-        reachable = Area(*origin, inf, inf) if _can_be_seen(area.within(outer.clip.reachable)) else NOWHERE
+        scrollable = Area(origin[0] - max(document.width - area.width, 0), origin[1], inf, inf)
+        reachable = scrollable if _can_be_seen(area.within(outer.clip.reachable)) else NOWHERE
         clip = Clip(reachable, area.within(outer.clip.pictured))
         if _can_be_seen(clip.pictured):
             self.shown_frames.append((document, clip.pictured))

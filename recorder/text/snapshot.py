@@ -26,6 +26,8 @@ class Document:
         self.width: float = source["contentWidth"]
         self.height: float = source["contentHeight"]
         self.scroll: tuple[float, float] = source["scrollOffsetX"], source["scrollOffsetY"]
+        self.overhang = 0.0
+        """How far the document reaches to the left of its origin."""
         self.types: list[int] = self._nodes["nodeType"]
         self.backend_ids: list[int] = self._nodes["backendNodeId"]
         self.frames = _sparse(self._nodes["contentDocumentIndex"])
