@@ -40,7 +40,11 @@ class Handler(BaseHTTPRequestHandler):
         elif kind == "data":
             time.sleep(0.1)
             media, body = "application/json", json.dumps(paragraphs(int(number), 25))
-        self.send_response(200)
+        is_known = kind == "static" and self.headers["If-None-Match"] == f'"{number}"'
+        body = "" if is_known else body
+        self.send_response(304 if is_known else 200)
+        if kind == "static":
+            self.send_header("ETag", f'"{number}"')
         self.send_header("Content-Type", media)
         self.send_header("Content-Length", str(len(body.encode())))
         self.end_headers()

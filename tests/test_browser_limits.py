@@ -106,7 +106,7 @@ def test_every_visit_is_a_first_visit(shared, site, extra):
       mark();onpagehide=onbeforeunload=onunload=mark;history.pushState(0,'');
       indexedDB.open('d');await caches.open('c');
       await(await navigator.storage.getDirectory()).getFileHandle('f',{{create:true}});{extra}
-      o.textContent='traces:'+traces.filter(Boolean)}})();setTimeout(()=>0,400)"""
+      o.textContent='traces:'+traces.flatMap((t,i)=>t?[i+'='+t]:[])}})();setTimeout(()=>0,400)"""
     url = site.add(
         Reply(f"<p id=o></p><script>{script}</script>", headers={"Set-Cookie": "s=1; HttpOnly"}), "/visit"
     )
@@ -269,6 +269,10 @@ def test_killed_browser_costs_at_most_that_page_and_leaves_no_process(site, tmp_
     assert_all_end(family)
 
 
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job starts out ignoring it
+
+
 def assert_all_end(pids):
     deadline = time.monotonic() + 20
     while any(map(is_alive, pids)) and time.monotonic() < deadline:
@@ -281,7 +285,12 @@ def test_interrupted_batch_keeps_what_it_reported(site, tmp_path, sent):
     urls = [site.add(f"<p>Page {n}.</p>") for n in range(40)]
     command = [BIN / "recorder", "capture", *urls, "--json", "--archive", tmp_path]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=hear_ctrl_c,
     ) as process:
         reported = process.stdout.readline()
         family = descendants(process.pid)

@@ -47,6 +47,7 @@ _ARGUMENTS = (
     # A GPU can drop parts of a tall picture. A page runs too briefly to repay optimising its code.
     "--disable-gpu",
     "--num-raster-threads=1",
+    "--disable-partial-raster",  # so that an unchanged page gives the same pixels, which are stored once
     "--disable-lcd-text",  # coloured fringes suit one kind of screen, and swell the picture
     "--js-flags=--max-opt=1",
 )

@@ -14,6 +14,7 @@ from recorder.model.base import now
 MAX_SECONDS = 60
 MAX_BYTES = 30_000_000
 _LEAST_LIFETIME = 3600
+_SAME_DATE_SECONDS = 1.2
 _STATIC = ("Script", "Stylesheet", "Font", "Image")
 _KEPT_FOR_GOOD = (300, 301, 308, 410)
 
@@ -61,6 +62,16 @@ class Cache:
                 self._is_spoiled |= _may_be_stored(exchange)
             elif exchange.first_fetched is None:
                 self._originals[exchange.url] = exchange
+
+    def answers(self, exchange: Exchange) -> Exchange | None:
+        """The original, if these are its very headers, with a Date too old for a fresh answer."""
+        copy = self.copy_of(exchange.url)
+        is_old = (
+            copy
+            and copy.first_fetched
+            and (copy.date - copy.first_fetched).total_seconds() > _SAME_DATE_SECONDS
+        )
+        return copy if copy and is_old and copy.headers == exchange.headers else None
 
     def copy_of(self, url: str) -> Exchange | None:
         original = self._originals.get(url)

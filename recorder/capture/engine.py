@@ -78,10 +78,11 @@ class Engine:
         profile, url = order.profile, order.url
         tabs = self._open_tabs() if order.modes != ("http_fetch",) else None
         host = self._hosts[endpoint(url)]
-        async with host.turn(profile.limits.pages_per_host), self._lanes[tabs is not None]:
+        async with host.turn(profile.limits.pages_per_host, order.pause), self._lanes[tabs is not None]:
             route = Route(Guard(url, self._network or Network()), profile.ca_file)
             credentials, deadline = gather(url, profile), clock() + profile.limits.seconds
             job = Job(without_userinfo(url), profile, order.modes, credentials, route, deadline, batch)
+            job.allowed_hosts, job.validators = order.allowed_hosts, order.validators
             return await PageCapture(job, host, tabs).run(with_scheme(order.typed_url), order.case)
 
     def _open_tabs(self) -> Tabs:

@@ -81,6 +81,7 @@ def _next_url(job: Job, url: str, location: str) -> str:
         target = without_userinfo(normalise(target))
     except (InputError, ValueError):
         raise Refused(f"the redirect to {escaped[:200]} is not a valid URL") from None
+    job.require_allowed(target)
     fragment = urldefrag(url).fragment
     return f"{target}#{fragment}" if fragment and "#" not in target else target
 
@@ -96,7 +97,7 @@ async def _exchange(job: Job, url: str, jar: Cookies, answered: asyncio.Event) -
         "Accept-Encoding": "gzip",
         "Connection": "close",
     }
-    headers |= dict(jar.headers_for(url) + job.credentials.headers_for(url))
+    headers |= dict(job.validators + jar.headers_for(url) + job.credentials.headers_for(url))
     exchange = Exchange(url, request_headers=tuple(headers.items()))
     protocol = h11.Connection(h11.CLIENT, max_incomplete_event_size=MAX_HEADER_BYTES)
     async with asyncio.timeout_at(job.deadline):

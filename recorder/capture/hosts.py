@@ -1,6 +1,7 @@
 """Limits the load on each host."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from time import monotonic
@@ -11,15 +12,20 @@ class Host:
         self._pages = 0
         self._changed = asyncio.Condition()
         self._closed_until = 0.0
+        self._last_left = -math.inf
 
     @asynccontextmanager
-    async def turn(self, most: int) -> AsyncIterator[None]:
+    async def turn(self, most: int, pause: float) -> AsyncIterator[None]:
+        """With a pause, pages go one at a time and that far apart."""
+        most = 1 if pause else most
         async with self._changed:
             await self._changed.wait_for(lambda: self._pages < most)
             self._pages += 1
         try:
+            await asyncio.sleep(max(self._last_left + pause - monotonic(), 0))
             yield
         finally:
+            self._last_left = monotonic()
             self._pages -= 1
             async with self._changed:
                 self._changed.notify()

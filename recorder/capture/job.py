@@ -10,6 +10,8 @@ from recorder.capture.route import Route
 from recorder.model.base import Mode, new_id, now
 from recorder.model.evidence import Action
 from recorder.model.profile import Profile
+from recorder.model.records import Headers
+from recorder.model.urls import is_allowed
 
 
 def clock() -> float:
@@ -28,6 +30,8 @@ class Job:
     """The same object for all pages asked for in one call."""
     capture_id: str = field(default_factory=lambda: new_id("cap"))
     started_at: datetime = field(default_factory=now)
+    allowed_hosts: tuple[str, ...] = ()
+    validators: Headers = ()
     actions: list[Action] = field(default_factory=list)
     scripts: frozenset[str] = frozenset()
     """Those that the served HTML names."""
@@ -45,6 +49,12 @@ class Job:
     @property
     def time_limit(self) -> str:
         return f"the time limit of {self.profile.limits.seconds:g} s"
+
+    def require_allowed(self, url: str) -> None:
+        if self.allowed_hosts and not is_allowed(url, self.allowed_hosts):
+            raise self.route.guard.refuse(
+                f"a redirect to {url[:300]} was not followed: it is off the allowed hosts"
+            )
 
     def did(self, action: str, detail: str) -> None:
         self.actions.append(Action(action=action, detail=detail))

@@ -8,6 +8,7 @@ from typing import Any
 from recorder.capture import profiles
 from recorder.model.base import Mode
 from recorder.model.profile import Profile
+from recorder.model.records import Headers
 from recorder.model.urls import normalise
 
 
@@ -18,6 +19,11 @@ class Order:
     profile: Profile
     modes: tuple[Mode, ...]
     case: str | None
+    allowed_hosts: tuple[str, ...] = ()
+    """If any are given, the page may move only to these."""
+    validators: Headers = ()
+    pause: float = 0
+    """How long the host is left alone after this page."""
 
 
 def orders_for(

@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 
 FIRST_BACK_OFF = 0.25
 _HEAD_START = 3
+# Faults of the browser or the connection, not of the page.
+_MAY_PASS = re.compile(
+    (
+        "browser (failed|closed)|screenshot could not be taken \\(|reset "
+        "by|_RESET|EMPTY_RESPONSE|NETWORK_CHANGED"
+    ),
+    re.I,
+)
 # A body this large is worked on in a thread, so that other pages go on meanwhile.
 _LARGE_BODY = 50_000
 _SCRIPT = re.compile(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^"'\s<>]+)""", re.I)
@@ -129,7 +137,7 @@ class PageCapture:
             # Our own fetch may already have used up the retries on this very status.
             response = result.documents[-1] if result.documents else None
             is_news = response and not (final and final.status == response.status)
-            fault = result.error if result.browser_died or "reset" in (result.error or "").lower() else None
+            fault = next((note for note in (result.error or "", *notes[1]) if _MAY_PASS.search(note)), None)
             if result.untrusted_certificate and not bridged and self._may_trust_more():
                 bridged = True
                 job.did(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pybase64
+from playwright.async_api import Error
 
 from recorder.capture.tab import Tab
 from recorder.text.geometry import Area
@@ -56,14 +57,24 @@ class Tile:
         return [area for area in areas if (part := area.within(self.area)).width > 0 and part.height > 0]
 
 
+async def _capture(tab: Tab, clip: dict[str, float], tries: int = 3) -> bytes:
+    try:
+        return pybase64.b64decode(
+            (await tab.send("Page.captureScreenshot", clip=clip, optimizeForSpeed=True))["data"]
+        )
+    except Error as error:
+        if tries == 1 or "Unable to capture" not in error.message:  # which a busy compositor may say
+            raise
+        return await _capture(tab, clip, tries - 1)
+
+
 async def shoot(tab: Tab, area: Area, scale: float) -> list[Tile]:
     rows = int(min(MAX_TILE_SIDE / scale, MAX_TILE_PIXELS / (area.width * scale * scale))) // 8 * 8
     tiles = []
     for top in range(int(area.top), int(area.bottom), rows):
         part = Area(area.left, top, area.right, min(top + rows, area.bottom))
         clip = {"x": part.left, "y": part.top, "width": part.width, "height": part.height, "scale": 1}
-        shot = await tab.send("Page.captureScreenshot", clip=clip, optimizeForSpeed=True)
-        tiles.append(Tile(part, pybase64.b64decode(shot["data"])))
+        tiles.append(Tile(part, await _capture(tab, clip)))
     return tiles
 
 

@@ -236,7 +236,7 @@ class Tab:
         if not self.reusable or self._visits >= MAX_VISITS or len(self.context.pages) > 1:
             return False
         left = asyncio.Event()
-        self.listeners = {"Page.frameNavigated": lambda _: left.set()}
+        self.listeners = {"Page.loadEventFired": lambda _: left.set()}
         # With scripts off, no unload handler can write anything back.
         await self.send("Emulation.setScriptExecutionDisabled", value=True)
         context, _ = await self.world(self.main_frame)
@@ -252,6 +252,7 @@ class Tab:
             self.send("Page.resetNavigationHistory"),
             self.send("Emulation.setScriptExecutionDisabled", value=not self.purpose[1].javascript),
         )
+        self.reusable &= len((await self.send("Page.getNavigationHistory"))["entries"]) == 1
         if not self.cache.may_serve(next_job):
             self.cache = Cache(next_job)
             await self.send("Network.clearBrowserCache")

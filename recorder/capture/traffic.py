@@ -98,7 +98,7 @@ class Traffic:
         is_first |= key in self.open and self.open[key].is_first  # a redirect's next hop
         self._shapes.add(shape)
         exchange = Exchange(url, sent["method"], headers, body, is_decoded=True)
-        self.open[key] = Request(exchange, event["resourceType"], event["frameId"], is_first)
+        request = self.open[key] = Request(exchange, event["resourceType"], event["frameId"], is_first)
         self._count += 1
         self.stir()
         if event["resourceType"] == "Other" and not self._watches_workers:  # perhaps a shared worker's script
@@ -106,7 +106,7 @@ class Traffic:
             await watch_shared_workers(self._tab, self._paused)
         if self._count > limit:
             job.fell_short(f"the page made more than {limit:,} requests; the rest were not sent")
-        if self._count > limit or await self._is_refused(url):
+        if self._count > limit or await self._is_refused(url, self._is_page(request)):
             self._end(key)
             await send("Fetch.failRequest", requestId=event["requestId"], errorReason="AccessDenied")
         elif extra:  # these headers do not follow a redirect, whose next hop comes through here again
@@ -114,9 +114,11 @@ class Traffic:
         else:
             await send("Fetch.continueRequest", requestId=event["requestId"])
 
-    async def _is_refused(self, url: str) -> bool:
+    async def _is_refused(self, url: str, is_page: bool) -> bool:
         """The tunnel checks new connections; this also covers those that are already open."""
         try:
+            if is_page:
+                self._job.require_allowed(url)
             await self._job.route.guard.addresses(*endpoint(url))
         except (OSError, UnicodeError) as error:
             return isinstance(error, Refused)
@@ -131,8 +133,7 @@ class Traffic:
         )
         exchange.peer = job.route.peers.get(endpoint(exchange.url))
         job.credentials.learn_session(exchange.headers)
-        # The very headers of the original, its Date among them, mean that the cache is answering.
-        if (copy := self._tab.cache.copy_of(exchange.url)) and copy.headers == exchange.headers:
+        if copy := self._tab.cache.answers(exchange):
             request.exchange = exchange = copy
         self._responses.append((exchange, request.kind))
         self._tab.reusable &= not exchange.header("accept-ch")  # the context would remember it
@@ -232,7 +233,10 @@ class Traffic:
     def _confirm_cached(self, event: Event) -> None:
         self._announced.pop(event["requestId"], None)
         request = self.open.get(event["requestId"])
-        if request and request.exchange.first_fetched and not event["response"].get("fromDiskCache"):
+        if request and event["response"].get("fromDiskCache"):
+            copy = self._tab.cache.copy_of(request.exchange.url)
+            request.exchange.first_fetched = copy.first_fetched if copy else None
+        elif request and request.exchange.first_fetched:
             request.exchange.body, request.exchange.truncated, request.exchange.first_fetched = (
                 b"",
                 "unspecified",

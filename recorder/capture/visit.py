@@ -35,7 +35,6 @@ class Visit:
     untouched: tuple[View, Browser] | None = None
     user_agent: str | None = None
     error: str | None = None
-    browser_died: bool = False
     untrusted_certificate: bool = False
     is_file: bool = False
 
@@ -65,7 +64,6 @@ async def visit(tabs: Tabs, job: Job, bridged: bool, document_streams: bool) -> 
         result.error = str(failure)
     except Error as error:
         result.error = f"the browser failed: {error.message.splitlines()[0]}"
-    result.browser_died = "closed" in (result.error or "")
     return result
 
 

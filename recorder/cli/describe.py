@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,8 @@ from recorder.cli.shared import count, say
 if TYPE_CHECKING:
     from recorder.model.audit import Finding, Verification
     from recorder.model.evidence import Capture, Evidence
-    from recorder.model.passage import Attachment, Standing
+    from recorder.model.passage import Attachment, Edit, Standing
+    from recorder.model.watch import CheckReport, Diff
 
 _INDENT = " " * 10
 _FINDINGS_SHOWN = 20
@@ -70,21 +72,57 @@ def _attachment(attachment: Attachment) -> str:
     return ", ".join(filter(None, [*facts, str(attachment.locator or "")]))
 
 
+def _edits(difference: Sequence[Edit]) -> str:
+    marks = {"same": "{}", "removed": " [-{}-]", "added": " {{+{}+}}"}
+    return "".join(
+        marks[e.op].format(e.text if e.op == "same" else e.text.strip()) for e in difference
+    ).strip()
+
+
+def _changes(result: Diff) -> None:
+    for change in result.changes:
+        impact = f"  HIGH IMPACT: {', '.join(change.impact)}" if change.high_impact else ""
+        say(
+            f"{_INDENT}{change.kind}  {change.locator}{impact}\n{_INDENT}  "
+            f"{_edits(change.difference) or change.new}"
+        )
+
+
+def diff(result: Diff) -> None:
+    words = {"formatting_only": "formatting or boilerplate only"}.get(
+        result.verdict, result.verdict.replace("_", " ")
+    )
+    say(
+        f"{result.url}: {words}{f' ({result.reason})' if result.reason else ''}\n{_INDENT}"
+        f"{result.old_id} to {result.new_id}"
+    )
+    _changes(result)
+
+
+def check(report: CheckReport) -> None:
+    for quote in report.broken_quotes:
+        standing(quote)
+    label = {"not_modified": "unchanged", "could_not_check": "unchecked"}.get(report.result, report.result)
+    say(f"{report.source}  {report.url}{f'  ({report.reason})' if report.reason else ''}", label)
+    if report.validators_lied:
+        say(
+            f"{_INDENT}The server's ETag or Last-Modified did not show this change; they are no longer "
+            "trusted."
+        )
+    if report.diff:
+        _changes(report.diff)
+
+
 def standing(result: Standing) -> None:
     words = " ".join(result.exact.split())
     say(
         f'{result.passage_id}  "{words if len(words) < 200 else words[:200] + "…"}"',
         result.state or "unchecked",
     )
-    marks = {"same": "{}", "removed": " [-{}-]", "added": " {{+{}+}}"}
     for mode, attachment in result.attachments.items():
         say(f"{_INDENT}{mode:<13} {_attachment(attachment)}")
         if attachment.difference:
-            pieces = (
-                marks[e.op].format(e.text if e.op == "same" else e.text.strip())
-                for e in attachment.difference
-            )
-            say(f"{_INDENT}{'':<13} {''.join(pieces).strip()}")
+            say(f"{_INDENT}{'':<13} {_edits(attachment.difference)}")
     for note in result.notes:
         say(_INDENT + note)
 

@@ -1,6 +1,7 @@
 """Commands that read the archive."""
 
 import json
+from datetime import timedelta
 from typing import Any
 
 import click
@@ -47,8 +48,11 @@ def list_captures(as_json: bool, **selection: Any) -> None:
 )
 @click.option("--annotation", is_flag=True, help="Print a passage as a W3C Web Annotation.")
 @click.option("--link", is_flag=True, help="Print a link that scrolls to a passage on the live page.")
+@click.option(
+    "--at", metavar="DATE", help="For a URL: the version on record at that time, or at the end of that day."
+)
 @common_options
-def show(id: str, output: str | None, annotation: bool, link: bool, as_json: bool) -> None:
+def show(id: str, output: str | None, annotation: bool, link: bool, at: str | None, as_json: bool) -> None:
     """Show any record, by ID or URL, or write its content to a file.
 
     \b
@@ -59,6 +63,13 @@ def show(id: str, output: str | None, annotation: bool, link: bool, as_json: boo
     from recorder.model.passage import Standing
 
     archive = open_archive()
+    if then := at and archive.as_of(id, at):
+        id = then.capture.capture_id
+        if as_json and not output:
+            print_json(then)
+            return
+        age = timedelta(seconds=round(then.last_look_age_seconds))
+        say(f"On record at {describe.when(then.at)}; the last look was then {age} old.")
     if output:
         archive.save(id, output)
         warn(f"Wrote {output}")

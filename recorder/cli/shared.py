@@ -21,9 +21,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 NEGATIVE, COULD_NOT_RUN, INTERRUPTED = 1, 2, 130
 # Pages choose their titles and texts; none of that may steer a terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOURS = dict.fromkeys(("complete", "exact", "moved", "intact"), "green") | dict.fromkeys(
-    ("partial", "ambiguous", "unchecked"), "yellow"
-)
+_COLOURS = dict.fromkeys(
+    ("complete", "exact", "moved", "intact", "first", "unchanged"), "green"
+) | dict.fromkeys(("partial", "ambiguous", "unchecked"), "yellow")
 
 
 class Commands(click.Group):

@@ -1,6 +1,7 @@
 """URLs as people type them and as browsers resolve them."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from pydantic_core import Url, ValidationError
@@ -55,3 +56,23 @@ def origin(url: str) -> str:
 def site_host(site: str) -> str:
     """The host of a site named by its host or by any of its URLs."""
     return endpoint(normalise(site if "://" in site else f"https://{site}"))[0]
+
+
+def rule_for(url: str) -> str:
+    """A URL's host as an allowed-hosts rule: with its port, unless that is the usual one."""
+    parts = urlsplit(url)
+    host = (parts.hostname or "").rstrip(".")
+    return (f"[{host}]" if ":" in host else host) + (
+        f":{parts.port}" if parts.port not in (None, 80, 443) else ""
+    )
+
+
+def host_rule(typed: str) -> str:
+    """In lower case and punycode. `*.` before a host means its subdomains."""
+    name = typed.strip().removeprefix("*.")
+    return "*." * (name != typed.strip()) + rule_for(normalise(name if "://" in name else f"https://{name}"))
+
+
+def is_allowed(url: str, rules: Sequence[str]) -> bool:
+    host = rule_for(url)
+    return any(host.endswith(rule[1:]) if rule.startswith("*.") else host == rule for rule in rules)

@@ -5,11 +5,23 @@ from recorder.model.base import Entry
 from recorder.model.evidence import Capture, Extraction
 from recorder.model.passage import Passage, Reattachment
 from recorder.model.records import Record
+from recorder.model.watch import Check, Delivery, Source
 from recorder.store.warc import KIND_FIELD, Stored
 
 KINDS: dict[str, type[Entry]] = {
     model.model_fields["kind"].default: model
-    for model in (Capture, Extraction, Passage, Reattachment, Export, Origin, Timestamp)
+    for model in (
+        Capture,
+        Extraction,
+        Passage,
+        Reattachment,
+        Export,
+        Origin,
+        Timestamp,
+        Source,
+        Check,
+        Delivery,
+    )
 }
 
 

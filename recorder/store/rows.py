@@ -1,5 +1,6 @@
 """The index rows that a record stands for. Live indexing, reindexing and verifying all use these."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,13 +10,25 @@ from recorder.model.evidence import Capture, Extraction
 from recorder.model.passage import Passage, Standing
 from recorder.model.text import Text
 from recorder.model.urls import endpoint
+from recorder.model.watch import Check, Delivery, Source
 from recorder.store.keys import fingerprint
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql or this file; an older index is then rebuilt on opening.
 INDEX_VERSION = 1
-TABLES = ("payloads", "entries", "captures", "evidence", "texts", "passages", "standings")
+TABLES = (
+    "payloads",
+    "entries",
+    "captures",
+    "evidence",
+    "texts",
+    "passages",
+    "standings",
+    "sources",
+    "checks",
+    "deliveries",
+)
 Row = tuple[str, dict[str, Any]]
 # Kana, Han, Hangul, Thai, Lao, Burmese and Khmer are searched by character, having no spaces to go by.
 _UNSPACED = re.compile(
@@ -77,6 +90,19 @@ def _entry_rows(entry: Entry) -> Iterator[Row]:
     if isinstance(entry, Standing):
         row = entry.model_dump(include={"passage_id", "capture_id", "state", "holds"})
         yield "standings", row | {"entry_id": entry.id}
+    elif isinstance(entry, Source):
+        about = entry.settings
+        row = {"name": about.name.casefold(), "organisation": about.organisation, "tier": about.tier}
+        yield (
+            "sources",
+            row | {"source_id": entry.id, "urls": json.dumps(about.urls), "retired": entry.retired},
+        )
+    elif isinstance(entry, Check):
+        row = entry.model_dump(include={"check_id", "source", "url", "result", "reason", "new_capture_id"})
+        row |= {"checked_at": iso(entry.checked_at), "has_alert": bool(entry.alert)}
+        yield "checks", row | {"notify": json.dumps(entry.notify)}
+    elif isinstance(entry, Delivery):
+        yield "deliveries", entry.model_dump(include={"check_id", "target"})
 
 
 def _capture_rows(capture: Capture) -> Iterator[Row]:

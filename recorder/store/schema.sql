@@ -103,6 +103,37 @@ CREATE TABLE standings (
 CREATE INDEX standings_by_passage ON standings (passage_id);
 CREATE INDEX standings_by_capture ON standings (capture_id);
 CREATE INDEX standings_by_commit ON standings (commit_number);
+CREATE TABLE sources (
+    source_id TEXT PRIMARY KEY REFERENCES entries,
+    name TEXT NOT NULL,
+    organisation TEXT,
+    tier TEXT NOT NULL,
+    urls TEXT NOT NULL,
+    retired INTEGER NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX sources_by_commit ON sources (commit_number);
+CREATE TABLE checks (
+    check_id TEXT NOT NULL REFERENCES entries,
+    source TEXT NOT NULL,
+    url TEXT NOT NULL,
+    checked_at TEXT NOT NULL,
+    result TEXT NOT NULL,
+    reason TEXT,
+    new_capture_id TEXT REFERENCES captures,
+    has_alert INTEGER NOT NULL,
+    notify TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX checks_by_url ON checks (url);
+CREATE INDEX checks_with_alerts ON checks (has_alert) WHERE has_alert;
+CREATE INDEX checks_by_commit ON checks (commit_number);
+CREATE TABLE deliveries (
+    check_id TEXT NOT NULL,
+    target TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX deliveries_by_commit ON deliveries (commit_number);
 CREATE VIEW chunks AS
 SELECT texts.text_id || '.' || blocks.number AS chunk_id, capture_id, evidence_id, mode, url, blocks.text
 FROM texts

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.store.keys import SigningKey, user_key
 from recorder.store.seal import SealedWriter
-from recorder.store.warc import IDENTICAL_PAYLOAD, Stored, encode
+from recorder.store.warc import IDENTICAL_PAYLOAD, NOT_MODIFIED, Stored, encode
 
 # A revisit record is itself about this long.
 _WORTH_A_REVISIT = 600
@@ -188,7 +189,7 @@ class Store:
                 if record.type not in ("response", "resource") or len(record.payload) < _WORTH_A_REVISIT:
                     members.append(encode(record))
                 elif original := originals.get(key := (record.uri, record.digest)) or self._sound_original(
-                    record
+                    record.uri or "", record.digest
                 ):
                     members.append(encode(_revisit(record, original)))
                 else:
@@ -196,15 +197,15 @@ class Store:
                     originals[key] = members[-1][1]
         return members, payloads
 
-    def _sound_original(self, record: Record) -> Stored | None:
+    def _sound_original(self, uri: str, digest: str) -> Stored | None:
         """New evidence must never lean on a damaged original, so each is read before its first use."""
-        for file, offset in self._places(self.index, record.uri or "", record.digest):
+        for file, offset in self._places(self.index, uri, digest):
             with suppress(OSError, DamageError):
                 state = file, offset, file.stat().st_mtime_ns
                 if state not in self._sound_originals:
                     if len(self._sound_originals) > _REMEMBERED_ORIGINALS:
                         self._sound_originals.clear()
-                    self._sound_originals[state] = _read_payload(file, offset, record.digest).without_block()
+                    self._sound_originals[state] = _read_payload(file, offset, digest).without_block()
                 return self._sound_originals[state]
         return None
 
@@ -214,6 +215,13 @@ class Store:
         )
         rows = index.query(sql, (digest, uri, most))
         return [(self.folder.commit(row["commit_number"]), row["offset"]) for row in rows]
+
+    def not_modified(self, content: Content, date: datetime) -> Record | None:
+        """The record of a 304, or None if the content it vouches for is no longer sound."""
+        original = self._sound_original(content.uri, content.sha256)
+        # With the 304's headers in its block, replay tools would serve an empty 304.
+        empty = Record("revisit", content.uri, date, "application/http; msgtype=response", b"")
+        return _revisit(empty, original, NOT_MODIFIED) if original else None
 
     def places(self, uri: str, digest: str) -> list[tuple[Path, int]]:
         """The files and offsets of records that hold a payload in full."""
@@ -250,13 +258,13 @@ def _read_payload(file: Path, offset: int, digest: str) -> Stored:
     return record
 
 
-def _revisit(record: Record, original: Stored) -> Record:
+def _revisit(record: Record, original: Stored, profile: str = IDENTICAL_PAYLOAD) -> Record:
     fields = (
         *record.fields,
-        ("WARC-Profile", IDENTICAL_PAYLOAD),
+        ("WARC-Profile", profile),
         ("WARC-Refers-To", original.id),
         ("WARC-Refers-To-Target-URI", original.uri),
         ("WARC-Refers-To-Date", original.fields["warc-date"]),
-        ("WARC-Payload-Digest", f"sha256:{record.digest}"),
+        ("WARC-Payload-Digest", f"sha256:{original.payload_digest}"),
     )
     return replace(record, type="revisit", payload=b"", fields=fields)

@@ -10,6 +10,7 @@ from recorder.model.base import iso, sha256
 from recorder.model.records import Headers, Record
 
 IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 KIND_FIELD = "Recorder-Kind"
 GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 RECORD_END = b"\r\n\r\n"

@@ -1,10 +1,11 @@
 """Chooses the blocks that are a page's content. Dropping a real notice is worse than keeping a menu."""
 
+import re
 import warnings
 from collections.abc import Sequence
 
 from recorder.model.text import Block
-from recorder.text.markup import select
+from recorder.text.markup import parse, select
 from recorder.text.normalise import printable
 
 with warnings.catch_warnings():
@@ -27,17 +28,20 @@ _AROUND_CONTENT = _named(*"""
 _NOTICES = (
     _named("alert", "warning", "notice", "notification", "announcement") + ", [role=alert], [role=status]"
 )
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 _DISTINCTIVE = 25
 _PARAGRAPH = 80
 _REACH = 3
 
 
 def _letters(words: str) -> str:
-    return "".join(filter(str.isalnum, printable(words))).casefold()
+    return _NOT_A_LETTER.sub("", printable(words)).casefold()
 
 
 def _inside(html: str, selector: str, most: float) -> set[str]:
     """The blocks in matching elements, ignoring wrappers that hold more than `most` of the page."""
+    if parse(html).css_first(selector) is None and "<template" not in html:
+        return set()
     page, spans = select(html, selector)
     found, index, reach = set(), 0, 0
     spans = [span for span in spans if span[1] - span[0] <= max(most * len(page.text), 300)]
@@ -49,7 +53,12 @@ def _inside(html: str, selector: str, most: float) -> set[str]:
     return found
 
 
-def _link_share(block: Block) -> float:
+def blocks_inside(text: str, blocks: Sequence[Block], html: str, selector: str) -> list[Block]:
+    inside = _inside(html, selector, most=1)
+    return [block for block in blocks if _letters(text[block.start : block.end]) in inside]
+
+
+def link_share(block: Block) -> float:
     return sum(link.end - link.start for link in block.links) / (block.end - block.start)
 
 
@@ -73,7 +82,7 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
 
     def is_content(index: int) -> bool:
         block, key = blocks[index], keys[index]
-        is_prose = _link_share(block) < 0.5
+        is_prose = link_share(block) < 0.5
         if key in consent and block.region != "main":
             return False
         if (

@@ -1,0 +1,35 @@
+"""Times rechecking 1,000 unchanged static sources, and a diff of two large pages: `watch.py`."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from pages import Site, paragraphs
+from timing import BIN, measure, size_of
+
+from recorder import Archive
+
+site = Site()
+with tempfile.TemporaryDirectory() as name:
+    folder = Path(name, "archive")
+    rows = "".join(f"source {n},{site.origin}/static/{n},no\n" for n in range(1000))
+    Path(name, "sources.csv").write_text(f"name,urls,render\n{rows}")
+    measure(BIN / "recorder", "source", "import", Path(name, "sources.csv"), "--archive", folder)
+    measure(BIN / "recorder", "recrawl", "--archive", folder)
+    before = size_of(folder)
+    seconds, _ = measure(BIN / "recorder", "recrawl", "--force", "--archive", folder)
+    print(f"1,000 unchanged sources: {seconds:.1f} s, {(size_of(folder) - before) / 1e6:.1f} KB each")
+    with Archive(folder) as archive:
+        texts, url = paragraphs(1, 1380), f"{site.origin}/large"
+        for version in (
+            texts,
+            [text.replace(" ", " not ", 1) if n % 50 == 0 else text for n, text in enumerate(texts)],
+        ):
+            site.documents["/large"] = "".join(f"<p>{text}</p>" for text in version)
+            archive.capture(url, ["http_fetch"])
+        start = time.perf_counter()
+        changes = archive.diff(url).changes
+        print(
+            f"diff of {sum(map(len, texts)):,} characters, {len(changes)} changes: "
+            f"{time.perf_counter() - start:.2f} s"
+        )

@@ -1,0 +1,189 @@
+"""Approved sources, each look at them, and what changed."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from recorder.model.base import Entry, Frozen
+from recorder.model.errors import InputError
+from recorder.model.evidence import Capture
+from recorder.model.passage import Edit, Reattachment
+from recorder.model.profile import Setting
+from recorder.model.records import Headers
+from recorder.model.text import Box, Locator
+from recorder.model.urls import host_rule, is_allowed, normalise, rule_for, without_userinfo
+
+_NAMED_INTERVALS = {
+    "hourly": "1h",
+    "daily": "1d",
+    "weekly": "7d",
+    "monthly": "30d",
+    "quarterly": "91d",
+    "yearly": "365d",
+    "annually": "365d",
+}
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+def interval_of(pattern: str) -> timedelta:
+    found = re.fullmatch(
+        r"(?:every )?([1-9]\d{0,3}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)",
+        _NAMED_INTERVALS.get(pattern, pattern),
+    )
+    if not found:
+        raise ValueError(
+            f"update_pattern {pattern!r} is not one of {', '.join(_NAMED_INTERVALS)}, or a span like 6h or 3d"
+        )
+    return timedelta(**{_UNITS[found[2][0]]: int(found[1])})
+
+
+class SourceSettings(Setting):
+    name: str = Field(min_length=1, max_length=200)
+    urls: tuple[str, ...] = Field(min_length=1)
+    allowed_hosts: tuple[str, ...] = ()
+    organisation: str | None = None
+    owner: str | None = None
+    preferred_format: Annotated[Literal["html", "pdf", "json", "csv", "plain"] | None, _AnyCase] = None
+    tier: Annotated[Literal["primary", "secondary", "other"], _AnyCase] = "other"
+    authority_rank: int | None = Field(None, ge=1)
+    audience: str | None = None
+    jurisdiction: str | None = None
+    update_pattern: Annotated[str, _AnyCase] = "daily"
+    consequence: Annotated[Literal["low", "medium", "high"], _AnyCase] = "high"
+    profile: str | None = None
+    render: bool = True
+    include: str | None = None
+    ignore: str | None = None
+    notes: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_addresses_one_way(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+
+        def listed(key: str) -> list[str]:
+            value = data.get(key) or []
+            # A comma or a semicolon inside a URL is part of it.
+            between = r"[\s|]+|[;,](?=\s|https?://|$)" if key == "urls" else r"[\s|;,]+"
+            return [
+                each
+                for each in (re.split(between, value) if isinstance(value, str) else map(str, value))
+                if each
+            ]
+
+        try:
+            urls = list(dict.fromkeys(map(normalise, listed("urls"))))
+            hosts = list(map(host_rule, listed("allowed_hosts"))) or list(map(rule_for, urls))
+        except (InputError, TypeError) as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return data | {"urls": urls, "allowed_hosts": list(dict.fromkeys(hosts))}
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        interval_of(self.update_pattern)
+        for url in self.urls:
+            if url != without_userinfo(url):
+                raise ValueError("a source's URL cannot hold a password; use a profile's login")
+            if not is_allowed(url, self.allowed_hosts):
+                raise ValueError(f"{url} is not on the allowed hosts ({', '.join(self.allowed_hosts)})")
+        return self
+
+
+class Source(Entry):
+    """One version of a source's registration. The latest of each name is in force."""
+
+    kind: Literal["source"] = "source"
+    source_id: str
+    replaces: str | None
+    retired: bool = False
+    settings: SourceSettings
+
+
+class Change(Frozen):
+    """A sentence, row or link that differs."""
+
+    kind: Literal["added", "removed", "moved", "edited"]
+    old: str | None
+    new: str | None
+    old_chunk_id: str | None
+    new_chunk_id: str | None
+    locator: Locator
+    difference: tuple[Edit, ...]
+    high_impact: bool
+    impact: tuple[str, ...]
+    old_boxes: tuple[Box, ...]
+    new_boxes: tuple[Box, ...]
+
+
+class Diff(Frozen):
+    old_id: str
+    new_id: str
+    url: str
+    verdict: Literal["identical", "formatting_only", "content_changed", "could_not_check"]
+    content_changed: bool | None
+    reason: str | None = None
+    mode: str | None = None
+    raw_sha256: tuple[str | None, str | None]
+    main_sha256: tuple[str | None, str | None] = (None, None)
+    changes: tuple[Change, ...] = ()
+
+
+class Watching(Frozen):
+    """What the next look at a URL starts from."""
+
+    version_id: str | None = None
+    """The last capture that showed the page: the baseline."""
+    is_static: bool = False
+    etag: str | None = None
+    last_modified: str | None = None
+    distrusts_validators: bool = False
+    conditional_looks: int = 0
+    fetched_at: datetime | None = None
+    failing_since: datetime | None = None
+    is_failure_reported: bool = False
+    interval_seconds: float | None = None
+
+
+class Check(Entry):
+    kind: Literal["check"] = "check"
+    check_id: str
+    source: str
+    url: str
+    checked_at: datetime
+    result: Literal["first", "not_modified", "unchanged", "changed", "could_not_check"]
+    reason: str | None = None
+    new_capture_id: str | None = None
+    previous_id: str | None = None
+    not_modified_headers: Headers = ()
+    validators_lied: bool = False
+    broken_passages: tuple[str, ...] = ()
+    alert: str | None = None
+    notify: tuple[str, ...] = ()
+    next_due: datetime
+    state: Watching
+
+
+class CheckReport(Check):
+    """A check, with what it found in full."""
+
+    broken_quotes: tuple[Reattachment, ...] = ()
+    diff: Diff | None = None
+
+
+class Delivery(Entry):
+    kind: Literal["delivery"] = "delivery"
+    delivery_id: str
+    check_id: str
+    target: str
+
+
+class AsOf(Frozen):
+    at: datetime
+    capture: Capture
+    last_look_at: datetime
+    """The last time, up to then, that the page was seen to be this version."""
+    last_look_age_seconds: float

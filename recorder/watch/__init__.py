@@ -1,0 +1,1 @@
+"""Approved sources, recrawls, differences and alerts."""

@@ -1,0 +1,56 @@
+"""A difference as one HTML file, with the changed regions marked on both screenshots."""
+
+import base64
+import io
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from PIL import ImageDraw
+
+from recorder.model.evidence import Capture
+from recorder.model.text import Box
+from recorder.model.watch import Diff
+from recorder.quoting.content import picture
+from recorder.store.catalogue import Catalogue
+
+MAX_ROWS = 12_000
+_MARGIN = 600
+
+
+def _marked(
+    catalogue: Catalogue, capture: Capture, boxes: list[Box], top: int, colour: tuple[int, int, int]
+) -> str | None:
+    screenshot = capture.evidence.get("screenshot")
+    if not (screenshot and screenshot.picture) or top >= screenshot.picture.height:
+        return None
+    image = picture(
+        catalogue.store,
+        screenshot,
+        (0, top, screenshot.picture.width, min(screenshot.picture.height, top + MAX_ROWS)),
+    )
+    pen = ImageDraw.Draw(image, "RGBA")
+    for box in boxes:
+        corners = box.x - 2, box.y - top - 1, box.x + box.width + 2, box.y + box.height - top + 1
+        pen.rectangle(corners, fill=(*colour, 40), outline=colour, width=3)
+    image.save(jpeg := io.BytesIO(), "JPEG", quality=85)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+
+
+def comparison(catalogue: Catalogue, diff: Diff) -> bytes:
+    old, new = catalogue.one(diff.old_id, Capture), catalogue.one(diff.new_id, Capture)
+    old_boxes = [box for change in diff.changes for box in change.old_boxes]
+    new_boxes = [box for change in diff.changes for box in change.new_boxes]
+    rows = [box.y for box in old_boxes + new_boxes] or [0]
+    top = max(min(rows) - _MARGIN, 0) if max(rows) > MAX_ROWS - _MARGIN else 0
+    sides = [
+        ("Before", old, _marked(catalogue, old, old_boxes, top, (200, 30, 30))),
+        ("After", new, _marked(catalogue, new, new_boxes, top, (20, 130, 50))),
+    ]
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+    )
+    return (
+        environment.get_template("comparison.html")
+        .render(diff=diff, sides=sides, top=top, most_rows=MAX_ROWS)
+        .encode()
+    )

@@ -1,0 +1,145 @@
+"""Looks at every watched URL that is due."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+
+from filelock import FileLock, Timeout
+
+from recorder.capture import profiles
+from recorder.capture.credentials import gather
+from recorder.capture.engine import Engine
+from recorder.capture.orders import Order
+from recorder.model.base import MODES
+from recorder.model.errors import InputError, StorageError
+from recorder.model.evidence import Capture
+from recorder.model.records import Draft, Record
+from recorder.model.watch import Check, CheckReport, Watching, interval_of
+from recorder.quoting.standing import Attacher
+from recorder.watch import registry, schedule
+from recorder.watch.diff import raw_digest, why_unusable
+from recorder.watch.look import Look
+from recorder.watch.robots import Robots
+
+_LAST_CHECK = "SELECT check_id FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
+
+
+def _stored(report: CheckReport, *records: Record) -> Draft:
+    return Draft(Check(**{name: getattr(report, name) for name in Check.model_fields}), records)
+
+
+class Recrawl:
+    def __init__(self, attacher: Attacher, engine: Engine, now: datetime, notify: tuple[str, ...]) -> None:
+        self._attacher, self._engine, self._now, self._notify = attacher, engine, now, notify
+        self._catalogue, self._store = attacher.catalogue, attacher.catalogue.store
+        self._reports: list[CheckReport] = []
+
+    def run(self, names: Sequence[str], force: bool) -> list[CheckReport]:
+        """Those with quotes that stopped holding come first, then changes, then failures."""
+        if not self._store.index.value("SELECT 1 FROM sources LIMIT 1") and not names:
+            return []
+        self._store.check_writable()
+        try:
+            with FileLock(self._store.folder.path / "recrawl.lock", timeout=0):
+                self._look(list(self._due(names, force)))
+        except Timeout:
+            raise StorageError(f"Another recrawl of {self._store.folder.path} is running.") from None
+        rank = {"changed": 0, "could_not_check": 1}
+        return sorted(
+            self._reports,
+            key=lambda each: (not each.broken_quotes, rank.get(each.result, 2), each.source, each.url),
+        )
+
+    def _due(self, names: Sequence[str], force: bool) -> Iterator[Look]:
+        catalogue = self._catalogue
+        for source in [registry.named(catalogue, name) for name in dict.fromkeys(names)] or registry.sources(
+            catalogue
+        ):
+            usual = interval_of(source.settings.update_pattern)
+            for url in source.settings.urls:
+                last = next((catalogue.one(each, Check) for each in catalogue.ids(_LAST_CHECK, url)), None)
+                # A job run once a day starts a little early as often as a little late.
+                due = last and min(last.next_due, last.checked_at + usual) - usual / 50
+                if force or not (last and due) or self._now >= due or self._now < last.checked_at:
+                    yield Look(
+                        source.settings, url, last.state if last else Watching(), self._now, self._notify
+                    )
+
+    def _finish(self, reports: list[tuple[CheckReport, list[Draft]]]) -> None:
+        self._store.commit([draft for _, drafts in reports for draft in drafts])
+        self._reports += [report for report, _ in reports]
+
+    def _fail(self, failures: list[tuple[Look, str]]) -> None:
+        self._finish([(report := look.failed(reason), [_stored(report)]) for look, reason in failures])
+
+    def _look(self, looks: list[Look]) -> None:
+        planned, failures, load = list[tuple[Look, Order]](), [], cache(profiles.load)
+        for look in looks:
+            try:
+                modes = MODES if look.source.render else MODES[:1]
+                order = Order(
+                    look.url, look.url, load(look.source.profile), modes, None, look.source.allowed_hosts
+                )
+                gather(order.url, order.profile)
+            except InputError as error:  # one source's broken profile must not stop the others
+                failures.append((look, str(error)))
+            else:
+                planned.append((look, order))
+        robots = Robots(self._engine, [order for _, order in planned])
+        failures += [(look, why) for look, _ in planned if (why := robots.objection(look.url))]
+        self._fail(failures)
+        allowed = [(look, robots.paced(order)) for look, order in planned if not robots.objection(look.url)]
+        # A 304 or identical HTML says nothing about text that scripts load, so only static pages are asked.
+        unsettled = self._ask([each for each in allowed if each[0].state.is_static])
+        self._capture([each for each in allowed if not each[0].state.is_static] + unsettled)
+
+    def _ask(self, planned: list[tuple[Look, Order]]) -> list[tuple[Look, Order]]:
+        """Returns those that need a whole capture."""
+        asks = [
+            replace(order, modes=MODES[:1], validators=schedule.validators(look.state, self._now))
+            for look, order in planned
+        ]
+        unsettled = []
+        for batch in self._engine.run(asks):
+            done: list[tuple[CheckReport, list[Draft]]] = []
+            for position, draft in batch:
+                look, capture = planned[position][0], draft.entry
+                assert isinstance(capture, Capture)
+                baseline = self._catalogue.one(look.state.version_id or "", Capture)
+                old, new = baseline.evidence["http_fetch"], capture.evidence.get("http_fetch")
+                is_same_place = new and new.url == old.url
+                if (
+                    new
+                    and new.http
+                    and new.http.status == 304
+                    and asks[position].validators
+                    and is_same_place
+                ):
+                    if revisit := self._store.not_modified(old.parts[0], new.captured_at):
+                        done.append((report := look.not_modified(new.http), [_stored(report, revisit)]))
+                        continue
+                elif capture.outcome == "complete" and (capture.status, raw_digest(capture)) == (
+                    baseline.status,
+                    raw_digest(baseline),
+                ):
+                    done.append((report := look.same_file(capture), [draft, _stored(report)]))
+                    continue
+                elif capture.outcome in ("failed", "blocked") or (capture.status or 0) >= 500:
+                    report = look.failed(why_unusable(capture) or "", capture.id)
+                    done.append((report, [draft, _stored(report)]))
+                    continue
+                unsettled.append(planned[position])
+            self._finish(done)
+        return unsettled
+
+    def _capture(self, planned: list[tuple[Look, Order]]) -> None:
+        for batch in self._engine.run([order for _, order in planned]):
+            # After a crash between these commits the baseline has not moved, so the change is found again.
+            self._store.commit([draft for _, draft in batch])
+            done = []
+            for position, draft in batch:
+                assert isinstance(draft.entry, Capture)
+                report, standings = planned[position][0].new_version(self._attacher, draft.entry)
+                done.append((report, [*map(Draft, standings), _stored(report)]))
+            self._finish(done)

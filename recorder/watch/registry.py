@@ -1,0 +1,147 @@
+"""The sources in force, and the files that users keep them in."""
+
+import csv
+import io
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from recorder.capture import profiles
+from recorder.model.base import new_id
+from recorder.model.errors import InputError, NotFoundError
+from recorder.model.records import Draft
+from recorder.model.validation import suggestion, validated
+from recorder.model.watch import Source, SourceSettings
+from recorder.store.catalogue import Catalogue
+from recorder.text.files import read_text_file
+from recorder.text.markup import select
+from recorder.text.normalise import normalise
+
+_ALIASES = {
+    "url": "urls",
+    "canonical_url": "urls",
+    "canonical_urls": "urls",
+    "organization": "organisation",
+    "allowed_host": "allowed_hosts",
+    "hosts": "allowed_hosts",
+    "format": "preferred_format",
+    "rank": "authority_rank",
+    "expected_update_pattern": "update_pattern",
+}
+_LATEST = (
+    "SELECT source_id FROM sources WHERE rowid IN (SELECT max(rowid) FROM sources GROUP BY name) ORDER BY "
+    "name"
+)
+
+
+def sources(catalogue: Catalogue, retired: bool = False) -> list[Source]:
+    latest = (catalogue.one(source_id, Source) for source_id in catalogue.ids(_LATEST))
+    return [source for source in latest if retired or not source.retired]
+
+
+def settings_from(fields: dict[str, Any], where: str) -> SourceSettings:
+    named = {_key(key): value for key, value in fields.items() if value not in (None, "", ())}
+    settings = validated(SourceSettings, named, where)
+    try:
+        for selector in filter(None, (settings.include, settings.ignore)):
+            select("", selector)
+        if settings.profile:
+            profiles.load(settings.profile)
+    except InputError as error:
+        raise InputError(f"{where} is not valid. {error}") from None
+    return settings
+
+
+def register(catalogue: Catalogue, wanted: Sequence[SourceSettings]) -> list[Source]:
+    """All or none. A source that is registered just so already is left as it is."""
+    current = {source.settings.name.casefold(): source for source in sources(catalogue, retired=True)}
+    result, new, named = [], [], set()
+    for settings in wanted:
+        if (name := settings.name.casefold()) in named:
+            raise InputError(f"Two sources are named {settings.name!r}. Give one source all its URLs.")
+        named.add(name)
+        old = current.get(name)
+        if old is None or old.retired or old.settings != settings:
+            current[name] = Source(
+                source_id=new_id("src"), replaces=old.id if old else None, settings=settings
+            )
+            new.append(current[name])
+        result.append(current[name])
+    owners: dict[str, str] = {}
+    for source in (source for source in current.values() if not source.retired):
+        for url in source.settings.urls:
+            if (owner := owners.setdefault(url, source.settings.name)) != source.settings.name:
+                raise InputError(f"{url} cannot belong to both {owner!r} and {source.settings.name!r}.")
+    catalogue.store.commit([Draft(source) for source in new])
+    return result
+
+
+def named(catalogue: Catalogue, name: str) -> Source:
+    known = {source.settings.name.casefold(): source for source in sources(catalogue)}
+    if name.casefold() not in known:
+        raise NotFoundError(f"There is no source named {name!r}.{suggestion(name, known) if known else ''}")
+    return known[name.casefold()]
+
+
+def retire(catalogue: Catalogue, name: str) -> Source:
+    old = named(catalogue, name)
+    retired = Source(source_id=new_id("src"), replaces=old.id, retired=True, settings=old.settings)
+    catalogue.store.commit([Draft(retired)])
+    return retired
+
+
+def _key(heading: str) -> str:
+    key = re.sub(r"[\W_]+", "_", normalise(heading).lower()).strip("_")
+    return _ALIASES.get(key, key)
+
+
+def read_registry(file: Path) -> list[SourceSettings]:
+    text = read_text_file(file)
+    rows = _toml_rows(text, file) if file.suffix.lower() == ".toml" else _csv_rows(text, file)
+    if not (found := [settings_from(fields, f"{file}, {place},") for place, fields in rows]):
+        raise InputError(f"{file} lists no source.")
+    return found
+
+
+def _toml_rows(text: str, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    try:
+        tables = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{file} is not valid TOML: {error}.") from None
+    for name, rows in tables.items():
+        if (
+            name.lower() not in ("source", "sources")
+            or not isinstance(rows, list)
+            or not all(isinstance(r, dict) for r in rows)
+        ):
+            raise InputError(f"{file}: {name!r} is not expected. Start each source with [[source]].")
+        yield from ((f"source {number}", row) for number, row in enumerate(rows, 1))
+
+
+def _csv_rows(text: str, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The header is the first row that names the two needed columns, under whichever separator shows them."""
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            header = next(
+                (keys for row in reader if {"name", "urls"} <= {*(keys := [*map(_key, row)])}), None
+            )
+            if header and len(named := [key for key in header if key]) != len({*named}):
+                raise InputError(f"{file}, line {reader.line_num}: a column is named twice.")
+            for row in reader if header else ():
+                cells = [" ".join(cell.split()) for cell in row]
+                if not any(cells) or [*map(_key, cells)] == header:
+                    continue
+                keys = [*(header or []), *[""] * len(cells)]
+                if any(cell and not key for key, cell in zip(keys, cells, strict=False)):
+                    raise InputError(
+                        f"{file}, line {reader.line_num}: a value stands in a column with no heading."
+                    )
+                yield f"line {reader.line_num}", dict(zip(keys, cells, strict=False))
+        except csv.Error as error:
+            raise InputError(f"{file}, line {reader.line_num}: {error}.") from None
+        if header:
+            return
+    raise InputError(f"{file} has no header row with the columns name and urls.")

@@ -1,0 +1,25 @@
+"""What was on record for a page at a given time."""
+
+from datetime import datetime
+
+from recorder.model.base import iso
+from recorder.model.errors import NotFoundError
+from recorder.model.evidence import Capture
+from recorder.model.watch import AsOf
+from recorder.store.catalogue import Catalogue
+from recorder.watch.diff import why_unusable
+
+_CAPTURES = "SELECT capture_id FROM captures WHERE url = ? AND captured_at <= ? ORDER BY captured_at DESC"
+_LAST_LOOK = (
+    "SELECT max(checked_at) FROM checks WHERE url = ? AND checked_at <= ? AND result != 'could_not_check'"
+)
+
+
+def as_of(catalogue: Catalogue, reference: str, at: datetime) -> AsOf:
+    url = catalogue.capture(reference).url
+    captures = (catalogue.one(capture_id, Capture) for capture_id in catalogue.ids(_CAPTURES, url, iso(at)))
+    if (capture := next((each for each in captures if not why_unusable(each)), None)) is None:
+        raise NotFoundError(f"No version of {url} was on record at {iso(at)}.")
+    looked = catalogue.store.index.value(_LAST_LOOK, url, iso(at))
+    last = max(capture.started_at, datetime.fromisoformat(looked)) if looked else capture.started_at
+    return AsOf(at=at, capture=capture, last_look_at=last, last_look_age_seconds=(at - last).total_seconds())
