@@ -52,6 +52,8 @@ def replay_web_page(bundle, _folder):
         host.add(_ranged(bundle.read_bytes()), "/bundle.wacz")
         for name, path in (("ui.js", "/ui.js"), ("sw.js", "/replay/sw.js")):
             host.add(Reply((TOOLS / "replaywebpage" / name).read_bytes(), "text/javascript"), path)
+        # The player may ask for this page before its service worker is there to answer.
+        host.add("<script>setTimeout(() => location.reload(), 200)</script>", "/replay/")
         player = (
             '<script src="/ui.js"></script>'
             '<replay-web-page source="/bundle.wacz" url="{}" embed="replayonly" style="display:block;'

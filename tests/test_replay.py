@@ -8,7 +8,7 @@ import pytest
 from loopback import Reply, Site, html
 from replayers import TOOLS, pywb, replay_web_page, replayed_text
 
-from recorder import Archive
+from recorder import Archive, verify
 from recorder.audit.cdxj import surt
 
 pytestmark = pytest.mark.skipif(not TOOLS.is_dir(), reason="run scripts/setup-replay-tools first")
@@ -23,7 +23,7 @@ def bundle(tmp_path_factory):
             Reply(gzip.compress(LIBRARY.encode()), "text/javascript", headers={"Content-Encoding": "gzip"}),
             "/lib.js",
         )
-        site.add(Reply("Fetched words.", "text/plain"), "/data")
+        site.add(Reply("Fetched words." + " " * 700, "text/plain"), "/data")
         site.add(lambda request: Reply(f"Posted {json.loads(request.body)['id']}.", "text/plain"), "/query")
         start = (
             "<script src=/lib.js></script><script>"
@@ -31,7 +31,9 @@ def bundle(tmp_path_factory):
             "headers:{'Content-Type':'application/json'},body:JSON.stringify({id})}).then(text);"
         )
         pages = {
-            "Fetched words.": site.add(f"{start}fetch('/data?b=1&a=2').then(text).then(show)</script>"),
+            "Fetched words.": site.add(
+                f"{start}fetch('/data?b=1&a=2&_='+Date.now()).then(text).then(show)</script>"
+            ),
             "Posted one.Posted two.": site.add(
                 f"{start}ask('one').then(show).then(()=>ask('two')).then(show)</script>"
             ),
@@ -44,8 +46,10 @@ def bundle(tmp_path_factory):
         archive.capture(
             site.add("<script src=/lib.js></script>")
         )  # left out, but it holds the library's original
+        archive.capture(pages["Fetched words."])  # and this one the data's, under another time
         archive.capture_many(pages.values(), case="replay")
         archive.export(output=folder / "bundle.wacz", case="replay")
+        assert archive.verify().ok and verify(folder / "bundle.wacz").ok
     return folder / "bundle.wacz", pages
 
 

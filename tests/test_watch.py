@@ -364,6 +364,14 @@ def test_regions_to_include_and_ignore(archive, own_site):
     ]
 
 
+def test_region_that_the_baseline_lacks_does_not_stall_the_watch(archive, own_site):
+    watcher = Watcher(archive, own_site, render=False, include="#rules")
+    assert [watcher.look(page).result for page in ("<p>Soon.</p>", "<p id=rules>Pay 5.</p>")] == [
+        "first",
+        "changed",
+    ]
+
+
 def test_html_comparison_marks_the_change_and_keeps_text_as_text(shared, site, tmp_path, page):
     url = site.add(in_turn(*(html(notice(fee)) for fee in (240, 240, "&lt;img src=x>260"))))
     for _ in range(2):

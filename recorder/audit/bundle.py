@@ -100,7 +100,7 @@ class Bundle:
             pass
 
     def _original(self, revisit: Stored) -> tuple[Path, Stored]:
-        for file, offset in self._store.places(revisit.uri, revisit.payload_digest):
+        for file, offset in self._store.places(revisit.payload_uri, revisit.payload_digest):
             for record in self._commit(file).records:
                 if record.offset == offset and record.id == revisit.fields.get("warc-refers-to"):
                     return file, record

@@ -156,7 +156,11 @@ class WarcCheck:
         yield from self._relate(record)
 
     def _relate(self, record: Stored) -> Iterator[Fact]:
-        name = payload_name(record.uri, record.payload_digest) if self._is_ours else record.payload_digest
+        name = (
+            payload_name(record.payload_uri, record.payload_digest)
+            if self._is_ours
+            else record.payload_digest
+        )
         if record.type in ("response", "resource"):
             yield Has(name, self._name, record.offset)
         elif record.type == "revisit":

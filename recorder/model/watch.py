@@ -42,7 +42,7 @@ def interval_of(pattern: str) -> timedelta:
 
 class SourceSettings(Setting):
     name: str = Field(min_length=1, max_length=200)
-    urls: tuple[str, ...] = Field(min_length=1)
+    urls: tuple[str, ...]
     allowed_hosts: tuple[str, ...] = ()
     organisation: str | None = None
     owner: str | None = None
@@ -84,6 +84,8 @@ class SourceSettings(Setting):
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
+        if not self.urls:
+            raise ValueError("a source needs at least one URL")
         interval_of(self.update_pattern)
         for url in self.urls:
             if url != without_userinfo(url):

@@ -1,6 +1,7 @@
 """One archive: commits drafts, keeps the index level with the files, and reads stored bytes."""
 
 import os
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,6 +25,7 @@ from recorder.store.warc import IDENTICAL_PAYLOAD, NOT_MODIFIED, Stored, encode
 # A revisit record is itself about this long.
 _WORTH_A_REVISIT = 600
 _REMEMBERED_ORIGINALS = 5000
+_CACHE_BUSTER = re.compile(r"(?<=[?&])(?:_|t|ts|cb|time|timestamp)=\d{10,13}(?=&|$)")
 
 
 class Store:
@@ -188,14 +190,25 @@ class Store:
                 payloads[record.digest] = record.payload
                 if record.type not in ("response", "resource") or len(record.payload) < _WORTH_A_REVISIT:
                     members.append(encode(record))
-                elif original := originals.get(key := (record.uri, record.digest)) or self._sound_original(
-                    record.uri or "", record.digest
+                elif original := originals.get(key := (record.uri, record.digest)) or self._original_for(
+                    record
                 ):
                     members.append(encode(_revisit(record, original)))
                 else:
                     members.append(encode(record))
                     originals[key] = members[-1][1]
         return members, payloads
+
+    def _original_for(self, record: Record) -> Stored | None:
+        """Under the same URI, but for a cache-busting time, or an export would reveal another."""
+        uri = record.uri or ""
+        if ("Recorder-Mode", "browser") in record.fields and _CACHE_BUSTER.search(uri):
+            sql = "SELECT uri FROM payloads WHERE sha256 = ? ORDER BY commit_number DESC LIMIT 5"
+            known = (row["uri"] for row in self.index.query(sql, (record.digest,)))
+            uri = next(
+                (each for each in known if _CACHE_BUSTER.sub("", each) == _CACHE_BUSTER.sub("", uri)), uri
+            )
+        return self._sound_original(uri, record.digest)
 
     def _sound_original(self, uri: str, digest: str) -> Stored | None:
         """New evidence must never lean on a damaged original, so each is read before its first use."""

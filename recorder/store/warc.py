@@ -45,6 +45,11 @@ class Stored:
         return self.fields.get("warc-target-uri", "").strip("<>")
 
     @property
+    def payload_uri(self) -> str:
+        """Where its payload is stored: for a revisit, under its original's URI."""
+        return self.fields.get("warc-refers-to-target-uri", self.uri)
+
+    @property
     def entry_id(self) -> str | None:
         return self.uri.rpartition(":")[2] if self.kind not in (None, "seal") else None
 

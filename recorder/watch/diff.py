@@ -27,8 +27,6 @@ def why_unusable(capture: Capture) -> str | None:
     if capture.status and capture.status >= 300:
         return f"the server answered HTTP {capture.status}"
     chief = capture.evidence.get("rendered_dom") or capture.evidence.get("http_fetch")
-    if chief and chief.browser and not chief.browser.timing.met:
-        return "the page had not settled"
     is_empty = (
         chief is None
         or not chief.parts[0].size
@@ -100,7 +98,7 @@ def diff(catalogue: Catalogue, old: Capture, new: Capture, source: SourceSetting
         return result("identical" if is_same_file else "formatting_only", mode=shared[0])
     pages = [catalogue.page(text) for text in texts]
     chosen = [_content(catalogue, evidence, page, source) for evidence, page in zip(pair, pages, strict=True)]
-    if source and source.include and not all(chosen):
+    if source and source.include and not chosen[1]:
         return result("could_not_check", reason=f"nothing on the page matches the region {source.include!r}")
     digests = [
         sha256("\n".join(_words(page, block) for block in blocks).encode())

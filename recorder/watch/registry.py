@@ -27,6 +27,7 @@ _ALIASES = {
     "allowed_host": "allowed_hosts",
     "hosts": "allowed_hosts",
     "format": "preferred_format",
+    **dict.fromkeys(("note", "remarks", "comment", "comments", "description"), "notes"),
     "rank": "authority_rank",
     "expected_update_pattern": "update_pattern",
 }
