@@ -321,6 +321,10 @@ def test_noise_is_not_content(shared, site, old, new):
             ["edited"],
             {"linked form"},
         ),
+        ("<p>From 1 April it is 5 euros.</p>", "<p>From 1 April it is 6 euros.</p>", ["edited"], {"amount"}),
+        ("<p>Apply by May 3, 2027.</p>", "<p>Apply by May 3, 2028.</p>", ["edited"], {"date"}),
+        ("<p>Closes 17:00 local time.</p>", "<p>Closes 12:00 local time.</p>", ["edited"], {"amount"}),
+        ("<p>Generated within 5 days.</p>", "<p>Generated within 9 days.</p>", ["edited"], {"amount"}),
         ("<p>Ask at the desk.</p>", "<p>Ask at the counter.</p>", ["edited"], set()),
         ("<p>Ask at the desk.</p>", "<p>Bring your dog along.</p>", ["removed", "added"], set()),
         (
@@ -343,6 +347,12 @@ def test_real_changes(shared, site, old, new, kinds, impact):
     assert {kind for change in result.changes for kind in change.impact} == impact
     assert result.main_sha256[0] != result.main_sha256[1] or impact == {"linked form"}
     assert shared.get(result.changes[-1].new_chunk_id).locator.headings == ("Permits",)
+
+
+def test_change_in_a_row_names_its_cell(shared, site):
+    table = "<table><tr><th>Group<th>Fee<th>Term<tr><td>Adult<td>%d<td>Year</table>"
+    (change,) = compared(shared, site, table % 240, table % 260).changes
+    assert (change.locator.row_header, change.locator.column_header) == ("Adult", "Fee")
 
 
 def test_identical_unusable_and_binary(shared, site):

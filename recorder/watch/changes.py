@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rapidfuzz.distance import Prefix
+
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import difference
 from recorder.anchors.boxes import place
@@ -72,6 +74,12 @@ def _pairs(alignment: Alignment) -> Iterator[tuple[int, int | None, bool]]:
             yield before, units[0] if units else None, state == "moved"
 
 
+def _first_difference(version: Version, index: int, was: str) -> int:
+    """In a row, that is the cell that changed."""
+    unit = version.content.units[index]
+    return min(unit.start + Prefix.similarity(was, version.words(index)), unit.end - 1)
+
+
 def _change(
     old: Version, new: Version, before: int | None, after: int | None, moved: bool = False
 ) -> Change | None:
@@ -96,14 +104,19 @@ def _change(
         is_form_change = (old.documents(before) if before is not None else []) != (
             new.documents(after) if after is not None else []
         )
-        impacts = (*impact(edits, f"{was} {now}", bool(unit.cells)), *["linked form"] * bool(is_form_change))
+        impacts = (
+            *impact(edits, was or "", now or "", bool(unit.cells)),
+            *["linked form"] * bool(is_form_change),
+        )
     return Change(
         kind="added" if before is None else "removed" if after is None else "moved" if moved else "edited",
         old=was,
         new=now,
         old_chunk_id=None if before is None else old.chunk_id(before),
         new_chunk_id=None if after is None else new.chunk_id(after),
-        locator=version.content.locator(unit.start),
+        locator=version.content.locator(
+            _first_difference(version, index, "" if before is None or after is None else was or "")
+        ),
         difference=edits,
         high_impact=bool(impacts),
         impact=impacts,

@@ -12,7 +12,12 @@ _MONTHS = (
     "januar februar märz juni juli oktober dezember enero febrero marzo abril mayo junio julio agosto "
     "septiembre octubre noviembre diciembre monday tuesday wednesday thursday friday saturday sunday"
 ).split()
-_DATE = re.compile(rf"\b(?:{'|'.join(_MONTHS)})\b|\d{{4}}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{{2,4}}", re.I)
+_DATE = re.compile(
+    rf"(?:\b\d\d?(?:st|nd|rd|th|er|\.)? (?:de |of )?)?\b(?:{'|'.join(_MONTHS)})\b(?: "
+    r"\d\d?(?:st|nd|rd|th)?\b)?"
+    r"(?:,? (?:de )?(?:19|20)\d\d\b)?|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}",
+    re.I,
+)
 _AMOUNT = re.compile(
     r"[\d%$€£¥₱₹〇一二三四五六七八九十百千万]|\b(?:free|zero|one|two|three|four|five|six|seven|eight|nine|ten|twelve"
     r"|\w+teen|twenty|thirty|forty|fifty|sixty|ninety|hundred|thousand|million|half|euros?|dollars?|pounds?"
@@ -26,15 +31,17 @@ _NEGATION = re.compile(
     re.I,
 )
 _VOLATILE = re.compile(
-    r"\b(?:page|document|report) (?:was )?(?:generated|rendered|served|loaded|printed|created in)\b"
-    r"|^\W*(?:generated|rendered|served|retrieved|accessed|printed|cached)\b"
-    r"|\b(?:server|current|local|render|load|generation) time\b|\btoday "
-    r"is\b|\b(?:request|trace|ray|session) id\b"
-    r"|\b\d+ (?:seconds?|minutes?|hours?|days?) ago\W*$|^\W*[\d,. ]+(?:views|visitors|likes|shares)\W*$"
-    r"|\bpage générée\b|\bseite (?:erzeugt|generiert)\b",
+    r"\b(?:generated|rendered|retrieved|accessed|cached|page "
+    r"(?:served|loaded|printed)|générée|erzeugt|generiert)\b"
+    r"|\b(?:server|current|render|load|generation) time\b|\btoday is\b|\b(?:request|trace|ray|session) id\b"
+    r"|\bago\W*$|\b(?:views|likes|shares)\W*$",
     re.I,
 )
-_VOLATILE_LENGTH = 120
+# With any other word in it, the line may be saying something.
+_AROUND_A_CLOCK = frozenset(
+    "this the page was last on at in by of date time and s ms second seconds minute minutes hour hours days "
+    "utc gmt cet cest bst est edt posted updated le à en seite am um uhr".split()
+)
 _VARYING = re.compile(
     rf"[\w:.-]*\d[\w:.-]*|\b(?:{'|'.join(month[:3] for month in _MONTHS)})[a-zé]*\b|\b[ap]m\b", re.I
 )
@@ -52,17 +59,25 @@ _ROTATING_NAME = re.compile(
 
 def is_clock_or_counter(old: str, new: str) -> bool:
     """A line that reports on the page's own rendering, and differs only in its figures."""
-    is_volatile = len(new) < _VOLATILE_LENGTH and _VOLATILE.search(old) and _VOLATILE.search(new)
-    return bool(is_volatile) and _VARYING.sub("", old) == _VARYING.sub("", new)
+    if not (_VOLATILE.search(old) and _VOLATILE.search(new)):
+        return False
+    return {
+        *re.findall(
+            r"\w+", _VARYING.sub("", " ".join(_VOLATILE.sub("", side) for side in (old, new))).lower()
+        )
+    } <= _AROUND_A_CLOCK
 
 
-def impact(difference: Sequence[Edit], sentence: str, is_row: bool) -> tuple[str, ...]:
+def _dates(sentence: str) -> list[str]:
+    return [date for date in _DATE.findall(sentence) if date != "may"]
+
+
+def impact(difference: Sequence[Edit], old: str, new: str, is_row: bool) -> tuple[str, ...]:
     words = " ".join(edit.text for edit in difference if edit.op != "same")
-    dates = [date[0] for date in _DATE.finditer(sentence)]
-    is_date = _DATE.search(words) or (dates and re.search(r"\d", words))
+    old_rest, new_rest = (_AMOUNT.findall(_DATE.sub("", side)) for side in (old, new))
     kinds = {
-        "amount": _AMOUNT.search(words),
-        "date": is_date,
+        "amount": _AMOUNT.search(words) and old_rest != new_rest,
+        "date": _dates(old) != _dates(new),
         "negation": _NEGATION.search(words),
         "table cell": is_row,
     }
