@@ -25,7 +25,7 @@ class Settler:
     def __init__(self, tab: Tab, traffic: Traffic, job: Job, deadline: float) -> None:
         self._tab, self._traffic, self._job = tab, traffic, job
         self.deadline = deadline
-        self._parsed = self._loaded = False
+        self._arrived = self._parsed = self._loaded = False
         self._refreshes: dict[str, float] = {}
         self._waits_for_data = False
         self._last_calm: object = None
@@ -47,6 +47,7 @@ class Settler:
     def navigated(self, frame: str) -> None:
         self._refreshes.pop(frame, None)
         if frame == self._tab.main_frame:
+            self._arrived = True  # until now, the tab showed its blank page
             self._reached(parsed=False, loaded=False)
 
     def _refresh_scheduled(self, event: Event) -> None:
@@ -144,7 +145,11 @@ class Settler:
             # Past the horizon, a page that keeps changing is a clock or a ticker.
             state = [status and status["changes"] for status in statuses] if horizon > 0 else [], events
             is_calm = not pending and state == previous and events == self._traffic.events
-            if not is_parsing and (is_calm or is_restless or (horizon < -PATIENCE and not pending)):
+            if (
+                self._arrived
+                and not is_parsing
+                and (is_calm or is_restless or (horizon < -PATIENCE and not pending))
+            ):
                 if not await self._should_wait_on():
                     self._last_calm = state if is_calm else None
                     return self._judge_open_requests() and not is_restless

@@ -80,9 +80,10 @@ class Traffic:
             if "responseStatusCode" in event and key in self.open:
                 await self._answered(event, key, send)
             elif "responseStatusCode" in event or "responseErrorReason" in event:
-                await send("Fetch.continueRequest", requestId=event["requestId"])
+                # Ended first: a font that misses the cache is asked for again at once, under the same ID.
                 if "networkId" not in event or event["resourceType"] != "Document":
                     self._end(key, failure=event.get("responseErrorReason"))
+                await send("Fetch.continueRequest", requestId=event["requestId"])
             else:
                 await self._asked(event, key, send)
 
