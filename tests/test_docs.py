@@ -51,7 +51,7 @@ def test_sample_profile_shows_every_key_and_the_default_limits():
 
 
 def test_every_command_method_error_and_kind_is_documented():
-    methods = [name for name in vars(recorder.Archive) if not name.startswith("_") and name != "close"]
+    methods = [name for name in dir(recorder.Archive) if not name.startswith("_") and name != "close"]
     errors = [name for name in recorder.__all__ if name.endswith("Error")]
     names = [*(f"`{name}`" for name in (*main.commands, *errors, *KINDS)), *(f"`{name}(" for name in methods)]
     assert [name for name in names if name not in MANUAL] == []

@@ -139,6 +139,9 @@ class Capture(Entry):
     profile: dict[str, Any] | None
     redaction_policy: int
     imported_from: str | None = None
+    batch_id: str | None = None
+    worker: str | None = None
+    """The cluster worker that made it."""
 
     def all_evidence(self) -> list[Evidence]:
         return [*self.evidence.values(), *self.untouched.values()]

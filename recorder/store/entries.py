@@ -2,6 +2,7 @@
 
 from recorder.model.audit import Export, Origin, Timestamp
 from recorder.model.base import Entry
+from recorder.model.batch import Batch, BatchEnd
 from recorder.model.evidence import Capture, Extraction
 from recorder.model.passage import Passage, Reattachment
 from recorder.model.records import Record
@@ -21,6 +22,8 @@ KINDS: dict[str, type[Entry]] = {
         Source,
         Check,
         Delivery,
+        Batch,
+        BatchEnd,
     )
 }
 

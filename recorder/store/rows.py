@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from recorder.model.base import Entry, iso, sha256
+from recorder.model.batch import Batch, BatchEnd
 from recorder.model.evidence import Capture, Extraction
 from recorder.model.passage import Passage, Standing
 from recorder.model.text import Text
@@ -16,7 +17,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 TABLES = (
     "payloads",
     "entries",
@@ -28,6 +29,7 @@ TABLES = (
     "sources",
     "checks",
     "deliveries",
+    "batches",
 )
 Row = tuple[str, dict[str, Any]]
 # Kana, Han, Hangul, Thai, Lao, Burmese and Khmer are searched by character, having no spaces to go by.
@@ -103,11 +105,15 @@ def _entry_rows(entry: Entry) -> Iterator[Row]:
         yield "checks", row | {"notify": json.dumps(entry.notify)}
     elif isinstance(entry, Delivery):
         yield "deliveries", entry.model_dump(include={"check_id", "target"})
+    elif isinstance(entry, Batch):
+        yield "batches", entry.model_dump(include={"batch_id", "request_sha256"}) | {"ended": False}
+    elif isinstance(entry, BatchEnd):
+        yield "batches", {"batch_id": entry.batch_id, "request_sha256": None, "ended": True}
 
 
 def _capture_rows(capture: Capture) -> Iterator[Row]:
     row = capture.model_dump(
-        include={"capture_id", "url", "final_url", "outcome", "status", "title", "imported_from"}
+        include={"capture_id", "url", "final_url", "outcome", "status", "title", "imported_from", "batch_id"}
     )
     row |= {
         "host": endpoint(capture.url)[0],

@@ -37,10 +37,12 @@ CREATE TABLE captures (
     case_label TEXT,
     profile TEXT,
     imported_from TEXT,
+    batch_id TEXT,
     commit_number INTEGER NOT NULL REFERENCES commits
 );
 CREATE INDEX captures_by_url ON captures (url, captured_at);
 CREATE INDEX captures_by_final_url ON captures (final_url);
+CREATE INDEX captures_by_batch ON captures (batch_id) WHERE batch_id IS NOT NULL;
 CREATE INDEX captures_by_time ON captures (captured_at);
 CREATE INDEX captures_by_commit ON captures (commit_number);
 CREATE TABLE evidence (
@@ -134,6 +136,15 @@ CREATE TABLE deliveries (
     commit_number INTEGER NOT NULL REFERENCES commits
 );
 CREATE INDEX deliveries_by_commit ON deliveries (commit_number);
+CREATE TABLE batches (
+    batch_id TEXT NOT NULL,
+    request_sha256 TEXT,
+    ended INTEGER NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX batches_by_id ON batches (batch_id);
+CREATE INDEX batches_by_request ON batches (request_sha256);
+CREATE INDEX batches_by_commit ON batches (commit_number);
 CREATE VIEW chunks AS
 SELECT texts.text_id || '.' || blocks.number AS chunk_id, capture_id, evidence_id, mode, url, blocks.text
 FROM texts

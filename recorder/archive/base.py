@@ -1,0 +1,81 @@
+"""What every part of the facade shares: the folder, its catalogue and its browser."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from recorder.capture.engine import Engine
+    from recorder.model.audit import Selection
+    from recorder.model.base import Entry
+    from recorder.model.moments import Moment
+    from recorder.quoting.standing import Attacher
+    from recorder.store.catalogue import Catalogue
+
+
+class Base:
+    def __init__(self, path: str | Path | None = None) -> None:
+        self.path = Path(path or os.environ.get("RECORDER_ARCHIVE") or "captures").expanduser()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if engine := vars(self).pop("_engine", None):
+            engine.close()
+        if "_catalogue" in vars(self):
+            self._catalogue.store.close()
+
+    @cached_property
+    def _engine(self) -> Engine:
+        from recorder.capture.engine import Engine
+
+        return Engine()
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        from recorder.store.catalogue import Catalogue
+        from recorder.store.store import Store
+
+        return Catalogue(Store(self.path))
+
+    @cached_property
+    def _attacher(self) -> Attacher:
+        from recorder.quoting.standing import Attacher
+
+        return Attacher(self._catalogue)
+
+    def _record(self, entries: Iterable[Entry]) -> None:
+        from recorder.model.records import Draft
+
+        self._catalogue.store.commit([Draft(entry) for entry in entries])
+
+    def _write(self, output: str | Path, data: bytes) -> None:
+        from recorder.store.files import new_file
+
+        self._catalogue.store.folder.refuse_as_output(Path(output))
+        with new_file(Path(output)) as file:
+            file.write(data)
+
+
+def selection_of(
+    ids: Iterable[str],
+    url: str | None,
+    site: str | None,
+    since: Moment | None,
+    until: Moment | None,
+    case: str | None,
+) -> Selection:
+    from recorder.model.audit import Selection
+    from recorder.model.moments import moment
+
+    return Selection(
+        ids=tuple(ids), url=url, site=site, since=moment(since), until=moment(until, True), case=case
+    )

@@ -1,0 +1,74 @@
+"""The methods for finding and reading what is stored."""
+
+from __future__ import annotations
+
+import builtins
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from recorder.archive.base import Base, selection_of
+
+if TYPE_CHECKING:
+    from recorder.model.evidence import CaptureSummary
+    from recorder.model.moments import Moment
+    from recorder.model.text import Chunk, Hit, TextView
+    from recorder.store.catalogue import Found
+
+
+class Reading(Base):
+    def get(self, id: str) -> Found:
+        """Any record, by its ID, a unique prefix of one, or a URL, which means its latest capture."""
+        return self._catalogue.get(id)
+
+    def list(
+        self,
+        url: str | None = None,
+        site: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        case: str | None = None,
+        limit: int | None = None,
+    ) -> builtins.list[CaptureSummary]:
+        """Newest first."""
+        return self._catalogue.summaries(selection_of((), url, site, since, until, case), limit)
+
+    def text(self, id: str, main: bool = False, markdown: bool = False) -> str:
+        return self.text_view(id, main, markdown).text
+
+    def text_view(self, id: str, main: bool = False, markdown: bool = False) -> TextView:
+        """The text with its hash, and where each of its blocks stands in the stored text."""
+        from recorder.quoting.views import view
+
+        return view(self._catalogue, id, main, markdown)
+
+    def chunks(self, id: str) -> builtins.list[Chunk]:
+        from recorder.quoting.views import text_of
+
+        catalogue = self._catalogue
+        text = text_of(catalogue, id)
+        capture_id = catalogue.evidence(text.evidence_id).capture_id
+        return [catalogue.chunk(capture_id, text, n + 1) for n in range(len(catalogue.page(text).blocks))]
+
+    def content(self, id: str) -> bytes:
+        """An evidence's file, or a passage's proof picture."""
+        from recorder.quoting.views import file_of
+
+        return file_of(self._catalogue, id)
+
+    def save(self, id: str, output: str | Path) -> None:
+        """Writes `content` to a file."""
+        self._write(output, self.content(id))
+
+    def search(
+        self,
+        query: str,
+        url: str | None = None,
+        site: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        case: str | None = None,
+        limit: int = 20,
+    ) -> builtins.list[Hit]:
+        from recorder.store.search import search
+
+        return search(self._catalogue, query, selection_of((), url, site, since, until, case), limit)
