@@ -1,0 +1,1 @@
+"""Finds when a page was published and updated. Pure: the retrieval time is passed in."""

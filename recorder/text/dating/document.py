@@ -1,0 +1,88 @@
+"""A page's markup, with what is its own told apart from comments, teasers and sidebars."""
+
+import re
+from functools import cached_property
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from recorder.text.markup import parse
+from recorder.text.normalise import normalise, printable
+
+_NAMED_ASIDE = re.compile(
+    r"comment(?!ary)|kommentar|related|sidebar|teaser|recommend|widget|popular|trending|recent|latest|carousel"
+    r"|ticker|most-?read|more-?(news|stories)|(next|prev|previous)[-_]?(post|article)|caption",
+    re.I,
+)
+# A page builder calls everything a widget, and a post's classes repeat its tags and settings.
+_SAYS_NOTHING = re.compile(r"\b(elementor|tag|category|has|with|no)-\S*", re.I)
+_ASIDE_TAGS = frozenset(["aside", "nav", "figcaption", "blockquote"])
+
+
+def _squeezed(words: str) -> str:
+    return "".join(printable(words).split())
+
+
+class Document:
+    def __init__(self, html: str) -> None:
+        self._tree = parse(html)
+        self.json_ld = [script.text() for script in self._tree.css("script[type*='ld+json' i]")]
+        self.prints_own_clock = "document.lastModified" in html
+        self._tree.strip_tags(["script", "style"])
+        self.meta: dict[str, list[str]] = {}
+        for tag in self._tree.css("meta[content]"):
+            attributes = tag.attributes
+            if name := attributes.get("property") or attributes.get("name") or attributes.get("http-equiv"):
+                self.meta.setdefault(name.lower(), []).append(attributes["content"] or "")
+        self._asides: dict[int, LexborNode] = {}
+
+    def first_meta(self, *names: str) -> str | None:
+        return next((self.meta[name][0] for name in names if name in self.meta), None)
+
+    @property
+    def titles(self) -> list[str]:
+        title = self._tree.css_first("title")
+        return [normalise(words) for words in (self.first_meta("og:title"), title and title.text()) if words]
+
+    @property
+    def canonical_url(self) -> str | None:
+        link = self._tree.css_first("link[rel=canonical]")
+        return (link and link.attributes.get("href")) or self.first_meta("og:url")
+
+    def mark_asides(self, headline: str | None) -> None:
+        """Whatever its name, an element that holds the headline is no aside."""
+        wanted, around_headline = _squeezed(headline or ""), set()
+        headings = (h for tag in ("h1", "h2", "h3") for h in self._tree.css(tag)[:200])
+        node = next((h for h in headings if _squeezed(h.text()) == wanted), None)
+        node = node or self._tree.css_first("main, article")
+        while node is not None:
+            around_headline.add(node.mem_id)
+            node = node.parent
+        waiting = list(self._tree.body.iter()) if self._tree.body else []
+        while waiting:
+            node = waiting.pop()
+            if not node.is_element_node:
+                continue
+            names = _SAYS_NOTHING.sub("", f"{node.attrs.get('class')} {node.attrs.get('id')}")
+            if (node.tag in _ASIDE_TAGS or _NAMED_ASIDE.search(names)) and node.mem_id not in around_headline:
+                self._asides[node.mem_id] = node
+            else:
+                waiting += node.iter()
+
+    def own(self, selector: str, most: int) -> list[LexborNode]:
+        return [node for node in islice(self._tree.css(selector), most) if not self._is_in_aside(node)]
+
+    def _is_in_aside(self, node: LexborNode | None) -> bool:
+        while node is not None and node.mem_id not in self._asides:
+            node = node.parent
+        return node is not None
+
+    @cached_property
+    def _texts(self) -> tuple[str, str]:
+        aside = "|".join(_squeezed(node.text()) for node in self._asides.values())
+        return aside, _squeezed(self._tree.body.text()) if self._tree.body else ""
+
+    def stands_aside(self, line: str) -> bool:
+        """Lines are found by their words, since a rendered text has no offsets into the markup."""
+        (aside, whole), words = self._texts, _squeezed(line)
+        return 0 < aside.count(words) >= whole.count(words)

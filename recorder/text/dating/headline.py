@@ -1,0 +1,55 @@
+"""Finds a page's headline, and the stretch around it where a byline can stand."""
+
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from recorder.model.text import Block
+
+_LONGEST_HEADLINE = 300
+_ALIKE = 90
+_LINES_ABOVE, _LINES_BELOW = 3, 12
+_PARAGRAPH = 160
+
+
+def headline_index(text: str, blocks: Sequence[Block], titles: Sequence[str]) -> int | None:
+    """The heading that the title repeats; else the first h1."""
+    titles = [title[:_LONGEST_HEADLINE].casefold() for title in titles]
+
+    def merit(index: int) -> tuple[float, ...]:
+        block = blocks[index]
+        words = text[block.start : block.end].casefold()
+        # The longer match wins, because a title often ends with the site's name, which is a heading too.
+        repeated = max(
+            (
+                min(len(words), len(title))
+                for title in titles
+                if len(title) > len(words) / 2 and fuzz.partial_ratio(words, title, score_cutoff=_ALIKE)
+            ),
+            default=0,
+        )
+        is_top = block.kind == "heading" and block.level == 1
+        weight = 1 if block.kind == "heading" else 0.4
+        return repeated * weight + 15 * is_top, block.region != "header", -index
+
+    candidates = [
+        index
+        for index, block in enumerate(blocks[:5000])
+        if block.end - block.start <= _LONGEST_HEADLINE
+        and block.region not in ("navigation", "footer", "aside", "dialog")
+        and (block.kind == "heading" or (block.end - block.start > 20 and not block.links))
+    ]
+    best = max(candidates, key=merit, default=None)
+    return best if best is not None and merit(best)[0] >= 8 else None
+
+
+def byline_area(blocks: Sequence[Block], headline: int) -> range:
+    """Offsets from a little above the headline to the body's second paragraph, or another story's link."""
+    last, paragraphs = headline, 0
+    for index in range(headline + 1, min(headline + _LINES_BELOW + 1, len(blocks))):
+        block = blocks[index]
+        paragraphs += block.end - block.start > _PARAGRAPH
+        if paragraphs > 2 or (block.kind == "heading" and block.links and block.end - block.start > 25):
+            break
+        last = index
+    return range(blocks[max(headline - _LINES_ABOVE, 0)].start, blocks[last].end)

@@ -1,0 +1,76 @@
+"""One thing that a page, its address or its server says about a date."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
+from typing import Self
+
+from recorder.model.dates import Precision, Role
+
+# A day written without a zone began somewhere between these offsets.
+_FURTHEST_EAST, _FURTHEST_WEST = timedelta(hours=14), timedelta(hours=12)
+_DAY = len("2026-10-28")
+
+
+class Source(Enum):
+    LABELLED_LINE = auto()
+    METADATA = auto()
+    BYLINE = auto()
+    """A date with no label, beside the headline."""
+    URL = auto()
+    HINT = auto()
+    """Markup that names a date without saying that the page was published then."""
+    RELATIVE = auto()
+    HEADER = auto()
+    PROSE = auto()
+
+
+@dataclass(frozen=True)
+class Signal:
+    role: Role
+    source: Source
+    name: str
+    readings: tuple[str, ...]
+    precision: Precision
+    span: tuple[int, int] | None = None
+    by_headline: bool = False
+    doubt: str | None = None
+    """Why it cannot stand as the page's date."""
+    notes: tuple[str, ...] = ()
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+    def allows(self, reading: str) -> bool:
+        return any(agree(own, reading) for own in self.readings)
+
+
+def day_of(reading: str) -> str:
+    return reading[:_DAY]
+
+
+def instant(reading: str) -> datetime | None:
+    """None unless the reading has a time and a zone."""
+    moment = datetime.fromisoformat(reading) if len(reading) > _DAY else None
+    return moment if moment and moment.tzinfo else None
+
+
+def _start(reading: str) -> datetime:
+    return datetime.fromisoformat(day_of(f"{reading}-01")).replace(tzinfo=UTC)
+
+
+def earliest(reading: str) -> datetime:
+    return instant(reading) or _start(reading) - _FURTHEST_EAST
+
+
+def latest(reading: str) -> datetime:
+    days = 31 if len(reading) < _DAY else 1
+    return instant(reading) or _start(reading) + timedelta(days) + _FURTHEST_WEST
+
+
+def agree(one: str, other: str) -> bool:
+    """The same day, or a time that falls on the other's day in some zone."""
+    if one.startswith(day_of(other)) or other.startswith(day_of(one)):
+        return True
+    has_instant = instant(one) or instant(other)
+    return bool(has_instant) and earliest(one) <= latest(other) and earliest(other) <= latest(one)
