@@ -32,7 +32,7 @@ _LANGUAGES_BY_SCRIPT = (
     ("\u03ff", "el"),
     ("\u052f", "ru uk bg"),
     ("\u05ff", "he"),
-    ("\u06ff", "ar"),
+    ("\u06ff", "ar ar-JO ar-TN ar-MA"),
     ("\u097f", "hi"),
 )
 # In common use, but CLDR has them only for a region or not at all.
@@ -51,9 +51,10 @@ _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963])"
 _ORDINAL = r"(?:st|nd|rd|th|er|\.?[º°ª]|-?го|\.)?"
 _DASH = rf"{_GAP}?[-–—]{_GAP}?"
 _THROUGH = rf"(?:{_DASH}|{_GAP}(?:to|through|bis|au|al){_GAP})"
-_NUMBER_START = r"(?<![\dA-Za-z])(?<!\d[.,:/])"
+_NUMBER_START = r"(?:(?<![\dA-Za-z])|(?<=[a-z]{3}))(?<!\d[.,:/])"  # inline markup can join a name to a date
 _NUMBER_END = r"(?!\d|[./]\d)"
 _OF = rf"(?:(?:of|del?){_GAP}|d['’])?"
+_LEVANTINE_NAME = rf"(?:[\u0621-\u064a ]{{2,13}}/{_GAP}?)?"  # Arabic papers give a month both its names
 _THE_YEAR = rf"(?:,\s?|{_GAP}|(?<=\.)){_OF}(?P<year>\d{{4}})\Z"
 
 
@@ -65,7 +66,7 @@ def _month(group: str) -> str:
     return rf"(?<!{_LETTER})(?P<{group}>{_LETTER}{{3,20}}+\.?)"
 
 
-_ANCHOR = re.compile(r"\d(?<!\d\d)(?:\d{3}|\d?[./]\d\d?[./]\d\d)(?!\d)")
+_ANCHOR = re.compile(r"\d(?<!\d\d)(?:\d{3}|\d?[./]\d\d?[./]\d\d)(?:(?!\d)|(?=\d\d:\d\d))")
 _YEAR_FIRST = (
     rf"(?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_NUMBER_END}",
     rf"(?P<year>\d{{4}})\.{_GAP}(?P<month>\d\d?)\.{_GAP}(?P<day>\d\d?)\.(?!\d)",
@@ -76,9 +77,10 @@ _YEAR_LAST = (
     rf"(?:{_month('first_name')}{_GAP})?(?:{_NUMBER_START}{_day('first')}{_THROUGH})?"
     rf"{_month('name')}{_GAP}?(?:the{_GAP})?(?:{_day('start')}{_THROUGH})?{_day('day')}{_THE_YEAR}",
     rf"{_NUMBER_START}(?:{_day('start')}(?:{_GAP}{_month('first_name')})?{_THROUGH})?"
-    rf"{_day('day')}{_GAP}?{_OF}{_month('name')}{_THE_YEAR}",
-    rf"{_NUMBER_START}(?P<day>\d\d?)[-/]{_month('name')}[-/](?P<year>\d{{4}})\Z",
-    rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}tháng{_GAP}(?P<month>\d\d?),?{_GAP}(?:năm{_GAP})?(?P<year>\d{{4}})\Z",
+    rf"{_day('day')}{_GAP}?{_OF}{_LEVANTINE_NAME}{_month('name')}{_THE_YEAR}",
+    rf"{_month('name')}{_GAP}{{1,2}}(?P<day>\d\d?){_GAP}\d\d:\d\d:\d\d{_GAP}(?:[A-Z]{{3,4}}{_GAP})?(?P<year>\d{{4}})\Z",
+    rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}?[-/]{_GAP}?{_month('name')}{_GAP}?[-/]{_GAP}?(?P<year>\d{{4}})\Z",
+    rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}th(?:án)?g{_GAP}(?P<month>\d\d?),?{_GAP}(?:năm{_GAP})?(?P<year>\d{{4}})\Z",
     rf"{_month('name')}{_THE_YEAR}",
 )
 _NUMERIC = (
@@ -121,7 +123,7 @@ def _month_names(language: str | None, abbreviated: bool) -> dict[str, int]:
     if (locale := locale_of(language)) is None:
         return {}
     names = {
-        _key(re.split(r"[ ’]", name)[-1]): number  # Catalan names come with their "de"
+        _key(re.sub("^(de |d’)", "", name)): number  # Catalan names come with their "de"
         for width in (("wide", "abbreviated") if abbreviated else ("wide",))
         for context in ("format", "stand-alone")
         for number, name in locale.months[context][width].items()

@@ -9,24 +9,32 @@ from selectolax.lexbor import LexborNode
 from recorder.text.markup import parse
 from recorder.text.normalise import normalise, printable
 
-_NAMED_ASIDE = re.compile(
-    r"comment(?!ary)|kommentar|related|sidebar|teaser|recommend|widget|popular|trending|recent|latest|carousel"
-    r"|ticker|most-?read|more-?(news|stories)|(next|prev|previous)[-_]?(post|article)|caption",
+_OTHER_VOICES = re.compile(r"comment(?!ary)|kommentar|caption", re.I)
+_OTHER_STORIES = re.compile(
+    r"related|sidebar|teaser|recommend|widget|popular|trending|recent|latest|carousel|ticker|most-?read"
+    r"|more-?(news|stories)|(next|prev|previous)[-_]?(post|article)",
     re.I,
 )
 # A page builder calls everything a widget, and a post's classes repeat its tags and settings.
 _SAYS_NOTHING = re.compile(r"\b(elementor|tag|category|has|with|no)-\S*", re.I)
-_ASIDE_TAGS = frozenset(["aside", "nav", "figcaption", "blockquote"])
+_SHORTEST_TITLE = 18
+_ASIDE_TAGS = frozenset(["nav", "figcaption", "blockquote"])
 
 
 def _squeezed(words: str) -> str:
     return "".join(printable(words).split())
 
 
+def _names_a_story(node: LexborNode) -> bool:
+    """A page's own byline may sit in a "teaser" or a "sidebar" too, but without another page's title."""
+    return any(len(_squeezed(title.text())) > _SHORTEST_TITLE for title in node.css("a, h1, h2, h3, h4, h5"))
+
+
 class Document:
     def __init__(self, html: str) -> None:
         self._tree = parse(html)
         self.json_ld = [script.text() for script in self._tree.css("script[type*='ld+json' i]")]
+        self.scripts = [script.text() for script in self._tree.css("script:not([type*='ld+json' i])")]
         self.prints_own_clock = "document.lastModified" in html
         self._tree.strip_tags(["script", "style"])
         self.meta: dict[str, list[str]] = {}
@@ -41,8 +49,13 @@ class Document:
 
     @property
     def titles(self) -> list[str]:
+        """Without the site's name."""
         title = self._tree.css_first("title")
-        return [normalise(words) for words in (self.first_meta("og:title"), title and title.text()) if words]
+        titles = (
+            normalise(words) for words in (self.first_meta("og:title"), title and title.text()) if words
+        )
+        site = normalise(self.first_meta("og:site_name") or "")
+        return [words.removeprefix(site).removesuffix(site) for words in titles]
 
     @property
     def canonical_url(self) -> str | None:
@@ -58,16 +71,23 @@ class Document:
         while node is not None:
             around_headline.add(node.mem_id)
             node = node.parent
-        waiting = list(self._tree.body.iter()) if self._tree.body else []
+        waiting = [(self._tree.body, True)] if self._tree.body else []
         while waiting:
-            node = waiting.pop()
-            if not node.is_element_node:
-                continue
+            node, may_hold_stories = waiting.pop()
             names = _SAYS_NOTHING.sub("", f"{node.attrs.get('class')} {node.attrs.get('id')}")
-            if (node.tag in _ASIDE_TAGS or _NAMED_ASIDE.search(names)) and node.mem_id not in around_headline:
+            is_aside = False
+            if node.mem_id not in around_headline and node.tag != "body":
+                is_aside = node.tag in _ASIDE_TAGS or bool(_OTHER_VOICES.search(names))
+                if (
+                    not is_aside
+                    and may_hold_stories
+                    and (node.tag == "aside" or _OTHER_STORIES.search(names))
+                ):
+                    is_aside = may_hold_stories = _names_a_story(node)
+            if is_aside:
                 self._asides[node.mem_id] = node
             else:
-                waiting += node.iter()
+                waiting += [(child, may_hold_stories) for child in node.iter() if child.is_element_node]
 
     def own(self, selector: str, most: int) -> list[LexborNode]:
         return [node for node in islice(self._tree.css(selector), most) if not self._is_in_aside(node)]

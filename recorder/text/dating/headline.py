@@ -1,5 +1,6 @@
 """Finds a page's headline, and the stretch around it where a byline can stand."""
 
+import re
 from collections.abc import Sequence
 
 from rapidfuzz import fuzz
@@ -8,8 +9,9 @@ from recorder.model.text import Block
 
 _LONGEST_HEADLINE = 300
 _ALIKE = 90
-_LINES_ABOVE, _LINES_BELOW = 3, 12
+_LINES_ABOVE, _LINES_BELOW = 3, 18
 _PARAGRAPH = 160
+_HOME = re.compile(r"(https?://[^/]+)?/?")
 
 
 def headline_index(text: str, blocks: Sequence[Block], titles: Sequence[str]) -> int | None:
@@ -37,10 +39,16 @@ def headline_index(text: str, blocks: Sequence[Block], titles: Sequence[str]) ->
         for index, block in enumerate(blocks[:5000])
         if block.end - block.start <= _LONGEST_HEADLINE
         and block.region not in ("navigation", "footer", "aside", "dialog")
+        and not any(link.href and _HOME.fullmatch(link.href) for link in block.links)
         and (block.kind == "heading" or (block.end - block.start > 20 and not block.links))
     ]
     best = max(candidates, key=merit, default=None)
     return best if best is not None and merit(best)[0] >= 8 else None
+
+
+def opening(text: str) -> range:
+    """A PDF or a plain text has no marked headline; it is dated in its first lines."""
+    return range(sum(len(line) + 1 for line in text[: 4 * _PARAGRAPH].split("\n")[:_LINES_BELOW]))
 
 
 def byline_area(blocks: Sequence[Block], headline: int) -> range:

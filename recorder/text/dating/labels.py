@@ -17,7 +17,8 @@ def _any_of(words: str) -> str:
 
 _UPDATED = _any_of(r"""
     updated? modified edited revised revision changed amended modification_date date_(?:modified|updated)
-    (?:update|revision)_date date_of_(?:last_)?(?:update|revision) reviewed_(?:and_|or_)updated reviewed/updated
+    (?:update|revision)_date date_of_(?:last_)?(?:update|revision)
+    reviewed_(?:and_|or_)updated reviewed/updated
     aktualisiert aktualisierung geändert änderung bearbeitet überarbeitet stand
     mise?_à_jour modifiée? modification actualisée? màj
     date_de_(?:dernière_)?(?:modification|mise_à_jour)
@@ -36,9 +37,11 @@ _PUBLISHED = _any_of(r"""
     publiée? postée? mise?_en_ligne date_de_publication parue?
     publicad[oa] publicación publicação postado fecha_de_publicación pubblicat[oa] pubblicazione
     gepubliceerd geplaatst publicatiedatum publicerad publiceret udgivet publisert julkaistu
-    opublikowan[oe] data_publikacji dodano publikováno vydáno zveřejněno közzétéve megjelent publicat
+    opublikowan[oe] publikacja data_publikacji dodano
+    publikováno vydáno zveřejněno közzétéve megjelent publicat
     yayınlanma yayın_tarihi yayınlanma_tarihi diterbitkan ngày_đăng objavljeno
-    опубликовано дата_публикации опубліковано δημοσιεύθηκε δημοσίευση نشر تاريخ_النشر פורסם प्रकाशित
+    опубликовано дата_публикации опубліковано δημοσιεύθηκε δημοσίευση
+    نشر تم_نشره نشر_في نشر_بتاريخ تاريخ_النشر פורסם प्रकाशित
 """)
 # These scripts put no space before a label.
 _UPDATED_UNSPACED = _any_of(
@@ -51,7 +54,7 @@ _PUBLISHED_UNSPACED = _any_of(
 _DATE = _any_of("date datum fecha data dato дата tarih 日期 时间")
 # What may stand before a label without making it about something else: "This page was last ...".
 _ABOUT_THE_PAGE = _any_of(r"""
-    this the page article entry post story content document site website policy notice was is first last
+    this the page article entry post story content document policy notice was is first last
     originally most recently latest
     diese[rs]? seite artikel beitrag eintrag wurde zuletzt letzter? erstmals
     cette cet la le a été dernière première esta este página se fue última último ultim[oa] questa pagina
@@ -62,12 +65,15 @@ _LINKING = _any_of("on at am um vom den le du à el em en il op dne dnia as of i
 _OF_SOMETHING_ELSE = _any_of(r"""
     effective valid expires? deadline due closes? closing opens? starts? begins? ends? from until since before
     after through when born died retrieved accessed today event copyright © reviewed review
+    checked verified approved adopted signed
     gültig frist ab bis seit termin wann beginn ende abgerufen heute vigueur depuis jusqu'au desde hasta hoy
 """)
 _PUNCTUATION = r"\s:：,.\-–—|·•/()\[\]"
 _CLAUSE_END = re.compile(r"[|·•/(\[,;]|[.!?]\s|\s[-–—]\s|\d")
 _OTHER = re.compile(rf"(?<!\w){_OF_SOMETHING_ELSE}(?: {_DATE})?\Z", re.I)
 _PAGE_WORDS = re.compile(rf"(?:\W*+{_ABOUT_THE_PAGE}\b)*+\W*", re.I)
+_BEFORE_VERB = re.compile(r" ?\(?(?:(?:von|in|unter) [^|·•\d]{2,60} )?(?:zuletzt |last )?", re.I)
+_ON = re.compile(r" (?:on|am|le|el|em|il|op) ")
 _AUTHOR = re.compile(rf"(?<!\w){_BY}\b", re.I)
 
 
@@ -85,7 +91,7 @@ _LABELS: dict[Label, re.Pattern[str]] = {
 @lru_cache(64)
 def _filler(language: str | None) -> re.Pattern[str]:
     """What stands between a label and its date: "on Monday, ", "at 2:30 pm EST"."""
-    locales = filter(None, (locale_of(language), locale_of("en")))
+    locales = filter(None, map(locale_of, (language, "en", "de", "fr", "es")))
     weekdays = "|".join(
         re.escape(name.rstrip("."))
         for locale in locales
@@ -102,6 +108,23 @@ def without_filler(before: str, language: str | None) -> str:
     return before[: filler.start()] if filler else before
 
 
+def label_after(before: str, after: str, language: str | None) -> Label | None:
+    """A label that ends the line, as in "Zuletzt am ... geändert" or "... 更新"."""
+    for label in ("updated", "published"):
+        match = _LABELS[label].search(after.rstrip(" .)"))
+        if match and match.end("label") == match.end() and _BEFORE_VERB.fullmatch(after[: match.start()]):
+            return label if _PAGE_WORDS.fullmatch(without_filler(before, language)) else None
+    return None
+
+
+def label_above(line: str, language: str | None) -> Label:
+    """The line above a date is often just a headline's kicker or a menu's last item."""
+    label = label_of(line, language)
+    names_it = line.endswith((":", "：")) or _OTHER.search(without_filler(line, language))
+    has_verb = any(pattern.search(without_filler(line, language)) for pattern in _LABELS.values())
+    return "none" if label == "other" and not (names_it or has_verb) else label
+
+
 def label_of(before: str, language: str | None) -> Label:
     """`before` is what precedes the date in its line, back to the last date."""
     words = without_filler(before, language)
@@ -113,6 +136,8 @@ def label_of(before: str, language: str | None) -> Label:
             return label if follows_author or _PAGE_WORDS.fullmatch(subject) else "other"
     gap, clause = before[len(words) :], _CLAUSE_END.split(words)[-1]
     if _OTHER.search(words) or (gap.lstrip().startswith((":", "：")) and words):
+        return "other"
+    if len(clause.split()) == 1 and _ON.match(gap):  # an unknown verb: "Checked on", "Vérifié le"
         return "other"
     is_prose = len(re.findall(r"\b[a-zà-ÿа-я]{2,}", clause)) > 1 and not _AUTHOR.match(clause.strip())
     return "other" if is_prose and not _CLAUSE_END.search(gap) else "none"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from recorder.model.dates import Role
 from recorder.text.datewords import WrittenDate, dates_in
 from recorder.text.dating.document import Document
-from recorder.text.dating.signal import Signal, Source
+from recorder.text.dating.signal import Signal, Source, day_of
 from recorder.text.normalise import normalise
 
 _MOST_ELEMENTS = 200
@@ -48,7 +48,16 @@ _OTHER_THING = re.compile(
     r"Comment|Answer|ImageObject|ItemList|ListItem|WebSite|Organization|Person|Event|Book|Movie|Product|Music"
 )
 _WRITING = re.compile(r"Article|Posting|Report|Recipe")
-_MICROFORMATS = ".published, .dt-published, .entry-date, .post-date, .updated, .dt-updated, time[pubdate]"
+_MICROFORMATS = (
+    ":is(time, abbr):is(.published, .dt-published, .entry-date, .post-date, .updated, .dt-updated), "
+    "time[pubdate], [property~='dc:date']:not(meta)"
+)
+_IN_SCRIPT = re.compile(
+    r"""(datePublished|[pP]ublish(?:ed)?_?(?:[dD]ate|[aA]t|[tT]ime)|[pP]ub(?:lication)?_?[dD]ate)"""
+    r"""\\?["']?\s{0,3}[:=]\s{0,3}\\?["']([^"'\\]{8,40})"""
+)
+_WRAPPING = re.compile(r"^[^{\[]*(?:\[CDATA\[[^{\[]*)?|(?:;|(?://|/\*)? ?\]\]>(?: ?\*/)?|-->)$")
+_EVENT_START = re.compile(r'"startDate"\s{0,3}:\s{0,3}"(\d{4}-\d\d-\d\d)')
 _UPDATE_CLASS = re.compile("updated|modified", re.I)
 _PUBLICATION_CLASS = re.compile("publish|entry-date|post-date", re.I)
 
@@ -88,12 +97,14 @@ def _json_ld(document: Document, language: str | None) -> Iterator[Signal]:
     entities: list[dict[str, Any]] = []
     for script in document.json_ld:
         try:
-            entities += _entities(json.loads(script[re.search(r"[{\[]|$", script).start() :], strict=False))  # type: ignore[union-attr]
+            entities += _entities(json.loads(_WRAPPING.sub("", script.strip()), strict=False))
         except (ValueError, RecursionError):  # templates often leave a quotation mark or a comma astray
             pairs = re.findall(rf'"({"|".join(_PROPERTIES)})"\s*:\s*"([^"]*)"', script)
             entities += [{name: value} for name, value in pairs]
     writings = [entity for entity in entities if _WRITING.search(str(entity.get("@type")))]
-    for entity in (writings or entities)[:_MOST_ELEMENTS]:
+    titles = " ".join(document.titles)
+    named = [entity for entity in writings if str(entity.get("headline") or "\n") in titles]
+    for entity in (named or writings or entities)[:_MOST_ELEMENTS]:
         for name, meaning in _PROPERTIES.items():
             yield from _signals(f"json-ld {name}", meaning, entity.get(name), language)
 
@@ -120,11 +131,19 @@ def _is_of_other_thing(node: LexborNode) -> bool:
     return owner is not None and bool(_OTHER_THING.search(owner.attributes["itemtype"] or ""))
 
 
+def _lone(signals: Iterable[Signal]) -> list[Signal]:
+    """Markup in the body also dates other stories. Of several days, none can be told to be the page's."""
+    found = list(signals)
+    return found[:1] if all(signal.allows(found[0].readings[0]) for signal in found) else []
+
+
 def _microdata(document: Document, language: str | None) -> Iterator[Signal]:
     for name, meaning in _PROPERTIES.items():
-        for node in document.own(f"[itemprop~={name} i], [property$=':{name}']:not(meta)", _MOST_ELEMENTS):
-            if not _is_of_other_thing(node):
-                yield from _signals(f"microdata {name}", meaning, _stated(node), language)
+        nodes = document.own(f"[itemprop~={name} i], [property$=':{name}']:not(meta)", _MOST_ELEMENTS)
+        values = (_stated(node) for node in nodes if not _is_of_other_thing(node))
+        yield from _lone(
+            s for value in values for s in _signals(f"microdata {name}", meaning, value, language)
+        )
 
 
 def _says_updated(node: LexborNode) -> bool:
@@ -133,14 +152,33 @@ def _says_updated(node: LexborNode) -> bool:
 
 
 def _microformats(document: Document, language: str | None) -> Iterator[Signal]:
-    for node in document.own(f":is({_MICROFORMATS}):is(time, abbr)", _MOST_ELEMENTS):
-        meaning, name = (_UPDATED, "updated") if _says_updated(node) else (_HINTED, "published")
-        yield from _signals(f"microformat {name}", meaning, _stated(node), language)
+    nodes = document.own(_MICROFORMATS, _MOST_ELEMENTS)
+    for name, meaning in (("published", _HINTED), ("updated", _UPDATED)):
+        values = (_stated(node) for node in nodes if _says_updated(node) == (meaning == _UPDATED))
+        yield from _lone(
+            s for value in values for s in _signals(f"microformat {name}", meaning, value, language)
+        )
+
+
+def _script_data(document: Document, language: str | None) -> list[Signal]:
+    pairs = (pair for script in document.scripts for pair in _IN_SCRIPT.finditer(script))
+    return _lone(
+        signal
+        for pair in islice(pairs, _MOST_ELEMENTS)
+        for signal in _signals(f"script data {pair[1]}", _HINTED, pair[2], language)
+    )
+
+
+def announces_event(document: Document, signal: Signal) -> bool:
+    """The date beside an event's name is when it takes place."""
+    starts = (start for script in document.json_ld for start in _EVENT_START.findall(script))
+    return any(day_of(reading) == start for start in starts for reading in signal.readings)
 
 
 def metadata_signals(document: Document, language: str | None) -> list[Signal]:
-    readers = (_json_ld, _meta_tags, _microdata, _microformats)
-    return list(dict.fromkeys(signal for read in readers for signal in read(document, language)))
+    readers = (_json_ld, _meta_tags, _microdata, _microformats, _script_data)
+    found = dict.fromkeys(signal for read in readers for signal in read(document, language))
+    return list(found)[:_MOST_ELEMENTS]
 
 
 def time_elements(document: Document, language: str | None) -> dict[str, WrittenDate]:

@@ -9,8 +9,8 @@ from recorder.model.records import Headers, header
 from recorder.model.text import Block
 from recorder.text.datewords import WrittenDate, locale_of
 from recorder.text.dating.document import Document
-from recorder.text.dating.headline import byline_area, headline_index
-from recorder.text.dating.metadata import metadata_signals, time_elements
+from recorder.text.dating.headline import byline_area, headline_index, opening
+from recorder.text.dating.metadata import announces_event, metadata_signals, time_elements
 from recorder.text.dating.signal import Signal, Source, earliest, instant, latest
 from recorder.text.dating.transport import ECHO, ECHOES, header_signals, url_signals
 from recorder.text.dating.visible import Reader
@@ -55,7 +55,11 @@ def _signals(page: Observed) -> Iterator[Signal]:
             byline = byline_area(page.blocks, headline)
         marked = time_elements(document, language)
         yield from metadata_signals(document, language)
-    for signal in Reader(page.text, page.blocks, language, byline, document).signals(marked, page.retrieved):
+    else:
+        byline = opening(page.text)
+    for signal in Reader(page.text, page.blocks, language, byline, document, marked).signals(page.retrieved):
+        if document and signal.source == Source.BYLINE and announces_event(document, signal):
+            signal = replace(signal, role="event", source=Source.PROSE, name="main text")
         is_clock = document and document.prints_own_clock and _is_today(signal, page.retrieved)
         yield replace(signal, doubt=ECHOES) if is_clock else signal
     canonical = document.canonical_url if document else None
@@ -79,6 +83,17 @@ def _doubted(signal: Signal, retrieved: datetime) -> Signal:
     if signal.source in (Source.BYLINE, Source.HINT) and _is_today(signal, retrieved):
         return replace(signal, doubt=_TODAY)
     return signal
+
+
+def _with_todays_byline(signals: list[Signal]) -> list[Signal]:
+    """Today's date is no masthead's if the page also says outright that it was published today."""
+    stated = [signal for signal in signals if signal.role == "published" and not signal.doubt]
+    return [
+        replace(signal, doubt=None)
+        if signal.doubt == _TODAY and any(other.allows(signal.readings[0]) for other in stated)
+        else signal
+        for signal in signals
+    ]
 
 
 def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
@@ -110,7 +125,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
 
 def dates_of(page: Observed) -> Dates:
     found = [_doubted(signal, page.retrieved) for signal in _signals(page)]
-    signals = [signal for signal in found if signal.role != "event"]
+    signals = _with_todays_byline([signal for signal in found if signal.role != "event"])
     sound = [signal for signal in signals if not signal.doubt]
     # A future date is reported, as unreliable, only if the page says outright what it is and has no other.
     stated = (Source.METADATA, Source.LABELLED_LINE)

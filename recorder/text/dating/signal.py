@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Self
 
 from recorder.model.dates import Precision, Role
@@ -49,12 +50,14 @@ def day_of(reading: str) -> str:
     return reading[:_DAY]
 
 
+@lru_cache(1024)
 def instant(reading: str) -> datetime | None:
     """None unless the reading has a time and a zone."""
     moment = datetime.fromisoformat(reading) if len(reading) > _DAY else None
     return moment if moment and moment.tzinfo else None
 
 
+@lru_cache(1024)
 def _start(reading: str) -> datetime:
     return datetime.fromisoformat(day_of(f"{reading}-01")).replace(tzinfo=UTC)
 
@@ -72,5 +75,7 @@ def agree(one: str, other: str) -> bool:
     """The same day, or a time that falls on the other's day in some zone."""
     if one.startswith(day_of(other)) or other.startswith(day_of(one)):
         return True
-    has_instant = instant(one) or instant(other)
-    return bool(has_instant) and earliest(one) <= latest(other) and earliest(other) <= latest(one)
+    first, second = instant(one), instant(other)
+    if first and second:  # an offset apart, one of them is local time that calls itself UTC
+        return abs(first - second) <= _FURTHEST_EAST and not (first - second) % timedelta(minutes=30)
+    return bool(first or second) and earliest(one) <= latest(other) and earliest(other) <= latest(one)

@@ -24,6 +24,9 @@ def url_signals(url: str, name: str) -> Iterator[Signal]:
 
 def header_signals(headers: Headers) -> Iterator[Signal]:
     sent = [instant(written.readings[0]) for written in dates_in(header(headers, "date") or "", "en")]
+    age = re.fullmatch(r"[0-9]{1,9}", header(headers, "age") or "")
+    if age:  # a cache may date its reply anew, long after the origin made the page
+        sent += [moment - timedelta(seconds=int(age[0])) for moment in sent if moment]
     for written in dates_in(header(headers, "last-modified") or "", "en")[:1]:
         if (
             modified := instant(written.readings[0])

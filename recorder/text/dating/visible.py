@@ -3,15 +3,17 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
+from itertools import islice
 
 from recorder.model.text import Block
-from recorder.text.datewords import WrittenDate, dates_in
+from recorder.text.datewords import WrittenDate, dates_in, locale_of
 from recorder.text.dating.document import Document
-from recorder.text.dating.labels import Label, label_of, without_filler
+from recorder.text.dating.labels import Label, label_above, label_after, label_of, without_filler
 from recorder.text.dating.relative import relative_date
-from recorder.text.dating.signal import Signal, Source
+from recorder.text.dating.signal import Signal, Source, agree
 
 _LONGEST_LINE = 200
 _LONGEST_BYLINE = 110
@@ -19,113 +21,161 @@ _LONGEST_LABEL = 90
 # Each date costs a search of the page. Dates in a long page's middle are events, and its foot has labels.
 _FIRST_DATES, _LAST_DATES = 400, 50
 _SHORT_LINE = re.compile(rf"^.{{3,{_LONGEST_BYLINE}}}$", re.M)
-_RUNS_ON = re.compile(r",? (?:[a-zà-ÿа-я]+,? ){3}")
+_RUNS_ON = re.compile(r",? (?:[a-zà-ÿа-я]+,? ){3}|.*。")
+# "Bern, 17.08.2007 - " and "WASHINGTON (Wire), May 3, 2020 --" open a report.
+_PLACE = re.compile(r"(?:[^\W\d_a-z][^\s,\d]*,? ){0,3}[^\W\d_a-z][^\s,\d]*(?:, | \()(?:den |le )?")
+_DATELINE_END = re.compile(r"\)?(?: ?[/(][^/()]{2,30}[/)])? ?(?:[-–—]{1,2}|[.:]) ?[^\W\d_a-z]")
+_SCHEDULE = re.compile(
+    r"[ ,]*(?:[-–]|to|bis) ?\d\d?[:.]\d\d|\n(?:time|venue|where|uhrzeit|lieu|hora)\b", re.I
+)
+_ENGLISH = re.compile(r" (?:the|and|with|that|of) ")
+_SAMPLE = 20_000
 
 
+@dataclass
 class Reader:
-    def __init__(
-        self,
-        text: str,
-        blocks: Sequence[Block],
-        language: str | None,
-        byline: range,
-        document: Document | None,
-    ) -> None:
-        self._text, self._blocks, self._language = text, blocks, language
-        self._byline, self._document = byline, document
-        self._starts = [block.start for block in blocks]
+    text: str
+    blocks: Sequence[Block]
+    language: str | None
+    byline: range
+    document: Document | None
+    marked: Mapping[str, WrittenDate]
+    """What time elements say that their words mean."""
 
-    def signals(self, marked: Mapping[str, WrittenDate], retrieved: datetime) -> Iterator[Signal]:
-        """`marked` is what time elements say that their words mean."""
-        written = dates_in(self._text, self._language)
+    def signals(self, retrieved: datetime) -> Iterator[Signal]:
+        written = dates_in(self.text, self.language)
         del written[_FIRST_DATES:-_LAST_DATES]
         last_end = 0
         for date in written:
             if signal := self._signal(date, last_end):
-                yield signal
+                yield self._explained(signal) if len(signal.readings) > 1 else signal
             last_end = date.end
-        yield from self._undated_lines(marked, retrieved)
+        yield from self._undated_lines(retrieved)
 
-    def _undated_lines(self, marked: Mapping[str, WrittenDate], retrieved: datetime) -> Iterator[Signal]:
-        """Lines such as "Updated Tuesday", whose date is in the markup or counts back from now."""
-        looked_at = 0
-        for line in _SHORT_LINE.finditer(self._text):
-            words = next((words for words in marked if words in line[0]), None)
-            if words:
-                at = line[0].index(words)
-                date: WrittenDate | None = marked[words]._replace(start=at, end=at + len(words))
-            else:
-                date = relative_date(line[0], self._language, retrieved)
-            if date is None or dates_in(line[0], self._language):
-                continue
-            signal = self._signal(
-                date._replace(start=line.start() + date.start, end=line.start() + date.end), 0
+    def _explained(self, signal: Signal) -> Signal:
+        """Ambiguous words, if something on the page says how to read them."""
+        words = self.text[slice(*signal.span or (0, 0))]
+        if meant := self.marked.get(words):
+            fitting, why = (
+                [r for r in signal.readings if agree(r, meant.readings[0])],
+                "its time element tells the day from the month",
             )
-            if signal and signal.role != "event":
-                yield (
-                    signal.noting("the date is its time element's")
-                    if words
-                    else replace(signal, source=Source.RELATIVE)
-                )
-            if (looked_at := looked_at + 1) > _FIRST_DATES:
-                return
+        elif re.match(r"\d+\. ?\d+\. ?\d{4}", words) and self._is_not_english:
+            fitting, why = (
+                list(dates_in(words, "de")[0].readings),
+                "outside English, a dotted date begins with its day",
+            )
+        else:
+            return signal
+        return replace(signal, readings=(fitting[0],)).noting(why) if fitting else signal
+
+    @cached_property
+    def _is_not_english(self) -> bool:
+        """Templates declare English for pages in any language, so the words themselves are asked."""
+        sample, locale = self.text[:_SAMPLE], locale_of(self.language)
+        is_declared = locale is not None and locale.language != "en"
+        return is_declared or len(_ENGLISH.findall(sample)) < (sample.count(" ") - 100) / 200
+
+    def _undated_lines(self, retrieved: datetime) -> Iterator[Signal]:
+        """Lines such as "Updated Tuesday", whose date is in the markup or counts back from now."""
+        lines = ((line, self._implied(line[0], retrieved)) for line in _SHORT_LINE.finditer(self.text))
+        for line, date in islice(((line, date) for line, date in lines if date), _FIRST_DATES):
+            if any(written.precision != "month" for written in dates_in(line[0], self.language)):
+                continue
+            start, end = line.start() + date.start, line.start() + date.end
+            signal = self._signal(date._replace(start=start, end=end), 0)
+            if signal is None or signal.role == "event":
+                continue
+            if self.text[start:end] in self.marked:
+                yield signal.noting("the date is that of its time element")
+            else:
+                yield replace(signal, source=Source.RELATIVE)
+
+    def _implied(self, line: str, retrieved: datetime) -> WrittenDate | None:
+        for words, date in self.marked.items():
+            if (at := line.find(words)) >= 0:
+                return date._replace(start=at, end=at + len(words))
+        return relative_date(line, self.language, retrieved)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [block.start for block in self.blocks]
 
     def _block(self, offset: int) -> Block:
-        return self._blocks[max(bisect_right(self._starts, offset) - 1, 0)]
+        return self.blocks[max(bisect_right(self._starts, offset) - 1, 0)]
 
     def _line(self, start: int, end: int) -> tuple[int, int]:
         """The line around a span, cut a little beyond the length at which it counts as prose."""
-        floor, ceiling = max(start - _LONGEST_LINE, 0), min(end + _LONGEST_LINE, len(self._text))
-        line_end = self._text.find("\n", end, ceiling)
-        return max(self._text.rfind("\n", floor, start) + 1, floor), ceiling if line_end < 0 else line_end
+        floor, ceiling = max(start - _LONGEST_LINE, 0), min(end + _LONGEST_LINE, len(self.text))
+        line_end = self.text.find("\n", end, ceiling)
+        return max(self.text.rfind("\n", floor, start) + 1, floor), ceiling if line_end < 0 else line_end
 
-    def _label(self, date: WrittenDate, line_start: int, last_end: int) -> Label:
-        before = self._text[max(line_start, last_end, date.start - _LONGEST_LABEL) : date.start]
-        if line_start <= last_end or without_filler(before, self._language):
-            return label_of(before, self._language)
-        # The label may have a line or a cell of its own.
-        above_start, _ = self._line(line_start - 1, line_start - 1)
-        above, own, other = (
-            self._text[above_start : line_start - 1],
-            self._block(date.start),
-            self._block(above_start),
-        )
-        if own.locator.table and (own.locator.table, own.locator.row) != (
-            other.locator.table,
-            other.locator.row,
-        ):
+    def _label(self, date: WrittenDate, line: tuple[int, int], last_end: int) -> Label:
+        (start, end), block = line, self._block(date.start)
+        is_wrapped = block.locator.page and start > block.start and self.text[start].islower()
+        if end - start > _LONGEST_LINE or date.until or block.kind == "code" or is_wrapped:
             return "other"
-        is_label = (
-            len(above) < 40 and above_start >= last_end and (other.kind != "heading" or other.level != 1)
+        before = self.text[max(start, last_end, date.start - _LONGEST_LABEL) : date.start]
+        if label := label_after(before, self.text[date.end : end], self.language):
+            return label
+        if start < last_end:  # a line's second date needs a label of its own
+            label = label_of(before, self.language)
+            return "other" if label == "none" else label
+        if start == 0 or without_filler(before, self.language):
+            return label_of(before, self.language)
+        # The label may have a line or a cell of its own.
+        above_start = self._line(start - 1, start - 1)[0]
+        above, place = self._block(above_start), block.locator
+        if place.table and (place.table, place.row) != (above.locator.table, above.locator.row):
+            return "other"
+        is_label = start - above_start < 40 and above_start >= last_end and above.level != 1
+        label = label_above(self.text[above_start : start - 1], self.language) if is_label else "none"
+        return "other" if label == "none" and block.kind == "cell" else label
+
+    def _is_dateline(self, date: WrittenDate, line: tuple[int, int], label: Label) -> bool:
+        """Whether the date stands apart from any sentence."""
+        (start, end), block = line, self._block(date.start)
+        if _SCHEDULE.match(self.text, date.end):
+            return False
+        if (
+            block.kind == "paragraph"
+            and start == block.start
+            and _PLACE.fullmatch(self.text, start, date.start)
+        ):
+            place_is_label = label_of(self.text[start : date.start], self.language) != "none"
+            if not place_is_label and not date.until and _DATELINE_END.match(self.text, date.end, end):
+                return True
+        is_in_heading = block.kind == "heading" and (end - start) - (date.end - date.start) > 15
+        is_in_paragraph = block.locator.page and block.end - block.start > _LONGEST_LINE
+        return not (
+            label == "other"
+            or is_in_heading
+            or is_in_paragraph
+            or end - start > _LONGEST_BYLINE
+            or _RUNS_ON.match(self.text, date.end, end)
         )
-        label = label_of(above, self._language) if is_label else "none"
-        return "other" if label == "none" and own.kind == "cell" else label
 
     def _signal(self, date: WrittenDate, last_end: int) -> Signal | None:
-        block, (start, end) = self._block(date.start), self._line(date.start, date.end)
-        if block.region in ("navigation", "aside", "dialog") and date.start not in self._byline:
+        block, line = self._block(date.start), self._line(date.start, date.end)
+        by_headline = date.start in self.byline
+        if block.region in ("navigation", "aside", "dialog", "header") and not by_headline:
             return None
-        if self._document and self._document.stands_aside(self._text[start:end]):
+        if self.document and self.document.stands_aside(self.text[slice(*line)]):
             return None
-        is_line = end - start <= _LONGEST_LINE and not date.until and block.kind != "code"
-        label = self._label(date, start, last_end) if is_line else "other"
-        runs_on = _RUNS_ON.match(self._text, date.end, end)
-        event = Signal(
-            "event", Source.PROSE, "main text", date.readings, date.precision, (date.start, date.end)
-        )
-        event = replace(event, by_headline=date.start in self._byline)
-        if label in ("published", "updated") and not (runs_on and end - date.end > _LONGEST_BYLINE):
+        label, span = self._label(date, line, last_end), (date.start, date.end)
+        event = Signal("event", Source.PROSE, "main text", date.readings, date.precision, span, by_headline)
+        is_prose = line[1] - date.end > _LONGEST_BYLINE and _RUNS_ON.match(self.text, date.end, line[1])
+        if (label == "published" or label == "updated") and not is_prose:
             return replace(
                 event, role=label, source=Source.LABELLED_LINE, name=f"visible {label.title()} line"
             )
         if date.precision == "month":
             return None
-        stands_alone = end - start <= _LONGEST_BYLINE and not runs_on and label != "other"
-        is_in_heading = block.kind == "heading" and (end - start) - (date.end - date.start) > 15
-        if stands_alone and not is_in_heading and (event.by_headline or label == "date"):
-            return replace(event, role="published", source=Source.BYLINE, name="visible byline")
+        if self._is_dateline(date, line, label):
+            if by_headline or label == "date":
+                return replace(event, role="published", source=Source.BYLINE, name="visible byline")
+            if len(self.marked) == 1 and self.text[date.start : date.end] in self.marked:
+                return replace(event, role="published", source=Source.HINT, name="the only time element")
         if block.region not in (None, "main"):
             return None
-        return (
-            event.noting(f"it is the first day of a range that ends on {date.until}") if date.until else event
-        )
+        return event.noting(f"it opens a range that ends on {date.until}") if date.until else event

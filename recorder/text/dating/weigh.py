@@ -79,21 +79,30 @@ def _representative(candidates: Sequence[Signal], agreeing: Sequence[Signal], re
 
 def publication(signals: Sequence[Signal]) -> Choice:
     published = _nearest([signal for signal in signals if signal.role == "published"])
-    stated = [signal for signal in published if signal.source not in _UNLABELLED]
+    stated = [signal for signal in published if signal.source not in (*_UNLABELLED, Source.RELATIVE)]
     updates = [signal for signal in signals if signal.role == "updated" and signal.source != Source.HEADER]
 
     def may_be_update(signal: Signal) -> bool:
-        if signal in stated or any(other.allows(r) for other in stated for r in signal.readings):
+        """It is the day of an update, and either an earlier day is stated or the page calls it an update."""
+        same = [update for update in updates if any(map(update.allows, signal.readings))]
+        if not same:
             return False
-        rivals = [u for u in updates if stated or u.span]
-        return any(update.allows(reading) for update in rivals for reading in signal.readings)
+        rivals = [other for other in stated if not any(map(other.allows, signal.readings))]
+        if any(min(other.readings) < min(signal.readings) for other in rivals):
+            return True
+        # A byline that shows both dates means the unlabelled one as the publication.
+        shown = [update for update in same if update.span and not (update.by_headline and signal.by_headline)]
+        return len(rivals) == len(stated) and bool(shown)
 
     witnesses = [signal for signal in published if not may_be_update(signal)]
     if not witnesses:
         why = f"only an update is dated ({_listed(updates)})" if updates else "the page states none"
         return Choice(None, f"There is no publication date: {why}.")
     exact = [signal for signal in witnesses if signal.source != Source.RELATIVE]
-    return _weigh(exact or witnesses, exact or witnesses, "publication")
+    choice = _weigh(exact or witnesses, exact or witnesses, "publication")
+    if choice.signal and (set_aside := [signal for signal in published if may_be_update(signal)]):
+        return Choice(choice.signal.noting(f"taken for the update date: {_listed(set_aside)}"))
+    return choice
 
 
 def update(signals: Sequence[Signal], published: Signal | None) -> Choice:
