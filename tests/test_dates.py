@@ -82,6 +82,7 @@ def test_written_dates(words, language, readings):
     [
         *("31 February 2026", "February 30, 2026", "2026-13-01", "29.02.2026", "in 2026", "© 2019-2026"),
         *("3 out of 2000", "version 1.2.10", "10.11.12.13", "call 030-12-20261", "page 12 of 2020"),
+        "28.09.1912:44",
     ],
 )
 @pytest.mark.parametrize("language", [None, "en", "de"])
@@ -259,6 +260,7 @@ def test_an_ambiguous_date_is_not_guessed():
 def test_a_byline_that_shows_the_update_is_not_the_publication():
     head = json_ld(datePublished="2025-01-20", dateModified="2026-03-04")
     assert values(article("4 March 2026", head)) == ("2025-01-20", "2026-03-04")
+    assert values(article("4 March 2026", json_ld(dateModified="2026-03-04"))) == (None, "2026-03-04")
     assert article("Updated 4 March 2026", meta("date", "2026-03-04")).published is None
 
 

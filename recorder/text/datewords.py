@@ -66,7 +66,7 @@ def _month(group: str) -> str:
     return rf"(?<!{_LETTER})(?P<{group}>{_LETTER}{{3,20}}+\.?)"
 
 
-_ANCHOR = re.compile(r"\d(?<!\d\d)(?:\d{3}|\d?[./]\d\d?[./]\d\d)(?:(?!\d)|(?=\d\d:\d\d))")
+_ANCHOR = re.compile(r"\d(?<!\d\d)(?:\d{3}(?=\d\d:\d\d)|(?:\d{3}|\d?[./]\d\d?[./]\d\d)(?!\d))")
 _YEAR_FIRST = (
     rf"(?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_NUMBER_END}",
     rf"(?P<year>\d{{4}})\.{_GAP}(?P<month>\d\d?)\.{_GAP}(?P<day>\d\d?)\.(?!\d)",
@@ -219,7 +219,7 @@ def _around(
         for pattern in _YEAR_FIRST:
             if match := _compiled(pattern).match(text, start):
                 yield _in_words(match, language)
-    if _compiled(r"\.\d|,\d{3}" if is_year else r"[./]\d").match(text, end):
+    if _compiled(r"\.\d|,\d{3}|:\d\d(?![\d:])" if is_year else r"[./]\d").match(text, end):
         return
     if match := _compiled(_NUMERIC).search(text, max(floor, start - len("28. 10. ")), end):
         yield _in_digits(match, language)

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from recorder.text.markup import parse
 from recorder.text.normalise import normalise, printable
 
-_OTHER_VOICES = re.compile(r"comment(?!ary)|kommentar|caption", re.I)
+_OTHER_VOICES = re.compile(r"comment(?!ary)|kommentar|caption|twitter-tweet|instagram-media", re.I)
 _OTHER_STORIES = re.compile(
     r"related|sidebar|teaser|recommend|widget|popular|trending|recent|latest|carousel|ticker|most-?read"
     r"|more-?(news|stories)|(next|prev|previous)[-_]?(post|article)",
@@ -18,7 +18,7 @@ _OTHER_STORIES = re.compile(
 # A page builder calls everything a widget, and a post's classes repeat its tags and settings.
 _SAYS_NOTHING = re.compile(r"\b(elementor|tag|category|has|with|no)-\S*", re.I)
 _SHORTEST_TITLE = 18
-_ASIDE_TAGS = frozenset(["nav", "figcaption", "blockquote"])
+_ASIDE_TAGS = frozenset(["nav", "figcaption"])
 
 
 def _squeezed(words: str) -> str:

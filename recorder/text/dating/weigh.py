@@ -83,7 +83,7 @@ def publication(signals: Sequence[Signal]) -> Choice:
     updates = [signal for signal in signals if signal.role == "updated" and signal.source != Source.HEADER]
 
     def may_be_update(signal: Signal) -> bool:
-        """It is the day of an update, and either an earlier day is stated or the page calls it an update."""
+        """It is the day of an update, and either an earlier day is stated or nothing says it is the first."""
         same = [update for update in updates if any(map(update.allows, signal.readings))]
         if not same:
             return False
@@ -91,8 +91,8 @@ def publication(signals: Sequence[Signal]) -> Choice:
         if any(min(other.readings) < min(signal.readings) for other in rivals):
             return True
         # A byline that shows both dates means the unlabelled one as the publication.
-        shown = [update for update in same if update.span and not (update.by_headline and signal.by_headline)]
-        return len(rivals) == len(stated) and bool(shown)
+        is_beside_update = signal.by_headline and any(update.by_headline for update in same)
+        return len(rivals) == len(stated) and not is_beside_update
 
     witnesses = [signal for signal in published if not may_be_update(signal)]
     if not witnesses:
