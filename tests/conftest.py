@@ -1,7 +1,10 @@
 import os
 import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
+from helpers import ROOT
 from hypothesis import HealthCheck, settings
 from loopback import Site
 
@@ -18,6 +21,8 @@ def own_home(tmp_path_factory):
     """No test reads or writes the real user's key, profiles or logins, or uses their proxy."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RECORDER_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("RECORDER_JUDGE", "none")
+        patch.setenv("LLM_USER_PATH", str(tmp_path_factory.mktemp("llm")))
         for name in [*os.environ]:
             if name.lower().endswith("_proxy") or name in ("RECORDER_KEY", "RECORDER_ARCHIVE"):
                 patch.delenv(name)
@@ -47,3 +52,18 @@ def archive(tmp_path):
 def browser_type_launch_args(browser_type_launch_args):
     program = os.environ.get("RECORDER_BROWSER") or shutil.which("chromium-headless-shell")
     return browser_type_launch_args | ({"executable_path": program} if program else {})
+
+
+@pytest.fixture
+def stories(tmp_path):
+    """A working copy of the manual's example sites, served on a free port. Gives the folder and the port."""
+    folder = shutil.copytree(ROOT / "examples/stories", tmp_path / "stories")
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    with Site(handler=partial(Files, directory=folder)) as server:
+        for file in folder.glob("*.toml"):
+            file.write_text(file.read_text().replace("8400", str(server.port)))
+        yield folder, server.port

@@ -353,3 +353,32 @@ def test_the_rendered_page_is_preferred(archive, site):
     dates = archive.dates(archive.capture(site.add(body)).capture_id)
     assert values(dates) == (None, "2021-05-06")
     assert archive.get(dates.updated.passage_id).attachments["screenshot"].boxes
+
+
+@pytest.mark.parametrize(
+    ("body", "published"),
+    [
+        (f"{HEADLINE}<p>Date: 18 October 2026<p>Notice - 14 October 2026{BODY}", "2026-10-18"),
+        (f"{HEADLINE}<p>Monday 19 October 2026<p>Notice - 14 October 2026{BODY}", "2026-10-19"),
+        (
+            f"<ul><li>News<li>19 October 2026<li>7 minutes<li>Print<li>Share</ul>{HEADLINE}{BODY}",
+            "2026-10-19",
+        ),
+        (f"{HEADLINE}{BODY * 2}<p>By Ada on 19 October 2026 | Harbour", "2026-10-19"),
+        (f"{HEADLINE}{BODY * 2}<p>19 October 2026{BODY}<p>20 October 2026", None),
+        (f"{HEADLINE}{BODY * 2}<p>Deadline<p>19 October 2026", None),
+        (
+            (
+                f"{HEADLINE}{BODY * 2}<aside><h3>Harbour fees rise</h3><p>19 October 2026<h3>Other</h3><p>"
+                "1 May 2026</aside>"
+            ),
+            "2026-10-19",
+        ),
+        (f"{HEADLINE}<p id=story-20251019>October 19{BODY}", "2025-10-19"),
+        (f"{HEADLINE}<p>October 19{BODY}", None),
+        (f"{HEADLINE}<p id=story-20251019 class=a-20241019>October 19{BODY}", None),
+    ],
+    ids=range(10),
+)
+def test_unlabelled_dates_count_only_where_nothing_else_can_be_meant(body, published):
+    assert values(dated(body)) == (published, None)

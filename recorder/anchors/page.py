@@ -122,6 +122,15 @@ class Page:
     def _block_starts(self) -> list[int]:
         return [block.start for block in self.blocks]
 
+    @cached_property
+    def _first_rows(self) -> dict[int | None, int]:
+        rows = reversed([*enumerate(self.units)])
+        return {unit.cells[0].locator.table: number for number, unit in rows if unit.cells}
+
+    def first_row(self, row: int) -> int:
+        """The unit that begins the table of this one."""
+        return self._first_rows[self.units[row].cells[0].locator.table]
+
     def words(self, unit: Unit) -> str:
         return self.text[unit.start : unit.end]
 

@@ -35,19 +35,21 @@ class Reading(Base):
     def text(self, id: str, main: bool = False, markdown: bool = False) -> str:
         return self.text_view(id, main, markdown).text
 
-    def text_view(self, id: str, main: bool = False, markdown: bool = False) -> TextView:
-        """The text with its hash, and where each of its blocks stands in the stored text."""
+    def text_view(
+        self, id: str, main: bool = False, markdown: bool = False, numbered: bool = False
+    ) -> TextView:
+        """The text with its hash, and where each of its blocks stands in the stored text.
+
+        `numbered` puts each chunk's number before it in the Markdown.
+        """
         from recorder.quoting.views import view
 
-        return view(self._catalogue, id, main, markdown)
+        return view(self._catalogue, id, main, markdown, numbered)
 
     def chunks(self, id: str) -> builtins.list[Chunk]:
-        from recorder.quoting.views import text_of
+        from recorder.quoting.views import chunks
 
-        catalogue = self._catalogue
-        text = text_of(catalogue, id)
-        capture_id = catalogue.evidence(text.evidence_id).capture_id
-        return [catalogue.chunk(capture_id, text, n + 1) for n in range(len(catalogue.page(text).blocks))]
+        return chunks(self._catalogue, id)
 
     def content(self, id: str) -> bytes:
         """An evidence's file, or a passage's proof picture."""
@@ -56,8 +58,15 @@ class Reading(Base):
         return file_of(self._catalogue, id)
 
     def save(self, id: str, output: str | Path) -> None:
-        """Writes `content` to a file."""
-        self._write(output, self.content(id))
+        """Writes `content` to a file, or a checked answer in the format that the file's ending names."""
+        from recorder.model.answers import Answer
+
+        if isinstance(found := self.get(id), Answer):
+            from recorder.grounding.claims.rendering import render
+
+            self._write(output, render(found, Path(output).suffix).encode())
+        else:
+            self._write(output, self.content(id))
 
     def search(
         self,

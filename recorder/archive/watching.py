@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from recorder.archive.base import Base
 
 if TYPE_CHECKING:
+    from recorder.grounding.upkeep import Upkeep
+    from recorder.model.facts import Family
     from recorder.model.moments import Moment
-    from recorder.model.watch import AsOf, CheckReport, Diff, Source
+    from recorder.model.watch import AsOf, CheckReport, Diff, Source, SourceSettings
 
 
 class Watching(Base):
+    @cached_property
+    def _upkeep(self) -> Upkeep:
+        from recorder.grounding.upkeep import Upkeep
+
+        return Upkeep(self._attacher)
+
     def add_source(self, name: str, urls: Iterable[str] | str, **settings: Any) -> Source:
         """Registers a source, or replaces the one of that name."""
         from recorder.watch import registry
@@ -21,10 +30,32 @@ class Watching(Base):
         fields = {"name": name, "urls": urls if isinstance(urls, str) else [*urls]} | settings
         return registry.register(self._catalogue, [registry.settings_from(fields, "The source")])[0]
 
-    def import_sources(self, file: str | Path) -> list[Source]:
+    def import_sources(self, file: str | Path) -> list[Source | Family]:
+        """Registers a file's sources and fact families: all of them, or none."""
         from recorder.watch import registry
 
-        return registry.register(self._catalogue, registry.read_registry(Path(file)))
+        sources, families = self._register(*registry.read_registry(Path(file)))
+        return [*sources, *families]
+
+    def _register(
+        self, sources: list[SourceSettings], facts: list[tuple[str, dict[str, Any]]]
+    ) -> tuple[list[Source], list[Family]]:
+        from recorder.grounding.facts import families
+        from recorder.grounding.facts.extraction import extract
+        from recorder.model.base import now
+        from recorder.watch import registry
+
+        known = [*(source.settings for source in self.sources()), *sources]
+        wanted = [families.settings_from(fields, place, known) for place, fields in facts]
+        defined, new = families.revised(self._catalogue, wanted)
+        registered = registry.register(self._catalogue, sources)
+        self._record(new)
+        # New rules need not wait for a page to be due.
+        read = {rule.source.casefold() for family in new for rule in family.settings.rules}
+        extract(
+            self._upkeep, {url for each in known if each.name.casefold() in read for url in each.urls}, now()
+        )
+        return registered, defined
 
     def sources(self, retired: bool = False) -> list[Source]:
         from recorder.watch import registry
@@ -43,7 +74,8 @@ class Watching(Base):
         now: Moment | None = None,
         feed: str | Path | None = None,
     ) -> list[CheckReport]:
-        """Checks what is due at `now`. Alerts wait for `deliver_alerts`."""
+        """Checks what is due at `now`, and reads its facts. Alerts wait for `deliver_alerts`."""
+        from recorder.grounding.facts.extraction import extract
         from recorder.model import base, moments
         from recorder.watch import alerts
         from recorder.watch.recrawl import Recrawl
@@ -54,7 +86,12 @@ class Watching(Base):
         reports = run.run([names] if isinstance(names, str) else names, force)
         if feed:
             alerts.write_feed(self._catalogue, Path(feed))
-        return reports
+        checked = (report.url for report in reports if report.result != "could_not_check")
+        facts = extract(self._upkeep, checked, base.now())
+        return [
+            each.model_copy(update={"facts": (*facts[each.url],)}) if each.url in facts else each
+            for each in reports
+        ]
 
     def deliver_alerts(self) -> int:
         """Sends pending alerts to the addresses in RECORDER_NOTIFY. Returns how many are still pending."""
@@ -75,7 +112,7 @@ class Watching(Base):
 
     def as_of(self, url: str, at: Moment) -> AsOf:
         """The version on record at a time, or at the end of a day, and how old the last look then was."""
-        from recorder.model import base, moments
+        from recorder.model.moments import up_to
         from recorder.watch.versions import as_of
 
-        return as_of(self._catalogue, url, moments.moment(at, end_of_day=True) or base.now())
+        return as_of(self._catalogue, url, up_to(at))

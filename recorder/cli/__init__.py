@@ -4,7 +4,7 @@ import gc
 
 import click
 
-from recorder.cli import auditing, capturing, quoting, reading, watching
+from recorder.cli import answering, auditing, capturing, facts, quoting, reading, watching
 from recorder.cli.shared import Commands, archive_option
 from recorder.model.version import VERSION
 
@@ -26,7 +26,7 @@ def main() -> None:
     gc.set_threshold(50_000)
 
 
-for module in (capturing, reading, quoting, auditing, watching):
+for module in (capturing, reading, quoting, auditing, watching, facts, answering):
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 from recorder.cli.shared import count, say
 
 if TYPE_CHECKING:
+    from recorder.model.answers import Node, Trace
     from recorder.model.audit import Finding, Verification
     from recorder.model.evidence import Capture, Evidence
+    from recorder.model.facts import FactComparison, FactVersion
     from recorder.model.passage import Attachment, Edit, Standing
     from recorder.model.watch import CheckReport, Diff
 
 _INDENT = " " * 10
 _FINDINGS_SHOWN = 20
+_DEEPEST = 12
 
 
 def when(moment: datetime) -> str:
@@ -111,6 +114,23 @@ def check(report: CheckReport) -> None:
         )
     if report.diff:
         _changes(report.diff)
+    for fact in report.facts:
+        if fact.change != "unchanged" or fact.review_state != "accepted":
+            say(f"{_INDENT}{fact.review_state}: {fact_change(fact)}")
+
+
+def fact_change(fact: FactComparison | FactVersion) -> str:
+    conditions = "".join(f", {name} {value}" for name, value in fact.conditions.items())
+    was = f"{fact.previous_value} → " if fact.previous_value and fact.previous_value != fact.value else ""
+    change = f" ({fact.change.replace('_', ' ')})" if fact.change else ""
+    return (
+        f"{fact.field}{conditions}: {was}{fact.value or 'no value'}{change}. {' '.join(fact.reasons)}".strip()
+    )
+
+
+def details(*lines: object) -> None:
+    for line in filter(None, lines):
+        say(f"{_INDENT}{line}")
 
 
 def standing(result: Standing) -> None:
@@ -160,3 +180,25 @@ def verification(result: Verification) -> None:
         )
     if result.head:
         say(f"{_INDENT}Last seal: {result.head}")
+
+
+def trace(result: Trace) -> None:
+    nodes = {node.id: node for node in result.nodes}
+
+    def line(node: Node) -> str:
+        return f"{node.kind:<9} {node.id}  {node.label}  ({node.actor}, {when(node.created_at)})"
+
+    say(line(nodes[result.id]))
+    for title, edges in (
+        ("Rests on", [(e.id, e.input_id) for e in result.inputs]),
+        ("Used by", [(e.input_id, e.id) for e in result.uses]),
+    ):
+        following: dict[str, list[str]] = {}
+        for near, far in edges:
+            following.setdefault(near, []).append(far)
+        say(f"{title}:" if edges else f"{title} nothing.")
+        waiting = [(each, 1) for each in reversed(following.pop(result.id, []))]
+        while waiting:
+            record_id, depth = waiting.pop()
+            say("  " * min(depth, _DEEPEST) + line(nodes[record_id]))
+            waiting += [(each, depth + 1) for each in reversed(following.pop(record_id, []))]

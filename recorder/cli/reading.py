@@ -44,7 +44,10 @@ def list_captures(as_json: bool, **selection: Any) -> None:
 @click.command()
 @click.argument("id")
 @click.option(
-    "--output", "-o", metavar="FILE", help="Write an evidence's content, or a passage's proof picture."
+    "--output",
+    "-o",
+    metavar="FILE",
+    help="Write an evidence's content, a passage's proof picture, or an answer.",
 )
 @click.option("--annotation", is_flag=True, help="Print a passage as a W3C Web Annotation.")
 @click.option("--link", is_flag=True, help="Print a link that scrolls to a passage on the live page.")

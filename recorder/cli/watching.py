@@ -69,11 +69,15 @@ def _list(retired: bool, as_json: bool) -> None:
 @click.argument("file")
 @common_options
 def _import(file: str, as_json: bool) -> None:
-    """Register the sources in a TOML file or a spreadsheet's CSV: all of them, or none."""
+    """Register the sources and facts in a TOML file, or the sources in a CSV: all of them, or none.
+
+    \b
+      recorder source import registry.toml
+    """
     found = open_archive().import_sources(file)
-    print_json(found) if as_json else say(
-        f"Registered {count(len(found), 'source')}.\nNext: {suggest('recrawl')}"
-    )
+    facts = sum(each.kind == "family" for each in found)
+    counts = count(len(found) - facts, "source") + f" and {count(facts, 'fact')}" * bool(facts)
+    print_json(found) if as_json else say(f"Registered {counts}.\nNext: {suggest('recrawl')}")
 
 
 @source.command("retire")
@@ -119,6 +123,8 @@ def recrawl(names: tuple[str, ...], force: bool, watch: bool, feed: str | None, 
             if archive.sources()
             else f"No sources yet. Try: {suggest('source', 'add', 'NAME', 'URL')}"
         )
+    if not as_json and any(fact.review_state == "pending" for report in reports for fact in report.facts):
+        say(f"Next: {suggest('fact', 'review')}")
     finish(not undelivered and all(report.result not in ("changed", "could_not_check") for report in reports))
 
 

@@ -1,10 +1,26 @@
-"""Dates and times as users give them."""
+"""Dates, times and spans of time as users give them."""
 
-from datetime import UTC, date, datetime, time
+import re
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Annotated
 
+from pydantic import AfterValidator
+
+from recorder.model.base import now
 from recorder.model.errors import InputError
+from recorder.model.validation import AnyCase
 
 Moment = datetime | date | str
+_NAMED_INTERVALS = {
+    "hourly": "1h",
+    "daily": "1d",
+    "weekly": "7d",
+    "monthly": "30d",
+    "quarterly": "91d",
+    "yearly": "365d",
+    "annually": "365d",
+}
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def moment(given: Moment | None, end_of_day: bool = False) -> datetime | None:
@@ -24,3 +40,28 @@ def moment(given: Moment | None, end_of_day: bool = False) -> datetime | None:
     if isinstance(given, datetime):
         return given if given.tzinfo else given.replace(tzinfo=UTC)
     return datetime.combine(given, time.max if end_of_day else time.min, UTC) if given else None
+
+
+def up_to(given: Moment | None) -> datetime:
+    """The time that "as of" means: a day's end, but now for today or for no time at all."""
+    at, present = moment(given, end_of_day=True), now()
+    is_today = at and at != moment(given) and at.date() == present.date()
+    return present if at is None or is_today else at
+
+
+def interval_of(pattern: str) -> timedelta:
+    found = re.fullmatch(
+        r"(?:every )?([1-9]\d{0,3}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)",
+        _NAMED_INTERVALS.get(pattern, pattern),
+    )
+    if not found:
+        raise ValueError(f"{pattern!r} is not one of {', '.join(_NAMED_INTERVALS)}, or a span like 6h or 3d")
+    return timedelta(**{_UNITS[found[2][0]]: int(found[1])})
+
+
+def _checked(pattern: str) -> str:
+    interval_of(pattern)
+    return pattern
+
+
+Interval = Annotated[str, AnyCase, AfterValidator(_checked)]

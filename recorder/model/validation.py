@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 from pydantic_core import ErrorDetails
 
 from recorder.model.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 def suggestion(typed: str, choices: Iterable[str]) -> str:

@@ -1,43 +1,25 @@
 """Approved sources, each look at them, and what changed."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from recorder.model.base import Entry, Frozen
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
+from recorder.model.facts import Consequence, FactComparison
+from recorder.model.moments import Interval
+from recorder.model.moments import interval_of as interval_of
 from recorder.model.passage import Edit, Reattachment
 from recorder.model.profile import Setting
 from recorder.model.records import Headers
 from recorder.model.text import Box, Locator
 from recorder.model.urls import host_rule, is_allowed, normalise, rule_for, without_userinfo
+from recorder.model.validation import AnyCase
 
-_NAMED_INTERVALS = {
-    "hourly": "1h",
-    "daily": "1d",
-    "weekly": "7d",
-    "monthly": "30d",
-    "quarterly": "91d",
-    "yearly": "365d",
-    "annually": "365d",
-}
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-
-
-def interval_of(pattern: str) -> timedelta:
-    found = re.fullmatch(
-        r"(?:every )?([1-9]\d{0,3}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)",
-        _NAMED_INTERVALS.get(pattern, pattern),
-    )
-    if not found:
-        raise ValueError(
-            f"update_pattern {pattern!r} is not one of {', '.join(_NAMED_INTERVALS)}, or a span like 6h or 3d"
-        )
-    return timedelta(**{_UNITS[found[2][0]]: int(found[1])})
+Tier = Literal["primary", "secondary", "other"]
 
 
 class SourceSettings(Setting):
@@ -46,13 +28,13 @@ class SourceSettings(Setting):
     allowed_hosts: tuple[str, ...] = ()
     organisation: str | None = None
     owner: str | None = None
-    preferred_format: Annotated[Literal["html", "pdf", "json", "csv", "plain"] | None, _AnyCase] = None
-    tier: Annotated[Literal["primary", "secondary", "other"], _AnyCase] = "other"
+    preferred_format: Annotated[Literal["html", "pdf", "json", "csv", "plain"] | None, AnyCase] = None
+    tier: Annotated[Tier, AnyCase] = "other"
     authority_rank: int | None = Field(None, ge=1)
     audience: str | None = None
     jurisdiction: str | None = None
-    update_pattern: Annotated[str, _AnyCase] = "daily"
-    consequence: Annotated[Literal["low", "medium", "high"], _AnyCase] = "high"
+    update_pattern: Interval = "daily"
+    consequence: Consequence = "high"
     profile: str | None = None
     render: bool = True
     include: str | None = None
@@ -86,7 +68,6 @@ class SourceSettings(Setting):
     def _is_usable(self) -> Self:
         if not self.urls:
             raise ValueError("a source needs at least one URL")
-        interval_of(self.update_pattern)
         for url in self.urls:
             if url != without_userinfo(url):
                 raise ValueError("a source's URL cannot hold a password; use a profile's login")
@@ -174,6 +155,7 @@ class CheckReport(Check):
 
     broken_quotes: tuple[Reattachment, ...] = ()
     diff: Diff | None = None
+    facts: tuple[FactComparison, ...] = ()
 
 
 class Delivery(Entry):

@@ -65,13 +65,13 @@ class Citer:
     def _spans(self, wanted: Wanted, mode: Mode, text: Text) -> list[Span]:
         scopes = [(self._chunk.start, self._chunk.end)] if self._chunk else None
         if wanted.selector:
-            scopes = self._selected(wanted.selector, mode, text)
+            scopes = self.selected(wanted.selector, mode, text)
         if wanted.quote is None:
             return scopes or []
         spans = find(self._catalogue.page(text), wanted.quote, wanted.prefix, wanted.suffix)
         return [s for s in spans if scopes is None or any(a <= s[0] and s[1] <= b for a, b in scopes)]
 
-    def _selected(self, selector: str, mode: Mode, text: Text) -> list[Span]:
+    def selected(self, selector: str, mode: Mode, text: Text) -> list[Span]:
         """Elements are found in the markup, whose text also holds what was hidden, and then carried over."""
         extracted, spans = select(markup(self._catalogue.store, self._view[mode]) or "", selector)
         written, page = Page(extracted.text, extracted.blocks), self._catalogue.page(text)

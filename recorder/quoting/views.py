@@ -27,6 +27,12 @@ def text_of(catalogue: Catalogue, reference: str) -> Text:
     )
 
 
+def chunks(catalogue: Catalogue, reference: str) -> list[Chunk]:
+    text = text_of(catalogue, reference)
+    capture_id = catalogue.evidence(text.evidence_id).capture_id
+    return [catalogue.chunk(capture_id, text, n + 1) for n in range(len(catalogue.page(text).blocks))]
+
+
 def file_of(catalogue: Catalogue, reference: str) -> bytes:
     found = catalogue.get(reference)
     if isinstance(found, Standing):
@@ -43,7 +49,9 @@ def file_of(catalogue: Catalogue, reference: str) -> bytes:
     raise NotFoundError(f"{reference} has no content to write. Name an evidence or a passage.")
 
 
-def view(catalogue: Catalogue, reference: str, main: bool, markdown: bool) -> TextView:
+def view(
+    catalogue: Catalogue, reference: str, main: bool, markdown: bool, numbered: bool = False
+) -> TextView:
     text, named, selector = text_of(catalogue, reference), catalogue.get(reference), None
     page, evidence = catalogue.page(text), catalogue.evidence(text.evidence_id)
     blocks = page.blocks
@@ -56,7 +64,8 @@ def view(catalogue: Catalogue, reference: str, main: bool, markdown: bool) -> Te
     if markdown:
         from recorder.text.markdown import to_markdown
 
-        words = to_markdown(page.text, blocks, evidence.url)
+        numbers = {block.start: number for number, block in enumerate(page.blocks, 1)} if numbered else None
+        words = to_markdown(page.text, blocks, evidence.url, numbers)
     elif blocks is page.blocks:
         words = page.text
     else:

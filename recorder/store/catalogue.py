@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from recorder.anchors.page import Page
+from recorder.model.answers import Answer, Claim
 from recorder.model.audit import Selection
 from recorder.model.base import Entry, iso
 from recorder.model.errors import InputError, NotFoundError
@@ -16,10 +17,10 @@ from recorder.model.urls import normalise, site_host, without_userinfo
 from recorder.store.rows import texts_of
 from recorder.store.store import Store
 
-Found = Entry | Evidence | Text | Chunk
+Found = Entry | Evidence | Text | Chunk | Claim
 Kind = TypeVar("Kind", bound=Entry)
 _ID = re.compile(r"([a-z]{2,3}_[0-9a-f]*|[0-9a-f]{4,})(?:\.(\d{1,9})(?:\.(\d{1,9}))?)?|[a-z]{2,3}_\w*")
-_PREFIXES = ("cap", "ev", "psg")
+_PREFIXES = ("cap", "ev", "psg", "fct", "ans", "dec")
 
 
 def is_id(reference: str) -> bool:
@@ -39,9 +40,11 @@ class Catalogue:
             return self.entry(self._latest(reference))
         full = self._complete(parts[1] or parts[0])
         if not full.startswith("ev_"):
-            if parts[2]:
-                raise NotFoundError(f"Nothing has the ID {reference}: only evidence has texts and chunks.")
-            return self.entry(full)
+            entry = self.entry(full)
+            claims = entry.claims if isinstance(entry, Answer) and not parts[3] else ()
+            if parts[2] and not 1 <= int(parts[2]) <= len(claims):
+                raise NotFoundError(f"Nothing has the ID {reference}: {full} has no such part.")
+            return claims[int(parts[2]) - 1] if parts[2] else entry
         evidence = self.evidence(full)
         if not parts[2]:
             return evidence
@@ -120,6 +123,13 @@ class Catalogue:
                 f"{evidence.evidence_id} ({evidence.mode}, {evidence.media_type}) has no {what}."
             )
         return texts[-1]
+
+    def text_named(self, text_id: str) -> Text:
+        evidence_id, _, version = text_id.partition(".")
+        return self.text(self.evidence(evidence_id), int(version))
+
+    def passage(self, reference: str) -> Passage:
+        return self.one(reference, Passage)
 
     def _page(self, text: Text) -> Page:
         blocks = Outline.model_validate_json(self.store.payload(text.outline)).blocks

@@ -1,9 +1,12 @@
 """The kinds of entry an archive holds, and each as a WARC record."""
 
+from recorder.model.answers import Answer
 from recorder.model.audit import Export, Origin, Timestamp
 from recorder.model.base import Entry
 from recorder.model.batch import Batch, BatchEnd
 from recorder.model.evidence import Capture, Extraction
+from recorder.model.facts import Fact, Family, Review
+from recorder.model.freshness import Decision
 from recorder.model.passage import Passage, Reattachment
 from recorder.model.records import Record
 from recorder.model.watch import Check, Delivery, Source
@@ -24,6 +27,11 @@ KINDS: dict[str, type[Entry]] = {
         Delivery,
         Batch,
         BatchEnd,
+        Family,
+        Fact,
+        Review,
+        Answer,
+        Decision,
     )
 }
 

@@ -5,9 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from recorder.model.answers import Answer
 from recorder.model.base import Entry, iso, sha256
 from recorder.model.batch import Batch, BatchEnd
 from recorder.model.evidence import Capture, Extraction
+from recorder.model.facts import Fact, Family, Review
+from recorder.model.freshness import Decision
 from recorder.model.passage import Passage, Standing
 from recorder.model.text import Text
 from recorder.model.urls import endpoint
@@ -17,7 +20,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 TABLES = (
     "payloads",
     "entries",
@@ -30,6 +33,13 @@ TABLES = (
     "checks",
     "deliveries",
     "batches",
+    "source_urls",
+    "families",
+    "facts",
+    "reviews",
+    "answers",
+    "claims",
+    "citations",
 )
 Row = tuple[str, dict[str, Any]]
 # Kana, Han, Hangul, Thai, Lao, Burmese and Khmer are searched by character, having no spaces to go by.
@@ -88,7 +98,7 @@ def _entry_rows(entry: Entry) -> Iterator[Row]:
         yield "texts", row | {"entry_id": entry.id, "sha256": text.content.sha256, "body": body_number(text)}
     if isinstance(entry, Passage):
         columns = {"passage_id", "capture_id", "evidence_id", "url", "exact", "start", "end", "script_only"}
-        yield "passages", entry.model_dump(include=columns) | {"locator": str(entry.locator)}
+        yield "passages", entry.model_dump(include={*columns, "text_id"}) | {"locator": str(entry.locator)}
     if isinstance(entry, Standing):
         row = entry.model_dump(include={"passage_id", "capture_id", "state", "holds"})
         yield "standings", row | {"entry_id": entry.id}
@@ -99,9 +109,11 @@ def _entry_rows(entry: Entry) -> Iterator[Row]:
             "sources",
             row | {"source_id": entry.id, "urls": json.dumps(about.urls), "retired": entry.retired},
         )
+        yield from (("source_urls", {"source_id": entry.id, "url": url}) for url in about.urls)
     elif isinstance(entry, Check):
         row = entry.model_dump(include={"check_id", "source", "url", "result", "reason", "new_capture_id"})
         row |= {"checked_at": iso(entry.checked_at), "has_alert": bool(entry.alert)}
+        row |= {"version_id": entry.state.version_id}
         yield "checks", row | {"notify": json.dumps(entry.notify)}
     elif isinstance(entry, Delivery):
         yield "deliveries", entry.model_dump(include={"check_id", "target"})
@@ -109,6 +121,49 @@ def _entry_rows(entry: Entry) -> Iterator[Row]:
         yield "batches", entry.model_dump(include={"batch_id", "request_sha256"}) | {"ended": False}
     elif isinstance(entry, BatchEnd):
         yield "batches", {"batch_id": entry.batch_id, "request_sha256": None, "ended": True}
+    elif isinstance(entry, Family | Fact | Review):
+        yield _fact_row(entry)
+    elif isinstance(entry, Answer | Decision):
+        yield from _answer_rows(entry)
+
+
+def conditions_key(conditions: dict[str, str]) -> str:
+    return json.dumps(conditions, sort_keys=True, ensure_ascii=False)
+
+
+def _fact_row(entry: Family | Fact | Review) -> Row:
+    row: dict[str, Any] = {"created_at": iso(entry.created_at)}
+    if isinstance(entry, Family):
+        columns = {"field", "type", "description", "consequence", "freshness_window"}
+        return "families", row | entry.settings.model_dump(include=columns) | {"family_id": entry.id}
+    if isinstance(entry, Review):
+        return "reviews", row | entry.model_dump(
+            include={"review_id", "fact_id", "decision", "reviewer", "reason"}
+        )
+    columns = {"fact_id", "field", "change", "review_state", "origin", "url", "effective_from"}
+    columns |= {"passage_id", "capture_id", "source_id", "family_id", "predecessor_id"}
+    row |= {"value": entry.value and entry.value.text, "conditions": conditions_key(entry.conditions)}
+    return "facts", row | entry.model_dump(mode="json", include=columns)
+
+
+def _answer_rows(entry: Answer | Decision) -> Iterator[Row]:
+    """A decision is an answer with one claim, which the recorder made itself."""
+
+    def cited(user: str, passage_id: str, fact_id: str | None = None) -> Row:
+        return "citations", {"cited_by": user, "passage_id": passage_id, "fact_id": fact_id}
+
+    row = {"answer_id": entry.id, "created_at": iso(entry.created_at)}
+    if isinstance(entry, Decision):
+        text = entry.answer or entry.fallback
+        yield "answers", row | {"question": entry.question.names[0], "text": text, "action": entry.action}
+        yield from (cited(entry.id, passage_id) for passage_id in entry.passage_ids)
+        return
+    yield "answers", row | {"question": entry.question, "text": entry.text, "action": None}
+    yield from (cited(entry.id, passage_id) for passage_id in entry.passage_ids or ())
+    for claim in entry.claims:
+        about = claim.model_dump(include={"claim_id", "text", "support_status", "decided_by"})
+        yield "claims", about | {"answer_id": entry.id, "reasons": " ".join(claim.reasons)}
+        yield from (cited(claim.claim_id, each.passage_id, each.fact_id) for each in claim.citations)
 
 
 def _capture_rows(capture: Capture) -> Iterator[Row]:

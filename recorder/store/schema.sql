@@ -67,6 +67,7 @@ CREATE TABLE texts (
     commit_number INTEGER NOT NULL REFERENCES commits
 );
 CREATE INDEX texts_by_evidence ON texts (evidence_id);
+CREATE INDEX texts_by_id ON texts (text_id);
 CREATE INDEX texts_by_body ON texts (body);
 CREATE INDEX texts_by_commit ON texts (commit_number);
 CREATE TABLE blocks (
@@ -83,6 +84,7 @@ CREATE TABLE passages (
     passage_id TEXT PRIMARY KEY,
     capture_id TEXT NOT NULL REFERENCES captures,
     evidence_id TEXT NOT NULL REFERENCES evidence,
+    text_id TEXT NOT NULL,
     url TEXT NOT NULL,
     exact TEXT NOT NULL,
     start INTEGER NOT NULL,
@@ -92,6 +94,7 @@ CREATE TABLE passages (
     commit_number INTEGER NOT NULL REFERENCES commits
 );
 CREATE INDEX passages_by_capture ON passages (capture_id);
+CREATE INDEX passages_by_text ON passages (text_id, start);
 CREATE INDEX passages_by_url ON passages (url);
 CREATE INDEX passages_by_commit ON passages (commit_number);
 CREATE TABLE standings (
@@ -115,6 +118,15 @@ CREATE TABLE sources (
     commit_number INTEGER NOT NULL REFERENCES commits
 );
 CREATE INDEX sources_by_commit ON sources (commit_number);
+CREATE INDEX sources_by_name ON sources (name);
+CREATE TABLE source_urls (
+    source_id TEXT NOT NULL REFERENCES sources,
+    url TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX source_urls_by_url ON source_urls (url);
+CREATE INDEX source_urls_by_source ON source_urls (source_id);
+CREATE INDEX source_urls_by_commit ON source_urls (commit_number);
 CREATE TABLE checks (
     check_id TEXT NOT NULL REFERENCES entries,
     source TEXT NOT NULL,
@@ -123,11 +135,14 @@ CREATE TABLE checks (
     result TEXT NOT NULL,
     reason TEXT,
     new_capture_id TEXT REFERENCES captures,
+    version_id TEXT REFERENCES captures,
     has_alert INTEGER NOT NULL,
     notify TEXT NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits
 );
 CREATE INDEX checks_by_url ON checks (url);
+CREATE INDEX checks_by_time ON checks (url, checked_at);
+CREATE INDEX checks_by_version ON checks (version_id, checked_at);
 CREATE INDEX checks_with_alerts ON checks (has_alert) WHERE has_alert;
 CREATE INDEX checks_by_commit ON checks (commit_number);
 CREATE TABLE deliveries (
@@ -145,6 +160,111 @@ CREATE TABLE batches (
 CREATE INDEX batches_by_id ON batches (batch_id);
 CREATE INDEX batches_by_request ON batches (request_sha256);
 CREATE INDEX batches_by_commit ON batches (commit_number);
+CREATE TABLE families (
+    family_id TEXT PRIMARY KEY REFERENCES entries,
+    field TEXT NOT NULL,
+    type TEXT NOT NULL,
+    description TEXT,
+    consequence TEXT NOT NULL,
+    freshness_window TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX families_by_field ON families (field);
+CREATE INDEX families_by_commit ON families (commit_number);
+CREATE TABLE facts (
+    fact_id TEXT PRIMARY KEY REFERENCES entries,
+    field TEXT NOT NULL,
+    value TEXT,
+    conditions TEXT NOT NULL,
+    effective_from TEXT,
+    change TEXT,
+    review_state TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    url TEXT,
+    created_at TEXT NOT NULL,
+    passage_id TEXT REFERENCES passages,
+    capture_id TEXT REFERENCES captures,
+    source_id TEXT REFERENCES sources,
+    family_id TEXT NOT NULL REFERENCES families,
+    predecessor_id TEXT REFERENCES facts,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX facts_by_field ON facts (field, url, conditions);
+CREATE INDEX facts_once_pending ON facts (review_state) WHERE review_state = 'pending';
+CREATE INDEX facts_by_url ON facts (url);
+CREATE INDEX facts_by_passage ON facts (passage_id);
+CREATE INDEX facts_by_source ON facts (source_id);
+CREATE INDEX facts_by_family ON facts (family_id);
+CREATE INDEX facts_by_predecessor ON facts (predecessor_id);
+CREATE INDEX facts_by_commit ON facts (commit_number);
+CREATE TABLE reviews (
+    review_id TEXT PRIMARY KEY REFERENCES entries,
+    fact_id TEXT NOT NULL REFERENCES facts,
+    decision TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX reviews_by_fact ON reviews (fact_id);
+CREATE INDEX reviews_by_commit ON reviews (commit_number);
+CREATE TABLE answers (
+    answer_id TEXT PRIMARY KEY REFERENCES entries,
+    question TEXT,
+    text TEXT,
+    action TEXT,
+    created_at TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX answers_by_commit ON answers (commit_number);
+CREATE TABLE claims (
+    claim_id TEXT PRIMARY KEY,
+    answer_id TEXT NOT NULL REFERENCES answers,
+    text TEXT NOT NULL,
+    support_status TEXT NOT NULL,
+    reasons TEXT NOT NULL,
+    decided_by TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX claims_by_answer ON claims (answer_id);
+CREATE INDEX claims_by_commit ON claims (commit_number);
+CREATE TABLE citations (
+    cited_by TEXT NOT NULL,
+    passage_id TEXT NOT NULL REFERENCES passages,
+    fact_id TEXT REFERENCES facts,
+    commit_number INTEGER NOT NULL REFERENCES commits
+);
+CREATE INDEX citations_by_user ON citations (cited_by);
+CREATE INDEX citations_by_passage ON citations (passage_id);
+CREATE INDEX citations_by_fact ON citations (fact_id) WHERE fact_id IS NOT NULL;
+CREATE INDEX citations_by_commit ON citations (commit_number);
+CREATE VIEW fact_versions AS
+SELECT facts.rowid AS number, *,
+    coalesce(
+        (SELECT decision FROM reviews WHERE reviews.fact_id = facts.fact_id ORDER BY rowid DESC LIMIT 1),
+        review_state
+    ) AS state,
+    (SELECT created_at FROM facts AS later
+     WHERE (later.field, later.url, later.conditions) = (facts.field, facts.url, facts.conditions)
+        AND later.rowid > facts.rowid AND 'proposal' NOT IN (later.origin, facts.origin)
+     ORDER BY later.rowid LIMIT 1) AS superseded_at
+FROM facts;
+CREATE VIEW facts_awaiting_review AS
+SELECT fact_id, field, conditions, value, change, url, created_at FROM fact_versions
+WHERE review_state = 'pending' AND state = 'pending' AND superseded_at IS NULL;
+CREATE VIEW provenance (id, relation, input_id) AS
+SELECT evidence_id, 'wasGeneratedBy', capture_id FROM evidence
+UNION ALL SELECT text_id, 'wasDerivedFrom', evidence_id FROM texts
+UNION ALL SELECT passage_id, 'wasQuotedFrom', text_id FROM passages
+UNION ALL SELECT fact_id, 'wasDerivedFrom', passage_id FROM facts WHERE passage_id IS NOT NULL
+UNION ALL SELECT fact_id, 'wasInfluencedBy', source_id FROM facts WHERE source_id IS NOT NULL
+UNION ALL SELECT fact_id, 'wasInfluencedBy', family_id FROM facts
+UNION ALL SELECT fact_id, 'wasRevisionOf', predecessor_id FROM facts WHERE predecessor_id IS NOT NULL
+UNION ALL SELECT review_id, 'used', fact_id FROM reviews
+UNION ALL SELECT cited_by, 'wasDerivedFrom', passage_id FROM citations
+UNION ALL SELECT cited_by, 'wasDerivedFrom', fact_id FROM citations WHERE fact_id IS NOT NULL
+UNION ALL SELECT answer_id, 'hadMember', claim_id FROM claims;
 CREATE VIEW chunks AS
 SELECT texts.text_id || '.' || blocks.number AS chunk_id, capture_id, evidence_id, mode, url, blocks.text
 FROM texts

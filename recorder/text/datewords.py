@@ -78,16 +78,28 @@ _YEAR_LAST = (
     rf"{_month('name')}{_GAP}?(?:the{_GAP})?(?:{_day('start')}{_THROUGH})?{_day('day')}{_THE_YEAR}",
     rf"{_NUMBER_START}(?:{_day('start')}(?:{_GAP}{_month('first_name')})?{_THROUGH})?"
     rf"{_day('day')}{_GAP}?{_OF}{_LEVANTINE_NAME}{_month('name')}{_THE_YEAR}",
-    rf"{_month('name')}{_GAP}{{1,2}}(?P<day>\d\d?){_GAP}\d\d:\d\d:\d\d{_GAP}(?:[A-Z]{{3,4}}{_GAP})?(?P<year>\d{{4}})\Z",
+    (
+        rf"{_month('name')}{_GAP}{{1,2}}(?P<day>\d\d?){_GAP}\d\d:\d\d:\d\d{_GAP}(?:[A-Z]{{3,"
+        rf"4}}{_GAP})?(?P<year>\d{{4}})\Z"
+    ),
     rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}?[-/]{_GAP}?{_month('name')}{_GAP}?[-/]{_GAP}?(?P<year>\d{{4}})\Z",
-    rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}th(?:án)?g{_GAP}(?P<month>\d\d?),?{_GAP}(?:năm{_GAP})?(?P<year>\d{{4}})\Z",
+    (
+        rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}th(?:án)?g{_GAP}(?P<month>\d\d?),"
+        rf"?{_GAP}(?:năm{_GAP})?(?P<year>\d{{4}})\Z"
+    ),
     rf"{_month('name')}{_THE_YEAR}",
+)
+_NO_YEAR = (
+    rf"{_NUMBER_START}(?P<month>\d\d?){_GAP}?[月월]{_GAP}?(?P<day>\d\d?){_GAP}?[日일号]",
+    rf"{_NUMBER_START}{_day('day')}{_GAP}{_OF}(?P<name>{_LETTER}{{3,20}}+)",
+    rf"{_month('name')}{_GAP}(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\w%]|[.,]\d)",
 )
 _NUMERIC = (
     rf"{_NUMBER_START}(?P<a>\d\d?)(?P<mark>[-/.]){_GAP}?(?P<b>\d\d?)(?P=mark){_GAP}?(?P<year>\d{{4}}|\d\d)\Z"
 )
 _TIME = (
-    rf"(?:(?P<iso>T)|(?:{_GAP}?(?:г\.|[,|·•@–—-]))?{_GAP}(?:(?:at|um|à|a{_GAP}las|alle|às|om|kl\.?|klo|o|в){_GAP})?)"
+    rf"(?:(?P<iso>T)|(?:{_GAP}?(?:г\.|[,"
+    rf"|·•@–—-]))?{_GAP}(?:(?:at|um|à|a{_GAP}las|alle|às|om|kl\.?|klo|o|в){_GAP})?)"
     rf"(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?P<seconds>:\d\d(?:\.\d{{1,9}})?)?(?!\d)|(?={_GAP}?[ap]\.?m\b))"
     rf"(?:{_GAP}?(?P<half>[ap])(?:\.m\.|\.?m\b))?(?:{_GAP}Uhr\b)?"
     rf"(?:{_GAP}?(?P<zone>(?-i:{'|'.join([*_HOURS_EAST, *_PLACES])}))\b)?"
@@ -279,3 +291,22 @@ def dates_in(text: str, language: str | None) -> list[WrittenDate]:
         if written and written.readings:
             found.append(_with_time(text, written, language))
     return found
+
+
+def days_in(text: str, language: str | None) -> list[WrittenDate]:
+    """Days written with a month's name and no year. A reading is as "--05-31"."""
+    dated, found = dates_in(text, language), list[WrittenDate]()
+    for pattern in _NO_YEAR:
+        for match in _compiled(pattern).finditer(text):
+            name = match.groupdict().get("name")
+            if name in ("may", "march", "mar"):  # without a capital, a verb: "the 2 may apply"
+                continue
+            months = _months_named(name, language, True, False) if name else {int(match["month"])}
+            readings = tuple(
+                f"-{day[4:]}" for day in _days((2000, month, int(match["day"])) for month in months)
+            )
+            if readings and not any(
+                match.start() < other.end and other.start < match.end() for other in (*dated, *found)
+            ):
+                found.append(WrittenDate(*match.span(), readings, "day"))
+    return sorted(found)

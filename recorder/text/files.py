@@ -1,6 +1,8 @@
 """Files that users write, as text."""
 
+import tomllib
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from recorder.model.errors import InputError, LimitError
 from recorder.text.served import decode
@@ -11,9 +13,19 @@ MAX_FILE_BYTES = 50_000_000
 def read_text_file(file: Path) -> str:
     try:
         with file.open("rb") as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
+            return read_text(stream, str(file))
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise LimitError(f"{file} is larger than {MAX_FILE_BYTES:,} bytes.")
+
+
+def read_text(stream: BinaryIO, name: str) -> str:
+    if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+        raise LimitError(f"{name} is larger than {MAX_FILE_BYTES:,} bytes.")
     return decode(data, None).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml_file(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text_file(file))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not valid TOML: {error}.") from None

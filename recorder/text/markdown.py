@@ -1,7 +1,7 @@
 """Blocks as Markdown. The page's words stay words: none of them becomes markup."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from urllib.parse import quote, urljoin
 
@@ -11,12 +11,25 @@ _INLINE = re.compile(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
 _LINE_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[#>=]|[-+](?:[\s-]|$)))", re.M)
 
 
+Numbers = Mapping[int, int] | None
+"""Each block's chunk number, by where it starts."""
+
+
+def _marker(block: Block, numbers: Numbers) -> str:
+    return f"⟦{numbers[block.start]}⟧ " if numbers else ""
+
+
+def without_fence(reply: str) -> str:
+    """Models like to put their JSON in a code block."""
+    return re.sub(r"\A```\w*|```\Z", "", reply.strip())
+
+
 def escape(words: str) -> str:
     return _LINE_START.sub(r"\1\\", _INLINE.sub(r"\\\g<0>", words))
 
 
-def _inline(text: str, block: Block, base: str) -> str:
-    pieces, position = [], block.start
+def _inline(text: str, block: Block, base: str, numbers: Numbers) -> str:
+    pieces, position = [_marker(block, numbers)], block.start
     for start, end, href in block.links:
         try:
             target = urljoin(base, href.strip())
@@ -29,13 +42,13 @@ def _inline(text: str, block: Block, base: str) -> str:
     return "".join([*pieces, escape(text[position : block.end])])
 
 
-def _table(text: str, cells: list[Block], base: str) -> str:
+def _table(text: str, cells: list[Block], base: str, numbers: Numbers) -> str:
     columns = sorted({cell.locator.column or 1 for cell in cells})
     lines = []
     for _, group in groupby(cells, lambda cell: cell.locator.row):
         row: dict[int, list[str]] = {column: [] for column in columns}
         for cell in group:
-            row[cell.locator.column or 1].append(_inline(text, cell, base).replace("\n", " "))
+            row[cell.locator.column or 1].append(_inline(text, cell, base, numbers).replace("\n", " "))
         lines.append(f"| {' | '.join(' '.join(parts) for parts in row.values())} |")
     # Markdown wants a header row; a first row of data must not be passed off as one.
     if cells[0].locator.row_header is not None:
@@ -43,12 +56,12 @@ def _table(text: str, cells: list[Block], base: str) -> str:
     return "\n".join([lines[0], "|" + " --- |" * len(columns), *lines[1:]])
 
 
-def _block(text: str, block: Block, base: str, continues_item: bool) -> str:
+def _block(text: str, block: Block, base: str, numbers: Numbers, continues_item: bool) -> str:
     if block.kind in ("code", "line"):
         words = text[block.start : block.end]
         fence = "`" * max([2, *map(len, re.findall("`+", words))]) + "`"
-        return f"{fence}\n{words}\n{fence}"
-    words = _inline(text, block, base)
+        return f"{_marker(block, numbers)}\n{fence}\n{words}\n{fence}".lstrip()
+    words = _inline(text, block, base, numbers)
     if block.kind == "heading":
         return f"{'#' * min(block.level or 2, 6)} {words.replace(chr(10), ' ')}"
     if block.kind != "item":
@@ -59,18 +72,20 @@ def _block(text: str, block: Block, base: str, continues_item: bool) -> str:
     return (hanging if continues_item else indent + marker) + words.replace("\n", f"\n{hanging}")
 
 
-def to_markdown(text: str, blocks: Sequence[Block], base: str) -> str:
+def to_markdown(text: str, blocks: Sequence[Block], base: str, numbers: Numbers = None) -> str:
+    if numbers:  # or a page could forge a marker
+        text = text.replace("⟦", "[").replace("⟧", "]")
     parts: list[str] = []
     for table, group in groupby(blocks, lambda block: block.locator.table):
         if table is not None:
-            parts.append(_table(text, list(group), base))
+            parts.append(_table(text, list(group), base, numbers))
             continue
         previous = None
         for block in group:
             is_same_item = bool(
                 previous and (previous.level, previous.locator) == (block.level, block.locator)
             )
-            written = _block(text, block, base, is_same_item and block.kind == "item")
+            written = _block(text, block, base, numbers, is_same_item and block.kind == "item")
             if previous and previous.kind == block.kind == "item" and not is_same_item:
                 written = f"{parts.pop()}\n{written}"
             parts.append(written)

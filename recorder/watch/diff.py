@@ -4,16 +4,17 @@ from typing import Any
 
 from recorder.anchors.folding import fold
 from recorder.anchors.page import Page
-from recorder.model.base import iso, sha256
+from recorder.model.base import iso, now, sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.text import Block
-from recorder.model.watch import Diff, Source, SourceSettings
+from recorder.model.watch import Diff, SourceSettings
 from recorder.quoting.content import markup
 from recorder.quoting.standing import TEXT_MODES
 from recorder.store.catalogue import Catalogue
 from recorder.text.main import blocks_inside, main_blocks
 from recorder.watch.changes import Version, changes
+from recorder.watch.registry import source_of
 
 WITHDRAWN = (404, 410)
 
@@ -48,9 +49,8 @@ def last_two(catalogue: Catalogue, reference: str) -> tuple[Capture, Capture]:
 def compare(catalogue: Catalogue, first: str, second: str | None) -> Diff:
     """A watched page is compared by its source's regions."""
     old, new = (catalogue.capture(first), catalogue.capture(second)) if second else last_two(catalogue, first)
-    sql = "SELECT source_id FROM sources, json_each(urls) WHERE value = ? ORDER BY sources.rowid DESC LIMIT 1"
-    source = next((catalogue.one(each, Source) for each in catalogue.ids(sql, new.url)), None)
-    return diff(catalogue, old, new, source.settings if source and not source.retired else None)
+    source = source_of(catalogue, new.url, now())
+    return diff(catalogue, old, new, source.settings if source else None)
 
 
 def raw_digest(capture: Capture) -> str | None:

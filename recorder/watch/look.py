@@ -6,8 +6,9 @@ from typing import Any
 
 from recorder.model.base import new_id
 from recorder.model.evidence import Capture, Http
+from recorder.model.moments import interval_of
 from recorder.model.passage import Passage, Reattachment
-from recorder.model.watch import CheckReport, Diff, SourceSettings, Watching, interval_of
+from recorder.model.watch import CheckReport, Diff, SourceSettings, Watching
 from recorder.quoting.content import content, markup
 from recorder.quoting.standing import Attacher
 from recorder.text.served import format_of

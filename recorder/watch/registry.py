@@ -3,19 +3,19 @@
 import csv
 import io
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from recorder.capture import profiles
-from recorder.model.base import new_id
+from recorder.model.base import iso, new_id
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.records import Draft
 from recorder.model.validation import suggestion, validated
 from recorder.model.watch import Source, SourceSettings
 from recorder.store.catalogue import Catalogue
-from recorder.text.files import read_text_file
+from recorder.text.files import read_text_file, read_toml_file
 from recorder.text.markup import select
 from recorder.text.normalise import normalise
 
@@ -31,10 +31,23 @@ _ALIASES = {
     "rank": "authority_rank",
     "expected_update_pattern": "update_pattern",
 }
+_OWNER = """
+SELECT source_id FROM source_urls JOIN sources USING (source_id)
+WHERE url = ?1 AND NOT retired AND sources.rowid = (
+    SELECT max(same.rowid) FROM sources AS same JOIN entries ON id = same.source_id
+    WHERE same.name = sources.name AND created_at <= ?2
+)
+"""
 _LATEST = (
     "SELECT source_id FROM sources WHERE rowid IN (SELECT max(rowid) FROM sources GROUP BY name) ORDER BY "
     "name"
 )
+
+
+class Registry(NamedTuple):
+    sources: list[SourceSettings]
+    families: list[tuple[str, dict[str, Any]]]
+    """Each `[[fact]]` table as it was written, after where it stands."""
 
 
 def sources(catalogue: Catalogue, retired: bool = False) -> list[Source]:
@@ -86,6 +99,11 @@ def named(catalogue: Catalogue, name: str) -> Source:
     return known[name.casefold()]
 
 
+def source_of(catalogue: Catalogue, url: str, at: datetime) -> Source | None:
+    """The source that a URL belonged to at that time."""
+    return next((catalogue.one(each, Source) for each in catalogue.ids(_OWNER, url, iso(at))), None)
+
+
 def retire(catalogue: Catalogue, name: str) -> Source:
     old = named(catalogue, name)
     retired = Source(source_id=new_id("src"), replaces=old.id, retired=True, settings=old.settings)
@@ -98,27 +116,32 @@ def _key(heading: str) -> str:
     return _ALIASES.get(key, key)
 
 
-def read_registry(file: Path) -> list[SourceSettings]:
-    text = read_text_file(file)
-    rows = _toml_rows(text, file) if file.suffix.lower() == ".toml" else _csv_rows(text, file)
-    if not (found := [settings_from(fields, f"{file}, {place},") for place, fields in rows]):
+def read_registry(file: Path) -> Registry:
+    tables = (
+        _toml_tables(file)
+        if file.suffix.lower() == ".toml"
+        else {"source": _csv_rows(read_text_file(file), file)}
+    )
+    rows = {
+        name: [(f"{file}, {place},", row) for place, row in tables.get(name, ())]
+        for name in ("source", "fact")
+    }
+    if not any(rows.values()):
         raise InputError(f"{file} lists no source.")
-    return found
+    return Registry([settings_from(fields, place) for place, fields in rows["source"]], rows["fact"])
 
 
-def _toml_rows(text: str, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    try:
-        tables = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{file} is not valid TOML: {error}.") from None
-    for name, rows in tables.items():
-        if (
-            name.lower() not in ("source", "sources")
-            or not isinstance(rows, list)
-            or not all(isinstance(r, dict) for r in rows)
-        ):
-            raise InputError(f"{file}: {name!r} is not expected. Start each source with [[source]].")
-        yield from ((f"source {number}", row) for number, row in enumerate(rows, 1))
+def _toml_tables(file: Path) -> dict[str, list[tuple[str, dict[str, Any]]]]:
+    tables: dict[str, list[tuple[str, dict[str, Any]]]] = {"source": [], "fact": []}
+    for name, rows in read_toml_file(file).items():
+        kind = name.lower().removesuffix("s")
+        if kind not in tables or not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+            raise InputError(
+                f"{file}: {name!r} is not expected. Start each source with [[source]], and each fact "
+                "with [[fact]]."
+            )
+        tables[kind] += [(f"{kind} {number}", row) for number, row in enumerate(rows, 1)]
+    return tables
 
 
 def _csv_rows(text: str, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:

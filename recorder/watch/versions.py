@@ -1,8 +1,9 @@
 """What was on record for a page at a given time."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from recorder.model.base import iso
+from recorder.model.base import Mode, iso
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.watch import AsOf
@@ -10,6 +11,10 @@ from recorder.store.catalogue import Catalogue
 from recorder.watch.diff import why_unusable
 
 _CAPTURES = "SELECT capture_id FROM captures WHERE url = ? AND captured_at <= ? ORDER BY captured_at DESC"
+_SINCE = (
+    "SELECT capture_id FROM captures WHERE url = ? AND captured_at >= ? AND imported_from IS NULL "
+    "ORDER BY captured_at DESC"
+)
 _LAST_LOOK = (
     "SELECT max(checked_at) FROM checks WHERE url = ? AND checked_at <= ? AND result != 'could_not_check'"
 )
@@ -23,3 +28,9 @@ def as_of(catalogue: Catalogue, reference: str, at: datetime) -> AsOf:
     looked = catalogue.store.index.value(_LAST_LOOK, url, iso(at))
     last = max(capture.started_at, datetime.fromisoformat(looked)) if looked else capture.started_at
     return AsOf(at=at, capture=capture, last_look_at=last, last_look_age_seconds=(at - last).total_seconds())
+
+
+def recent(catalogue: Catalogue, url: str, since: datetime, modes: Sequence[Mode]) -> Capture | None:
+    """The newest capture since then that was made here, in those modes, and shows the page."""
+    captures = (catalogue.one(each, Capture) for each in catalogue.ids(_SINCE, url, iso(since)))
+    return next((each for each in captures if {*modes} <= {*each.modes} and not why_unusable(each)), None)

@@ -32,7 +32,7 @@ def _names_a_story(node: LexborNode) -> bool:
 
 class Document:
     def __init__(self, html: str) -> None:
-        self._tree = parse(html)
+        self._html, self._tree = html, parse(html)
         self.json_ld = [script.text() for script in self._tree.css("script[type*='ld+json' i]")]
         self.scripts = [script.text() for script in self._tree.css("script:not([type*='ld+json' i])")]
         self.prints_own_clock = "document.lastModified" in html
@@ -67,7 +67,7 @@ class Document:
         wanted, around_headline = _squeezed(headline or ""), set()
         headings = (h for tag in ("h1", "h2", "h3") for h in self._tree.css(tag)[:200])
         node = next((h for h in headings if _squeezed(h.text()) == wanted), None)
-        node = node or self._tree.css_first("main, article")
+        node = node or self._tree.css_first("main, article, .hentry, .h-entry")
         while node is not None:
             around_headline.add(node.mem_id)
             node = node.parent
@@ -88,6 +88,12 @@ class Document:
                 self._asides[node.mem_id] = node
             else:
                 waiting += [(child, may_hold_stories) for child in node.iter() if child.is_element_node]
+
+    def years_of(self, day: str) -> set[str]:
+        """The years in which the markup, attributes included, has a day given as "--06-24"."""
+        month, number = day[2:].split("-")
+        years = re.findall(rf"(?<!\d)(20\d\d)([-/]?){month}(?:\2){number}(?!\d)", self._html)
+        return {year for year, _ in years if day != "--02-29" or not int(year) % 4}
 
     def own(self, selector: str, most: int) -> list[LexborNode]:
         return [node for node in islice(self._tree.css(selector), most) if not self._is_in_aside(node)]

@@ -10,6 +10,7 @@ from recorder.model.text import Block
 _LONGEST_HEADLINE = 300
 _ALIKE = 90
 _LINES_ABOVE, _LINES_BELOW = 3, 18
+_ITEMS_ABOVE = 6
 _PARAGRAPH = 160
 _HOME = re.compile(r"(https?://[^/]+)?/?")
 
@@ -60,4 +61,10 @@ def byline_area(blocks: Sequence[Block], headline: int) -> range:
         if paragraphs > 2 or (block.kind == "heading" and block.links and block.end - block.start > 25):
             break
         last = index
-    return range(blocks[max(headline - _LINES_ABOVE, 0)].start, blocks[last].end)
+    first = max(headline - _LINES_ABOVE, 0)
+    # A list of particulars (section, date, reading time) may stand there. A menu's items are links.
+    while first > max(headline - _ITEMS_ABOVE, 0) and blocks[first].kind == blocks[first - 1].kind == "item":
+        if blocks[first - 1].links:
+            break
+        first -= 1
+    return range(blocks[first].start, blocks[last].end)

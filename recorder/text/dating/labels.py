@@ -69,7 +69,7 @@ _OF_SOMETHING_ELSE = _any_of(r"""
     gültig frist ab bis seit termin wann beginn ende abgerufen heute vigueur depuis jusqu'au desde hasta hoy
 """)
 _PUNCTUATION = r"\s:：,.\-–—|·•/()\[\]"
-_CLAUSE_END = re.compile(r"[|·•/(\[,;]|[.!?]\s|\s[-–—]\s|\d")
+_CLAUSE_END = re.compile(r"[|·•/(\[,;]|[.!?]\s|\s[-–—:]\s|\d")
 _OTHER = re.compile(rf"(?<!\w){_OF_SOMETHING_ELSE}(?: {_DATE})?\Z", re.I)
 _PAGE_WORDS = re.compile(rf"(?:\W*+{_ABOUT_THE_PAGE}\b)*+\W*", re.I)
 _BEFORE_VERB = re.compile(r" ?\(?(?:(?:von|in|unter) [^|·•\d]{2,60} )?(?:zuletzt |last )?", re.I)
@@ -141,3 +141,9 @@ def label_of(before: str, language: str | None) -> Label:
         return "other"
     is_prose = len(re.findall(r"\b[a-zà-ÿа-я]{2,}", clause)) > 1 and not _AUTHOR.match(clause.strip())
     return "other" if is_prose and not _CLAUSE_END.search(gap) else "none"
+
+
+def names_publication(words: str) -> bool:
+    return bool(re.search(rf"\b{_PUBLISHED}\b", words, re.I)) and not re.search(
+        rf"\b{_UPDATED}\b", words, re.I
+    )

@@ -46,18 +46,20 @@ def _language(page: Observed, document: Document | None) -> str | None:
 def _signals(page: Observed) -> Iterator[Signal]:
     document = Document(page.html) if page.html else None
     language, byline, marked = _language(page, document), range(0), dict[str, WrittenDate]()
+    title = None
     if document:
         headline = headline_index(page.text, page.blocks, document.titles)
-        if headline is None:
-            document.mark_asides(None)
-        else:
-            document.mark_asides(page.text[page.blocks[headline].start : page.blocks[headline].end])
+        if headline is not None:
+            title = page.text[page.blocks[headline].start : page.blocks[headline].end]
             byline = byline_area(page.blocks, headline)
+        document.mark_asides(title)
         marked = time_elements(document, language)
         yield from metadata_signals(document, language)
     else:
         byline = opening(page.text)
-    for signal in Reader(page.text, page.blocks, language, byline, document, marked).signals(page.retrieved):
+    for signal in Reader(page.text, page.blocks, language, byline, document, marked, title).signals(
+        page.retrieved
+    ):
         if document and signal.source == Source.BYLINE and announces_event(document, signal):
             signal = replace(signal, role="event", source=Source.PROSE, name="main text")
         is_clock = document and document.prints_own_clock and _is_today(signal, page.retrieved)

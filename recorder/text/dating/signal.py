@@ -10,6 +10,7 @@ from recorder.model.dates import Precision, Role
 
 # A day written without a zone began somewhere between these offsets.
 _FURTHEST_EAST, _FURTHEST_WEST = timedelta(hours=14), timedelta(hours=12)
+DATE_LINE = "visible Date line"
 _DAY = len("2026-10-28")
 
 
@@ -35,6 +36,7 @@ class Signal:
     precision: Precision
     span: tuple[int, int] | None = None
     by_headline: bool = False
+    is_whole_line: bool = False
     doubt: str | None = None
     """Why it cannot stand as the page's date."""
     notes: tuple[str, ...] = ()

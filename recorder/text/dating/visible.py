@@ -6,14 +6,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 from recorder.model.text import Block
-from recorder.text.datewords import WrittenDate, dates_in, locale_of
+from recorder.text.datewords import WrittenDate, dates_in, days_in, locale_of
 from recorder.text.dating.document import Document
-from recorder.text.dating.labels import Label, label_above, label_after, label_of, without_filler
+from recorder.text.dating.labels import (
+    Label,
+    label_above,
+    label_after,
+    label_of,
+    names_publication,
+    without_filler,
+)
 from recorder.text.dating.relative import relative_date
-from recorder.text.dating.signal import Signal, Source, agree
+from recorder.text.dating.signal import DATE_LINE, Signal, Source, agree, day_of
 
 _LONGEST_LINE = 200
 _LONGEST_BYLINE = 110
@@ -30,6 +37,11 @@ _SCHEDULE = re.compile(
 )
 _ENGLISH = re.compile(r" (?:the|and|with|that|of) ")
 _SAMPLE = 20_000
+_LONE = "the only dateline"
+_SIGNED = re.compile(r"(?:(?:posted |written )?by|von|par|por|door) [^|·•\d]{2,40}|", re.I)
+_SETS_OFF = re.compile(r"\Z| ?[|·•]")
+_SHORTEST_HEADLINE = 15
+_YEARLESS = 3
 
 
 @dataclass
@@ -41,16 +53,41 @@ class Reader:
     document: Document | None
     marked: Mapping[str, WrittenDate]
     """What time elements say that their words mean."""
+    headline: str | None = None
 
     def signals(self, retrieved: datetime) -> Iterator[Signal]:
-        written = dates_in(self.text, self.language)
+        written = sorted([*dates_in(self.text, self.language), *self._completed_bylines()])
         del written[_FIRST_DATES:-_LAST_DATES]
-        last_end = 0
-        for date in written:
-            if signal := self._signal(date, last_end):
-                yield self._explained(signal) if len(signal.readings) > 1 else signal
-            last_end = date.end
+        found = (
+            self._signal(date, last.end if last else 0) for last, date in pairwise([None, *written]) if date
+        )
+        signals = [
+            self._explained(signal) if len(signal.readings) > 1 else signal for signal in found if signal
+        ]
+        # Further down, a line that is only a date or a signature counts if the page has no second one.
+        lone = [signal for signal in signals if signal.name == _LONE]
+        is_one_day = len({day_of(signal.readings[0]) for signal in lone}) == 1
+        for signal in signals:
+            if signal.name == _LONE and not is_one_day:
+                yield replace(signal, role="event", source=Source.PROSE, name="main text")
+            else:
+                yield signal
         yield from self._undated_lines(retrieved)
+
+    def _completed_bylines(self) -> Iterator[WrittenDate]:
+        """A byline with no year, if the markup has that very day in exactly one year."""
+        offset = self.byline.start
+        for day in (
+            days_in(self.text[offset : self.byline.stop], self.language)[:_YEARLESS] if self.document else ()
+        ):
+            if (
+                self.document
+                and len(day.readings) == 1
+                and len(years := self.document.years_of(day.readings[0])) == 1
+            ):
+                yield WrittenDate(
+                    offset + day.start, offset + day.end, (years.pop() + day.readings[0][1:],), "day"
+                )
 
     def _explained(self, signal: Signal) -> Signal:
         """Ambiguous words, if something on the page says how to read them."""
@@ -84,7 +121,7 @@ class Reader:
                 continue
             start, end = line.start() + date.start, line.start() + date.end
             signal = self._signal(date._replace(start=start, end=end), 0)
-            if signal is None or signal.role == "event":
+            if signal is None or signal.role == "event" or signal.name == _LONE:
                 continue
             if self.text[start:end] in self.marked:
                 yield signal.noting("the date is that of its time element")
@@ -145,7 +182,9 @@ class Reader:
             place_is_label = label_of(self.text[start : date.start], self.language) != "none"
             if not place_is_label and not date.until and _DATELINE_END.match(self.text, date.end, end):
                 return True
+        # A heading tells of what happened on a day, and seldom at what minute.
         is_in_heading = block.kind == "heading" and (end - start) - (date.end - date.start) > 15
+        is_in_heading &= date.precision != "minute" or self.text[block.start : block.end] == self.headline
         is_in_paragraph = block.locator.page and block.end - block.start > _LONGEST_LINE
         return not (
             label == "other"
@@ -155,9 +194,35 @@ class Reader:
             or _RUNS_ON.match(self.text, date.end, end)
         )
 
+    def _follows_own_title(self, date: WrittenDate, line: tuple[int, int]) -> bool:
+        """A list of the site's stories, or a note about this one, dates the page by its name."""
+        if len(self.headline or "") < _SHORTEST_HEADLINE or date.precision == "month" or not line[0]:
+            return False
+        before, after = self.text[line[0] : date.start], self.text[date.end : line[1]]
+        if before.startswith(f"{self.headline} "):
+            return names_publication(before.removeprefix(self.headline or "") + after[:20])
+        above = self._block(line[0] - 1)
+        return (
+            not before
+            and not after
+            and above.kind == "heading"
+            and self.text[above.start : above.end] == self.headline
+        )
+
+    def _stands_alone(self, date: WrittenDate, line: tuple[int, int]) -> bool:
+        before = without_filler(self.text[line[0] : date.start], self.language)
+        is_listed = self._block(date.start).kind in ("item", "cell")
+        return not is_listed and bool(
+            _SIGNED.fullmatch(before) and _SETS_OFF.match(self.text[date.end : line[1]])
+        )
+
     def _signal(self, date: WrittenDate, last_end: int) -> Signal | None:
         block, line = self._block(date.start), self._line(date.start, date.end)
         by_headline = date.start in self.byline
+        if not by_headline and self._follows_own_title(date, line):
+            return Signal(
+                "published", Source.HINT, "beside its own title", date.readings, date.precision, date[:2]
+            )
         if block.region in ("navigation", "aside", "dialog", "header") and not by_headline:
             return None
         if self.document and self.document.stands_aside(self.text[slice(*line)]):
@@ -171,11 +236,17 @@ class Reader:
             )
         if date.precision == "month":
             return None
-        if self._is_dateline(date, line, label):
+        is_dateline = self._is_dateline(date, line, label)
+        if label == "date" and by_headline and not _SCHEDULE.match(self.text, date.end):
+            return replace(event, role="published", source=Source.BYLINE, name=DATE_LINE)
+        if is_dateline:
             if by_headline or label == "date":
-                return replace(event, role="published", source=Source.BYLINE, name="visible byline")
+                byline = replace(event, role="published", source=Source.BYLINE, name="visible byline")
+                return replace(byline, is_whole_line=self._stands_alone(date, line))
             if len(self.marked) == 1 and self.text[date.start : date.end] in self.marked:
                 return replace(event, role="published", source=Source.HINT, name="the only time element")
+            if block.region in (None, "main") and self._stands_alone(date, line):
+                return replace(event, role="published", source=Source.HINT, name=_LONE)
         if block.region not in (None, "main"):
             return None
         return event.noting(f"it opens a range that ends on {date.until}") if date.until else event

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from recorder.text.dating.signal import Signal, Source, agree, day_of, earliest, instant, latest
+from recorder.text.dating.signal import DATE_LINE, Signal, Source, agree, day_of, earliest, instant, latest
 
 # Each source counts once: three meta tags come from one database field.
 _WEIGHTS = {Source.METADATA: 3, Source.LABELLED_LINE: 3, Source.BYLINE: 2, Source.URL: 2, Source.HINT: 1}
@@ -27,7 +27,14 @@ def _listed(signals: Sequence[Signal]) -> str:
 def _nearest(signals: Sequence[Signal]) -> list[Signal]:
     """A line by the headline is the page's; others of its kind then belong to sections or other stories."""
     sources = {signal.source for signal in signals if signal.by_headline}
-    return [signal for signal in signals if signal.by_headline or signal.source not in sources]
+    near = [signal for signal in signals if signal.by_headline or signal.source not in sources]
+    # Among bylines, one that says "Date" is the plainest, and next one with no other words.
+    plainest = max((_plainness(signal) for signal in near if signal.source == Source.BYLINE), default=0)
+    return [signal for signal in near if signal.source != Source.BYLINE or _plainness(signal) == plainest]
+
+
+def _plainness(signal: Signal) -> int:
+    return 2 if signal.name == DATE_LINE else signal.is_whole_line
 
 
 def _weigh(candidates: Sequence[Signal], witnesses: Sequence[Signal], what: str) -> Choice:
@@ -91,7 +98,9 @@ def publication(signals: Sequence[Signal]) -> Choice:
         if any(min(other.readings) < min(signal.readings) for other in rivals):
             return True
         # A byline that shows both dates means the unlabelled one as the publication.
-        is_beside_update = signal.by_headline and any(update.by_headline for update in same)
+        is_beside_update = signal.name == DATE_LINE or (
+            signal.by_headline and any(u.by_headline for u in same)
+        )
         return len(rivals) == len(stated) and not is_beside_update
 
     witnesses = [signal for signal in published if not may_be_update(signal)]

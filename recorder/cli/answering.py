@@ -1,0 +1,174 @@
+"""Commands for dating pages, asking about values, and checking and tracing answers."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from recorder.cli import describe
+from recorder.cli.shared import (
+    archive_option,
+    common_options,
+    finish,
+    open_archive,
+    print_json,
+    say,
+    warn,
+)
+from recorder.model.errors import InputError
+
+_EVENTS_SHOWN = 10
+
+
+@click.command()
+@click.argument("capture")
+@common_options
+def dates(capture: str, as_json: bool) -> None:
+    """Say when a page was published, updated and retrieved, and how each is known.
+
+    \b
+      recorder dates https://example.org/news
+    """
+    found = open_archive().dates(capture)
+    if as_json:
+        print_json(found)
+        return
+    events = (("event", each) for each in found.events[:_EVENTS_SHOWN])
+    for role, each in (("published", found.published), ("updated", found.updated), *events):
+        if each is None:
+            say(f"{role:<9} not stated")
+            continue
+        marks = [each.signal, *["approximate"] * each.approximate, *["unreliable"] * (not each.reliable)]
+        say(f"{role:<9} {each.value}  ({', '.join(marks)})  {each.passage_id or ''}".rstrip())
+        describe.details(*each.notes)
+    say(f"retrieved {describe.when(found.retrieved)}")
+    describe.details(*found.notes)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("pages", nargs=-1, metavar="[URL|CAPTURE]...")
+@click.option(
+    "--type", required=True, help="money, number, range, percentage, date, duration, text or vocabulary."
+)
+@click.option("--also", multiple=True, metavar="NAME", help="Another name that pages give the value.")
+@click.option("--unit", help="Only values in this unit, as EUR, % or days.")
+@click.option("--term", "vocabulary", multiple=True, help="One of a vocabulary's terms.")
+@click.option("--pattern", metavar="REGEX", help="Narrows the place in a sentence. A text needs one.")
+@click.option(
+    "--policy",
+    default="live_value",
+    help="live_value (the default), scheduled_value, officeholder or stable_fact.",
+)
+@click.option("--last-change", metavar="DATE", help="When the value could last change.")
+@click.option("--primary", multiple=True, metavar="HOST", help="A site that sets or publishes the value.")
+@click.option("--secondary", multiple=True, metavar="HOST", help="A reputable site that reports it.")
+@click.option(
+    "--policies", metavar="FILE", help="Policies and tiers. Default: policies.toml in the user folder."
+)
+@click.option(
+    "--attempt", type=click.IntRange(1), default=1, help="How often you have asked. The third ends it."
+)
+@click.option("--at", metavar="DATE", help="Capture nothing, and use what was on record then.")
+@common_options
+def ask(name: str, also: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Decide whether pages settle a current value: answer, search again, or unknown.
+
+    \b
+      recorder ask "permit fee" https://example.org/fees --type money --primary example.org
+
+    Without enough pages, it searches the archive. The exit status is 1 unless there is an answer.
+    """
+    decision = open_archive().ask([name, *also], **options)
+    if as_json:
+        print_json(decision)
+    else:
+        say(decision.answer or " ".join(decision.reasons), decision.action.replace("search_again", "search"))
+        describe.details(
+            decision.fallback and f"Fallback: {decision.fallback}", decision.next and decision.next.advice
+        )
+        describe.details(decision.next and " ".join(decision.next.domains))
+        for each in decision.candidates:
+            say(f"{each.url}  {each.tier}: {each.value or 'no usable value'}", each.status)
+            describe.details(*each.reasons)
+    finish(decision.action == "answer")
+
+
+@click.command()
+@click.argument("answer", metavar="ANSWER.json")
+@click.option("--output", "-o", metavar="FILE", help="Also write the answer for its reader, as .md or .html.")
+@common_options
+def check(answer: str, output: str | None, as_json: bool) -> None:
+    """Store an answer, and say which of its claims their citations support.
+
+    \b
+      {"claims": [{"text": "The fee is 240 euros.", "passage_ids": ["psg_..."]}]}
+      recorder check answer.json --output answer.md
+
+    - reads standard input. The exit status is 1 unless every claim is supported.
+    """
+    archive = open_archive()
+    checked = archive.check(sys.stdin.buffer if answer == "-" else answer)
+    if as_json:
+        print_json(checked)
+    for claim in () if as_json else checked.claims:
+        say(f"{claim.claim_id}  {claim.text}", claim.support_status.replace("partially_supported", "partial"))
+        describe.details(*claim.reasons)
+    if output:
+        archive.save(checked.id, output)
+        warn(f"Wrote {output}")
+    finish(all(claim.support_status == "supported" for claim in checked.claims))
+
+
+@click.command()
+@click.argument("id", required=False)
+@click.option("--superseded", is_flag=True, help="List the answers whose evidence no longer holds.")
+@click.option("--prov", is_flag=True, help="Print the trace as PROV-O in JSON-LD.")
+@common_options
+def trace(id: str | None, superseded: bool, prov: bool, as_json: bool) -> None:
+    """Show what a record rests on, and what rests on it.
+
+    \b
+      recorder trace ans_3f9a --prov > answer.jsonld
+      recorder trace --superseded
+
+    With --superseded, the exit status is 1 if there are any.
+    """
+    if superseded == bool(id) or (superseded and prov):
+        raise click.UsageError("Give either an ID or --superseded.")
+    archive = open_archive()
+    if id is None:
+        for each in (overtaken := archive.superseded()):
+            print_json(each) if as_json else say(f"{each.claim_id or each.answer_id}  {each.text}", "stale")
+            describe.details(not as_json and f"{each.url}  {each.reason}")
+        if not overtaken:
+            warn("No answer rests on superseded evidence.")
+        finish(not overtaken)
+    elif prov:
+        click.echo(json.dumps(archive.prov(id), indent=None if as_json else 2))
+    else:
+        print_json(archive.trace(id)) if as_json else describe.trace(archive.trace(id))
+
+
+@click.command()
+@click.option(
+    "--allow",
+    multiple=True,
+    type=click.Choice(["private", "login", "review", "sources", "export"], case_sensitive=False),
+    help="Let the agent reach non-public addresses, use logins, review facts, register sources, or export.",
+)
+@archive_option
+def mcp(allow: tuple[str, ...]) -> None:
+    """Serve the archive to an agent, as an MCP server on standard input and output.
+
+    \b
+      recorder mcp --archive ~/evidence
+    """
+    from importlib.util import find_spec
+
+    if find_spec("mcp") is None:
+        raise InputError("The MCP server needs: pip install 'evidence-recorder[mcp]'")
+    from recorder.mcp.server import serve
+
+    serve(click.get_current_context().meta.get("archive"), frozenset(allow))

@@ -1,0 +1,1 @@
+"""Facts, freshness and checked claims, on top of the evidence."""

@@ -1,0 +1,93 @@
+"""The two ways in which a claim is supported with no judge. Shared words are neither. Pure."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from recorder.anchors.folding import fold
+from recorder.anchors.sentences import sentences
+from recorder.grounding.values.reading import is_same, stated
+from recorder.grounding.wording import affirms, content_words, mentions
+from recorder.model.facts import Fact, FamilySettings
+
+_LINKS = frozenset(
+    content_words("costs pay pays must amounts stands set currently current now members people")
+)
+# These change what is said, though they carry no content.
+_NOT_LINKS = re.compile(r"\b(?:was|were|had|been|from|or|and|by)\b|\?", re.I)
+
+
+class Verbatim(NamedTuple):
+    is_whole: bool
+    missing: tuple[str, ...]
+    """The claim's sentences that are not statements of the evidence."""
+    longer: str | None
+    """A statement that has the claim's words, and goes on."""
+    has_some: bool
+
+
+def _key(words: str) -> str:
+    plain = " ".join(fold(words).casefold().split()).rstrip(".。")
+    return (plain[1:-1] if plain[:1] == plain[-1:] == '"' else plain).rstrip(".")
+
+
+def verbatim(claim: str, statements: Sequence[Sequence[str]]) -> Verbatim:
+    """`statements` holds the spellings of each whole sentence or row, in order."""
+    keys = {_key(spelling) for spellings in statements for spelling in spellings}
+    claim = " ".join(claim.split())
+    parts = [claim[start:end] for start, end in sentences(claim, 0, len(claim))]
+    if _key(claim) in keys or _is_run(_key(claim), statements):
+        return Verbatim(True, (), None, True)
+    missing = tuple(part for part in parts if _key(part) not in keys)
+    inside = re.compile(rf"(?<![\w-])(?<!\d[.,]){re.escape(_key(claim))}(?![\w-]|[.,]\d)")
+    longer = next((each[0] for each in statements if any(inside.search(_key(one)) for one in each)), None)
+    # Two sentences from different places may say something else together, as "It is free." does.
+    return Verbatim(False, missing, longer, len(missing) < len(parts))
+
+
+def _is_run(claim: str, statements: Sequence[Sequence[str]]) -> bool:
+    """Whether it is several statements that follow one another."""
+    for first in range(len(statements)):
+        rest = claim
+        for spellings in statements[first:]:
+            known = next((key for key in map(_key, spellings) if key and rest.startswith(key)), None)
+            if known is None or rest[len(known) : len(known) + 1] not in ("", ".", "。", " "):
+                break
+            if not (rest := rest[len(known) :].lstrip(". 。")):
+                return True
+    return False
+
+
+def states_fact(claim: str, fact: Fact, family: FamilySettings, agency: str | None) -> bool:
+    """It names the field and whom it is for, gives the value, and says nothing else."""
+    if fact.value is None or family.type == "text":
+        return bool(fact.value and _key(claim) == _key(fact.value.text))
+    values = stated(family, claim, None)
+    if len(values) != 1 or not any(is_same(each, fact.value) for each in values[0].readings):
+        return False
+    if values[0].doubt and len(values[0].readings) == 1:
+        return False
+    rest = f"{claim[: values[0].start]} {claim[values[0].end :]}"
+    needed = (
+        value
+        for name, value in fact.conditions.items()
+        if name != "jurisdiction" or name in family.applicability
+    )
+    if not all(affirms(rest, value) for value in needed):
+        return False
+    for phrase in filter(None, (*fact.conditions.values(), agency)):
+        rest = _without(rest, phrase)
+    if family.description and affirms(rest, description := family.description.rstrip(".")):
+        return not _says_more(_without(rest, description), set())
+    names = {*content_words(fact.field.replace(".", " "))}
+    return names <= {*content_words(rest)} and not _says_more(rest, names)
+
+
+def _without(words: str, phrase: str) -> str:
+    for start, end in reversed([*mentions(words, phrase)]):
+        words = f"{words[:start]} {words[end:]}"
+    return words
+
+
+def _says_more(words: str, allowed: set[str]) -> bool:
+    return bool({*content_words(words)} - allowed - _LINKS or _NOT_LINKS.search(words))

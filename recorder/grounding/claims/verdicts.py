@@ -1,0 +1,77 @@
+"""The verdict on one claim, given the evidence that still holds. Pure but for the judge."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from recorder.grounding.claims.matching import states_fact, verbatim
+from recorder.grounding.claims.mismatches import Words, mismatches
+from recorder.grounding.judge import Judge
+from recorder.model.answers import Support
+from recorder.model.facts import Fact, FamilySettings
+
+
+class Excerpt(NamedTuple):
+    """A cited passage, widened to whole sentences and rows."""
+
+    statements: Sequence[Sequence[str]]
+    """The spellings of each, the fullest first."""
+    context: Sequence[str]
+    language: str | None
+
+
+class Accepted(NamedTuple):
+    fact: Fact
+    family: FamilySettings
+    agency: str | None
+
+
+class Verdict(NamedTuple):
+    status: Support
+    reasons: tuple[str, ...]
+    decided_by: str = "checks"
+    score: float | None = None
+    fact_id: str | None = None
+
+
+def weigh(
+    claim: str, excerpts: Sequence[Excerpt], facts: Sequence[Accepted], find_judge: Callable[[], Judge | None]
+) -> Verdict:
+    for each in facts:
+        if states_fact(claim, *each):
+            return Verdict(
+                "supported", (f"It states the accepted fact {each.fact.id}.",), "fact", None, each.fact.id
+            )
+    # An empty statement between two passages keeps them from being read as one run.
+    words = verbatim(claim, [spellings for each in excerpts for spellings in (*each.statements, [""])])
+    if words.is_whole:
+        return Verdict("supported", ("The cited passage says so word for word.",), "verbatim")
+    evidence = [Words(spellings[0], each.language) for each in excerpts for spellings in each.statements]
+    context = [Words(text, each.language) for each in excerpts for text in each.context]
+    if faults := mismatches(claim, evidence, context):
+        return Verdict("unsupported", tuple(faults))
+    if judge := find_judge():
+        return _judged(judge, claim, excerpts)
+    if words.longer:
+        reason = f"The page says more than the claim does: {words.longer[:500]!r}"
+        return Verdict("partially_supported", (reason,), "verbatim")
+    if words.has_some:
+        reasons = [f"No cited passage says: {part[:200]!r}" for part in words.missing]
+        reasons = reasons or ["Its sentences stand apart on the page, and may mean something else together."]
+        return Verdict("partially_supported", tuple(reasons), "verbatim")
+    return Verdict(
+        "unsupported",
+        ("It is neither a cited statement word for word nor an accepted fact, and no judge is installed.",),
+    )
+
+
+def _judged(judge: Judge, claim: str, excerpts: Sequence[Excerpt]) -> Verdict:
+    passages = [
+        "\n".join([*each.context, *(spellings[0] for spellings in each.statements)]) for each in excerpts
+    ]
+    status, score, parts = judge.weigh(claim, passages)
+    reasons = [f"The judge finds no support for: {part[:200]!r}" for part in parts]
+    if status == "supported" or not reasons:
+        reasons = [
+            f"The judge finds that the cited passages {'' if status == 'supported' else 'do not '}entail it."
+        ]
+    return Verdict(status, tuple(reasons), judge.name, score)

@@ -1,0 +1,1 @@
+"""Versioned facts: their schemas, extraction, review and serving."""

@@ -1,0 +1,71 @@
+"""The values at a place on a page, each with what is said around it. Pure."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from recorder.anchors.page import Page
+from recorder.grounding.statements import Statement, statements
+from recorder.grounding.values.reading import Stated, stated
+from recorder.model.facts import Shape, Value
+
+
+class Finding(NamedTuple):
+    value: Value
+    start: int
+    end: int
+    written: str
+    statement: Statement
+    wording: str
+    effective_from: date | None
+    effective_until: date | None
+    doubt: str | None
+
+    def is_in_force(self, day: date) -> bool:
+        return (self.effective_from or day) <= day < (self.effective_until or date.max)
+
+
+def findings(page: Page, language: str | None, shape: Shape, start: int, end: int) -> Iterator[Finding]:
+    """A value is read in its whole sentence, so the "4%" of "3 to 4%" is no percentage."""
+    for statement in statements(page, language, start, end):
+        if shape.type == "text":
+            (words,) = stated(shape, page.text[start:end], language)
+            yield _finding(page, shape, statement, words._replace(start=start, end=end))
+            return
+        values = (each for each in statement.values(shape) if each.start < end and start < each.end)
+        yield from (_finding(page, shape, statement, each) for each in values)
+
+
+def _finding(page: Page, shape: Shape, statement: Statement, value: Stated) -> Finding:
+    first, until, doubt = statement.period(value_holds_dates=shape.type in ("date", "text"))
+    start, end = value.start, value.end
+    wording = statement.wording(start, end)
+    return Finding(
+        value.readings[0],
+        start,
+        end,
+        page.text[start:end],
+        statement,
+        wording,
+        first,
+        until,
+        value.doubt or doubt,
+    )
+
+
+def in_force(found: list[Finding], day: date) -> list[Finding]:
+    """Those that took effect last, each ending when the next begins. If none has, those that begin first."""
+    coming = min(
+        (each.effective_from for each in found if each.effective_from and each.effective_from > day),
+        default=None,
+    )
+    current = [each for each in found if each.is_in_force(day)]
+    if not current:
+        return [each for each in found if coming is None or each.effective_from == coming]
+    latest = max(each.effective_from or date.min for each in current)
+    return [
+        each._replace(effective_until=min(filter(None, (each.effective_until, coming)), default=None))
+        for each in current
+        # An undated value beside a dated one may be the older or the newer.
+        if each.effective_from in (latest, None)
+    ]

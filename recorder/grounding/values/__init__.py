@@ -1,0 +1,1 @@
+"""Reads amounts, dates and terms as pages write them. Pure."""

@@ -1,0 +1,52 @@
+"""An archive that captures only what the operator lets an agent reach."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from recorder.archive import Archive
+from recorder.capture import profiles
+from recorder.capture.credentials import gather
+from recorder.capture.guard import Zone
+from recorder.capture.orders import Order, orders_for
+from recorder.model.base import MODES
+from recorder.model.errors import InputError
+from recorder.model.evidence import Capture
+from recorder.model.profile import Profile
+from recorder.model.validation import suggestion
+
+
+class AgentArchive(Archive):
+    def __init__(self, path: str | Path | None, allowed: frozenset[str]) -> None:
+        super().__init__(path)
+        self.allowed = allowed
+
+    def capture_now(self, urls: Sequence[str], profile: str | None) -> list[Capture]:
+        done = dict(self._carry_out(orders_for(urls, MODES, _named(profile), {}, None)))
+        return [done[position] for position in sorted(done)]
+
+    def no_older_than(self, url: str, max_age: timedelta) -> Capture:
+        return self._recent([url], max_age)[0]
+
+    def _carry_out(self, orders: Sequence[Order]) -> Iterator[tuple[int, Capture]]:
+        if "login" not in self.allowed and any(
+            gather(order.url, order.profile).logged_in for order in orders
+        ):
+            raise InputError("That would use a login, which the operator has not allowed (--allow login).")
+        # Not even `private` opens the link-local addresses, where clouds keep their credentials.
+        most = Zone.LOOPBACK if "private" in self.allowed else Zone.PUBLIC
+        return super()._carry_out(
+            [
+                replace(order, reach=most if order.reach is None else min(order.reach, most))
+                for order in orders
+            ]
+        )
+
+
+def _named(profile: str | None) -> Profile:
+    """Only by name: a path would let an agent have any file read."""
+    known = profiles.available()
+    if profile and profile.lower() not in known:
+        raise InputError(f"There is no profile {profile!r}.{suggestion(profile, known)}")
+    return profiles.load(profile)
