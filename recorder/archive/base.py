@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 class Base:
-    def __init__(self, path: str | Path | None = None) -> None:
+    def __init__(self, path: str | Path | None = None, cluster: str | None = None) -> None:
+        """With `cluster`, a Dask scheduler's address, pages are captured on its workers."""
+        self.cluster = cluster
         self.path = Path(path or os.environ.get("RECORDER_ARCHIVE") or "captures").expanduser()
 
     def __enter__(self) -> Self:
@@ -37,7 +39,7 @@ class Base:
     def _engine(self) -> Engine:
         from recorder.capture.engine import Engine
 
-        return Engine()
+        return Engine(cluster=self.cluster)
 
     @cached_property
     def _catalogue(self) -> Catalogue:

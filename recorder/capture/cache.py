@@ -43,7 +43,7 @@ def _may_be_stored(exchange: Exchange) -> bool:
 
 class Cache:
     def __init__(self, job: Job) -> None:
-        self._batch, self._started = job.batch, clock()
+        self._run, self._started = job.run, clock()
         self._pages: set[str] = set()
         self._originals: dict[str, Exchange] = {}
         self._is_spoiled = False
@@ -51,7 +51,7 @@ class Cache:
     def may_serve(self, job: Job) -> bool:
         """A page captured a second time gets everything anew, since that is how changes are seen."""
         size = sum(len(original.body) for original in self._originals.values())
-        is_recent = self._batch is job.batch and clock() - self._started < MAX_SECONDS
+        is_recent = self._run == job.run and clock() - self._started < MAX_SECONDS
         return is_recent and not self._is_spoiled and job.url not in self._pages and size < MAX_BYTES
 
     def learn(self, page: str, responses: list[tuple[Exchange, str]]) -> None:

@@ -23,7 +23,7 @@ def saved_login(profile_name: str) -> Path:
     return user_folder() / "logins" / f"{re.sub(r'[^A-Za-z0-9_.-]', '_', profile_name).lower()}.json"
 
 
-def from_environment(name: str) -> str:
+def _from_environment(name: str) -> str:
     if not (value := os.environ.get(name)):
         raise InputError(f"The profile needs the environment variable {name}, which is not set.")
     return value
@@ -35,6 +35,8 @@ class Credentials:
     by_origin: dict[str, dict[str, str]] = field(default_factory=dict)
     storage_state: dict[str, Any] | None = None
     typed_secret: bool = False
+    step_values: dict[str, str] = field(default_factory=dict)
+    """By the name of the caller's environment variable."""
 
     @property
     def logged_in(self) -> bool:
@@ -57,6 +59,12 @@ class Credentials:
                 self.redactor.learn(part)
                 self.redactor.learn(unquote(part))
 
+    def learn_proxies(self) -> None:
+        """Called where the page is captured, since each machine has its own."""
+        for proxy in getproxies().values():
+            if found := re.search(r"([^/:@]*):([^/]*)@", proxy.partition("://")[2] or proxy):
+                self.basic(unquote(found[1]), unquote(found[2]))
+
     def basic(self, username: str, password: str) -> str:
         self.redactor.learn(password or username)
         self.redactor.learn(f"{username}:{password}")
@@ -65,9 +73,6 @@ class Credentials:
 
 def gather(url: str, profile: Profile) -> Credentials:
     credentials, login = Credentials(), profile.login
-    for proxy in getproxies().values():
-        if found := re.search(r"([^/:@]*):([^/]*)@", proxy.partition("://")[2] or proxy):
-            credentials.basic(unquote(found[1]), unquote(found[2]))
     parts = urlsplit(url)
     if parts.username or parts.password:
         basic = credentials.basic(unquote(parts.username or ""), unquote(parts.password or ""))
@@ -75,7 +80,7 @@ def gather(url: str, profile: Profile) -> Credentials:
     for name, value in parse_qsl(parts.query):
         if credentials.redactor.prose(probe := f"?{name}=x") != probe:
             credentials.redactor.learn(value)
-    headers = {name: from_environment(variable).strip() for name, variable in login.headers_env.items()}
+    headers = {name: _from_environment(variable).strip() for name, variable in login.headers_env.items()}
     for name, value in headers.items():
         if not value.isascii() or not value.isprintable():
             raise InputError(
@@ -86,13 +91,14 @@ def gather(url: str, profile: Profile) -> Credentials:
             credentials.redactor.learn(part if len(part) > 6 and part == value.split()[-1] else "")
             credentials.learn_token(part.partition("=")[2])
     if login.username_env and login.password_env:
-        username, password = from_environment(login.username_env), from_environment(login.password_env)
+        username, password = _from_environment(login.username_env), _from_environment(login.password_env)
         headers["Authorization"] = credentials.basic(username, password)
     if headers and login.origin:
         credentials.by_origin.setdefault(origin(normalise(login.origin)), {}).update(headers)
     for step in profile.steps:
         if step.value_env:
-            credentials.redactor.learn(from_environment(step.value_env))
+            credentials.step_values[step.value_env] = _from_environment(step.value_env)
+            credentials.redactor.learn(credentials.step_values[step.value_env])
             credentials.typed_secret = True
     file = Path(login.storage_state) if login.storage_state else saved_login(profile.name)
     if login.storage_state or file.exists():

@@ -50,9 +50,9 @@ async def fetch(job: Job, answered: asyncio.Event) -> Fetched:
             exchange = await _exchange(job, url, jar, answered)
             result.exchanges.append(exchange)
             job.credentials.learn_session(exchange.headers)
+            job.route.guard.arrived_at(url)
             if exchange.location is None:
                 return result
-            job.route.guard.arrived_at(url)
             url = _next_url(job, url, exchange.location)
         result.error, result.is_hopeless = f"redirect loop: stopped after {MAX_REDIRECTS} redirects", True
     except TimeoutError:

@@ -58,11 +58,14 @@ class Refused(ConnectionError):
 class Guard:
     """One capture's policy. The host the user named is allowed, and its zone is as far as the page may go."""
 
-    def __init__(self, url: str, network: Network) -> None:
+    def __init__(self, url: str, network: Network, limit: Zone | None = None) -> None:
+        """`limit` is the reach of the page or sitemap that named the URL, if the user did not."""
+        self._limit = Zone.LINK_LOCAL if limit is None else limit
         self._named = endpoint(url)[0]
         self._network = network
         self._answers: dict[str, list[str]] = {}
         self._page_host = self._named
+        self._page_hosts = {self._named}
         self.refusals: list[str] = []
 
     def refuse(self, reason: str) -> Refused:
@@ -73,6 +76,15 @@ class Guard:
     def arrived_at(self, url: str) -> None:
         """The page is now this one. An intranet page that redirects outside hands on none of its reach."""
         self._page_host = endpoint(url)[0]
+        self._page_hosts.add(self._page_host)
+
+    def reach_handed_on(self) -> Zone:
+        """For the addresses that the page names: the least of every host on the way to it, in any mode."""
+        zones = (self._zone_of(self._answers.get(host, [])) for host in self._page_hosts)
+        return min(*zones, self._limit, Zone.LOOPBACK)
+
+    def _zone_of(self, addresses: list[str]) -> Zone:
+        return min(map(self._network.zone_of, addresses), default=Zone.PUBLIC)
 
     async def _resolve(self, host: str) -> list[str]:
         if host not in self._answers:
@@ -85,14 +97,14 @@ class Guard:
 
     async def _zone(self, host: str) -> Zone:
         try:
-            return min(map(self._network.zone_of, await self._resolve(host)), default=Zone.PUBLIC)
+            return self._zone_of(await self._resolve(host))
         except (OSError, UnicodeError):  # only a proxy can resolve it
             return Zone.PUBLIC
 
     async def addresses(self, host: str, port: int) -> list[str]:
         """The addresses of a host that the page may reach. Raises Refused if there are none."""
         answers = await self._resolve(host)
-        reach = await self._zone(self._named)
+        reach = min(await self._zone(self._named), self._limit)
         if host != self._named:
             reach = min(reach, await self._zone(self._page_host), Zone.LOOPBACK)
         allowed = [address for address in answers if self._network.zone_of(address) <= reach]

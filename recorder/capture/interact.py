@@ -6,7 +6,6 @@ from pathlib import Path
 
 from playwright.async_api import Error, Locator
 
-from recorder.capture.credentials import from_environment
 from recorder.capture.job import Job, clock
 from recorder.capture.redaction import REDACTED
 from recorder.capture.settle import Settler
@@ -64,7 +63,8 @@ async def _visible(tab: Tab, selector: str) -> Locator | None:
 
 async def _run(step: Step, tab: Tab, job: Job, seconds: float) -> None:
     target = await _visible(tab, step.selector) or tab.page.locator(step.selector).first
-    timeout, value = seconds * 1000, from_environment(step.value_env) if step.value_env else step.value or ""
+    timeout = seconds * 1000
+    value = job.credentials.step_values[step.value_env] if step.value_env else step.value or ""
     is_secret = bool(step.value_env)
     if step.action == "click":
         await target.click(timeout=timeout)

@@ -26,8 +26,8 @@ class Job:
     credentials: Credentials
     route: Route
     deadline: float
-    batch: object
-    """The same object for all pages asked for in one call."""
+    run: str
+    """The same for all pages asked for in one call."""
     capture_id: str = field(default_factory=lambda: new_id("cap"))
     started_at: datetime = field(default_factory=now)
     allowed_hosts: tuple[str, ...] = ()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recorder.capture import profiles
+from recorder.capture.guard import Zone
 from recorder.model.base import Mode
 from recorder.model.profile import Profile
 from recorder.model.records import Headers
@@ -24,6 +25,22 @@ class Order:
     validators: Headers = ()
     pause: float = 0
     """How long the host is left alone after this page."""
+    reach: Zone | None = None
+    """For an address that a page or sitemap named, and not the user: how far that one could go."""
+    batch_id: str | None = None
+
+    @property
+    def wants_browser(self) -> bool:
+        return self.modes != ("http_fetch",)
+
+
+def checked_profile(profile: Profile | str | Path | None, settings: Mapping[str, Any]) -> Profile:
+    loaded = profiles.load(profile, settings)
+    if loaded.ca_file:
+        from recorder.capture.route import read_authorities
+
+        read_authorities(loaded.ca_file)
+    return loaded
 
 
 def orders_for(
@@ -33,9 +50,5 @@ def orders_for(
     settings: Mapping[str, Any],
     case: str | None,
 ) -> list[Order]:
-    loaded = profiles.load(profile, settings)
-    if loaded.ca_file:
-        from recorder.capture.route import tls_context
-
-        tls_context(loaded.ca_file)
+    loaded = checked_profile(profile, settings)
     return [Order(typed, normalise(typed), loaded, modes, case) for typed in urls]

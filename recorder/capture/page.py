@@ -9,12 +9,15 @@ from recorder.capture.exchange import Exchange
 from recorder.capture.fetch import Fetched, fetch
 from recorder.capture.hosts import Host
 from recorder.capture.job import Job, clock
+from recorder.capture.orders import Order
 from recorder.capture.outcome import PASSING_STATUSES, declares_challenge, retry_after
 from recorder.capture.redaction import POLICY_VERSION
 from recorder.capture.served import Served, check_digests, served_evidence
+from recorder.capture.stations import Captured
 from recorder.model.errors import RecorderError
 from recorder.model.evidence import Action, Capture, Evidence, EvidenceMode, Outcome
-from recorder.model.records import Draft, Record
+from recorder.model.records import Record
+from recorder.model.urls import with_scheme
 
 if TYPE_CHECKING:
     from recorder.capture.tabs import Tabs
@@ -36,8 +39,8 @@ _SCRIPT = re.compile(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^"'\s<>]+)""", re.I)
 
 
 class PageCapture:
-    def __init__(self, job: Job, host: Host, tabs: "Tabs | None") -> None:
-        self._job, self._host, self._tabs = job, host, tabs
+    def __init__(self, order: Order, job: Job, host: Host, tabs: "Tabs | None") -> None:
+        self._order, self._job, self._host, self._tabs = order, job, host, tabs
         self._fetched: Fetched | None = None
         self._served: Served | None = None
         self._visit: Visit | None = None
@@ -45,21 +48,22 @@ class PageCapture:
         self._answered = asyncio.Event()
         self._describe_served: Callable[[], Served]
 
-    async def run(self, requested: str, case: str | None) -> Draft:
+    async def run(self) -> Captured:
         try:
-            return await self._run(requested, case)
+            return await self._run()
         except RecorderError:
             raise
         except Exception as error:  # whatever a page does to us, it costs that page only
-            self._job.shortfalls[:] = [f"the recorder itself failed on this page: {error!a}"[:500]]
-            return PageCapture(self._job, self._host, None)._draft(requested, case)
+            return self.failed(f"the recorder itself failed on this page: {error!a}"[:500])
 
-    async def _run(self, requested: str, case: str | None) -> Draft:
+    def failed(self, reason: str) -> Captured:
+        self._job.shortfalls[:] = [reason]
+        return PageCapture(self._order, self._job, self._host, None)._draft()
+
+    async def _run(self) -> Captured:
         job = self._job
         if (wait := self._host.closed_for()) > job.profile.limits.seconds:
-            return self._draft(
-                requested, case, f"a rate limit: the site asked for no requests for {wait:.0f} s"
-            )
+            return self._draft(f"a rate limit: the site asked for no requests for {wait:.0f} s")
         await asyncio.sleep(wait)
         job.deadline += wait
         fetching = asyncio.create_task(self._fetch()) if "http_fetch" in job.modes else None
@@ -73,7 +77,7 @@ class PageCapture:
         finally:
             if fetching:
                 fetching.cancel()
-        return self._draft(requested, case)
+        return self._draft()
 
     async def _let_fetch_go_first(self, fetching: asyncio.Task[None]) -> None:
         """Its answer tells whether this is a page. But some servers answer slowly, or only to browsers."""
@@ -199,7 +203,7 @@ class PageCapture:
             found.append(evidence)
         return found
 
-    def _draft(self, requested: str, case: str | None, blocked: str | None = None) -> Draft:
+    def _draft(self, blocked: str | None = None) -> Captured:
         job, redactor = self._job, self._job.redactor
         evidence = self._raw_evidence()
         shown, untouched = self._browser_evidence()
@@ -219,7 +223,7 @@ class PageCapture:
         source = chief and (chief.http or chief.browser)
         capture = Capture(
             capture_id=job.capture_id,
-            requested_url=redactor.url(requested),
+            requested_url=redactor.url(with_scheme(self._order.typed_url)),
             url=redactor.url(job.url),
             final_url=chief.url if chief else None,
             outcome=outcome,
@@ -227,7 +231,7 @@ class PageCapture:
             started_at=job.started_at,
             status=source.status if source else None,
             title=view[0].extracted.title if view else self._served.title if self._served else None,
-            case=case,
+            case=self._order.case,
             modes=job.modes,
             evidence=evidence,
             untouched=untouched,
@@ -240,4 +244,4 @@ class PageCapture:
             profile=job.profile.model_dump(mode="json", exclude={"login", "steps", "ca_file", "description"}),
             redaction_policy=POLICY_VERSION,
         )
-        return Draft(capture, tuple(self._records))
+        return Captured(capture, tuple(self._records), reach=job.route.guard.reach_handed_on())

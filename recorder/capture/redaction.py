@@ -41,7 +41,7 @@ _URL_PASSWORD = re.compile(
     r"([?&;#][\w.%-]{0,60}?(?:passw(?:or)?[dt]|pwd|client_secret|access_token)=)[^&#\s]+", re.I
 )
 _SITE_AND_REST = re.compile(r"^(https?://[^/?#]*)?(.*)", re.I | re.S)
-_EMBEDDED_USERINFO = re.compile(r"(https?://)[^/?#\s\"'<>]*:[^/?#\s\"'<>]*@", re.I)
+_EMBEDDED_USERINFO = re.compile(r"(https?://)[^/?#\s\"'<>:]*+:[^/?#\s\"'<>]*@", re.I)
 
 
 def _spellings(secret: str) -> set[str]:

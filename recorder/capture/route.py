@@ -9,6 +9,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cache
 from ipaddress import ip_address, ip_network
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -41,16 +42,25 @@ class Connection(NamedTuple):
 
 
 @cache
-def tls_context(ca_file: str | None) -> ssl.SSLContext:
-    """The system's trust store, SSL_CERT_FILE and the profile's CA file."""
+def tls_context(authorities: str | None) -> ssl.SSLContext:
+    """The system's trust store, SSL_CERT_FILE and the certificates of the profile's CA file."""
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_alpn_protocols(["http/1.1"])
-    try:
-        if ca_file:
-            context.load_verify_locations(ca_file)
-    except OSError as error:
-        raise InputError(f"Cannot use {ca_file} as a file of CA certificates in PEM form: {error}.") from None
+    if authorities is not None:
+        context.load_verify_locations(cadata=authorities)
     return context
+
+
+def read_authorities(ca_file: str | None) -> str | None:
+    """Its content, since the page may be captured on a machine that lacks the file."""
+    if not ca_file:
+        return None
+    try:
+        # Bundles have comments in any language, and the ssl module takes only ASCII.
+        tls_context(authorities := Path(ca_file).read_text("ascii", errors="ignore"))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot use {ca_file} as a file of CA certificates in PEM form: {error}.") from None
+    return authorities
 
 
 def proxy_for(host: str, port: int, secure: bool) -> Proxy | None:
@@ -97,15 +107,15 @@ def describe(error: BaseException) -> str:
 
 
 class Route:
-    def __init__(self, guard: Guard, ca_file: str | None) -> None:
+    def __init__(self, guard: Guard, authorities: str | None) -> None:
         self.guard = guard
-        self._ca_file = ca_file
+        self._authorities = authorities
         self.peers: dict[tuple[str, int], str] = {}
         self.failures: dict[tuple[str, int], str] = {}
 
     def fork(self) -> "Route":
         """For another mode, which follows redirects of its own."""
-        return Route(copy(self.guard), self._ca_file)  # the guards share their answers and refusals
+        return Route(copy(self.guard), self._authorities)  # the guards share their answers and refusals
 
     async def connect(self, host: str, port: int, secure: bool, tunnel: bool) -> Connection:
         """With `tunnel`, or without a proxy, the other end is the host. Otherwise it is the proxy."""
@@ -127,7 +137,7 @@ class Route:
     async def _through(self, proxy: Proxy, host: str, port: int, tunnel: bool) -> Connection:
         with suppress(socket.gaierror):  # behind a proxy, outside names often resolve only there
             await self.guard.addresses(host, port)
-        context = tls_context(self._ca_file) if proxy.uses_tls else None
+        context = tls_context(self._authorities) if proxy.uses_tls else None
         try:
             reader, writer = await asyncio.open_connection(proxy.host, proxy.port, ssl=context)
         except OSError as error:
@@ -146,4 +156,4 @@ class Route:
         return Connection(reader, writer, None, proxy)
 
     async def secure(self, connection: Connection, host: str) -> None:
-        await connection.writer.start_tls(tls_context(self._ca_file), server_hostname=host)
+        await connection.writer.start_tls(tls_context(self._authorities), server_hostname=host)

@@ -6,18 +6,15 @@ import os
 import re
 import sys
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from recorder.cli import describe
+from recorder.cli import batches, describe
 from recorder.cli.shared import (
     COULD_NOT_RUN,
+    cluster_option,
     common_options,
-    count,
     finish,
     open_archive,
     print_json,
@@ -25,12 +22,13 @@ from recorder.cli.shared import (
     suggest,
     warn,
 )
-from recorder.model.errors import InputError, QuoteError
+from recorder.model.errors import InputError, RecorderError
 
 if TYPE_CHECKING:
     from recorder.archive import Archive
     from recorder.model.evidence import Capture
-    from recorder.model.passage import QuotedCapture
+
+_BATCH_OPTIONS = frozenset("lists depth scope exclude max_pages ignore_robots delay resume output".split())
 
 
 def _viewport(_context: click.Context, _option: click.Parameter, value: str | None) -> dict[str, int] | None:
@@ -44,7 +42,11 @@ def _viewport(_context: click.Context, _option: click.Parameter, value: str | No
 @click.command()
 @click.argument("urls", nargs=-1, metavar="URL...")
 @click.option(
-    "--from", "source", metavar="FILE", help="Read URLs from a file, one to a line; - is standard input."
+    "--from",
+    "lists",
+    multiple=True,
+    metavar="FILE|URL",
+    help="A list of URLs, a CSV file or a sitemap; - is standard input. Repeatable.",
 )
 @click.option(
     "--mode",
@@ -80,103 +82,107 @@ def _viewport(_context: click.Context, _option: click.Parameter, value: str | No
 @click.option("--print-pdf", is_flag=True, default=None, help="Also keep the page as printed to PDF.")
 @click.option("--ca-file", metavar="FILE", help="Also trust the CA certificates in this PEM file.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="The time limit for each page. Default: 30.")
+@click.option("--depth", type=int, metavar="N", help="Also follow links, up to N away. Default: 0.")
+@click.option(
+    "--scope",
+    type=click.Choice(["host", "path", "domain"]),
+    help="Follow links on the same host (the default), under the same path, or also to subdomains.",
+)
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out such links. Repeatable.")
+@click.option("--max-pages", type=int, metavar="N", help="Default: all that are listed, and 1,000 more.")
+@click.option("--ignore-robots", is_flag=True, default=None, help="Do not read robots.txt.")
+@click.option("--pages-per-host", type=int, metavar="N", help="How many at once. Default: 8.")
+@click.option(
+    "--delay", type=float, metavar="SECONDS", help="Take a host's pages one by one, this far apart."
+)
+@click.option("--resume", is_flag=True, default=None, help="Go on where the same command was interrupted.")
+@click.option("--resume-batch", metavar="ID", help="Go on with this batch, not the latest.")
+@click.option("--summary", "output", metavar="FILE", help="Write the batch's whole summary as JSON.")
+@cluster_option
 @common_options
 def capture(
     urls: tuple[str, ...],
-    source: str | None,
-    modes: tuple[str, ...],
-    profile: str | None,
-    quotes: tuple[str, ...],
-    case: str | None,
     timeout: float | None,
+    pages_per_host: int | None,
+    resume_batch: str | None,
     as_json: bool,
-    **settings: Any,
+    **options: Any,
 ) -> None:
     """Capture pages: raw fetch, rendered DOM and screenshot.
 
     \b
       recorder capture https://example.org --quote "Example Domain"
-      recorder capture --from urls.txt --profile mobile --case audit-7
+      recorder capture --from urls.csv --profile mobile --case audit-7
+      recorder capture --from https://example.org/sitemap.xml --resume
+      recorder capture https://example.org/permits --depth 2 --scope path
     """
-    addresses, bad_lines = list(urls), list[str]()
-    if source:
-        from recorder.capture.lists import read_urls
-
-        listed, bad_lines = read_urls(source)
-        addresses += listed
-        for problem in bad_lines:
-            warn(f"Skipped {problem}")
-    if not addresses:
+    limits = _given({"seconds": timeout, "pages_per_host": pages_per_host})
+    options = _given(options | {"limits": limits, "resume": resume_batch or options["resume"]})
+    if not urls and "lists" not in options:
         raise InputError("There is no URL to capture. Name one, or a list with --from FILE.")
-    settings = {name: value for name, value in settings.items() if value is not None}
-    settings |= {} if timeout is None else {"limits": {"seconds": timeout}}
-    archive, outcomes, unquoted = open_archive(), Counter[str](), 0
-    with _progress(len(addresses)) as reporting:
-        for _, result in archive.capture_each(addresses, modes, profile, case, **settings):
-            quoted = _quoted(archive, result, quotes) if quotes else None
-            outcomes[result.outcome] += 1
-            unquoted += len(quoted.quote_errors) if quoted else 0
-            with reporting():
-                _report(result, quoted, as_json, brief=len(addresses) > 1)
+    archive = open_archive()
+    if len(urls) > 1 or not _BATCH_OPTIONS.isdisjoint(options):
+        _capture_batch(archive, urls, as_json, options)
+        return
+    result = archive.capture(urls[0], **options)
+    _report(result, as_json, brief=False)
     if not as_json:
-        totals = ", ".join(f"{number} {outcome}" for outcome, number in outcomes.most_common())
-        say(f"\nStored {count(len(addresses), 'capture')} in {archive.path} ({totals}).")
-        if result.evidence:
-            short = result.capture_id[:12]
-            ideas = [("text", short), ("cite", short, "some words"), ("verify",), ("browse",)]
-            say("Next: " + "\n      ".join(suggest(*idea) for idea in ideas))
-    if bad_lines:
+        say(f"\n{batches.stored([result.outcome], archive.path)}")
+        _suggest_next([result.capture_id] if result.evidence else [])
+    finish(result.outcome == "complete" and not getattr(result, "quote_errors", ()))
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, (), {})}
+
+
+def _capture_batch(archive: Archive, urls: tuple[str, ...], as_json: bool, options: dict[str, Any]) -> None:
+    bar, has_begun = batches.Bar(), False
+
+    def report(result: Capture) -> None:
+        nonlocal has_begun
+        has_begun = True
+        bar.hide()
+        _report(result, as_json, brief=True)
+
+    try:
+        summary = archive.capture_batch(
+            urls, on_capture=report, on_progress=bar.show, on_note=warn, **options
+        )
+    except (KeyboardInterrupt, RecorderError):
+        bar.hide()
+        if has_begun and not as_json:
+            say("\nTo go on from here, run the same command with --resume.")
+        raise
+    finally:
+        bar.hide()
+    lines = "\n".join(batches.summary_lines(summary, archive.path))
+    if as_json:  # standard output then holds one line for each URL, and nothing else
+        warn(lines)
+    else:
+        say(f"\n{lines}")
+        _suggest_next([page.capture_id for page in summary.pages if page.final_url])
+    if summary.problems:
         click.get_current_context().exit(COULD_NOT_RUN)
-    finish(outcomes.keys() == {"complete"} and not unquoted)
+    finish(summary.is_complete and not summary.quote_errors)
 
 
-def _quoted(archive: Archive, result: Capture, quotes: tuple[str, ...]) -> QuotedCapture:
-    from recorder.model.passage import QuotedCapture
-
-    passages, errors = [], []
-    for quote in quotes:
-        try:
-            passages.append(archive.cite(result.capture_id, quote))
-        except (QuoteError, InputError) as error:
-            errors.append(f"{quote!r}: {error}")
-    return QuotedCapture(**dict(result), passages=tuple(passages), quote_errors=tuple(errors))
+def _suggest_next(capture_ids: list[str]) -> None:
+    if capture_ids:
+        short = capture_ids[-1][:12]
+        ideas = [("text", short), ("cite", short, "some words"), ("verify",), ("browse",)]
+        say("Next: " + "\n      ".join(suggest(*idea) for idea in ideas))
 
 
-def _report(result: Capture, quoted: QuotedCapture | None, as_json: bool, brief: bool) -> None:
+def _report(result: Capture, as_json: bool, brief: bool) -> None:
     if as_json:
-        print_json(quoted or result)
+        print_json(result)
     else:
         describe.capture(result, brief)
-        for passage in quoted.passages if quoted else ():
+        for passage in getattr(result, "passages", ()):
             describe.standing(passage)
-    for error in quoted.quote_errors if quoted else ():
+    for error in getattr(result, "quote_errors", ()):
         warn(error)
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[], AbstractContextManager[object]]]:
-    """Gives a context to print each result in, which then advances the bar."""
-    if total == 1 or not sys.stderr.isatty():
-        yield nullcontext
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    console = Console(stderr=True)
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
-    ) as bar:
-        task = bar.add_task("Capturing", total=total)
-
-        @contextmanager
-        def reporting() -> Iterator[None]:
-            bar.stop()
-            yield
-            bar.advance(task)
-            bar.start()
-
-        yield reporting
 
 
 @click.command()

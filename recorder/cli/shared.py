@@ -48,17 +48,24 @@ class Commands(click.Group):
             ctx.exit(COULD_NOT_RUN)
 
 
-def _remember_archive(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
-    if value:
-        ctx.meta["archive"] = value
+def _remember(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        ctx.meta[str(option.name)] = value
 
 
 archive_option = click.option(
     "--archive",
     metavar="FOLDER",
     expose_value=False,
-    callback=_remember_archive,
+    callback=_remember,
     help="The archive folder. Default: $RECORDER_ARCHIVE, else ./captures.",
+)
+cluster_option = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    expose_value=False,
+    callback=_remember,
+    help="Capture on the workers of this Dask scheduler, such as tls://scheduler:8786.",
 )
 
 
@@ -89,7 +96,7 @@ def open_archive() -> Archive:
     from recorder.archive import Archive
 
     ctx = click.get_current_context()
-    return ctx.with_resource(Archive(ctx.meta.get("archive")))
+    return ctx.with_resource(Archive(ctx.meta.get("archive"), ctx.meta.get("cluster")))
 
 
 def safe(text: object) -> str:

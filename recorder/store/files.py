@@ -39,6 +39,12 @@ class Folder:
         if resolved.is_relative_to(self.commits.resolve()) or resolved == self.index.resolve():
             raise InputError(f"{target} is among the archive's own files. Choose another place.")
 
+    def require_usable_output(self, target: Path) -> None:
+        """For a file that is written only at the end of long work."""
+        self.refuse_as_output(target)
+        if target.is_dir() or not os.access(target.parent, os.W_OK):
+            raise InputError(f"Cannot write {target}: it must be a file in a folder that you can write to.")
+
     @contextmanager
     def new_commit(self, number: int) -> Iterator[BinaryIO]:
         """Call it under the lock, which makes the one temporary name ours."""

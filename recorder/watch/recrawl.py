@@ -8,7 +8,6 @@ from functools import cache
 from filelock import FileLock, Timeout
 
 from recorder.capture import profiles
-from recorder.capture.credentials import gather
 from recorder.capture.engine import Engine
 from recorder.capture.orders import Order
 from recorder.model.base import MODES
@@ -17,10 +16,10 @@ from recorder.model.evidence import Capture
 from recorder.model.records import Draft, Record
 from recorder.model.watch import Check, CheckReport, Watching, interval_of
 from recorder.quoting.standing import Attacher
+from recorder.sites.robots import Robots
 from recorder.watch import registry, schedule
 from recorder.watch.diff import raw_digest, why_unusable
 from recorder.watch.look import Look
-from recorder.watch.robots import Robots
 
 _LAST_CHECK = "SELECT check_id FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
 
@@ -81,15 +80,16 @@ class Recrawl:
                 order = Order(
                     look.url, look.url, load(look.source.profile), modes, None, look.source.allowed_hosts
                 )
-                gather(order.url, order.profile)
+                self._engine.admit(order)
             except InputError as error:  # one source's broken profile must not stop the others
                 failures.append((look, str(error)))
             else:
                 planned.append((look, order))
-        robots = Robots(self._engine, [order for _, order in planned])
-        failures += [(look, why) for look, _ in planned if (why := robots.objection(look.url))]
+        robots = Robots(self._engine)
+        robots.read_for(order for _, order in planned)
+        failures += [(look, why) for look, order in planned if (why := robots.objection(order))]
         self._fail(failures)
-        allowed = [(look, robots.paced(order)) for look, order in planned if not robots.objection(look.url)]
+        allowed = [(look, robots.paced(order)) for look, order in planned if not robots.objection(order)]
         # A 304 or identical HTML says nothing about text that scripts load, so only static pages are asked.
         unsettled = self._ask([each for each in allowed if each[0].state.is_static])
         self._capture([each for each in allowed if not each[0].state.is_static] + unsettled)
@@ -105,7 +105,6 @@ class Recrawl:
             done: list[tuple[CheckReport, list[Draft]]] = []
             for position, draft in batch:
                 look, capture = planned[position][0], draft.entry
-                assert isinstance(capture, Capture)
                 baseline = self._catalogue.one(look.state.version_id or "", Capture)
                 old, new = baseline.evidence["http_fetch"], capture.evidence.get("http_fetch")
                 is_same_place = new and new.url == old.url
@@ -139,7 +138,6 @@ class Recrawl:
             self._store.commit([draft for _, draft in batch])
             done = []
             for position, draft in batch:
-                assert isinstance(draft.entry, Capture)
                 report, standings = planned[position][0].new_version(self._attacher, draft.entry)
                 done.append((report, [*map(Draft, standings), _stored(report)]))
             self._finish(done)

@@ -1,0 +1,1 @@
+"""Many pages as one batch: lists, sitemaps, links, robots.txt and resuming."""

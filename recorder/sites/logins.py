@@ -1,0 +1,41 @@
+"""What the user's logins may do on pages that a site named, and not the user."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from recorder.model.profile import Profile
+from recorder.model.urls import normalise, origin
+
+_SIGNS_OUT = re.compile(
+    r"(?<![a-z])(?:(?:log|sign)[-_]?(?:out|off)|abmeld|deconnexion|cerrar[-_]?sesion)", re.I
+)
+
+
+class Logins:
+    def __init__(self, named: Iterable[str], profile: Profile) -> None:
+        urls = list(named)
+        self._origins = {
+            *map(origin, urls),
+            *([origin(normalise(at))] if (at := profile.login.origin) else []),
+        }
+        self._fills_fields = any(step.action == "fill" for step in profile.steps)
+        self._userinfo: dict[str, str] = {}
+        for url in urls:
+            if userinfo := urlsplit(url).netloc.rpartition("@")[0]:
+                self._userinfo.setdefault(origin(url), userinfo)
+
+    def applied(self, url: str) -> str:
+        """The password in a URL that the user named also opens the other pages of that origin."""
+        userinfo = "@" not in urlsplit(url).netloc and self._userinfo.get(origin(url))
+        return url.replace("://", f"://{userinfo}@", 1) if userinfo else url
+
+    def objection(self, url: str) -> str | None:
+        if self._fills_fields and origin(url) not in self._origins:
+            return "the profile types into fields, and you did not name this origin"
+        return None
+
+
+def signs_out(url: str) -> bool:
+    parts = urlsplit(url)
+    return bool(_SIGNS_OUT.search(f"{parts.path}?{parts.query}"))
