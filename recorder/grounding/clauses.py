@@ -1,16 +1,14 @@
-"""The parts of a claim that can be weighed one at a time.
-
-A part is only ever a further hurdle for the whole claim, so a bad cut never wins an acceptance.
-"""
+"""Where a claim or its evidence can be cut, so that the pieces are weighed apart. Pure."""
 
 import re
 
 from recorder.anchors.sentences import sentences
 
 _JOINT = re.compile(
-    r"(?:[,;]|\s[–—])\s+(?:(?:and|but|while|whereas)\s+)?(?!\d{4}\b)|\s(?:and|but|while|whereas)\s+"
+    r"(?:\n|;\s|,\s+(?=(?:which|who|where)\s)|,?\s(?=(?:and|but|while|whereas|because)\s))\s*"
+    r"(?:(?:and|but|while|whereas)\s+)?"
 )
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 3
 
 
 def sentences_of(text: str) -> list[str]:
@@ -19,15 +17,16 @@ def sentences_of(text: str) -> list[str]:
     return [line[start:end] for line in lines for start, end in sentences(line, 0, len(line))]
 
 
-def clauses(claim: str) -> list[str]:
-    return [clause for sentence in sentences_of(claim) for clause in _clauses(sentence)]
+def cuts(claim: str) -> list[tuple[str, str]]:
+    """The opening and the rest at each joint between clauses, shortest opening first.
 
-
-def _clauses(sentence: str) -> list[str]:
-    found, start = [], 0
-    for joint in _JOINT.finditer(sentence):
-        before, after = sentence[start : joint.start()], sentence[joint.end() :]
-        if min(len(before.split()), len(after.split())) >= _FEWEST_WORDS:
-            found.append(before)
-            start = joint.end()
-    return [*found, sentence[start:]]
+    Only openings are fit to be weighed: a later clause has often lost its subject, and "takes three days"
+    would hold for any row of a table.
+    """
+    text = "\n".join(sentences_of(claim))
+    halves = [(text[: joint.start()].split(), text[joint.end() :].split()) for joint in _JOINT.finditer(text)]
+    return [
+        (" ".join(opening), " ".join(rest))
+        for opening, rest in halves
+        if min(len(opening), len(rest)) >= _FEWEST_WORDS
+    ]

@@ -43,6 +43,8 @@ class EntailmentModel:
 
         with torch.inference_mode():
             logits = self._model(**self._tokenizer(evidence, statement, return_tensors="pt")).logits
+        if not logits.isfinite().all():
+            return 0.0
         return float(logits[0].softmax(-1)[self._entailment])
 
 

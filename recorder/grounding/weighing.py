@@ -1,10 +1,13 @@
-"""How far passages support a claim, by the scores of any entailment model."""
+"""How far passages support a claim, by the scores of any entailment model. Pure but for the scorer."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from recorder.grounding.clauses import clauses
+from recorder.grounding.clauses import cuts, sentences_of
+from recorder.grounding.conditions import dropped_conditions
+from recorder.grounding.readings import readings
 
+# The default model gives many a near miss 0.9, and most true paraphrases 0.99.
 ACCEPTED_FROM = 0.97
 
 
@@ -23,14 +26,29 @@ class Scorer(Protocol):
 
 
 def weigh(claim: str, passages: Sequence[str], scorer: Scorer) -> Weighing:
-    evidence = "\n".join(passages)
-    if not claim.strip() or not evidence.strip() or not scorer.fits(evidence, claim):
+    """Only the whole claim can be supported: true clauses may still be joined into a false sentence."""
+    evidence = [sentence for passage in passages for sentence in sentences_of(passage)]
+    score = _score(claim, evidence, scorer)
+    if score is None:
         return Weighing("unsupported", 0.0, (claim,))
-    score = scorer.entailment(evidence, claim)
     if score >= ACCEPTED_FROM:
-        return Weighing("supported", score, ())
-    parts = clauses(claim)
-    failed = tuple(part for part in parts if scorer.entailment(evidence, part) < ACCEPTED_FROM)
-    if 0 < len(failed) < len(parts):
-        return Weighing("partially_supported", score, failed)
-    return Weighing("unsupported", score, (claim,))
+        omissions = tuple(f"leaving out “{words}”" for words in dropped_conditions(claim, evidence))
+        return Weighing("partially_supported" if omissions else "supported", score, omissions)
+    weighing = Weighing("unsupported", score, (claim,))
+    for opening, rest in cuts(claim):
+        if (_score(opening, evidence, scorer) or 0.0) < ACCEPTED_FROM:
+            break
+        weighing = Weighing("partially_supported", score, (rest,))
+    return weighing
+
+
+def _score(statement: str, evidence: Sequence[str], scorer: Scorer) -> float | None:
+    """That of the first reading to fail, else of the weakest. None if the model cannot read it all."""
+    if not evidence or not any(map(str.isalnum, statement)):
+        return None
+    scores = []
+    for reading in readings(statement, evidence, lambda text: scorer.fits(text, statement)):
+        scores.append(scorer.entailment(reading, statement))
+        if scores[-1] < ACCEPTED_FROM:
+            break
+    return min(scores, default=None)
