@@ -146,7 +146,9 @@ def test_links_made_by_scripts_in_shadow_roots_and_in_frames(archive, site):
     script = """document.body.insertAdjacentHTML("beforeend", "<a href=/scr" + "ipted>x</a>");
         host.attachShadow({mode: "closed"}).innerHTML = "<a href=/sha" + "dow>x</a>";"""
     body = "<div id=host></div><iframe src=/in/frame></iframe><template><a href=/inert></a></template>"
-    summary = archive.capture_batch(site.add(f"{body}<script>{script}</script>", "/"), depth=1)
+    with Site() as other:
+        body += f"<iframe src={other.add(links(f'{site.origin}/steered'))}></iframe>"
+        summary = archive.capture_batch(site.add(f"{body}<script>{script}</script>", "/"), depth=1)
     assert paths(summary.pages) == ["/", "/in/framed", "/scripted", "/shadow"]
 
 

@@ -56,6 +56,8 @@ def test_capture_quote_and_reattach(site):
         (["capture", "ftp://ann:hunter22@example.org/"], 2, "not an http"),
         (["capture"], 2, "no URL"),
         (["capture", "--from", "absent.txt"], 2, "Cannot read absent.txt"),
+        (["capture", "URL", *RAW, "--depth", "-1"], 2, "depth"),
+        (["capture", "URL", *RAW, "--summary", "no/folder/x"], 2, "Cannot write"),
         (["capture", "URL", "--profile", "mobil"], 2, "Did you mean 'mobile'"),
         (["capture", "URL", "--timeout", "-1"], 2, "limits.seconds"),
         (["capture", "URL", "--viewport", "wide"], 2, "WIDTHxHEIGHT"),
@@ -150,7 +152,7 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert not {"pydantic", "playwright", "sqlite_utils", "cryptography", "rich"} & {*loaded}
+    assert not {"pydantic", "playwright", "sqlite_utils", "cryptography", "rich", "distributed"} & {*loaded}
 
 
 def test_browse_serves_the_index_to_its_own_names_only(site):

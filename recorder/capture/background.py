@@ -37,8 +37,17 @@ async def _cancel_others() -> None:
         await asyncio.wait(others, timeout=2)
 
 
+def is_driver_death(error: object) -> bool:
+    """Playwright has no class of its own for this."""
+    return type(error) is Exception and "reading from the driver" in str(error)
+
+
 def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     # Calls abandoned along with a closed tab or connection fail later, with nobody left to tell.
     error = context.get("exception")
-    if not (isinstance(error, OSError) or type(error).__module__.startswith("playwright")):
+    if not (
+        isinstance(error, OSError)
+        or type(error).__module__.startswith("playwright")
+        or is_driver_death(error)
+    ):
         loop.default_exception_handler(context)

@@ -54,6 +54,8 @@ _ARGUMENTS = (
 # Without a sandbox, keeping these services in processes of their own protects nothing and costs copies.
 _UNSANDBOXED = ("--in-process-gpu", "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface")
 _ROOMY_SHARED_MEMORY = 1 << 30
+_ANSWER_SECONDS = 20
+_RESTARTS = 2
 _ADVICE = (
     "Install one: `python -m playwright install chromium`, or `apt-get install chromium-headless-shell` "
     "on Debian, or set RECORDER_BROWSER to a Chromium or Chrome program. `--mode http_fetch` needs none."
@@ -129,6 +131,7 @@ class Chromium:
     def __init__(self) -> None:
         self._playwright: Playwright | None = None
         self._launching: asyncio.Task[Launched] | None = None
+        self._has_run = False
 
     async def running(self) -> Launched:
         task = await self.start()
@@ -146,7 +149,28 @@ class Chromium:
             task = self._launching = asyncio.create_task(self._launch())
         return task
 
+    async def check(self) -> None:
+        """After a fault. A browser whose driver was killed still claims to be connected."""
+        task = self._launching
+        if task is None or not task.done() or task.exception():
+            return
+        try:
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                await (await task.result().browser.new_browser_cdp_session()).detach()
+        except Exception:  # Playwright raises a bare Exception when its driver is gone
+            if self._launching is task:
+                self._launching = None
+
     async def _launch(self) -> Launched:
+        # A browser that has run before is installed, so a failure to start it again may pass.
+        for _ in range(_RESTARTS * self._has_run):
+            with suppress(Exception):
+                return await self._launch_once()
+        launched = await self._launch_once()
+        self._has_run = True
+        return launched
+
+    async def _launch_once(self) -> Launched:
         await self._stop_driver()  # it may be what died
         try:
             self._playwright = await async_playwright().start()

@@ -130,10 +130,10 @@ class PageCapture:
         streams = bool(final and final.truncated == "time")
         if final:
             job.scripts = frozenset(_SCRIPT.findall(final.decoded(_LARGE_BODY)[0].decode("latin-1")))
-        launching = clock()
-        await tabs.chromium.running()
-        job.deadline += clock() - launching
         while True:
+            launching = clock()
+            await tabs.chromium.running()
+            job.deadline += clock() - launching
             actions, shortfalls = len(job.actions), len(job.shortfalls)
             result = await visit(tabs, job, bridged, streams)
             notes = job.actions[actions:], job.shortfalls[shortfalls:]
@@ -142,6 +142,8 @@ class PageCapture:
             response = result.documents[-1] if result.documents else None
             is_news = response and not (final and final.status == response.status)
             fault = next((note for note in (result.error or "", *notes[1]) if _MAY_PASS.search(note)), None)
+            if result.error:
+                await tabs.chromium.check()
             if result.untrusted_certificate and not bridged and self._may_trust_more():
                 bridged = True
                 job.did(

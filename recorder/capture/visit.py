@@ -6,6 +6,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
+from recorder.capture.background import is_driver_death
 from recorder.capture.exchange import Exchange
 from recorder.capture.interact import interact
 from recorder.capture.job import Job, clock
@@ -64,6 +65,10 @@ async def visit(tabs: Tabs, job: Job, bridged: bool, document_streams: bool) -> 
         result.error = str(failure)
     except Error as error:
         result.error = f"the browser failed: {error.message.splitlines()[0]}"
+    except Exception as error:
+        if not is_driver_death(error):
+            raise
+        result.error = "the browser failed: its driver died"
     return result
 
 

@@ -33,6 +33,8 @@ class BatchRun:
         self._problems: list[str] = []
 
     def run(self, urls: Iterable[str], lists: Iterable[str | Path], resume: bool | str) -> BatchSummary:
+        if self._crawl.depth and self._like.modes == ("screenshot",):
+            raise InputError("A screenshot has no links to follow. Add the mode http_fetch or rendered_dom.")
         named, sitemaps = self._read(urls, lists)
         logins = Logins([*named, *sitemaps], self._like.profile)
         frontier = Frontier([(typed, url) for url, typed in named.items()])

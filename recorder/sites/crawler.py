@@ -92,12 +92,12 @@ class Crawler:
     def _order(self, page: Page) -> Order | None:
         url = page.url if page.reach is None else self._logins.applied(page.url)
         order = replace(self._like, typed_url=page.typed_url, url=url, reach=page.reach)
-        if page.reach is None:
-            return order
-        if self._frontier.was_reached_by_redirect(page):
-            self._skip(page, None)
-        elif self._scope.excludes(page.url):
+        if self._scope.excludes(page.url):
             self._skip(page, "it is excluded", is_gap=False)
+        elif page.reach is None:
+            return order
+        elif self._frontier.was_reached_by_redirect(page):
+            self._skip(page, None)
         elif objection := self._logins.objection(page.url):
             self._skip(page, objection)
         else:

@@ -51,8 +51,10 @@ class Frontier:
                     is_from_earlier_run=is_earlier,
                 )
             )
-            if capture.final_url and capture.outcome == "complete":
-                self._landed_on.add(page_address(capture.final_url))
+            # By the server's word alone: a script can show any address over any content.
+            fetch = capture.evidence.get("http_fetch")
+            if fetch and fetch.http and fetch.http.redirects and capture.outcome == "complete":
+                self._landed_on.add(page_address(fetch.url))
         for url, reach in trail.found.items():
             self.waiting[url] = Page(
                 url, url, url, depth, Zone[reach.upper()], capture.id if capture else None

@@ -8,8 +8,9 @@ from urllib.parse import unquote, urljoin
 from recorder.capture.redaction import REDACTED, Redactor
 from recorder.capture.stations import Captured
 from recorder.model.errors import InputError
+from recorder.model.evidence import Evidence, Frame
 from recorder.model.profile import Limits
-from recorder.model.urls import normalise, without_userinfo
+from recorder.model.urls import normalise, origin, without_userinfo
 from recorder.sites.files import served_body
 from recorder.text.markup import parse
 from recorder.text.served import decode, format_of
@@ -30,7 +31,7 @@ def page_address(url: str) -> str:
 
 
 def links_of(draft: Captured, limits: Limits) -> list[str]:
-    """As served and as rendered, frames included. Raises LimitError for HTML past the parser's limits."""
+    """As served and as rendered. Raises LimitError for HTML past the parser's limits."""
     found = (link for markup, url in _documents(draft, limits) for link in _links_in(markup, url))
     return [link for link in dict.fromkeys(found) if not has_secret(link)]
 
@@ -38,14 +39,22 @@ def links_of(draft: Captured, limits: Limits) -> list[str]:
 def _documents(draft: Captured, limits: Limits) -> Iterator[tuple[str, str]]:
     if (dom := draft.entry.evidence.get("rendered_dom")) and not dom.blocked:
         body = next(record.payload for record in draft.records if record.id == dom.parts[0].record_id)
-        for frame in dom.frames:
-            # A frame with no address of its own resolves links as the page does.
-            url = frame.url if frame.url.startswith("http") and frame is not dom.frames[0] else dom.url
+        for frame, url in _own_frames(dom):
             yield body[frame.start : frame.end].decode(errors="replace"), url
     if (fetch := draft.entry.evidence.get("http_fetch")) and fetch.http and not fetch.blocked:
         body = served_body(draft, limits.decoded_bytes)
         if format_of(body, fetch.http.content_type) == "html":
             yield decode(body, fetch.http.content_type), fetch.url
+
+
+def _own_frames(dom: Evidence) -> list[tuple[Frame, str]]:
+    """With the URL that their links are relative to. Another site's frame has no say in what is captured."""
+    page, *frames = dom.frames
+    addressed = [frame for frame in frames if frame.url.startswith("http")]
+    own = [(frame, frame.url) for frame in addressed if origin(frame.url) == origin(dom.url)]
+    # A frame with no address is the page's own, unless another site's frame could have made it.
+    written = [frame for frame in frames if frame not in addressed] if len(own) == len(addressed) else []
+    return [*((frame, dom.url) for frame in (page, *written)), *own]
 
 
 def _links_in(markup: str, url: str) -> Iterator[str]:

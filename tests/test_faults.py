@@ -1,0 +1,44 @@
+"""A short, seeded form of benchmarks/faults.py."""
+
+import importlib
+
+import psutil
+import pytest
+from helpers import FEE, ROOT
+
+
+@pytest.fixture
+def trials(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    started = importlib.import_module("faults").Trials(tmp_path, seed=1)
+    yield started
+    started.site.shutdown()
+    started.site.server_close()
+
+
+def test_two_crawls_that_are_killed_and_resumed_end_with_each_page_once(trials):
+    trials.kills(4, size=120)
+    assert trials.faults == []
+
+
+def test_crawl_goes_on_once_there_is_room_again(trials):
+    trials.full_disk(rounds=3, size=300)
+    assert trials.faults == []
+
+
+def test_servers_that_reset_drip_or_never_end_give_no_complete_page(trials):
+    trials.bad_servers(2, "--mode", "http_fetch")
+    assert trials.faults == []
+
+
+def test_browser_is_started_again_after_its_driver_died_between_pages(archive, site):
+    others = {*psutil.Process().children()}
+    archive.capture(site.add(FEE))
+    (driver,) = {*psutil.Process().children()} - others
+    family = driver.children(recursive=True)
+    for process in family:  # so that the driver dies without word of the browser's end
+        process.suspend()
+    driver.kill()
+    for process in family:
+        process.kill()
+    assert [each.reasons for each in archive.capture_many([site.add(FEE), site.add(FEE)])] == [(), ()]
