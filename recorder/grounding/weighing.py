@@ -7,8 +7,8 @@ from recorder.grounding.clauses import cuts, sentences_of
 from recorder.grounding.conditions import dropped_conditions
 from recorder.grounding.readings import readings
 
-# The default model gives many a near miss 0.9, and most true paraphrases 0.99.
-ACCEPTED_FROM = 0.97
+# Set for the default model, which gives a near miss, such as the wrong category, as much as 0.9.
+ACCEPTED_FROM = 0.95
 
 
 class Weighing(NamedTuple):
