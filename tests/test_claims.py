@@ -104,6 +104,14 @@ def test_no_judge_overrules_numbers_dates_or_negations(shared, permits, credulou
     assert reason is None or reason in found.reasons[0]
 
 
+def test_no_judge_carries_one_audiences_page_over_to_another(archive, site, credulous):
+    for audience in ("employed", "self-employed"):
+        archive.add_source(audience, url := site.add("<p>The fee is 240 euros."), audience=audience)
+    passage = archive.cite(archive.capture(url, FETCH).id, "240 euros").id
+    found = [verdict(archive, f"{who} members pay €240.", passage) for who in ("Self-employed", "Employed")]
+    assert [each.support_status for each in found] == ["supported", "unsupported"]
+
+
 def test_citations_must_exist_and_have_been_given(shared, permits, credulous):
     real, other = shared.cite(permits, "It is free.").id, shared.cite(permits, "Apply").id
     assert verdict(shared, "It is free.").support_status == "uncited"

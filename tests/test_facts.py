@@ -112,7 +112,7 @@ def test_audiences_never_blend(archive, club):
         (Reply(b"<p>Gone", status=404), "removed", "pending", "stale"),
         (table("On request"), None, "pending", "stale"),
         (table("240 or 260 euros, or €280"), None, "pending", "stale"),
-        (table(note="From 1 March"), None, "pending", "stale"),
+        (table(note="From 1 March"), "applicability_changed", "pending", "stale"),
         (table("€1.240"), None, "pending", "stale"),
     ],
 )
@@ -292,6 +292,13 @@ def test_an_announced_value_is_served_only_from_its_day(archive, site):
     assert served(archive) == ("fresh", "240 EUR")
     accept_all(archive)
     assert [served(archive), served(archive, at=day(1))] == [("fresh", "240 EUR"), ("fresh", "260 EUR")]
+
+
+def test_a_start_with_no_year_is_left_to_the_reviewer(archive, site):
+    Watched(archive, site, "<p>From 1 March the fee is 260 euros.")
+    archive.define_fact("fee", "money", consequence="low", rules=[{"source": "club", "pattern": "fee is.*"}])
+    assert served(archive) == ("unknown", None)
+    assert "only if it is in force now" in accept_all(archive)[0].reasons[0]
 
 
 def test_deadlines(archive, site):

@@ -77,7 +77,9 @@ class Reading(Base):
         until: Moment | None = None,
         case: str | None = None,
         limit: int = 20,
+        current: bool = False,
     ) -> builtins.list[Hit]:
+        """`current` keeps to registered sources, as they were last seen and recently checked."""
         from recorder.store.search import search
 
-        return search(self._catalogue, query, selection_of((), url, site, since, until, case), limit)
+        return search(self._catalogue, query, selection_of((), url, site, since, until, case), limit, current)

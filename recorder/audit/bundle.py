@@ -152,5 +152,5 @@ class Bundle:
 
 def _unsound(file: Path) -> DamageError:
     return DamageError(
-        f"{file} is not as it was sealed, so its captures cannot be exported. Run `recorder verify`."
+        f"{file} is not as it was sealed, so nothing can vouch for its captures. Run `recorder verify`."
     )

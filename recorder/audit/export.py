@@ -15,7 +15,7 @@ from recorder.store.catalogue import Catalogue
 from recorder.store.files import new_file
 from recorder.store.keys import fingerprint
 
-FORMATS = ("wacz", "warc.gz", "html", "pdf", "csv", "jsonl")
+FORMATS = ("wacz", "warc.gz", "html", "pdf", "csv", "jsonl", "db")
 MAX_CAPTURES_IN_PDF = 500
 _SEALED = ("wacz", "warc.gz")
 
@@ -85,6 +85,12 @@ def _write(
         from recorder.audit.wacz import write_wacz
 
         write_wacz(file, catalogue, bundle, capture_ids, authority)
+    elif form == "db":
+        from recorder.store.dataset import write_dataset
+
+        bundle.check()
+        entry_ids = [entry_id for ids in bundle.entries.values() for entry_id in ids]
+        write_dataset(catalogue.store, entry_ids, Path(file.name))  # SQLite writes by name
     elif form in ("csv", "jsonl"):
         from recorder.audit.listings import as_csv, as_json_lines
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from recorder.model.base import MODES, iso
 from recorder.model.evidence import Capture
 from recorder.store.catalogue import Catalogue
+from recorder.text.cells import inert
 
 _COLUMNS = (
     "capture_id",
@@ -21,15 +22,6 @@ _COLUMNS = (
     "case",
     "actor",
 )
-_FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r")
-
-
-def inert(value: object) -> str:
-    """A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text."""
-    text = "" if value is None else str(value)
-    return (
-        f"'{text}" if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS) else text
-    )
 
 
 def _csv_line(values: Sequence[object]) -> bytes:

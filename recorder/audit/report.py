@@ -1,13 +1,8 @@
 """The report for a lawyer or an auditor: one HTML file that loads nothing and runs nothing."""
 
-import base64
-import io
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from recorder.audit.bundle import Bundle
 from recorder.model.base import current_actor, now
@@ -19,6 +14,7 @@ from recorder.quoting.content import picture
 from recorder.quoting.proof import proof_picture
 from recorder.store.catalogue import Catalogue
 from recorder.store.keys import fingerprint
+from recorder.text.templates import data_url, jpeg, template
 
 MAX_CAPTURES_PICTURED = 200
 MAX_STRIPS = 6
@@ -31,10 +27,6 @@ _NAMES = {
 }
 
 
-def _data_url(kind: str, data: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-
-
 def _strips(catalogue: Catalogue, screenshot: Evidence) -> tuple[list[str], int]:
     """The screenshot in pieces that fit a sheet of paper, and how many of its rows they show."""
     assert screenshot.picture
@@ -45,8 +37,7 @@ def _strips(catalogue: Catalogue, screenshot: Evidence) -> tuple[list[str], int]
     for top in range(0, height, rows):
         strip = whole.crop((0, top, width, min(top + rows, height)))
         strip.thumbnail((_STRIP_WIDTH, rows))
-        strip.save(jpeg := io.BytesIO(), "JPEG", quality=80)
-        strips.append(_data_url("jpeg", jpeg.getvalue()))
+        strips.append(data_url(jpeg(strip)))
     return strips, height
 
 
@@ -55,7 +46,7 @@ def _pages(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[dict[st
 
     def quote(standing: Standing) -> dict[str, Any]:
         try:
-            crop = _data_url("png", proof_picture(catalogue, standing))
+            crop = data_url(proof_picture(catalogue, standing), "image/png")
         except NotFoundError:
             crop = None
         return {"standing": standing, "crop": crop, "passage": catalogue.one(standing.passage_id, Passage)}
@@ -78,15 +69,8 @@ def _pages(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[dict[st
         yield {"capture": capture, "quotes": quotes, "strips": strips, "shown": shown}
 
 
-def _utc(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
-
-
 def report(catalogue: Catalogue, bundle: Bundle, capture_ids: Sequence[str]) -> Iterator[bytes]:
-    loader = FileSystemLoader(Path(__file__).parent)
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["utc"] = _utc
-    pieces = environment.get_template("report.html").generate(
+    pieces = template(Path(__file__).with_name("report.html")).generate(
         bundle=bundle,
         count=len(capture_ids),
         contents=(catalogue.one(capture_id, Capture) for capture_id in capture_ids),

@@ -13,7 +13,7 @@ from recorder.audit.warc_check import WarcCheck
 from recorder.model.audit import Signer, TimeProof, Verification
 from recorder.model.errors import InputError, LimitError, NotFoundError, StorageError, TimestampError
 from recorder.store.commits import read_record
-from recorder.store.keys import fingerprint, fingerprint_in, key_path, user_key
+from recorder.store.keys import fingerprint_in, own_fingerprints
 
 _DIGEST = re.compile(r"(?:sha-?256:)?([0-9a-f]{64})")
 
@@ -45,7 +45,7 @@ def verify(
                 f"the seal {kept} is not here: this was rolled back or rewritten, or is another archive",
             )
     is_intact = not ledger.faults
-    known = trusted or ({fingerprint(user_key().public)} if key_path().is_file() else set())
+    known = trusted or own_fingerprints()
     if trusted:
         for stranger in sorted(ledger.signers.keys() - trusted):
             ledger.fault(path.name, f"it is signed by a key that you did not name: {stranger}")

@@ -18,6 +18,7 @@ from recorder.cli.shared import (
     warn,
 )
 from recorder.model.errors import InputError
+from recorder.text.sizes import size
 
 
 @click.command()
@@ -60,7 +61,7 @@ def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
     "-o",
     required=True,
     metavar="FILE",
-    help="Ends in .wacz, .warc.gz, .html, .pdf, .csv or .jsonl.",
+    help="Ends in .wacz, .warc.gz, .html, .pdf, .db, .csv or .jsonl.",
 )
 @selection_options
 @click.option("--authority", metavar="URL", help="Have this RFC 3161 authority timestamp the export.")
@@ -76,10 +77,7 @@ def export(as_json: bool, **options: Any) -> None:
     if as_json:
         print_json(result)
         return
-    say(
-        f"Wrote {count(len(result.capture_ids), 'capture')} to {options['output']} "
-        f"({describe.size(result.size)})."
-    )
+    say(f"Wrote {count(len(result.capture_ids), 'capture')} to {options['output']} ({size(result.size)}).")
     say(f"SHA-256: {result.sha256}")
     if result.format in ("wacz", "warc.gz"):
         say(

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from recorder.cli.shared import count, say
+from recorder.text.sizes import size
 
 if TYPE_CHECKING:
     from recorder.model.answers import Node, Trace
@@ -23,16 +24,6 @@ _DEEPEST = 12
 
 def when(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
-
-
-def size(number: int) -> str:
-    return (
-        f"{number / 1e6:.1f} MB"
-        if number >= 1e6
-        else f"{number / 1e3:.0f} KB"
-        if number >= 1e3
-        else f"{number} bytes"
-    )
 
 
 def _evidence(evidence: Evidence) -> str:
@@ -116,16 +107,14 @@ def check(report: CheckReport) -> None:
         _changes(report.diff)
     for fact in report.facts:
         if fact.change != "unchanged" or fact.review_state != "accepted":
-            say(f"{_INDENT}{fact.review_state}: {fact_change(fact)}")
+            details(f"{fact.review_state}: {fact_change(fact)}", *(f"  {why}" for why in fact.reasons))
 
 
 def fact_change(fact: FactComparison | FactVersion) -> str:
     conditions = "".join(f", {name} {value}" for name, value in fact.conditions.items())
     was = f"{fact.previous_value} → " if fact.previous_value and fact.previous_value != fact.value else ""
     change = f" ({fact.change.replace('_', ' ')})" if fact.change else ""
-    return (
-        f"{fact.field}{conditions}: {was}{fact.value or 'no value'}{change}. {' '.join(fact.reasons)}".strip()
-    )
+    return f"{fact.field}{conditions}: {was}{fact.value or 'no value'}{change}"
 
 
 def details(*lines: object) -> None:

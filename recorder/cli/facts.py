@@ -36,6 +36,7 @@ def _print(versions: list[FactVersion], as_json: bool) -> None:
     for each in () if as_json else versions:
         say(f"{each.fact_id}  {describe.fact_change(each)}", each.state)
         describe.details(
+            *(each.reasons if not each.reviews else ()),
             each.statement and f'"{each.statement}"',
             "  ".join(filter(None, (each.url, each.section, each.passage_id))),
             *(

@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,7 +18,6 @@ from recorder.cli.shared import (
     suggest,
     warn,
 )
-from recorder.model.errors import NotFoundError
 
 
 @click.command("list")
@@ -121,6 +121,7 @@ def text(id: str, main: bool, markdown: bool, chunks: bool, as_json: bool) -> No
 @click.argument("words", nargs=-1, required=True)
 @selection_options
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@click.option("--current", is_flag=True, help="Only the current versions of registered sources.")
 @common_options
 def search(words: tuple[str, ...], as_json: bool, **selection: Any) -> None:
     """Find the chunks of text that hold all these words, best first.
@@ -139,14 +140,22 @@ def search(words: tuple[str, ...], as_json: bool, **selection: Any) -> None:
 
 
 @click.command()
-@click.option("--port", type=int, default=8001, show_default=True)
+@click.argument("dataset", required=False, type=click.Path(exists=True, dir_okay=False))
+@click.option("--port", type=click.IntRange(0, 65535), default=8001, show_default=True)
 @click.option("--open", "opens", is_flag=True, help="Open it in your browser.")
 @archive_option
-def browse(port: int, opens: bool) -> None:
-    """Open the index in Datasette, on this machine only."""
-    from recorder.cli.datasette_server import serve
+def browse(dataset: str | None, port: int, opens: bool) -> None:
+    """Read the evidence in your browser, on this machine only.
 
-    archive = open_archive()
-    if not archive.list(limit=1):
-        raise NotFoundError(f"{archive.path} has no captures yet. Try: {suggest('capture', 'URL')}")
-    serve(archive.path / "index.db", port, opens)
+    \b
+      recorder browse --open
+      recorder browse case.db
+    """
+    from recorder.web.server import serve
+
+    def announce(address: str) -> None:
+        warn(f"Browse the evidence at {address} (Ctrl-C stops).")
+        if opens:
+            click.launch(address)
+
+    serve(Path(dataset) if dataset else open_archive().path, port, announce)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -18,21 +19,25 @@ from recorder.model.text import Chunk, Text
 from recorder.model.watch import Source
 from recorder.store.catalogue import Catalogue
 
+_MADE_FROM = (
+    "SELECT input_id FROM provenance WHERE id = ? AND relation NOT IN ('wasRevisionOf', 'wasInfluencedBy')"
+)
 _LABEL_LENGTH = 200
 _ACTIVITIES = ("capture", "review")
 # Only a passage whose page was captured again can have been overtaken, and only a fact that has a successor.
 _AT_RISK = """
-SELECT DISTINCT cited_by, passage_id, fact_id, passages.url, claim_id,
-    coalesce(claims.answer_id, answers.answer_id) AS answer_id, coalesce(claims.text, answers.text) AS text
+SELECT DISTINCT passage_id, fact_id, passages.url, claim_id, answers.answer_id,
+    coalesce(claims.text, answers.text, question, '') AS text
 FROM citations JOIN passages USING (passage_id) JOIN captures USING (capture_id)
 LEFT JOIN claims ON claim_id = cited_by
-LEFT JOIN answers ON answers.answer_id = cited_by AND action IS NOT NULL
-WHERE (support_status IN ('supported', 'partially_supported') OR answers.answer_id IS NOT NULL) AND (
+JOIN answers ON answers.answer_id = coalesce(claims.answer_id, cited_by)
+WHERE {which} AND (
     fact_id IS NOT NULL
     OR captured_at < (SELECT max(captured_at) FROM captures AS later WHERE later.url = captures.url)
 )
 ORDER BY citations.rowid DESC
 """
+_OF_ONE = "cited_by >= ?1 AND cited_by < ?1 || '~'"
 
 
 def trace(catalogue: Catalogue, reference: str) -> Trace:
@@ -42,6 +47,14 @@ def trace(catalogue: Catalogue, reference: str) -> Trace:
     return Trace(
         id=start, nodes=tuple(_node(catalogue, each) for each in ids), inputs=tuple(inputs), uses=tuple(uses)
     )
+
+
+def inputs_of(catalogue: Catalogue, record_id: str) -> list[Node]:
+    """A record and the evidence that it came from, nearest first, without earlier versions of it."""
+    ids = [record_id]
+    for each in ids:
+        ids += catalogue.ids(_MADE_FROM, each)
+    return [_node(catalogue, each) for each in ids]
 
 
 def _own_id(found: object) -> str:
@@ -142,15 +155,22 @@ def _iri(kind: str, name: str) -> str:
 
 
 def superseded(upkeep: Upkeep, now: datetime, answer_id: str | None = None) -> Iterator[Superseded]:
-    """The claims and decisions that were let through, and rest on what is no longer so. Newest first."""
-    catalogue = upkeep.catalogue
-    for row in catalogue.store.index.query(_AT_RISK):
-        if answer_id in (None, row["answer_id"]):
-            loss = upkeep.present(catalogue.passage(row["passage_id"]), now).loss
-            if reason := loss or (
-                row["fact_id"] and _why_replaced(catalogue, catalogue.one(row["fact_id"], Fact), now)
-            ):
-                yield Superseded.model_validate(row | {"reason": reason})
+    """Newest first.
+
+    A passage that an answer was only given is listed if no claim of it cites that passage.
+    """
+    catalogue, listed = upkeep.catalogue, set[tuple[str, str]]()
+    loss = cache(lambda passage_id: upkeep.present(catalogue.passage(passage_id), now).loss)
+    replaced = cache(lambda fact_id: fact_id and _why_replaced(catalogue, catalogue.one(fact_id, Fact), now))
+    for row in catalogue.store.index.query(
+        _AT_RISK.format(which=_OF_ONE if answer_id else "?1 IS NULL"), (answer_id,)
+    ):
+        use = row["answer_id"], row["passage_id"]
+        if (row["claim_id"] or use not in listed) and (
+            reason := loss(row["passage_id"]) or replaced(row["fact_id"])
+        ):
+            listed.add(use)
+            yield Superseded.model_validate(row | {"reason": reason})
 
 
 def _why_replaced(catalogue: Catalogue, fact: Fact, now: datetime) -> str | None:

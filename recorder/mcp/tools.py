@@ -76,12 +76,13 @@ class Tools:
         site: str | None = None,
         since: str | None = None,
         limit: Annotated[int, Field(ge=1, le=200)] = 20,
+        current: Annotated[bool, Field(description="Only the current versions of approved sources.")] = False,
     ) -> Reply:
         """Find chunks that hold all these words in the pages recorded so far, old versions too.
 
         It does not search the web.
         """
-        hits = self._archive.search(words, site=site, since=since, limit=limit)
+        hits = self._archive.search(words, site=site, since=since, limit=limit, current=current)
         fields = {"chunk_id", "capture_id", "url", "title", "captured_at", "snippet"}
         return self._pager.reply(
             {}, (hit.model_dump(mode="json", include=fields) | {"section": str(hit.locator)} for hit in hits)

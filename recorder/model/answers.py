@@ -110,7 +110,7 @@ class Trace(Frozen):
 
 
 class Superseded(Frozen):
-    """A claim or decision whose evidence has since been overtaken."""
+    """An answer, a claim of one, or a decision, whose evidence has since been overtaken."""
 
     answer_id: str
     claim_id: str | None

@@ -71,6 +71,17 @@ class Timestamp(Entry):
     """The authority's whole response, in Base64."""
 
 
+class RecordCheck(Frozen):
+    """Whether one capture's own records are as they were sealed."""
+
+    ok: bool
+    faults: tuple[str, ...]
+    files: int
+    custody: tuple[Custody, ...]
+    """Empty if seals could not be checked, as in an exported dataset."""
+    is_own_key: bool
+
+
 class Finding(Frozen):
     file: str
     offset: int | None = None

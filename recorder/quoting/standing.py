@@ -40,7 +40,7 @@ class Attacher:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self._alignment = lru_cache(4)(self._align)
-        self._dom_pages: dict[str, Page] = {}
+        self._dom_page = lru_cache(1)(self._read_dom)
 
     def _align(self, old: Text, new: Text, loose: bool) -> Alignment:
         return Alignment(self.catalogue.page(old), self.catalogue.page(new), loose)
@@ -57,18 +57,18 @@ class Attacher:
             return Verdict("exact", origin.span)
         return attach(self._alignment(origin.text, text, origin.mode != mode), origin.span)
 
-    def dom_page(self, dom: Evidence) -> Page:
+    def _read_dom(self, evidence_id: str) -> Page:
         """All the text in a stored DOM, shown or not."""
-        if dom.evidence_id not in self._dom_pages:
-            try:
-                extracted = extract_html(markup(self.catalogue.store, dom) or "")
-            except LimitError:
-                extracted = extract_html("")
-            self._dom_pages = {dom.evidence_id: Page(extracted.text, extracted.blocks)}
-        return self._dom_pages[dom.evidence_id]
+        try:
+            extracted = extract_html(markup(self.catalogue.store, self.catalogue.evidence(evidence_id)) or "")
+        except LimitError:
+            extracted = extract_html("")
+        return Page(extracted.text, extracted.blocks)
 
     def is_hidden(self, quote: str, dom: Evidence, text: Text) -> bool:
-        return bool(find(self.dom_page(dom), quote)) and not find(self.catalogue.page(text), quote)
+        return bool(find(self._dom_page(dom.evidence_id), quote)) and not find(
+            self.catalogue.page(text), quote
+        )
 
     def attachments(
         self,

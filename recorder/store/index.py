@@ -9,11 +9,12 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from recorder.model.base import Content
+from recorder.model.base import Content, Entry
 from recorder.model.errors import DamageError, StorageError
 from recorder.model.text import Outline, Text
+from recorder.model.version import APPLICATION_ID
 from recorder.store.entries import read_entry
-from recorder.store.rows import INDEX_VERSION, body_number, commit_row, rows_of, searchable, texts_of
+from recorder.store.rows import INDEX_VERSION, Row, body_number, commit_row, rows_of, searchable, texts_of
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
@@ -88,8 +89,10 @@ class Index:
         for kind, name in self._connection.execute(existing).fetchall():
             if not name.startswith("sqlite_"):
                 self._connection.execute(f'DROP {kind} IF EXISTS "{name}"')
-        for statement in Path(__file__).with_name("schema.sql").read_text().split(";"):
-            self._connection.execute(statement)
+        for name in ("schema.sql", "views.sql"):
+            for statement in Path(__file__).with_name(name).read_text().split(";"):
+                self._connection.execute(statement)
+        self._connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self._connection.execute(f"PRAGMA user_version = {INDEX_VERSION}")
 
     def apply(
@@ -104,13 +107,16 @@ class Index:
         for record in records:
             try:
                 entry = read_entry(record)
-                for table, row in rows_of(record, entry, number):
-                    self._insert(table, row)
-                for text in texts_of(entry):
-                    self._add_blocks(text, read)
+                self.add(rows_of(record, entry, number), entry, read)
             except (ValueError, DamageError):  # the rest of a damaged archive stays readable
                 damaged = True
         self._insert("commits", commit_row(number, sealed, damaged))
+
+    def add(self, rows: Iterable[Row], entry: Entry | None, read: Callable[[Content], bytes]) -> None:
+        for table, row in rows:
+            self._insert(table, row)
+        for text in texts_of(entry):
+            self._add_blocks(text, read)
 
     def _insert(self, table: str, row: dict[str, Any]) -> None:
         columns, marks = ", ".join(row), ", ".join("?" * len(row))

@@ -107,3 +107,8 @@ def fingerprint_in(pem: bytes) -> str | None:
     except (ValueError, UnsupportedAlgorithm):
         return None
     return fingerprint(encode_public(key)) if isinstance(key, ec.EllipticCurvePublicKey) else None
+
+
+def own_fingerprints() -> set[str]:
+    """The user's, if they have a key. None is made."""
+    return {fingerprint(user_key().public)} if key_path().is_file() else set()

@@ -11,6 +11,7 @@ from recorder.model.batch import Batch, BatchEnd
 from recorder.model.evidence import Capture, Extraction
 from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
+from recorder.model.moments import interval_of
 from recorder.model.passage import Passage, Standing
 from recorder.model.text import Text
 from recorder.model.urls import endpoint
@@ -19,8 +20,8 @@ from recorder.store.keys import fingerprint
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
-# Raise it with any change to schema.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 3
+# Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
+INDEX_VERSION = 5
 TABLES = (
     "payloads",
     "entries",
@@ -79,18 +80,18 @@ def rows_of(record: Stored, entry: Entry | None, commit: int) -> Iterator[Row]:
     if record.type in ("response", "resource"):
         payload = {"sha256": record.payload_digest, "uri": record.uri}
         yield "payloads", payload | {"commit_number": commit, "offset": record.offset}
-    if entry is None:
-        return
+    if entry:
+        yield from entry_rows(entry, commit, record.offset, record.head_digest)
+
+
+def entry_rows(entry: Entry, commit: int, offset: int, head_digest: str) -> Iterator[Row]:
     about = {"id": entry.id, "kind": entry.kind, "created_at": iso(entry.created_at), "actor": entry.actor}
-    yield (
-        "entries",
-        about | {"commit_number": commit, "offset": record.offset, "head_digest": record.head_digest},
-    )
-    for table, row in _entry_rows(entry):
+    yield "entries", about | {"commit_number": commit, "offset": offset, "head_digest": head_digest}
+    for table, row in _rows_by_kind(entry):
         yield table, row | {"commit_number": commit}
 
 
-def _entry_rows(entry: Entry) -> Iterator[Row]:
+def _rows_by_kind(entry: Entry) -> Iterator[Row]:
     if isinstance(entry, Capture):
         yield from _capture_rows(entry)
     for text in texts_of(entry):
@@ -104,7 +105,11 @@ def _entry_rows(entry: Entry) -> Iterator[Row]:
         yield "standings", row | {"entry_id": entry.id}
     elif isinstance(entry, Source):
         about = entry.settings
-        row = {"name": about.name.casefold(), "organisation": about.organisation, "tier": about.tier}
+        row = {
+            "name": about.name.casefold(),
+            **about.model_dump(include={"organisation", "audience", "tier"}),
+        }
+        row["interval_seconds"] = int(interval_of(about.update_pattern).total_seconds())
         yield (
             "sources",
             row | {"source_id": entry.id, "urls": json.dumps(about.urls), "retired": entry.retired},

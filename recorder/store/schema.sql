@@ -10,14 +10,14 @@ CREATE TABLE entries (
     kind TEXT NOT NULL,
     created_at TEXT NOT NULL,
     actor TEXT,
-    commit_number INTEGER NOT NULL REFERENCES commits,
+    commit_number INTEGER NOT NULL REFERENCES commits (number),
     offset INTEGER NOT NULL,
     head_digest TEXT NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX entries_by_commit ON entries (commit_number);
 CREATE INDEX entries_by_kind ON entries (kind, commit_number);
 CREATE TABLE payloads (
-    commit_number INTEGER NOT NULL REFERENCES commits,
+    commit_number INTEGER NOT NULL REFERENCES commits (number),
     offset INTEGER NOT NULL,
     sha256 TEXT NOT NULL,
     uri TEXT NOT NULL,
@@ -38,33 +38,36 @@ CREATE TABLE captures (
     profile TEXT,
     imported_from TEXT,
     batch_id TEXT,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX captures_by_url ON captures (url, captured_at);
 CREATE INDEX captures_by_final_url ON captures (final_url);
 CREATE INDEX captures_by_batch ON captures (batch_id) WHERE batch_id IS NOT NULL;
+CREATE INDEX captures_by_host ON captures (host);
+CREATE INDEX captures_by_outcome ON captures (outcome);
+CREATE INDEX captures_by_case ON captures (case_label);
 CREATE INDEX captures_by_time ON captures (captured_at);
 CREATE INDEX captures_by_commit ON captures (commit_number);
 CREATE TABLE evidence (
     evidence_id TEXT PRIMARY KEY,
-    capture_id TEXT NOT NULL REFERENCES captures,
+    capture_id TEXT NOT NULL REFERENCES captures (capture_id),
     mode TEXT NOT NULL,
     untouched INTEGER NOT NULL,
     media_type TEXT,
     size INTEGER NOT NULL,
     sha256 TEXT,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX evidence_by_capture ON evidence (capture_id);
 CREATE INDEX evidence_by_commit ON evidence (commit_number);
 CREATE TABLE texts (
     text_id TEXT NOT NULL,
-    evidence_id TEXT NOT NULL REFERENCES evidence,
-    entry_id TEXT NOT NULL REFERENCES entries,
+    evidence_id TEXT NOT NULL REFERENCES evidence (evidence_id),
+    entry_id TEXT NOT NULL REFERENCES entries (id),
     extractor_version INTEGER NOT NULL,
     sha256 TEXT NOT NULL,
     body INTEGER NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX texts_by_evidence ON texts (evidence_id);
 CREATE INDEX texts_by_id ON texts (text_id);
@@ -82,8 +85,8 @@ CREATE VIRTUAL TABLE blocks_fts USING fts5 (
 );
 CREATE TABLE passages (
     passage_id TEXT PRIMARY KEY,
-    capture_id TEXT NOT NULL REFERENCES captures,
-    evidence_id TEXT NOT NULL REFERENCES evidence,
+    capture_id TEXT NOT NULL REFERENCES captures (capture_id),
+    evidence_id TEXT NOT NULL REFERENCES evidence (evidence_id),
     text_id TEXT NOT NULL,
     url TEXT NOT NULL,
     exact TEXT NOT NULL,
@@ -91,89 +94,94 @@ CREATE TABLE passages (
     end INTEGER NOT NULL,
     locator TEXT NOT NULL,
     script_only INTEGER,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX passages_by_capture ON passages (capture_id);
 CREATE INDEX passages_by_text ON passages (text_id, start);
 CREATE INDEX passages_by_url ON passages (url);
 CREATE INDEX passages_by_commit ON passages (commit_number);
 CREATE TABLE standings (
-    entry_id TEXT PRIMARY KEY REFERENCES entries,
-    passage_id TEXT NOT NULL REFERENCES passages,
-    capture_id TEXT NOT NULL REFERENCES captures,
+    entry_id TEXT PRIMARY KEY,
+    passage_id TEXT NOT NULL REFERENCES passages (passage_id),
+    capture_id TEXT NOT NULL REFERENCES captures (capture_id),
     state TEXT,
     holds INTEGER NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX standings_by_passage ON standings (passage_id);
+CREATE INDEX standings_lost ON standings (holds) WHERE NOT holds;
 CREATE INDEX standings_by_capture ON standings (capture_id);
 CREATE INDEX standings_by_commit ON standings (commit_number);
 CREATE TABLE sources (
-    source_id TEXT PRIMARY KEY REFERENCES entries,
+    source_id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
     organisation TEXT,
+    audience TEXT,
     tier TEXT NOT NULL,
+    interval_seconds INTEGER NOT NULL,
     urls TEXT NOT NULL,
     retired INTEGER NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX sources_by_commit ON sources (commit_number);
+CREATE INDEX sources_by_audience ON sources (audience) WHERE audience IS NOT NULL;
 CREATE INDEX sources_by_name ON sources (name);
 CREATE TABLE source_urls (
-    source_id TEXT NOT NULL REFERENCES sources,
+    source_id TEXT NOT NULL REFERENCES sources (source_id),
     url TEXT NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX source_urls_by_url ON source_urls (url);
 CREATE INDEX source_urls_by_source ON source_urls (source_id);
 CREATE INDEX source_urls_by_commit ON source_urls (commit_number);
 CREATE TABLE checks (
-    check_id TEXT NOT NULL REFERENCES entries,
+    check_id TEXT NOT NULL REFERENCES entries (id),
     source TEXT NOT NULL,
     url TEXT NOT NULL,
     checked_at TEXT NOT NULL,
     result TEXT NOT NULL,
     reason TEXT,
-    new_capture_id TEXT REFERENCES captures,
-    version_id TEXT REFERENCES captures,
+    new_capture_id TEXT REFERENCES captures (capture_id),
+    version_id TEXT REFERENCES captures (capture_id),
     has_alert INTEGER NOT NULL,
     notify TEXT NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX checks_by_url ON checks (url);
 CREATE INDEX checks_by_time ON checks (url, checked_at);
 CREATE INDEX checks_by_version ON checks (version_id, checked_at);
+CREATE INDEX checks_failed ON checks (result) WHERE result = 'could_not_check';
 CREATE INDEX checks_with_alerts ON checks (has_alert) WHERE has_alert;
 CREATE INDEX checks_by_commit ON checks (commit_number);
 CREATE TABLE deliveries (
     check_id TEXT NOT NULL,
     target TEXT NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX deliveries_by_commit ON deliveries (commit_number);
 CREATE TABLE batches (
     batch_id TEXT NOT NULL,
     request_sha256 TEXT,
     ended INTEGER NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX batches_by_id ON batches (batch_id);
 CREATE INDEX batches_by_request ON batches (request_sha256);
 CREATE INDEX batches_by_commit ON batches (commit_number);
 CREATE TABLE families (
-    family_id TEXT PRIMARY KEY REFERENCES entries,
+    family_id TEXT PRIMARY KEY,
     field TEXT NOT NULL,
     type TEXT NOT NULL,
     description TEXT,
     consequence TEXT NOT NULL,
     freshness_window TEXT NOT NULL,
     created_at TEXT NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX families_by_field ON families (field);
 CREATE INDEX families_by_commit ON families (commit_number);
 CREATE TABLE facts (
-    fact_id TEXT PRIMARY KEY REFERENCES entries,
+    fact_id TEXT PRIMARY KEY,
     field TEXT NOT NULL,
     value TEXT,
     conditions TEXT NOT NULL,
@@ -183,12 +191,12 @@ CREATE TABLE facts (
     origin TEXT NOT NULL,
     url TEXT,
     created_at TEXT NOT NULL,
-    passage_id TEXT REFERENCES passages,
-    capture_id TEXT REFERENCES captures,
-    source_id TEXT REFERENCES sources,
-    family_id TEXT NOT NULL REFERENCES families,
-    predecessor_id TEXT REFERENCES facts,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    passage_id TEXT REFERENCES passages (passage_id),
+    capture_id TEXT REFERENCES captures (capture_id),
+    source_id TEXT REFERENCES sources (source_id),
+    family_id TEXT NOT NULL REFERENCES families (family_id),
+    predecessor_id TEXT REFERENCES facts (fact_id),
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX facts_by_field ON facts (field, url, conditions);
 CREATE INDEX facts_once_pending ON facts (review_state) WHERE review_state = 'pending';
@@ -199,75 +207,43 @@ CREATE INDEX facts_by_family ON facts (family_id);
 CREATE INDEX facts_by_predecessor ON facts (predecessor_id);
 CREATE INDEX facts_by_commit ON facts (commit_number);
 CREATE TABLE reviews (
-    review_id TEXT PRIMARY KEY REFERENCES entries,
-    fact_id TEXT NOT NULL REFERENCES facts,
+    review_id TEXT PRIMARY KEY,
+    fact_id TEXT NOT NULL REFERENCES facts (fact_id),
     decision TEXT NOT NULL,
     reviewer TEXT NOT NULL,
     reason TEXT NOT NULL,
     created_at TEXT NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX reviews_by_fact ON reviews (fact_id);
 CREATE INDEX reviews_by_commit ON reviews (commit_number);
 CREATE TABLE answers (
-    answer_id TEXT PRIMARY KEY REFERENCES entries,
+    answer_id TEXT PRIMARY KEY,
     question TEXT,
     text TEXT,
     action TEXT,
     created_at TEXT NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX answers_by_commit ON answers (commit_number);
 CREATE TABLE claims (
     claim_id TEXT PRIMARY KEY,
-    answer_id TEXT NOT NULL REFERENCES answers,
+    answer_id TEXT NOT NULL REFERENCES answers (answer_id),
     text TEXT NOT NULL,
     support_status TEXT NOT NULL,
     reasons TEXT NOT NULL,
     decided_by TEXT NOT NULL,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX claims_by_answer ON claims (answer_id);
 CREATE INDEX claims_by_commit ON claims (commit_number);
 CREATE TABLE citations (
     cited_by TEXT NOT NULL,
-    passage_id TEXT NOT NULL REFERENCES passages,
-    fact_id TEXT REFERENCES facts,
-    commit_number INTEGER NOT NULL REFERENCES commits
+    passage_id TEXT NOT NULL REFERENCES passages (passage_id),
+    fact_id TEXT REFERENCES facts (fact_id),
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX citations_by_user ON citations (cited_by);
 CREATE INDEX citations_by_passage ON citations (passage_id);
 CREATE INDEX citations_by_fact ON citations (fact_id) WHERE fact_id IS NOT NULL;
 CREATE INDEX citations_by_commit ON citations (commit_number);
-CREATE VIEW fact_versions AS
-SELECT facts.rowid AS number, *,
-    coalesce(
-        (SELECT decision FROM reviews WHERE reviews.fact_id = facts.fact_id ORDER BY rowid DESC LIMIT 1),
-        review_state
-    ) AS state,
-    (SELECT created_at FROM facts AS later
-     WHERE (later.field, later.url, later.conditions) = (facts.field, facts.url, facts.conditions)
-        AND later.rowid > facts.rowid AND 'proposal' NOT IN (later.origin, facts.origin)
-     ORDER BY later.rowid LIMIT 1) AS superseded_at
-FROM facts;
-CREATE VIEW facts_awaiting_review AS
-SELECT fact_id, field, conditions, value, change, url, created_at FROM fact_versions
-WHERE review_state = 'pending' AND state = 'pending' AND superseded_at IS NULL;
-CREATE VIEW provenance (id, relation, input_id) AS
-SELECT evidence_id, 'wasGeneratedBy', capture_id FROM evidence
-UNION ALL SELECT text_id, 'wasDerivedFrom', evidence_id FROM texts
-UNION ALL SELECT passage_id, 'wasQuotedFrom', text_id FROM passages
-UNION ALL SELECT fact_id, 'wasDerivedFrom', passage_id FROM facts WHERE passage_id IS NOT NULL
-UNION ALL SELECT fact_id, 'wasInfluencedBy', source_id FROM facts WHERE source_id IS NOT NULL
-UNION ALL SELECT fact_id, 'wasInfluencedBy', family_id FROM facts
-UNION ALL SELECT fact_id, 'wasRevisionOf', predecessor_id FROM facts WHERE predecessor_id IS NOT NULL
-UNION ALL SELECT review_id, 'used', fact_id FROM reviews
-UNION ALL SELECT cited_by, 'wasDerivedFrom', passage_id FROM citations
-UNION ALL SELECT cited_by, 'wasDerivedFrom', fact_id FROM citations WHERE fact_id IS NOT NULL
-UNION ALL SELECT answer_id, 'hadMember', claim_id FROM claims;
-CREATE VIEW chunks AS
-SELECT texts.text_id || '.' || blocks.number AS chunk_id, capture_id, evidence_id, mode, url, blocks.text
-FROM texts
-JOIN blocks USING (body)
-JOIN evidence USING (evidence_id)
-JOIN captures USING (capture_id);

@@ -1,10 +1,7 @@
 """A difference as one HTML file, with the changed regions marked on both screenshots."""
 
-import base64
-import io
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import ImageDraw
 
 from recorder.model.evidence import Capture
@@ -12,6 +9,7 @@ from recorder.model.text import Box
 from recorder.model.watch import Diff
 from recorder.quoting.content import picture
 from recorder.store.catalogue import Catalogue
+from recorder.text.templates import data_url, jpeg, template
 
 MAX_ROWS = 12_000
 _MARGIN = 600
@@ -32,8 +30,7 @@ def _marked(
     for box in boxes:
         corners = box.x - 2, box.y - top - 1, box.x + box.width + 2, box.y + box.height - top + 1
         pen.rectangle(corners, fill=(*colour, 40), outline=colour, width=3)
-    image.save(jpeg := io.BytesIO(), "JPEG", quality=85)
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    return data_url(jpeg(image))
 
 
 def comparison(catalogue: Catalogue, diff: Diff) -> bytes:
@@ -46,11 +43,5 @@ def comparison(catalogue: Catalogue, diff: Diff) -> bytes:
         ("Before", old, _marked(catalogue, old, old_boxes, top, (200, 30, 30))),
         ("After", new, _marked(catalogue, new, new_boxes, top, (20, 130, 50))),
     ]
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-    )
-    return (
-        environment.get_template("comparison.html")
-        .render(diff=diff, sides=sides, top=top, most_rows=MAX_ROWS)
-        .encode()
-    )
+    page = template(Path(__file__).with_name("comparison.html"))
+    return page.render(diff=diff, sides=sides, top=top, most_rows=MAX_ROWS).encode()

@@ -55,8 +55,8 @@ def candidate(
     dates = _by_kind(page_dates(catalogue, capture)) | {"event": event}
     status, reasons, used = assess(dates, capture.started_at, policy, last_change, now)
     fault: str | None
-    if doubt := next((each.doubt for each in found if each.doubt), None):
-        fault = f"Its value cannot be read: {doubt}."
+    if doubt := next(filter(None, (each.doubt or each.unclear_period for each in found)), None):
+        fault = f"Its value cannot be relied on: {doubt}."
     elif len(in_text) > 1:
         fault = f"It states several values: {', '.join(map(str, in_text[:10]))}."
     elif in_text and len(values) > 1:

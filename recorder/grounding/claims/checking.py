@@ -27,6 +27,7 @@ from recorder.text.files import read_text, read_text_file
 from recorder.text.markdown import without_fence
 from recorder.watch.registry import source_of
 
+_AUDIENCES = "SELECT DISTINCT audience FROM sources WHERE audience IS NOT NULL"
 _FACTS_WITHIN = """
 SELECT fact_id FROM passages JOIN fact_versions USING (passage_id)
 WHERE text_id = ? AND start < ? AND end > ? AND state = 'accepted'
@@ -177,7 +178,9 @@ class Checker:
         touched = [*statements(catalogue.page(text), text.language, passage.start, passage.end)]
         headings = dict.fromkeys(heading for each in touched for heading in each.headings)
         facts = catalogue.ids(_FACTS_WITHIN, passage.text_id, passage.end, passage.start)
-        excerpt = Excerpt([*_spellings(touched)], [*headings], text.language)
+        audience = source.settings.audience if source else None
+        others = catalogue.ids(_AUDIENCES) if audience else []
+        excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others)
         return _Cited(
             citation, fault, is_hidden(passage), excerpt, [catalogue.one(each, Fact) for each in facts]
         )

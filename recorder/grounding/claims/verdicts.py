@@ -1,11 +1,12 @@
 """The verdict on one claim, given the evidence that still holds. Pure but for the judge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from recorder.grounding.claims.matching import states_fact, verbatim
 from recorder.grounding.claims.mismatches import Words, mismatches
 from recorder.grounding.judge import Judge
+from recorder.grounding.wording import affirms
 from recorder.model.answers import Support
 from recorder.model.facts import Fact, FamilySettings
 
@@ -17,6 +18,8 @@ class Excerpt(NamedTuple):
     """The spellings of each, the fullest first."""
     context: Sequence[str]
     language: str | None
+    audience: str | None = None
+    other_audiences: Sequence[str] = ()
 
 
 class Accepted(NamedTuple):
@@ -47,7 +50,7 @@ def weigh(
         return Verdict("supported", ("The cited passage says so word for word.",), "verbatim")
     evidence = [Words(spellings[0], each.language) for each in excerpts for spellings in each.statements]
     context = [Words(text, each.language) for each in excerpts for text in each.context]
-    if faults := mismatches(claim, evidence, context):
+    if faults := mismatches(claim, evidence, context) or [*_other_audience(claim, excerpts)]:
         return Verdict("unsupported", tuple(faults))
     if judge := find_judge():
         return _judged(judge, claim, excerpts)
@@ -62,6 +65,19 @@ def weigh(
         "unsupported",
         ("It is neither a cited statement word for word nor an accepted fact, and no judge is installed.",),
     )
+
+
+def _other_audience(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[str]:
+    """One category's page says nothing of another category, unless it names that one."""
+    if not all(each.audience for each in excerpts):
+        return
+    cited = [
+        words for each in excerpts for words in (each.audience or "", *(one[0] for one in each.statements))
+    ]
+    for other in dict.fromkeys(name for each in excerpts for name in each.other_audiences):
+        if affirms(claim, other) and not any(affirms(words, other) for words in cited):
+            own = excerpts[0].audience
+            yield f"The claim is about the audience {other!r}, and its source is for {own!r}."
 
 
 def _judged(judge: Judge, claim: str, excerpts: Sequence[Excerpt]) -> Verdict:

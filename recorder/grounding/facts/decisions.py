@@ -52,6 +52,8 @@ def why_review(family: FamilySettings, change: FactChange, found: Finding) -> st
     """None if what a rule has read may be accepted as it is."""
     if change in ("unchanged", "formatting_only"):
         return None
+    if found.unclear_period:
+        return f"Accept it only if it is in force now: {found.unclear_period}."
     if change == "source_conflict":
         return "Another source states another value."
     if change == "applicability_changed":
@@ -59,7 +61,7 @@ def why_review(family: FamilySettings, change: FactChange, found: Finding) -> st
     if change == "value_changed" and (
         family.consequence != "low" or family.type not in ("text", "vocabulary")
     ):
-        return "The value has changed."
+        return "A change of this value is high impact."
     if family.consequence == "high":
         return "It is the first value of a high-consequence fact."
     if family.type != "text" and NEGATION.search(found.statement.words):

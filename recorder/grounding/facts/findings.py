@@ -20,6 +20,8 @@ class Finding(NamedTuple):
     effective_from: date | None
     effective_until: date | None
     doubt: str | None
+    """Why the value cannot be relied on."""
+    unclear_period: str | None
 
     def is_in_force(self, day: date) -> bool:
         return (self.effective_from or day) <= day < (self.effective_until or date.max)
@@ -49,7 +51,8 @@ def _finding(page: Page, shape: Shape, statement: Statement, value: Stated) -> F
         wording,
         first,
         until,
-        value.doubt or doubt,
+        value.doubt,
+        doubt,
     )
 
 

@@ -1,0 +1,140 @@
+"""A stand-alone SQLite file: the index's tables for some captures, with their entries and files inside."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+
+from recorder.model.base import Content, Entry, sha256
+from recorder.model.errors import DamageError, InputError, NotFoundError, StorageError
+from recorder.model.evidence import Capture
+from recorder.model.records import Draft
+from recorder.model.version import APPLICATION_ID, ARCHIVE_FORMAT
+from recorder.store.entries import KINDS
+from recorder.store.files import Folder
+from recorder.store.index import Index
+from recorder.store.rows import entry_rows
+from recorder.store.store import Store
+
+_TABLES = f"""
+CREATE TABLE dataset (format INTEGER NOT NULL);
+INSERT INTO dataset VALUES ({ARCHIVE_FORMAT});
+CREATE TABLE documents (
+    id TEXT PRIMARY KEY, kind TEXT NOT NULL, json TEXT NOT NULL, commit_number INTEGER NOT NULL
+);
+CREATE TABLE files (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE screenshots (
+    capture_id TEXT NOT NULL REFERENCES captures (capture_id),
+    evidence_id TEXT NOT NULL REFERENCES evidence (evidence_id),
+    tile INTEGER NOT NULL,
+    sha256 TEXT NOT NULL REFERENCES files (sha256)
+);
+CREATE VIEW pictures AS
+SELECT capture_id, evidence_id, tile, content AS png FROM screenshots JOIN files USING (sha256);
+PRAGMA journal_mode = DELETE;
+"""
+
+
+def write_dataset(store: Store, entry_ids: Sequence[str], file: Path) -> None:
+    def rows(entry_id: str) -> dict[str, int]:
+        return store.index.query("SELECT commit_number FROM entries WHERE id = ?", (entry_id,))[0]
+
+    with closing(Index(file)) as index, index.transaction(afresh=True):
+        for entry_id in entry_ids:
+            entry, number = store.entry(entry_id), rows(entry_id)["commit_number"]
+            commits = store.index.query("SELECT * FROM commits WHERE number = ?", (number,))
+            index.add([("commits", commits[0]), *_rows(entry, number)], entry, store.payload)
+    try:
+        with closing(sqlite3.connect(file)) as database:
+            database.executescript(_TABLES)
+            for entry_id in entry_ids:
+                _add_document(database, store, store.entry(entry_id), rows(entry_id)["commit_number"])
+            database.commit()
+    except sqlite3.Error as error:
+        raise StorageError(f"Cannot write the dataset: {error}.") from None
+
+
+def _rows(entry: Entry, commit: int) -> Iterable[tuple[str, dict[str, object]]]:
+    """There is no WARC header here, so the entry's own JSON is what is digested."""
+    return entry_rows(entry, commit, 0, sha256(entry.model_dump_json().encode()))
+
+
+def _add_document(database: sqlite3.Connection, store: Store, entry: Entry, commit: int) -> None:
+    database.execute(
+        "INSERT INTO documents VALUES (?, ?, ?, ?)", (entry.id, entry.kind, entry.model_dump_json(), commit)
+    )
+    for content in entry.contents():
+        if not database.execute("SELECT 1 FROM files WHERE sha256 = ?", (content.sha256,)).fetchone():
+            database.execute("INSERT INTO files VALUES (?, ?)", (content.sha256, store.payload(content)))
+    for evidence in entry.all_evidence() if isinstance(entry, Capture) else ():
+        tiles = enumerate(evidence.parts if evidence.picture else (), 1)
+        rows = [(entry.id, evidence.evidence_id, number, part.sha256) for number, part in tiles]
+        database.executemany("INSERT INTO screenshots VALUES (?, ?, ?, ?)", rows)
+
+
+class Dataset(Store):
+    """Reads such a file in place of an archive's folder."""
+
+    @cached_property
+    def _file(self) -> Index:
+        try:
+            file = Index(self.folder.path, frozen=True)
+            is_ours = file.value("PRAGMA application_id") == APPLICATION_ID
+            version = file.value("SELECT format FROM dataset") if is_ours else None
+        except DamageError:
+            version = None
+        if version is None:
+            raise InputError(f"{self.folder.path} is neither an archive's folder nor an exported dataset.")
+        if version > ARCHIVE_FORMAT:
+            raise InputError(f"{self.folder.path} is in format {version}. Upgrade the recorder to read it.")
+        return file
+
+    @cached_property
+    def _rebuilt(self) -> Index:
+        """The documents and files are the lasting part. Another release may want other tables."""
+        index = Index(None)
+        with index.transaction(afresh=True):
+            for row in self._file.query("SELECT id, commit_number FROM documents ORDER BY rowid"):
+                entry = self.entry(row["id"])
+                index.add(_rows(entry, row["commit_number"]), entry, self.payload)
+        return index
+
+    @property
+    def index(self) -> Index:
+        return self._file if self._file.is_current_version else self._rebuilt
+
+    def close(self) -> None:
+        for name in ("_file", "_rebuilt"):
+            if index := vars(self).pop(name, None):
+                index.close()
+
+    def entry(self, entry_id: str) -> Entry:
+        for row in self._file.query("SELECT kind, json FROM documents WHERE id = ?", (entry_id,)):
+            try:
+                return KINDS[row["kind"]].model_validate_json(row["json"])
+            except (KeyError, ValueError):
+                raise DamageError(f"{entry_id} in {self.folder.path} is malformed.") from None
+        raise NotFoundError(f"Nothing in {self.folder.path} has the ID {entry_id}.")
+
+    def payload(self, content: Content) -> bytes:
+        data = self._file.value("SELECT content FROM files WHERE sha256 = ?", content.sha256)
+        if not isinstance(data, bytes) or sha256(data) != content.sha256:
+            raise DamageError(f"The file for {content.uri} in {self.folder.path} is missing or altered.")
+        return data
+
+    def check_writable(self) -> None:
+        raise StorageError(f"{self.folder.path} is an exported dataset, which can only be read.")
+
+    def commit(self, drafts: Sequence[Draft]) -> None:
+        if drafts:
+            self.check_writable()
+
+
+def open_store(path: Path) -> Store:
+    """For an archive's folder or its index, or an exported dataset."""
+    if not path.is_file():
+        return Store(path)
+    folder = Folder(path.parent)
+    is_index = path == folder.index and (folder.commits.is_dir() or folder.lock.exists())
+    return Store(folder.path) if is_index else Dataset(path)

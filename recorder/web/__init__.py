@@ -1,0 +1,1 @@
+"""The Datasette plugin: parse, call the facade, fill a template."""

@@ -1,0 +1,123 @@
+"""The pages of a capture and of a passage."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cryptography import x509
+from cryptography.hazmat.primitives.hashes import SHA256
+from datasette.utils.asgi import Response
+
+from recorder.audit.capture_check import check_capture
+from recorder.model.base import Mode
+from recorder.model.evidence import Capture, Http
+from recorder.model.passage import Passage, Standing
+from recorder.quoting.standing import TEXT_MODES
+from recorder.web.panes import Mark, only_in, pane
+from recorder.web.visit import Visit
+
+MOST_QUOTES = 200
+MOST_LOOKS = 50
+_QUOTES = """
+SELECT entry_id, max(rowid) FROM standings WHERE capture_id = ? GROUP BY passage_id
+ORDER BY passage_id IS NOT ?, min(rowid) LIMIT ?
+"""
+_LOOKS = """
+SELECT capture_id, captured_at, outcome, (
+    SELECT entry_id FROM standings WHERE standings.capture_id = captures.capture_id AND passage_id = ?1
+    ORDER BY rowid DESC LIMIT 1
+) AS entry_id
+FROM captures WHERE url = ?2 ORDER BY captured_at DESC LIMIT ?3
+"""
+# Comparing takes milliseconds a capture, so only the newest ones that were never compared are compared now.
+_COMPARED_NOW = 5
+_USES = """
+SELECT DISTINCT cited_by, coalesce(claims.text, answers.question, answers.text) AS text, support_status
+FROM citations LEFT JOIN claims ON claim_id = cited_by LEFT JOIN answers ON answers.answer_id = cited_by
+WHERE {column} = ? ORDER BY citations.rowid DESC LIMIT 50
+"""
+
+
+def uses(visit: Visit, column: str, record_id: str) -> list[dict[str, Any]]:
+    """The answers and claims that cite a passage or a fact."""
+    may_see = {"answers", "claims", "citations"} <= visit.tables
+    return visit.query(_USES.format(column=column), record_id) if may_see else []
+
+
+def capture(visit: Visit) -> Response:
+    catalogue, arguments = visit.catalogue, visit.request.args
+    shown = catalogue.one(visit.request.url_vars["id"], Capture)
+    may_see = {"passages", "standings"} <= visit.tables
+    ids = catalogue.ids(_QUOTES, shown.id, arguments.get("quote"), MOST_QUOTES + 1) if may_see else []
+    quotes = [catalogue.one(each, Standing) for each in ids[:MOST_QUOTES]]
+    texts = visit.archive.upkeep.attacher.texts(shown.evidence)
+    pages = {mode: catalogue.page(text) for mode, text in texts.items()}
+    text_id, _, number = arguments.get("chunk", "").rpartition(".")
+    panes = {}
+    for mode, other in (TEXT_MODES, TEXT_MODES[::-1]):
+        if mode in pages:
+            marks = [
+                *_marks(quotes, mode, texts[mode].text_id),
+                *(only_in(pages[mode], pages[other]) if other in pages else ()),
+            ]
+            wanted = int(number[:9]) if text_id == texts[mode].text_id and number.isdecimal() else None
+            panes[mode] = pane(pages[mode], marks, wanted)
+    fetch = shown.evidence.get("http_fetch")
+    return visit.page(
+        "capture.html",
+        capture=shown,
+        quotes=quotes,
+        has_more_quotes=len(ids) > MOST_QUOTES,
+        texts=texts,
+        panes=panes,
+        http=fetch and fetch.http,
+        browser=next((each for each in shown.evidence.values() if each.browser), None),
+        certificates=[*_certificates(fetch.http)] if fetch and fetch.http else [],
+    )
+
+
+def _marks(quotes: list[Standing], mode: Mode, text_id: str) -> Iterator[Mark]:
+    for quote in quotes:
+        place = quote.attachments.get(mode)
+        if place and place.text_id == text_id and place.start is not None and place.end is not None:
+            yield Mark(place.start, place.end, quote.passage_id)
+
+
+def _certificates(http: Http) -> Iterator[dict[str, Any]]:
+    for pem in http.tls.certificates if http.tls else ():
+        try:
+            each = x509.load_pem_x509_certificate(pem.encode())
+            names = {"Subject": each.subject.rfc4514_string(), "Issuer": each.issuer.rfc4514_string()}
+        except ValueError:  # OpenSSL accepts some that are not strict DER
+            yield {"As sent": pem}
+            continue
+        valid = f"{each.not_valid_before_utc:%Y-%m-%d} to {each.not_valid_after_utc:%Y-%m-%d}"
+        yield names | {"Valid": valid, "SHA-256": each.fingerprint(SHA256()).hex()}
+
+
+def check(visit: Visit) -> Response:
+    shown = visit.catalogue.one(visit.request.url_vars["id"], Capture)
+    return visit.page("check.html", capture=shown, check=check_capture(visit.catalogue, shown))
+
+
+def passage(visit: Visit) -> Response:
+    catalogue = visit.catalogue
+    shown = catalogue.one(visit.request.url_vars["id"], Passage)
+    looks = visit.query(_LOOKS, shown.id, shown.url, MOST_LOOKS + 1)
+    for number, look in enumerate(looks):
+        is_known = look["entry_id"] or number < _COMPARED_NOW
+        look["standing"] = visit.archive.upkeep.standing(shown.id, look["capture_id"]) if is_known else None
+    facts = "SELECT fact_id, field, value FROM facts WHERE passage_id = ? LIMIT 50"
+    page = catalogue.page(catalogue.text_named(shown.text_id))
+    units = page.units_of(shown.start, shown.end)
+    return visit.page(
+        "passage.html",
+        before=page.text[page.units[units[0]].start : shown.start],
+        after=page.text[shown.end : page.units[units[-1]].end],
+        passage=shown,
+        capture=catalogue.one(shown.capture_id, Capture),
+        has_picture=any(each.boxes for each in shown.attachments.values()),
+        looks=looks[:MOST_LOOKS],
+        has_more_looks=len(looks) > MOST_LOOKS,
+        facts=visit.query(facts, shown.id) if "facts" in visit.tables else [],
+        uses=uses(visit, "passage_id", shown.id),
+    )

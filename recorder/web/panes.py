@@ -1,0 +1,85 @@
+"""A stored text cut into stretches by the marks that lie on it. Pure."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from recorder.anchors.page import Page
+from recorder.model.text import Block
+
+MOST_BLOCKS = 2500
+MOST_CHARACTERS = 250_000
+_MOST_SEARCHED = 1500
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    name: str
+    """A passage's ID, or `only` for words that the other text lacks."""
+
+
+class Stretch(NamedTuple):
+    text: str
+    quotes: str
+    is_only_here: bool
+
+
+class Line(NamedTuple):
+    """A block, or a table's row."""
+
+    kind: str
+    parts: list[tuple[int, list[Stretch]]]
+    """Each block's chunk number and words."""
+
+
+class Pane(NamedTuple):
+    lines: list[Line]
+    left_out: int
+    has_words_only_here: bool
+
+
+def only_in(page: Page, other: Page) -> list[Mark]:
+    """The sentences and rows whose words stand nowhere in the other text."""
+    known, marks = {*other.loose_keys}, list[Mark]()
+    whole = "".join(other.loose_keys)
+    for unit, key in zip(page.units, page.loose_keys, strict=True):
+        if unit.start > MOST_CHARACTERS:
+            break
+        if key not in known and (len(marks) > _MOST_SEARCHED or key not in whole):
+            marks.append(Mark(unit.start, unit.end, "only"))
+    return marks
+
+
+def pane(page: Page, marks: Sequence[Mark], wanted: int | None = None) -> Pane:
+    """A long text is cut short, but never by a block that is quoted, or the chunk that is `wanted`."""
+    ends, starts = [block.end for block in page.blocks], [block.start for block in page.blocks]
+    by_block: dict[int, list[Mark]] = {}
+    for mark in marks:
+        for index in range(bisect_right(ends, mark.start), bisect_left(starts, mark.end)):
+            by_block.setdefault(index, []).append(mark)
+    kept = {*range(min(bisect_left(starts, MOST_CHARACTERS), MOST_BLOCKS))}
+    kept |= {index for index, own in by_block.items() if any(mark.name != "only" for mark in own)}
+    kept |= {wanted - 1} if wanted and wanted <= len(starts) else set()
+    lines = []
+    for _, group in groupby(sorted(kept), lambda index: _row(page.blocks[index]) or index):
+        indexes = [*group]
+        parts = [
+            (index + 1, [*_stretches(page, page.blocks[index], by_block.get(index, ()))]) for index in indexes
+        ]
+        lines.append(Line(page.blocks[indexes[0]].kind, parts))
+    return Pane(lines, len(page.blocks) - len(kept), any(mark.name == "only" for mark in marks))
+
+
+def _row(block: Block) -> tuple[int, int | None] | None:
+    return (block.locator.table, block.locator.row) if block.locator.table else None
+
+
+def _stretches(page: Page, block: Block, marks: Sequence[Mark]) -> Iterator[Stretch]:
+    inner = (edge for mark in marks for edge in mark[:2] if block.start < edge < block.end)
+    for start, end in pairwise(sorted({block.start, block.end, *inner})):
+        names = [mark.name for mark in marks if mark.start <= start and end <= mark.end]
+        yield Stretch(
+            page.text[start:end], " ".join(name for name in names if name != "only"), "only" in names
+        )

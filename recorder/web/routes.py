@@ -1,0 +1,112 @@
+"""Which address leads to which page, and what a visitor must be allowed to see."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from datasette.utils.asgi import Forbidden, Response
+
+from recorder.model.errors import InputError, NotFoundError, RecorderError
+from recorder.web import captures, files, grounding, home, memento, versions
+from recorder.web.tables import page_of
+from recorder.web.visit import Viewer, Visit
+
+MAX_BODY_BYTES = 100_000
+_PAGES = ("captures", "evidence", "texts", "blocks")
+_QUOTES = (*_PAGES, "passages", "standings")
+_FACTS = (*_QUOTES, "facts", "families", "reviews", "sources", "checks")
+_ANSWERS = (*_FACTS, "answers", "claims", "citations")
+_ID = r"(?P<id>[a-z]{2,3}_[0-9a-f]{1,20})"
+
+
+class Route(NamedTuple):
+    path: str
+    view: Callable[[Visit], Response]
+    tables: tuple[str, ...]
+
+
+_ROUTES = (
+    Route("home", home.home, _PAGES),
+    Route("search", home.search, _PAGES),
+    Route(r"search\.json", home.search_json, (*_PAGES, "sources", "checks")),
+    Route(f"capture/{_ID}", captures.capture, _PAGES),
+    Route(f"capture/{_ID}/check", captures.check, (*_PAGES, "commits")),
+    Route(f"passage/{_ID}", captures.passage, _QUOTES),
+    Route("timeline", versions.timeline, _PAGES),
+    Route("compare", versions.compare, _PAGES),
+    Route(f"fact/{_ID}", grounding.fact, _FACTS),
+    Route(f"answer/{_ID}", grounding.answer, _ANSWERS),
+    Route(f"download/{_ID}", files.download, _PAGES),
+    Route(f"text/{_ID}", files.text, _PAGES),
+    Route(rf"tile/{_ID}/(?P<number>\d{{1,4}})", files.tile, _PAGES),
+    Route(f"thumbnail/{_ID}", files.thumbnail, _PAGES),
+    Route(f"proof/{_ID}", files.proof, _QUOTES),
+    Route(r"assets/(?P<name>style\.css|script\.js)", files.asset, ()),
+    Route("timegate/.+", memento.timegate, _PAGES),
+    Route("timemap/.+", memento.timemap, _PAGES),
+    Route(f"memento/{_ID}", memento.memento, _PAGES),
+    Route(".*", home.nowhere, ()),
+)
+
+
+def routes(
+    datasette: Any, name: str, file: Path, is_alone: bool
+) -> list[tuple[str, Callable[..., Awaitable[Response]]]]:
+    archive, database = Viewer(file), datasette.urls.database(name)
+    prefix = re.escape("/" + database.removeprefix(datasette.setting("base_url")))
+
+    def handler(route: Route) -> Callable[..., Awaitable[Response]]:
+        async def handle(request: Any) -> Response:
+            tables = await _visible(datasette, request.actor, name)
+            if not tables or not tables.issuperset(route.tables):
+                raise Forbidden("view-table")
+            if request.method not in ("GET", "HEAD", *["POST"] * (route.view is home.search_json)):
+                return Response.text("These pages only read.", 405, {"Allow": "GET, HEAD"})
+            if (body := await _body(request)) is None:
+                return Response.text(f"A request has at most {MAX_BODY_BYTES:,} bytes.", 413)
+            return await asyncio.to_thread(_respond, route, Visit(archive, request, database, tables, body))
+
+        return handle
+
+    async def to_own_page(request: Any) -> Response:
+        return Response.redirect(page_of(request.url_vars["id"], f"{database}/-") or database)
+
+    found = [(f"^{prefix}/-/{route.path}$", handler(route)) for route in _ROUTES]
+    # Datasette links each row to a page of its own; for these tables ours says more.
+    found.append((rf"^{prefix}/(?:captures|passages|facts|answers)/{_ID}$", to_own_page))
+    return found + [("^/$", handler(_ROUTES[0]))] * is_alone
+
+
+async def _visible(datasette: Any, actor: Any, database: str) -> frozenset[str]:
+    visible = set()
+    for table in (*_ANSWERS, "commits"):
+        try:
+            await datasette.ensure_permissions(
+                actor, [("view-table", (database, table)), ("view-database", database), "view-instance"]
+            )
+        except Forbidden:
+            continue
+        visible.add(table)
+    return frozenset(visible)
+
+
+async def _body(request: Any) -> bytes | None:
+    body, has_more = b"", request.method == "POST"
+    while has_more and len(body) <= MAX_BODY_BYTES:
+        message = await request.receive()
+        body, has_more = body + message.get("body", b""), message.get("more_body", False)
+    return body if len(body) <= MAX_BODY_BYTES else None
+
+
+def _respond(route: Route, visit: Visit) -> Response:
+    try:
+        return route.view(visit)
+    except RecorderError as error:
+        status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 500
+        # Where the archive lies on this machine is nothing for a visitor to know.
+        message = str(error).replace(str(visit.catalogue.store.folder.path), "the archive")
+        if route.view is home.search_json:
+            return Response.json({"error": message}, status)
+        return visit.page("error.html", status, message=message)
