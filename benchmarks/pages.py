@@ -30,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         kind, _, number = self.path.strip("/").partition("/")
-        media, body = "text/html; charset=utf-8", self.server.documents.get(self.path, "")
+        media, body = "text/html; charset=utf-8", self.server.documents.get(self.path.partition("?")[0], "")
         if kind == "page":
             body = f'<title>Notice {number}</title><h1>Notice {number}</h1><script src="/script"></script>'
         elif kind == "static":

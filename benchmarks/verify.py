@@ -1,11 +1,9 @@
-"""Times `verify` beside `fastwarc check -p`, and exports, on a large archive: `verify.py [MEGABYTES]`.
-
-The archive is made of one real capture's records, stored again and again with new IDs and new pictures.
-"""
+"""Times committing, exporting, and `verify` beside `fastwarc check -p`: `verify.py [MEGABYTES]`."""
 
 import random
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from timing import BIN, measure, median_seconds, size_of
@@ -14,34 +12,30 @@ RECORDER = BIN / "recorder"
 
 
 def build(folder: str, megabytes: int) -> None:
-    from dataclasses import replace
-
+    from copies import copy_of, real_capture
     from pages import Site
 
-    from recorder.capture.engine import Engine
-    from recorder.capture.orders import orders_for
-    from recorder.model.base import MODES, new_id
-    from recorder.model.evidence import Capture
-    from recorder.model.records import Draft, new_record_id
     from recorder.store.store import Store
 
-    engine, store, rng = Engine(), Store(Path(folder)), random.Random(1)
-    [[(_, draft)]] = engine.run(orders_for([f"{Site().origin}/page/1"], MODES, None, {}, None))
-    engine.close()
-    for number in range(megabytes * 1_000_000 // 500_000):
-        entry, records = draft.entry.model_dump_json(), []
-        for record in draft.records:
-            is_picture = record.content_type == "image/png"
-            payload = record.payload[:33] + rng.randbytes(480_000) if is_picture else record.payload
-            copy = replace(
-                record, id=new_record_id(), uri=record.uri.replace("/1", f"/{number}!"), payload=payload
-            )
-            entry = entry.replace(record.content.model_dump_json(), copy.content.model_dump_json())
-            records.append(copy)
-        for old in (draft.entry.id, *(each.evidence_id for each in draft.entry.evidence.values())):
-            entry = entry.replace(old, new_id(old.partition("_")[0]))
-        store.commit([Draft(Capture.model_validate_json(entry), tuple(records))])
+    url, store, rng = f"{Site().origin}/page/1", Store(Path(folder)), random.Random(1)
+    draft, count, seconds = real_capture(url), megabytes * 2, 0.0
+
+    def payload_of(record) -> bytes:
+        return (
+            record.payload[:33] + rng.randbytes(480_000)
+            if record.content_type == "image/png"
+            else record.payload
+        )
+
+    for number in range(count):
+        copy, start = copy_of(draft, f"{url}-{number}", payload_of), time.perf_counter()
+        store.commit([copy])
+        seconds += time.perf_counter() - start
     store.close()
+    print(
+        f"one committer, with a commit for each capture: {count / seconds:.0f} captures a second",
+        file=sys.stderr,
+    )
 
 
 if sys.argv[1:2] == ["--build"]:

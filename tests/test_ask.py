@@ -115,6 +115,7 @@ def ask(archive, site):
         ([("post",), ("times", RATE, 11)], None, "Only one secondary site"),
         ([("post",), ("times",), ("mail", OLD_RATE)], None, "secondary sources disagree"),
         ([("blog",), ("forum",), ("wiki",)], None, "never suffice"),
+        ([("bank", "The policy rate rose by 1% to 2% at most.")], None, "No page states it"),
         ([("bank", "Mortgages cost 6% to 7%.")], None, "No page states it"),
         ([("bank", "The policy rate was 1% to 2% in the spring.")], None, "No page states it"),
         ([("bank", "The policy rate is expected to be 1% to 2%.")], None, "No page states it"),

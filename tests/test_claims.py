@@ -11,7 +11,7 @@ from rdflib.namespace import PROV
 
 from recorder import InputError
 from recorder.grounding.claims import checking
-from recorder.grounding.judge import Weighing
+from recorder.grounding.judging.judge import Weighing
 
 PAGE = """<html lang="en"><meta charset="utf-8"><h1>Permits 2027</h1>
 <p>The permit costs 85 pounds for residents. Visitors are not eligible for support. Apply by 31 March 2027.
@@ -110,6 +110,14 @@ def test_no_judge_carries_one_audiences_page_over_to_another(archive, site, cred
     passage = archive.cite(archive.capture(url, FETCH).id, "240 euros").id
     found = [verdict(archive, f"{who} members pay €240.", passage) for who in ("Self-employed", "Employed")]
     assert [each.support_status for each in found] == ["supported", "unsupported"]
+
+
+def test_no_judge_makes_one_row_the_rule_for_all(shared, permits, credulous):
+    cell = shared.cite(permits, "100 euros").id
+    found = [
+        verdict(shared, claim, cell) for claim in ("Children pay €100 a year.", "The annual fee is €100.")
+    ]
+    assert [each.support_status for each in found] == ["supported", "partially_supported"]
 
 
 def test_citations_must_exist_and_have_been_given(shared, permits, credulous):

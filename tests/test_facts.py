@@ -201,6 +201,27 @@ def test_a_304_renews_the_verified_time_but_not_the_version(archive, site):
     second = archive.fact("fee", ADULT)
     assert second.capture_id == first.capture_id and second.verified_at > first.verified_at
     assert served(archive, ADULT, at=day(3)) == ("stale", "240 EUR")
+    between = archive.capture(first.url, FETCH)
+    archive.recrawl(force=True)
+    assert archive.fact("fee", ADULT).verified_at > between.started_at
+
+
+def test_after_a_capture_shows_a_change_only_the_same_bytes_restore_a_fact_and_no_304(archive, site):
+    state = {"fee": "240 euros", "is_conditional": True}
+
+    def page(request):
+        if state["is_conditional"] and request.headers.get("If-None-Match"):
+            return Reply(b"", status=304)
+        return Reply(table(state["fee"]), headers={"ETag": '"1"'})
+
+    archive.add_source("club", url := site.add(page), render=False)
+    archive.define_fact("fee", "money", consequence="low", rules=[RULE])
+    archive.recrawl()
+    state["fee"] = "260 euros"
+    archive.capture(url, FETCH)
+    assert served(archive, ADULT, refresh=True)[0] == "stale"
+    state.update(fee="240 euros", is_conditional=False)
+    assert served(archive, ADULT, refresh=True)[0] == "fresh"
 
 
 def test_a_retired_source_or_another_audience_ends_its_facts(archive, site):

@@ -396,3 +396,12 @@ def test_html_comparison_marks_the_change_and_keeps_text_as_text(shared, site, t
         ]
         == url
     )
+
+
+def test_a_rendered_quote_still_holds_when_a_static_page_is_only_fetched_again(archive, site):
+    archive.add_source("notice", url := site.add("<p>The office opens at nine."))
+    baseline = archive.recrawl()[0].new_capture_id
+    passage = archive.cite(url, "opens at nine")
+    assert [*archive.get(archive.recrawl(force=True)[0].new_capture_id).evidence] == ["http_fetch"]
+    standing = archive.reattach(passage.passage_id)
+    assert (standing.holds, standing.capture_id) == (True, baseline)

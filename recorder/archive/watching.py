@@ -27,14 +27,14 @@ class Watching(Base):
         """Registers a source, or replaces the one of that name."""
         from recorder.watch import registry
 
-        fields = {"name": name, "urls": urls if isinstance(urls, str) else [*urls]} | settings
+        fields = {"name": name, "urls": urls} | settings
         return registry.register(self._catalogue, [registry.settings_from(fields, "The source")])[0]
 
     def import_sources(self, file: str | Path) -> list[Source | Family]:
         """Registers a file's sources and fact families: all of them, or none."""
-        from recorder.watch import registry
+        from recorder.watch.registry_file import read_registry
 
-        sources, families = self._register(*registry.read_registry(Path(file)))
+        sources, families = self._register(*read_registry(Path(file)))
         return [*sources, *families]
 
     def _register(

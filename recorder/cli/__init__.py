@@ -5,11 +5,34 @@ import gc
 import click
 
 from recorder.cli import answering, auditing, capturing, facts, quoting, reading, watching
+from recorder.cli.completion import add_completion
 from recorder.cli.shared import Commands, archive_option
 from recorder.model.version import VERSION
 
+_SECTIONS = {
+    "Capture": "capture profiles login",
+    "Read": "list show text search dates browse",
+    "Quote": "cite reattach history",
+    "Watch": "source recrawl diff",
+    "Ground answers": "fact ask check trace mcp",
+    "Audit": "verify export import head timestamp key",
+    "Maintain": "reindex reextract",
+}
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+
+class _Sectioned(Commands):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                rows = [
+                    (name.ljust(9), self.commands[name].get_short_help_str(200)) for name in names.split()
+                ]
+                formatter.write_dl(rows)
+
+
+@click.group(
+    cls=_Sectioned, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @archive_option
 @click.version_option(VERSION, prog_name="recorder")
 def main() -> None:
@@ -30,3 +53,4 @@ for module in (capturing, reading, quoting, auditing, watching, facts, answering
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)
+add_completion(main)

@@ -91,7 +91,7 @@ def ask(name: str, also: tuple[str, ...], as_json: bool, **options: Any) -> None
         describe.details(decision.next and " ".join(decision.next.domains))
         for each in decision.candidates:
             say(f"{each.url}  {each.tier}: {each.value or 'no usable value'}", each.status)
-            describe.details(*each.reasons)
+            describe.details(*each.reasons, each.statement and f'"{each.statement}"')
     finish(decision.action == "answer")
 
 

@@ -94,7 +94,11 @@ def export(as_json: bool, **options: Any) -> None:
 )
 @common_options
 def import_file(file: str, case: str | None, capture: str | None, as_json: bool) -> None:
-    """Bring in another tool's pages (.warc, .warc.gz, .wacz) or annotations (.json, .jsonld, .jsonl)."""
+    """Bring in another tool's pages (.warc, .warc.gz, .wacz) or annotations (.json, .jsonld, .jsonl).
+
+    \b
+      recorder import received.wacz --case audit-7
+    """
     archive = open_archive()
     if file.lower().endswith((".json", ".jsonld", ".jsonl")):
         results = archive.import_annotations(file, capture)
@@ -135,7 +139,11 @@ def reindex(as_json: bool) -> None:
 @click.command()
 @common_options
 def head(as_json: bool) -> None:
-    """Print the last seal, to keep elsewhere for `verify --head`."""
+    """Print the last seal, to keep elsewhere for `verify --head`.
+
+    \b
+      recorder head > kept-seal.txt
+    """
     seal = open_archive().head()
     say(json.dumps({"head": seal}) if as_json else seal)
 
@@ -144,7 +152,11 @@ def head(as_json: bool) -> None:
 @click.argument("authority")
 @common_options
 def timestamp(authority: str, as_json: bool) -> None:
-    """Have the RFC 3161 authority at this URL timestamp the archive's last seal."""
+    """Have the RFC 3161 authority at this URL timestamp the archive's last seal.
+
+    \b
+      recorder timestamp https://tsa.example.org/
+    """
     stamp = open_archive().timestamp(authority)
     if as_json:
         print_json(stamp)
@@ -155,7 +167,11 @@ def timestamp(authority: str, as_json: bool) -> None:
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def key(as_json: bool) -> None:
-    """Print your public key and its fingerprint, to give to those who check your evidence."""
+    """Print your public key and its fingerprint, to give to those who check your evidence.
+
+    \b
+      recorder key > sender.pem
+    """
     from recorder.store.keys import fingerprint, key_path, public_pem, user_key
 
     public = user_key().public

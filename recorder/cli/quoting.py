@@ -47,7 +47,12 @@ def cite(
 @click.argument("capture", required=False)
 @common_options
 def reattach(passage: str, capture: str | None, as_json: bool) -> None:
-    """Check whether a passage holds in a capture, by default its page's latest."""
+    """Check whether a passage holds in a capture, by default its page's latest.
+
+    \b
+      recorder reattach psg_3f9a
+      recorder reattach psg_3f9a cap_71c2
+    """
     result = open_archive().reattach(passage, capture)
     if as_json:
         print_json(result)
@@ -61,7 +66,11 @@ def reattach(passage: str, capture: str | None, as_json: bool) -> None:
 @click.argument("passage")
 @common_options
 def history(passage: str, as_json: bool) -> None:
-    """Show when a passage was seen to hold, and the gaps between looks."""
+    """Show when a passage was seen to hold, and the gaps between looks.
+
+    \b
+      recorder history psg_3f9a
+    """
     result = open_archive().history(passage)
     if as_json:
         print_json(result)

@@ -25,7 +25,11 @@ from recorder.cli.shared import (
 @click.option("--limit", type=click.IntRange(1), help="Only the newest so many.")
 @common_options
 def list_captures(as_json: bool, **selection: Any) -> None:
-    """List captures, newest first."""
+    """List captures, newest first.
+
+    \b
+      recorder list --site example.org --since 2027-01-01
+    """
     archive = open_archive()
     found = archive.list(**selection)
     if as_json:
@@ -103,7 +107,12 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
 @click.option("--chunks", is_flag=True, help="List the text's chunks with their IDs and locators.")
 @common_options
 def text(id: str, main: bool, markdown: bool, chunks: bool, as_json: bool) -> None:
-    """Print the text of an evidence, or a capture's rendered text."""
+    """Print the text of an evidence, or a capture's rendered text.
+
+    \b
+      recorder text https://example.org --main --markdown
+      recorder text cap_71c2 --chunks
+    """
     archive = open_archive()
     view = archive.text_view(id, main, markdown)
     if view.note:

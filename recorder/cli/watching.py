@@ -6,7 +6,17 @@ from typing import Any
 import click
 
 from recorder.cli import describe
-from recorder.cli.shared import common_options, count, finish, open_archive, print_json, say, suggest, warn
+from recorder.cli.shared import (
+    cluster_option,
+    common_options,
+    count,
+    finish,
+    open_archive,
+    print_json,
+    say,
+    suggest,
+    warn,
+)
 from recorder.model.errors import StorageError
 
 _WATCH_SECONDS = 30
@@ -84,7 +94,11 @@ def _import(file: str, as_json: bool) -> None:
 @click.argument("name")
 @common_options
 def _retire(name: str, as_json: bool) -> None:
-    """Stop watching a source. Its evidence stays."""
+    """Stop watching a source. Its evidence stays.
+
+    \b
+      recorder source retire permits
+    """
     retired = open_archive().retire_source(name)
     print_json(retired) if as_json else say(f"Retired {retired.settings.name}.")
 
@@ -94,9 +108,14 @@ def _retire(name: str, as_json: bool) -> None:
 @click.option("--force", is_flag=True, help="Also check what is not yet due.")
 @click.option("--watch", is_flag=True, help="Keep running, and check each URL when it is due.")
 @click.option("--feed", metavar="FILE", help="Write the alerts as an Atom feed.")
+@cluster_option
 @common_options
 def recrawl(names: tuple[str, ...], force: bool, watch: bool, feed: str | None, as_json: bool) -> None:
     """Check the sources that are due, and report what changed.
+
+    \b
+      recorder recrawl
+      recorder recrawl permits --force
 
     The exit status is 1 if anything changed or could not be checked.
     """
@@ -137,6 +156,10 @@ def recrawl(names: tuple[str, ...], force: bool, watch: bool, feed: str | None, 
 @common_options
 def diff(old: str, new: str | None, output: str | None, as_json: bool) -> None:
     """Compare two captures, or a URL's last two.
+
+    \b
+      recorder diff https://example.org --output changes.html
+      recorder diff cap_71c2 cap_e04b
 
     The exit status is 1 if the content changed or could not be compared.
     """

@@ -23,10 +23,15 @@ _HELD = """
 SELECT capture_id FROM standings JOIN captures USING (capture_id)
 WHERE passage_id = ? AND holds AND url = ? AND captured_at <= ? ORDER BY captured_at DESC LIMIT ?
 """
+# A 304 is the server's word that an earlier capture still stands. The same bytes again are proof of it.
 _CONFIRMED = """
-SELECT checked_at FROM checks WHERE version_id = ? AND checked_at <= ?
-    AND result IN ('not_modified', 'unchanged') AND new_capture_id IS NOT version_id
+SELECT version_id, checked_at FROM checks WHERE url = ?1 AND checked_at > ?2 AND checked_at <= ?3
+    AND (result = 'unchanged' AND new_capture_id != version_id OR result = 'not_modified' AND ?4)
 ORDER BY checked_at DESC LIMIT 1
+"""
+_LAST_CONFIRMED = """
+SELECT max(checked_at) FROM checks WHERE version_id = ? AND checked_at <= ?
+    AND result IN ('not_modified', 'unchanged') AND new_capture_id IS NOT version_id
 """
 _LAST_CHECK = "SELECT * FROM checks WHERE url = ? AND checked_at <= ? ORDER BY checked_at DESC LIMIT 1"
 Fits = Callable[[Attachment], bool]
@@ -57,17 +62,16 @@ class Upkeep:
         own = catalogue.one(passage.capture_id, Capture)
         newest = next((each for each in self._newer(passage, passage.mode, own, at) if each.state), passage)
         seen = catalogue.one(newest.capture_id, Capture)
-        loss = _loss(newest, seen, fits) or self._loss_in_raw_text(passage, seen, at)
+        loss, verified_at = _loss(newest, seen, fits), seen.started_at
+        if not loss and (fetch := self._fetch_that_lacks_it(passage, seen, at)):
+            seen, loss = fetch, f"The words no longer stand in the HTML fetched for {fetch.id}."
+        for check in catalogue.store.index.query(
+            _CONFIRMED, (passage.url, iso(seen.started_at), iso(at), not loss)
+        ):
+            if self._holds_in(passage, check["version_id"], fits):
+                loss, verified_at = None, datetime.fromisoformat(check["checked_at"])
         if loss:
-            held = catalogue.ids(_HELD, passage.id, passage.url, iso(at), _LOOKS_TRIED)
-            earlier = (catalogue.one(each, Capture) for each in (seen.id, *held))
-            seen = next(
-                (each for each in earlier if not _loss(self.standing(passage.id, each.id), each, fits)), own
-            )
-        confirmed = catalogue.store.index.value(_CONFIRMED, seen.id, iso(at))
-        verified_at = (
-            max(seen.started_at, datetime.fromisoformat(confirmed)) if confirmed else seen.started_at
-        )
+            verified_at = self._last_held(passage, at, fits)
         failure = None
         for check in catalogue.store.index.query(_LAST_CHECK, (passage.url, iso(at))):
             if check["result"] == "could_not_check" and check["checked_at"] > iso(verified_at):
@@ -80,18 +84,25 @@ class Upkeep:
         ):
             yield self.standing(passage.id, capture_id)
 
-    def _loss_in_raw_text(self, passage: Passage, since: Capture, at: datetime) -> str | None:
+    def _fetch_that_lacks_it(self, passage: Passage, since: Capture, at: datetime) -> Capture | None:
         """A later fetch with no browser cannot confirm a rendered quote, but it can show it gone."""
         was = passage.attachments.get("http_fetch")
         if passage.mode == "http_fetch" or not (was and was.holds):
             return None
         newest = next(self._newer(passage, "http_fetch", since, at), None)
         now = newest.attachments.get("http_fetch") if newest else None
-        if newest and now and not now.holds:
-            return (
-                f"The words are {now.state} in the HTML that the later capture {newest.capture_id} fetched."
-            )
-        return None
+        return self.catalogue.one(newest.capture_id, Capture) if newest and now and not now.holds else None
+
+    def _holds_in(self, passage: Passage, capture_id: str, fits: Fits) -> bool:
+        return not _loss(self.standing(passage.id, capture_id), self.catalogue.one(capture_id, Capture), fits)
+
+    def _last_held(self, passage: Passage, at: datetime, fits: Fits) -> datetime:
+        held = self.catalogue.ids(_HELD, passage.id, passage.url, iso(at), _LOOKS_TRIED)
+        last = next((each for each in held if self._holds_in(passage, each, fits)), passage.capture_id)
+        confirmed = self.catalogue.store.index.value(_LAST_CONFIRMED, last, iso(at))
+        return (
+            datetime.fromisoformat(confirmed) if confirmed else self.catalogue.one(last, Capture).started_at
+        )
 
 
 def _loss(standing: Standing, capture: Capture, fits: Fits) -> str | None:

@@ -65,6 +65,8 @@ class Candidate(Frozen):
     reasons: tuple[str, ...]
     value: Value | None = None
     """None unless the page states exactly one."""
+    statement: str | None = None
+    """The sentence or row that states it."""
     values: tuple[Value, ...] = ()
     passage_id: str | None = None
     dated: str | None = None

@@ -19,6 +19,8 @@ from recorder.store.catalogue import Catalogue
 from recorder.text.markup import extract_html
 
 TEXT_MODES: tuple[Mode, ...] = ("rendered_dom", "http_fetch")
+# A recrawl that finds a static page's bytes unchanged does not render them again.
+_SAME_BYTES = "SELECT version_id FROM checks WHERE url = ? AND new_capture_id = ? AND result = 'unchanged'"
 _VISIBILITY_NOTES = {
     "hidden": "These words are in the page's DOM but hidden: no reader saw them.",
     "covered": "Something else is drawn over these words on the screenshot.",
@@ -120,7 +122,11 @@ class Attacher:
 
     def reattachment(self, passage_id: str, capture_id: str | None) -> Reattachment:
         passage = self.catalogue.one(passage_id, Passage)
-        standing = self.standing(passage, self.catalogue.capture(capture_id or passage.url))
+        capture = self.catalogue.capture(capture_id or passage.url)
+        if not capture_id and passage.mode not in capture.evidence:
+            same_bytes = self.catalogue.ids(_SAME_BYTES, capture.url, capture.id)
+            capture = self.catalogue.capture(same_bytes[0]) if same_bytes else capture
+        standing = self.standing(passage, capture)
         return Reattachment(reattachment_id=new_id("att"), **standing)
 
     def standing(self, passage: Passage, capture: Capture) -> dict[str, Any]:

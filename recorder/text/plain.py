@@ -4,6 +4,7 @@ import re
 
 from recorder.model.text import Block, BlockKind, Extracted, Locator
 from recorder.text.normalise import printable
+from recorder.text.sheets import separators
 from recorder.text.tables import Cell, Table
 from recorder.text.writer import TextWriter
 
@@ -50,9 +51,7 @@ def extract_csv(source: str) -> Extracted:
             (" ".join(re.split("[^\\S\t]+", printable(line).strip(" "))) for line in source.splitlines()),
         )
     )
-    # The separator is the one that most lines hold, which a title row cannot sway.
-    sample = [re.sub(r'"[^"]*"', "", line) for line in text[:20_000].split("\n")[:50]]
-    separator = re.escape(max("\t;,|", key=lambda mark: sum(mark in line for line in sample)))
+    separator = re.escape(separators(text)[0])
     field = re.compile(rf' ?(?:"((?:[^"]|"")*+)" ?|([^{separator}\n]*))({separator}|\n|\Z)')
     table, cells, spans = Table(), list[Cell | tuple[int, int]](), list[tuple[int, int]]()
     for match in field.finditer(text):

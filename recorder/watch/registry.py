@@ -1,12 +1,9 @@
-"""The sources in force, and the files that users keep them in."""
+"""The sources in force."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from recorder.capture import profiles
 from recorder.model.base import iso, new_id
@@ -15,7 +12,6 @@ from recorder.model.records import Draft
 from recorder.model.validation import suggestion, validated
 from recorder.model.watch import Source, SourceSettings
 from recorder.store.catalogue import Catalogue
-from recorder.text.files import read_text_file, read_toml_file
 from recorder.text.markup import select
 from recorder.text.normalise import normalise
 
@@ -44,19 +40,13 @@ _LATEST = (
 )
 
 
-class Registry(NamedTuple):
-    sources: list[SourceSettings]
-    families: list[tuple[str, dict[str, Any]]]
-    """Each `[[fact]]` table as it was written, after where it stands."""
-
-
 def sources(catalogue: Catalogue, retired: bool = False) -> list[Source]:
     latest = (catalogue.one(source_id, Source) for source_id in catalogue.ids(_LATEST))
     return [source for source in latest if retired or not source.retired]
 
 
 def settings_from(fields: dict[str, Any], where: str) -> SourceSettings:
-    named = {_key(key): value for key, value in fields.items() if value not in (None, "", ())}
+    named = {key_of(key): value for key, value in fields.items() if value not in (None, "", ())}
     settings = validated(SourceSettings, named, where)
     try:
         for selector in filter(None, (settings.include, settings.ignore)):
@@ -111,61 +101,6 @@ def retire(catalogue: Catalogue, name: str) -> Source:
     return retired
 
 
-def _key(heading: str) -> str:
+def key_of(heading: str) -> str:
     key = re.sub(r"[\W_]+", "_", normalise(heading).lower()).strip("_")
     return _ALIASES.get(key, key)
-
-
-def read_registry(file: Path) -> Registry:
-    tables = (
-        _toml_tables(file)
-        if file.suffix.lower() == ".toml"
-        else {"source": _csv_rows(read_text_file(file), file)}
-    )
-    rows = {
-        name: [(f"{file}, {place},", row) for place, row in tables.get(name, ())]
-        for name in ("source", "fact")
-    }
-    if not any(rows.values()):
-        raise InputError(f"{file} lists no source.")
-    return Registry([settings_from(fields, place) for place, fields in rows["source"]], rows["fact"])
-
-
-def _toml_tables(file: Path) -> dict[str, list[tuple[str, dict[str, Any]]]]:
-    tables: dict[str, list[tuple[str, dict[str, Any]]]] = {"source": [], "fact": []}
-    for name, rows in read_toml_file(file).items():
-        kind = name.lower().removesuffix("s")
-        if kind not in tables or not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-            raise InputError(
-                f"{file}: {name!r} is not expected. Start each source with [[source]], and each fact "
-                "with [[fact]]."
-            )
-        tables[kind] += [(f"{kind} {number}", row) for number, row in enumerate(rows, 1)]
-    return tables
-
-
-def _csv_rows(text: str, file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The header is the first row that names the two needed columns, under whichever separator shows them."""
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            header = next(
-                (keys for row in reader if {"name", "urls"} <= {*(keys := [*map(_key, row)])}), None
-            )
-            if header and len(named := [key for key in header if key]) != len({*named}):
-                raise InputError(f"{file}, line {reader.line_num}: a column is named twice.")
-            for row in reader if header else ():
-                cells = [" ".join(cell.split()) for cell in row]
-                if not any(cells) or [*map(_key, cells)] == header:
-                    continue
-                keys = [*(header or []), *[""] * len(cells)]
-                if any(cell and not key for key, cell in zip(keys, cells, strict=False)):
-                    raise InputError(
-                        f"{file}, line {reader.line_num}: a value stands in a column with no heading."
-                    )
-                yield f"line {reader.line_num}", dict(zip(keys, cells, strict=False))
-        except csv.Error as error:
-            raise InputError(f"{file}, line {reader.line_num}: {error}.") from None
-        if header:
-            return
-    raise InputError(f"{file} has no header row with the columns name and urls.")

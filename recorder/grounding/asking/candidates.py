@@ -64,7 +64,11 @@ def candidate(
     else:
         fault = None if in_text else "Its body does not state the value."
     if chosen and not fault:
-        about |= {"value": chosen.value, "passage_id": pins.at(text, chosen.start, chosen.end).id}
+        about |= {
+            "value": chosen.value,
+            "statement": str(chosen.statement),
+            "passage_id": pins.at(text, chosen.start, chosen.end).id,
+        }
     if used and used.reliable and not used.approximate:
         about |= {"dated": used.value, "date_signal": used.signal}
     return Candidate(

@@ -24,8 +24,11 @@ _NOT_NOW = re.compile(
     r"|könnte|soll|était|sera|pourrait|será|podría)\b|\?",
     re.I,
 )
-# "By 0.25%" is a step, and "from 3%" is where it began.
-_NOT_THE_LEVEL = re.compile(r"\b(?:by|from|um|von) (?:about |around )?\Z", re.I)
+# "By 0.25%" is a step, "from 3%" is where it began, and "up to 5%" is a bound.
+_NOT_THE_LEVEL = re.compile(
+    r"\b(?:by|from|um|von|up to|at least|at most|than|above|below|over|under|bis zu) (?:about |around )?\Z",
+    re.I,
+)
 _BARE = 12
 
 
@@ -63,7 +66,7 @@ def _current(question: Question, page: Page, statement: Statement, today: date) 
     for span in matches(question.pattern, statement.words, statement.start) if question.pattern else whole:
         for each in findings(page, statement.language, question, *span):
             if each.is_in_force(today) and not _NOT_THE_LEVEL.search(
-                page.text[max(each.start - 16, 0) : each.start]
+                page.text[max(each.start - 20, 0) : each.start]
             ):
                 yield each
 

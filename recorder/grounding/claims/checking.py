@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from recorder.grounding.claims.verdicts import Accepted, Excerpt, Verdict, weigh
 from recorder.grounding.facts.families import family_of
 from recorder.grounding.facts.serving import serve
-from recorder.grounding.judge import installed_judge
+from recorder.grounding.judging.judge import installed_judge
 from recorder.grounding.pinning import Pins, why_not_the_page
 from recorder.grounding.statements import Statement, statements
 from recorder.grounding.upkeep import Upkeep, is_hidden
@@ -180,7 +180,12 @@ class Checker:
         facts = catalogue.ids(_FACTS_WITHIN, passage.text_id, passage.end, passage.start)
         audience = source.settings.audience if source else None
         others = catalogue.ids(_AUDIENCES) if audience else []
-        excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others)
+        cells = [
+            (label, each.words)
+            for each in touched
+            if (label := each.locator.row_header) and each.locator.column != 1
+        ]
+        excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others, cells)
         return _Cited(
             citation, fault, is_hidden(passage), excerpt, [catalogue.one(each, Fact) for each in facts]
         )

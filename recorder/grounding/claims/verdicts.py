@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from recorder.grounding.claims.matching import states_fact, verbatim
-from recorder.grounding.claims.mismatches import Words, mismatches
-from recorder.grounding.judge import Judge
-from recorder.grounding.wording import affirms
+from recorder.grounding.claims.mismatches import Words, figures, is_among, mismatches
+from recorder.grounding.judging.judge import Judge
+from recorder.grounding.wording import affirms, content_words
 from recorder.model.answers import Support
 from recorder.model.facts import Fact, FamilySettings
 
@@ -20,6 +20,8 @@ class Excerpt(NamedTuple):
     language: str | None
     audience: str | None = None
     other_audiences: Sequence[str] = ()
+    cells: Sequence[tuple[str, str]] = ()
+    """The words of each table cell, after its row's label."""
 
 
 class Accepted(NamedTuple):
@@ -80,11 +82,35 @@ def _other_audience(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[str]:
             yield f"The claim is about the audience {other!r}, and its source is for {own!r}."
 
 
+def _row_left_out(claim: str, excerpts: Sequence[Excerpt]) -> str | None:
+    """A judge takes "the fee is 50 euros" to follow from the row for small firms.
+
+    A reader takes it for all.
+    """
+    named, cells = (
+        {*content_words(claim)},
+        [(*cell, each.language) for each in excerpts for cell in each.cells],
+    )
+    for claimed in figures(claim, None).quantities:
+        labels = [
+            label
+            for label, words, language in cells
+            if is_among(claimed, figures(words, language).quantities)
+        ]
+        if labels and not any(named & {*content_words(label)} for label in labels):
+            return labels[0]
+    return None
+
+
 def _judged(judge: Judge, claim: str, excerpts: Sequence[Excerpt]) -> Verdict:
     passages = [
         "\n".join([*each.context, *(spellings[0] for spellings in each.statements)]) for each in excerpts
     ]
     status, score, parts = judge.weigh(claim, passages)
+    if status == "supported" and (label := _row_left_out(claim, excerpts)):
+        return Verdict(
+            "partially_supported", (f"The page states it only in the row {label!r}.",), "checks", score
+        )
     reasons = [f"The judge finds no support for: {part[:200]!r}" for part in parts]
     if status == "supported" or not reasons:
         reasons = [

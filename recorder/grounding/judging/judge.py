@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from threading import Lock
 from typing import Protocol
 
-from recorder.grounding.entailment import EntailmentModel
-from recorder.grounding.weighing import Weighing, weigh
+from recorder.grounding.judging.entailment import EntailmentModel
+from recorder.grounding.judging.weighing import Weighing, weigh
 from recorder.model.errors import InputError
 
 __all__ = ["Judge", "Weighing", "installed_judge"]

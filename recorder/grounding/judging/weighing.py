@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from recorder.grounding.clauses import cuts, sentences_of
-from recorder.grounding.conditions import dropped_conditions
-from recorder.grounding.readings import readings
+from recorder.grounding.judging.clauses import cuts, sentences_of
+from recorder.grounding.judging.conditions import dropped_conditions
+from recorder.grounding.judging.readings import readings
 
-# Set for the default model, which gives a near miss, such as the wrong category, as much as 0.9.
-ACCEPTED_FROM = 0.95
+# Set for the default model, on the claims named in docs/figures.md.
+ACCEPTED_FROM = 0.9
 
 
 class Weighing(NamedTuple):

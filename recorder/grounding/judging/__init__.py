@@ -1,0 +1,1 @@
+"""The local entailment judge of the `judge` extra."""
