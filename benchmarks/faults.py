@@ -188,7 +188,8 @@ class Trials:
         with small_disk(self.folder / "disk") as (kind, limit_to):
             archive, room = self.folder / "disk" / "archive", 0
             for _ in range(rounds):
-                room += self.rng.randint(1, 8_000_000 // rounds)
+                # Small steps stop it at its first write, and large ones in full flow.
+                room += self.rng.randint(1, self.rng.choice([100_000, 2_000_000]))
                 writers.append(writer := Writer(archive, *arguments, *RAW, prepare=limit_to(room)))
                 if writer.wait() == 0:
                     break
@@ -284,7 +285,7 @@ def enter_own_mount_namespace() -> None:
 def main() -> int:
     plan: dict[str, Callable[[Trials], str]] = {
         "kills": lambda trials: trials.kills(arguments.kills),
-        "disk": lambda trials: trials.full_disk(rounds=60, size=1500),
+        "disk": lambda trials: trials.full_disk(rounds=60, size=2500),
         "browser": lambda trials: trials.browser_kills(size=200),
         "servers": lambda trials: trials.bad_servers(seconds=20),
     }

@@ -161,7 +161,7 @@ def test_browse_serves_the_index_to_its_own_names_only(site):
         [BIN / "recorder", "browse", "--port", "0"], stderr=subprocess.PIPE, text=True
     ) as server:
         try:
-            base = re.search(r"http://\S+/index", server.stderr.readline())[0]
+            base = re.search(r"http://[\d.:]+", server.stderr.readline())[0] + "/index"
             assert [row["url"] for row in json.load(urlopen(f"{base}/captures.json?_shape=array"))] == [url]
             assert json.load(urlopen(f"{base}/blocks.json?_search=permit&_shape=array"))[0]["text"] == FEE
             with pytest.raises(HTTPError, match="403"):

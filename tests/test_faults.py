@@ -22,7 +22,7 @@ def test_two_crawls_that_are_killed_and_resumed_end_with_each_page_once(trials):
 
 
 def test_crawl_goes_on_once_there_is_room_again(trials):
-    trials.full_disk(rounds=3, size=300)
+    trials.full_disk(rounds=5, size=300)
     assert trials.faults == []
 
 

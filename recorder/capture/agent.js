@@ -128,6 +128,12 @@
       return { scripted, stirs: !!stirs, changes };
     },
 
+    async firstPaint() {
+      if (!scripted || performance.getEntriesByType("paint").length) return;
+      await frame();
+      await frame();
+    },
+
     looksUnfinished() {
       const shown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
       const busy = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i]";

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import pickle
 import re
 from contextlib import suppress
@@ -105,20 +104,17 @@ class Cluster:
             import distributed
         except ImportError:
             raise InputError("A cluster needs Dask: pip install 'evidence-recorder[cluster]'") from None
-        # Its faults reach the user as errors, without the log's tracebacks.
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
         dask: Any = distributed
         try:
             self.client = dask.Client(
                 self.address, timeout=CONNECT_SECONDS, asynchronous=True, set_as_default=False
             )
             await self.client
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
+        except Exception as error:  # what is raised depends on what answers there
+            cause = re.sub(r"in <.*?>: ", "", str(error.__cause__ or error)) or "it did not answer"
             await self.close()
             advice = " For TLS, name your certificates in Dask's configuration." * self._uses_tls
-            raise InputError(
-                f"Cannot reach a Dask scheduler at {self.address}: {error.__cause__ or error}.{advice}"
-            ) from None
+            raise InputError(f"Cannot reach a Dask scheduler at {self.address}: {cause}.{advice}") from None
         self.client.subscribe_topic(self.topic, self._hear)
         self._failure = InputError(f"The scheduler at {self.address} has not been checked.")
         await self._require_same_versions(f"The scheduler at {self.address}", self.client.run_on_scheduler)

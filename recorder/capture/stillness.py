@@ -25,6 +25,8 @@ async def while_still(tab: Tab, is_busy: bool, record: Callable[[], Awaitable[Re
 
 async def _pause(tab: Tab, is_scripted: bool) -> None:
     """In the debugger. Turning scripts off instead would restyle pages that ask about scripting."""
+    if is_scripted:  # paused before its first paint, a page never draws, and the screenshot never comes
+        await tab.ask(tab.main_frame, "firstPaint")
     tab.is_paused = True
     await tab.send("Animation.setPlaybackRate", playbackRate=0)
     if not is_scripted:

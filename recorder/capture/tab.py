@@ -194,7 +194,7 @@ class Tab:
                 executionContextId=context,
                 arguments=values,
                 returnByValue=True,
-                awaitPromise=method in ("status", "scroll", "toTop"),
+                awaitPromise=method in ("status", "scroll", "toTop", "firstPaint"),
             )
         except Error:
             if frame in self.frames:

@@ -96,6 +96,10 @@ def open_archive() -> Archive:
     from recorder.archive import Archive
 
     ctx = click.get_current_context()
+    if "cluster" in ctx.meta:
+        import logging
+
+        logging.disable()  # Dask logs the tracebacks of faults that are also reported as errors
     return ctx.with_resource(Archive(ctx.meta.get("archive"), ctx.meta.get("cluster")))
 
 
