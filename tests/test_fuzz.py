@@ -17,6 +17,7 @@ from recorder import RecorderError
 from recorder.capture import profiles
 from recorder.grounding.asking import policies
 
+SAMPLE = ROOT / "tests/format-1"
 ODD_BYTES = st.sampled_from(
     [
         b"",
@@ -72,18 +73,14 @@ def with_a_value_replaced(data, value):
 
 
 @pytest.fixture(scope="module")
-def stored(shared, site, tmp_path_factory):
-    folder, capture = tmp_path_factory.mktemp("exports"), shared.capture(site.add(f"<p>{FEE}."), FETCH)
-    passage = shared.cite(capture.id, FEE)
-    for name in ("all.warc.gz", "all.wacz"):
-        shared.export(capture.id, folder / name)
-    return folder, passage
+def passage(shared, site):
+    return shared.cite(shared.capture(site.add(f"<p>{FEE}."), FETCH).id, FEE)
 
 
 @settings(max_examples=150)
 @given(data=st.data(), is_foreign=st.booleans())
-def test_warc(stored, archive, tmp_path, data, is_foreign):
-    plain = gzip.decompress((stored[0] / "all.warc.gz").read_bytes())
+def test_warc(archive, tmp_path, data, is_foreign):
+    plain = gzip.decompress((SAMPLE / "bundle.warc.gz").read_bytes())
     if is_foreign:  # with no digests or seal, the damage is imported
         plain = re.sub(
             rb"(?im)^(recorder-|warc-\w+-digest).*\n",
@@ -99,8 +96,8 @@ def test_warc(stored, archive, tmp_path, data, is_foreign):
 
 @settings(max_examples=150)
 @given(data=st.data())
-def test_wacz(stored, tmp_path, data):
-    with zipfile.ZipFile(stored[0] / "all.wacz") as package:
+def test_wacz(tmp_path, data):
+    with zipfile.ZipFile(SAMPLE / "bundle.wacz") as package:
         members = {name: package.read(name) for name in package.namelist()}
     name = data.draw(st.sampled_from([name for name in members if not name.endswith((".warc.gz", ".html"))]))
     if name.endswith(".json") and data.draw(st.booleans()):
@@ -168,8 +165,8 @@ def test_profiles_and_policies(tmp_path, data):
 
 @settings(max_examples=200)
 @given(data=st.data())
-def test_answers_and_annotations(shared, stored, tmp_path, data):
-    passage, file = stored[1], tmp_path / "given.json"
+def test_answers_and_annotations(shared, passage, tmp_path, data):
+    file = tmp_path / "given.json"
     answer = {
         "question": "How much?",
         "passage_ids": [passage.id],
@@ -195,8 +192,8 @@ WORDS = [
 
 @settings(max_examples=200)
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=12))
-def test_any_claim_gets_a_verdict(shared, stored, words):
+def test_any_claim_gets_a_verdict(shared, passage, words):
     (claim,) = shared.check(
-        {"claims": [{"text": "It " + " ".join(words), "passage_ids": [stored[1].id]}]}
+        {"claims": [{"text": "It " + " ".join(words), "passage_ids": [passage.id]}]}
     ).claims
     assert claim.support_status == "unsupported" and claim.reasons

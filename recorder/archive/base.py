@@ -44,9 +44,9 @@ class Base:
     @cached_property
     def _catalogue(self) -> Catalogue:
         from recorder.store.catalogue import Catalogue
-        from recorder.store.store import Store
+        from recorder.store.dataset import open_store
 
-        return Catalogue(Store(self.path))
+        return Catalogue(open_store(self.path))
 
     @cached_property
     def _attacher(self) -> Attacher:

@@ -11,7 +11,6 @@ from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.facts import Consequence, FactComparison
 from recorder.model.moments import Interval
-from recorder.model.moments import interval_of as interval_of
 from recorder.model.passage import Edit, Reattachment
 from recorder.model.profile import Setting
 from recorder.model.records import Headers

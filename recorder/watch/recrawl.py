@@ -13,8 +13,9 @@ from recorder.capture.orders import Order
 from recorder.model.base import MODES
 from recorder.model.errors import InputError, StorageError
 from recorder.model.evidence import Capture
+from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Record
-from recorder.model.watch import Check, CheckReport, Watching, interval_of
+from recorder.model.watch import Check, CheckReport, Watching
 from recorder.quoting.standing import Attacher
 from recorder.sites.robots import Robots
 from recorder.watch import registry, schedule

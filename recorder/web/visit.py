@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from recorder.model.errors import InputError
 from recorder.model.text import Box
 from recorder.model.version import VERSION
 from recorder.store.catalogue import Catalogue
-from recorder.store.dataset import open_store
 from recorder.text.sizes import size
 from recorder.text.templates import environment
 from recorder.web.tables import page_of, timeline_of
@@ -37,10 +36,6 @@ _QUIET = {"superseded", "uncited", "identical", "formatting_only", "unchanged", 
 
 class Viewer(Archive):
     """The pages call none of its methods that store anything."""
-
-    @cached_property
-    def _catalogue(self) -> Catalogue:
-        return Catalogue(open_store(self.path))
 
     @property
     def catalogue(self) -> Catalogue:
