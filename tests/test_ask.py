@@ -9,6 +9,7 @@ from loopback import Reply, redirect
 from recorder import InputError
 from recorder.grounding.asking import policies
 from recorder.grounding.asking.freshness import assess
+from recorder.grounding.asking.trust import site_of
 from recorder.model.dates import PageDate
 
 RATE = "The policy rate is 3.75% to 4.00%."
@@ -62,7 +63,7 @@ def test_policies(policy, value, last_change, checked, status):
 
 def test_a_site_is_a_registered_domain():
     urls = ("https://www.a.co.uk/", "https://news.a.co.uk:8443/x", "https://b.co.uk/", "http://[::1]/")
-    assert [*map(policies.site_of, urls)] == ["a.co.uk", "a.co.uk", "b.co.uk", "::1"]
+    assert [*map(site_of, urls)] == ["a.co.uk", "a.co.uk", "b.co.uk", "::1"]
 
 
 @pytest.fixture

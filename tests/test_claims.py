@@ -85,6 +85,7 @@ def test_with_no_judge_only_whole_statements_are_supported(shared, permits, clai
         ("Visitors aren't eligible.", "Visitors", None),
         ("Residents pay £58.", "85 pounds", "number '£58'"),
         ("Residents pay 85 euros.", "85 pounds", "number '85 euros'"),
+        ("Residents pay 85\xa0euros.", "85 pounds", "number '85 euros'"),
         ("Residents pay 85 million pounds.", "85 pounds", "number"),
         ("The rate is 4%.", "The rate", "number '4%'"),
         ("A decision takes two days.", "two weeks", "number 'two days'"),

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from recorder.archive.base import several
 from recorder.archive.watching import Watching
 
 if TYPE_CHECKING:
-    from recorder.capture.orders import Order
     from recorder.model.answers import Answer, Superseded, Trace
     from recorder.model.evidence import Capture
     from recorder.model.freshness import Decision, Search
@@ -37,6 +37,7 @@ class Answering(Watching):
         """Decides whether the pages settle a current value. `shape` takes unit, vocabulary and pattern."""
         from recorder.grounding.asking import policies as rules
         from recorder.grounding.asking.inquiry import Inquiry
+        from recorder.grounding.asking.trust import Trust, registered
         from recorder.model.freshness import Question
         from recorder.model.moments import up_to
         from recorder.model.validation import validated
@@ -49,14 +50,14 @@ class Answering(Watching):
         }
         question = validated(Question, fields | shape, "The question")
         settings = rules.load(Path(policies) if policies else None)
-        trust = rules.Trust(
-            [source.settings for source in self.sources()],
-            [*settings.primary, *listed(primary)],
-            [*settings.secondary, *listed(secondary)],
+        trust = Trust(
+            registered(self._catalogue),
+            [*settings.primary, *several(primary)],
+            [*settings.secondary, *several(secondary)],
         )
         chosen = rules.named(settings, question.policy)
         inquiry = Inquiry(self._attacher, question, chosen, trust, self._recent, up_to(at) if at else None)
-        decision, entries = inquiry.run(listed(pages), search, attempt)
+        decision, entries = inquiry.run(several(pages), search, attempt)
         self._record(entries)
         return decision
 
@@ -79,14 +80,9 @@ class Answering(Watching):
             if found[url] is None:
                 (order,) = orders_for([url], modes, source.settings.profile if source else None, {}, None)
                 orders.append(replace(order, reach=Zone.PUBLIC) if is_public_only else order)
-        for position, capture in self._carry_out(orders) if orders else ():
+        for position, capture in self._carry_out(orders):
             found[orders[position].url] = capture
         return [capture for capture in found.values() if capture]
-
-    def _carry_out(self, orders: Sequence[Order]) -> Iterator[tuple[int, Capture]]:
-        for batch in self._engine.run(orders):
-            self._catalogue.store.commit([draft for _, draft in batch])
-            yield from ((position, draft.entry) for position, draft in batch)
 
     def check(self, answer: Mapping[str, Any] | str | Path | BinaryIO) -> Answer:
         """Stores an answer, given as a dictionary or a JSON file, with the verdict on each claim."""
@@ -121,7 +117,3 @@ class Answering(Watching):
         from recorder.model.base import now
 
         return [*superseded(self._upkeep, now())]
-
-
-def listed(given: Sequence[str] | str) -> list[str]:
-    return [given] if isinstance(given, str) else [*given]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorder.archive.base import Base, selection_of
+from recorder.archive.base import Base, selection_of, several
 from recorder.model.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Auditing(Base):
 
         if output is None:
             raise InputError("Name the file to write, as in export(output='bundle.wacz').")
-        selection = selection_of([ids] if isinstance(ids, str) else ids, url, site, since, until, case)
+        selection = selection_of(several(ids), url, site, since, until, case)
         return export(
             self._catalogue, selection, Path(output), authority, lambda page: self._engine.print_pdf(page)
         )

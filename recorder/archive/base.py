@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
     from recorder.capture.engine import Engine
+    from recorder.capture.orders import Order
     from recorder.model.audit import Selection
     from recorder.model.base import Entry
+    from recorder.model.evidence import Capture
     from recorder.model.moments import Moment
     from recorder.quoting.standing import Attacher
     from recorder.store.catalogue import Catalogue
@@ -59,12 +61,24 @@ class Base:
 
         self._catalogue.store.commit([Draft(entry) for entry in entries])
 
+    def _carry_out(self, orders: Sequence[Order]) -> Iterator[tuple[int, Capture]]:
+        """Yields each capture once it is on disk, with its order's position."""
+        if orders:
+            self._catalogue.store.check_writable()
+        for batch in self._engine.run(orders):
+            self._catalogue.store.commit([draft for _, draft in batch])
+            yield from ((position, draft.entry) for position, draft in batch)
+
     def _write(self, output: str | Path, data: bytes) -> None:
         from recorder.store.files import new_file
 
         self._catalogue.store.folder.refuse_as_output(Path(output))
         with new_file(Path(output)) as file:
             file.write(data)
+
+
+def several(given: Iterable[Any] | str | Path) -> list[Any]:
+    return [given] if isinstance(given, str | Path) else [*given]
 
 
 def selection_of(

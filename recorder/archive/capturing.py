@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorder.archive.base import Base
+from recorder.archive.base import Base, several
 from recorder.model.errors import InputError, QuoteError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Capturing(Base):
 
         With `quotes`, the result is a `QuotedCapture`, which also has `passages` and `quote_errors`.
         """
-        return self._quoted(self.capture_many([url], modes, profile, case, **settings)[0], _several(quotes))
+        return self._quoted(self.capture_many([url], modes, profile, case, **settings)[0], several(quotes))
 
     def _quoted(self, capture: Capture, quotes: list[str]) -> Capture:
         if not quotes:
@@ -87,12 +87,7 @@ class Capturing(Base):
         self._engine.warm_up(wants_browser=chosen != ("http_fetch",))
         from recorder.capture.orders import orders_for
 
-        orders = orders_for(_several(urls), chosen, profile, settings, case)
-        batches = self._engine.run(orders)
-        self._catalogue.store.check_writable()
-        for batch in batches:
-            self._catalogue.store.commit([draft for _, draft in batch])
-            yield from ((position, draft.entry) for position, draft in batch)
+        yield from self._carry_out(orders_for(several(urls), chosen, profile, settings, case))
 
     def capture_batch(
         self,
@@ -130,12 +125,12 @@ class Capturing(Base):
         from recorder.sites.batch import BatchRun
         from recorder.sites.crawler import Listeners
 
-        rules = {"depth": depth, "scope": scope, "exclude": _several(exclude), "max_pages": max_pages}
+        rules = {"depth": depth, "scope": scope, "exclude": several(exclude), "max_pages": max_pages}
         crawl = validated(Crawl, rules | {"ignore_robots": ignore_robots, "delay": delay}, "An option")
         like = Order("", "", checked_profile(profile, settings), chosen, case)
         if output:
             self._catalogue.store.folder.require_usable_output(Path(output))
-        wanted, quote_errors = _several(quotes), list[str]()
+        wanted, quote_errors = several(quotes), list[str]()
 
         def note_errors(capture: Capture) -> Capture:
             quote_errors.extend(f"{capture.url}: {error}" for error in getattr(capture, "quote_errors", ()))
@@ -145,7 +140,7 @@ class Capturing(Base):
             lambda capture: on_capture(note_errors(self._quoted(capture, wanted))), on_progress, on_note
         )
         run = BatchRun(self._catalogue, self._engine, like, crawl, listeners)
-        summary = run.run(_several(urls), _several(lists), resume)
+        summary = run.run(several(urls), several(lists), resume)
         for page in (page for page in summary.pages if wanted and page.is_from_earlier_run):
             note_errors(self._with_quotes_left(page.capture_id, wanted))
         summary = summary.model_copy(update={"quote_errors": tuple(quote_errors)})
@@ -166,10 +161,6 @@ class Capturing(Base):
         address = normalise(url)
         profiles.ensure(profile)
         return self._engine.log_in(profiles.load(profile), address, is_done)
-
-
-def _several(given: Iterable[Any] | str | Path) -> list[Any]:
-    return [given] if isinstance(given, str | Path) else [*given]
 
 
 def _modes(modes: Iterable[str] | None) -> tuple[Any, ...]:

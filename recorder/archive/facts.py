@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from recorder.archive.base import several
 from recorder.archive.watching import Watching
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Facts(Watching):
         refresh: bool = False,
     ) -> ServedFact:
         """The accepted value now, or as of a time. `refresh` checks its sources unless it is fresh."""
-        from recorder.grounding.facts.proposals import plain_conditions
+        from recorder.grounding.facts.conditions import plain_conditions
         from recorder.grounding.facts.serving import serve
         from recorder.model.base import now
         from recorder.model.moments import up_to
@@ -73,7 +74,7 @@ class Facts(Watching):
         return self._propose(
             field,
             str(value),
-            [passage_ids] if isinstance(passage_ids, str) else passage_ids,
+            several(passage_ids),
             conditions,
             "proposal",
         )
@@ -104,9 +105,10 @@ class Facts(Watching):
     def _propose(
         self, field: str, value: str, cited: Sequence[str], conditions: Mapping[str, str] | None, how: str
     ) -> FactVersion:
+        from recorder.grounding.facts.conditions import plain_conditions
         from recorder.grounding.facts.families import family_of
         from recorder.grounding.facts.lines import reviewed
-        from recorder.grounding.facts.proposals import plain_conditions, propose
+        from recorder.grounding.facts.proposals import propose
         from recorder.model.base import now
 
         family = family_of(self._catalogue, field, now())

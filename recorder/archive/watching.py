@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorder.archive.base import Base
+from recorder.archive.base import Base, several
 
 if TYPE_CHECKING:
     from recorder.grounding.upkeep import Upkeep
@@ -26,13 +26,14 @@ class Watching(Base):
     def add_source(self, name: str, urls: Iterable[str] | str, **settings: Any) -> Source:
         """Registers a source, or replaces the one of that name."""
         from recorder.watch import registry
+        from recorder.watch.registry_input import settings_from
 
         fields = {"name": name, "urls": urls} | settings
-        return registry.register(self._catalogue, [registry.settings_from(fields, "The source")])[0]
+        return registry.register(self._catalogue, [settings_from(fields, "The source")])[0]
 
     def import_sources(self, file: str | Path) -> list[Source | Family]:
         """Registers a file's sources and fact families: all of them, or none."""
-        from recorder.watch.registry_file import read_registry
+        from recorder.watch.registry_input import read_registry
 
         sources, families = self._register(*read_registry(Path(file)))
         return [*sources, *families]
@@ -40,13 +41,13 @@ class Watching(Base):
     def _register(
         self, sources: list[SourceSettings], facts: list[tuple[str, dict[str, Any]]]
     ) -> tuple[list[Source], list[Family]]:
-        from recorder.grounding.facts import families
+        from recorder.grounding.facts import definitions, families
         from recorder.grounding.facts.extraction import extract
         from recorder.model.base import now
         from recorder.watch import registry
 
         known = [*(source.settings for source in self.sources()), *sources]
-        wanted = [families.settings_from(fields, place, known) for place, fields in facts]
+        wanted = [definitions.settings_from(fields, place, known) for place, fields in facts]
         defined, new = families.revised(self._catalogue, wanted)
         registered = registry.register(self._catalogue, sources)
         self._record(new)
@@ -83,7 +84,7 @@ class Watching(Base):
         run = Recrawl(
             self._attacher, self._engine, moments.moment(now) or base.now(), tuple(alerts.targets())
         )
-        reports = run.run([names] if isinstance(names, str) else names, force)
+        reports = run.run(several(names), force)
         if feed:
             alerts.write_feed(self._catalogue, Path(feed))
         checked = (report.url for report in reports if report.result != "could_not_check")

@@ -1,7 +1,6 @@
 """Finds, reads and validates capture profiles."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from recorder.model.errors import InputError
 from recorder.model.home import user_folder
 from recorder.model.profile import Profile
 from recorder.model.validation import suggestion, validated
-from recorder.text.files import read_text_file
+from recorder.text.files import read_toml_file
 
 DEFAULT = "desktop"
 
@@ -58,10 +57,7 @@ def _file(name: str) -> Path:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    try:
-        settings = tomllib.loads(read_text_file(file))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"The profile {file} is not valid TOML: {error}.") from None
+    settings = read_toml_file(file)
     # Paths in a profile are relative to it, wherever the command is run.
     for table, key in ((settings, "ca_file"), (settings.get("login"), "storage_state")):
         if isinstance(table, dict) and isinstance(table.get(key), str):

@@ -9,7 +9,7 @@ from recorder.model.text import Chunk, Text
 from recorder.quoting.cite import Citer
 from recorder.quoting.standing import Attacher, Place
 from recorder.store.catalogue import Found
-from recorder.watch.diff import WITHDRAWN
+from recorder.watch.usable import WITHDRAWN
 
 # With fewer digits, an invented ID could happen to begin a real one.
 _LONG_ENOUGH = re.compile(r"(?:[a-z]{2,3}_)?[0-9a-f]{8,}(?:\.\d+\.\d+)?")

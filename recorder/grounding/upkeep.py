@@ -9,7 +9,7 @@ from recorder.model.base import Mode, iso
 from recorder.model.evidence import Capture
 from recorder.model.passage import Attachment, Passage, Standing
 from recorder.quoting.standing import Attacher
-from recorder.watch.diff import WITHDRAWN
+from recorder.watch.usable import WITHDRAWN
 
 _LOOKS_TRIED = 30
 _NEWER = """

@@ -113,6 +113,11 @@ class Text(Frozen):
     outline: Content
     layout: Content | None
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Equal for texts with the same words and blocks."""
+        return self.content.sha256, self.outline.sha256
+
     def contents(self) -> list[Content]:
         return [self.content, self.outline, *([self.layout] if self.layout else [])]
 

@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from recorder.model.errors import InputError
 
+_MOST_CHOICES = 30
 Model = TypeVar("Model", bound=BaseModel)
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
@@ -16,7 +17,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 def suggestion(typed: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     close = get_close_matches(typed.lower().replace("-", "_"), choices, n=1)
-    return f" Did you mean {close[0]!r}?" if close else f" Choose from: {', '.join(choices)}."
+    return f" Did you mean {close[0]!r}?" if close else f" Choose from: {', '.join(choices[:_MOST_CHOICES])}."
 
 
 def validated(model: type[Model], data: Any, source: str) -> Model:

@@ -41,23 +41,18 @@ class Place(NamedTuple):
 class Attacher:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._alignment = lru_cache(4)(self._align)
+        self._alignment = lru_cache(4)(Alignment)
         self._dom_page = lru_cache(1)(self._read_dom)
-
-    def _align(self, old: Text, new: Text, loose: bool) -> Alignment:
-        return Alignment(self.catalogue.page(old), self.catalogue.page(new), loose)
 
     def texts(self, view: Mapping[EvidenceMode, Evidence]) -> dict[Mode, Text]:
         found = {mode: self.catalogue.texts(view[mode]) for mode in TEXT_MODES if mode in view}
         return {mode: texts[-1] for mode, texts in found.items() if texts}
 
     def verdict(self, origin: Place, mode: Mode, text: Text) -> Verdict:
-        if (origin.text.content.sha256, origin.text.outline.sha256) == (
-            text.content.sha256,
-            text.outline.sha256,
-        ):
+        if origin.text.identity == text.identity:
             return Verdict("exact", origin.span)
-        return attach(self._alignment(origin.text, text, origin.mode != mode), origin.span)
+        old, new = self.catalogue.page(origin.text), self.catalogue.page(text)
+        return attach(self._alignment(old, new, origin.mode != mode), origin.span)
 
     def _read_dom(self, evidence_id: str) -> Page:
         """All the text in a stored DOM, shown or not."""

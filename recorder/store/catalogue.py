@@ -20,6 +20,7 @@ from recorder.store.store import Store
 Found = Entry | Evidence | Text | Chunk | Claim
 Kind = TypeVar("Kind", bound=Entry)
 _ID = re.compile(r"([a-z]{2,3}_[0-9a-f]*|[0-9a-f]{4,})(?:\.(\d{1,9})(?:\.(\d{1,9}))?)?|[a-z]{2,3}_\w*")
+_PAGES_KEPT = 8
 _PREFIXES = ("cap", "ev", "psg", "fct", "ans", "dec")
 
 
@@ -32,7 +33,7 @@ class Catalogue:
         self.store = store
         # Stored things never change, so they can be kept.
         self.entry = lru_cache(256)(store.entry)
-        self.page = lru_cache(8)(self._page)
+        self._pages: dict[tuple[str, str], Page] = {}
         self.layout = lru_cache(4)(self._layout)
 
     def get(self, reference: str) -> Found:
@@ -131,9 +132,13 @@ class Catalogue:
     def passage(self, reference: str) -> Passage:
         return self.one(reference, Passage)
 
-    def _page(self, text: Text) -> Page:
-        blocks = Outline.model_validate_json(self.store.payload(text.outline)).blocks
-        return Page(self.store.payload(text.content).decode(), blocks)
+    def page(self, text: Text) -> Page:
+        """Equal texts, such as a plain page's raw and rendered ones, share one."""
+        if (page := self._pages.get(text.identity)) is None:
+            blocks = Outline.model_validate_json(self.store.payload(text.outline)).blocks
+            page = Page(self.store.payload(text.content).decode(), blocks)
+            self._pages = dict([*self._pages.items()][-_PAGES_KEPT:]) | {text.identity: page}
+        return page
 
     def _layout(self, text: Text) -> Layout | None:
         return Layout.model_validate_json(self.store.payload(text.layout)) if text.layout else None
@@ -159,8 +164,13 @@ class Catalogue:
             clauses.append("captures.capture_id IN (SELECT value FROM json_each(:ids))")
             values["ids"] = json.dumps([self.capture(reference).capture_id for reference in selection.ids])
         if selection.url is not None:
-            clauses.append("(captures.url GLOB :url OR captures.url GLOB :url || '/')")
-            values["url"] = re.sub(r"[?\[]", r"[\g<0>]", selection.url)
+            is_pattern = "*" in selection.url
+            clauses.append(
+                "(captures.url {0} :url OR captures.url {0} :url || '/')".format(
+                    "GLOB" if is_pattern else "="
+                )
+            )
+            values["url"] = re.sub(r"[?\[]", r"[\g<0>]", selection.url) if is_pattern else selection.url
         if selection.site is not None:
             clauses.append("(host = :site OR substr(host, -length(:site) - 1) = '.' || :site)")
             values["site"] = site_host(selection.site)

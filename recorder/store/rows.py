@@ -21,7 +21,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 5
+INDEX_VERSION = 6
 TABLES = (
     "payloads",
     "entries",
@@ -57,7 +57,7 @@ def searchable(text: str) -> str:
 
 def body_number(text: Text) -> int:
     """Equal texts with equal blocks share their rows, under this number."""
-    return int(sha256(f"{text.content.sha256}{text.outline.sha256}".encode())[:15], 16)
+    return int(sha256("".join(text.identity).encode())[:15], 16)
 
 
 def texts_of(entry: Entry | None) -> list[Text]:
@@ -109,6 +109,7 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
             "name": about.name.casefold(),
             **about.model_dump(include={"organisation", "audience", "tier"}),
         }
+        row["allowed_hosts"] = json.dumps(about.allowed_hosts)
         row["interval_seconds"] = int(interval_of(about.update_pattern).total_seconds())
         yield (
             "sources",

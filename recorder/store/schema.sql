@@ -23,7 +23,7 @@ CREATE TABLE payloads (
     uri TEXT NOT NULL,
     PRIMARY KEY (commit_number, offset)
 ) WITHOUT ROWID;
-CREATE INDEX payloads_by_digest ON payloads (sha256);
+CREATE INDEX payloads_by_digest ON payloads (sha256, uri);
 CREATE TABLE captures (
     capture_id TEXT PRIMARY KEY,
     url TEXT NOT NULL,
@@ -118,6 +118,7 @@ CREATE TABLE sources (
     organisation TEXT,
     audience TEXT,
     tier TEXT NOT NULL,
+    allowed_hosts TEXT NOT NULL,
     interval_seconds INTEGER NOT NULL,
     urls TEXT NOT NULL,
     retired INTEGER NOT NULL,

@@ -203,8 +203,10 @@ class Store:
         """Under the same URI, but for a cache-busting time, or an export would reveal another."""
         uri = record.uri or ""
         if ("Recorder-Mode", "browser") in record.fields and _CACHE_BUSTER.search(uri):
-            sql = "SELECT uri FROM payloads WHERE sha256 = ? ORDER BY commit_number DESC LIMIT 5"
-            known = (row["uri"] for row in self.index.query(sql, (record.digest,)))
+            sql = "SELECT uri FROM payloads WHERE sha256 = ?1 AND uri > ?2 AND uri < ?2 || '~' LIMIT 5"
+            known = (
+                row["uri"] for row in self.index.query(sql, (record.digest, _CACHE_BUSTER.split(uri)[0]))
+            )
             uri = next(
                 (each for each in known if _CACHE_BUSTER.sub("", each) == _CACHE_BUSTER.sub("", uri)), uri
             )

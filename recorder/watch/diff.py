@@ -15,25 +15,7 @@ from recorder.store.catalogue import Catalogue
 from recorder.text.main import blocks_inside, main_blocks
 from recorder.watch.changes import Version, changes
 from recorder.watch.registry import source_of
-
-WITHDRAWN = (404, 410)
-
-
-def why_unusable(capture: Capture) -> str | None:
-    """Why a capture shows neither the page nor that it is gone."""
-    if capture.outcome != "complete":
-        return f"the capture is {capture.outcome}: {'; '.join(capture.reasons)}"
-    if capture.status in WITHDRAWN:
-        return None
-    if capture.status and capture.status >= 300:
-        return f"the server answered HTTP {capture.status}"
-    chief = capture.evidence.get("rendered_dom") or capture.evidence.get("http_fetch")
-    is_empty = (
-        chief is None
-        or not chief.parts[0].size
-        or (chief.text and not chief.text.length and not chief.text.note)
-    )
-    return "the page has no text" if is_empty else None
+from recorder.watch.usable import WITHDRAWN, why_unusable
 
 
 def last_two(catalogue: Catalogue, reference: str) -> tuple[Capture, Capture]:
@@ -94,7 +76,7 @@ def diff(catalogue: Catalogue, old: Capture, new: Capture, source: SourceSetting
             reason=reason,
         )
     texts = [catalogue.text(evidence) for evidence in pair]
-    if len({(text.content.sha256, text.outline.sha256) for text in texts}) == 1:
+    if len({text.identity for text in texts}) == 1:
         return result("identical" if is_same_file else "formatting_only", mode=shared[0])
     pages = [catalogue.page(text) for text in texts]
     chosen = [_content(catalogue, evidence, page, source) for evidence, page in zip(pair, pages, strict=True)]

@@ -13,7 +13,8 @@ from recorder.quoting.content import content, markup
 from recorder.quoting.standing import Attacher
 from recorder.text.served import format_of
 from recorder.watch import schedule
-from recorder.watch.diff import WITHDRAWN, diff, raw_digest, why_unusable
+from recorder.watch.diff import diff, raw_digest
+from recorder.watch.usable import WITHDRAWN, why_unusable
 
 _CHANGES_IN_ALERT = 5
 

@@ -19,8 +19,9 @@ from recorder.model.watch import Check, CheckReport, Watching
 from recorder.quoting.standing import Attacher
 from recorder.sites.robots import Robots
 from recorder.watch import registry, schedule
-from recorder.watch.diff import raw_digest, why_unusable
+from recorder.watch.diff import raw_digest
 from recorder.watch.look import Look
+from recorder.watch.usable import why_unusable
 
 _LAST_CHECK = "SELECT check_id FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
 

@@ -1,32 +1,15 @@
 """The sources in force."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
-from recorder.capture import profiles
-from recorder.model.base import iso, new_id
+from recorder.model.base import iso, new_id, now
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.records import Draft
-from recorder.model.validation import suggestion, validated
+from recorder.model.validation import suggestion
 from recorder.model.watch import Source, SourceSettings
 from recorder.store.catalogue import Catalogue
-from recorder.text.markup import select
-from recorder.text.normalise import normalise
 
-_ALIASES = {
-    "url": "urls",
-    "canonical_url": "urls",
-    "canonical_urls": "urls",
-    "organization": "organisation",
-    "allowed_host": "allowed_hosts",
-    "hosts": "allowed_hosts",
-    "format": "preferred_format",
-    **dict.fromkeys(("note", "remarks", "comment", "comments", "description"), "notes"),
-    "rank": "authority_rank",
-    "expected_update_pattern": "update_pattern",
-}
 _OWNER = """
 SELECT source_id FROM source_urls JOIN sources USING (source_id)
 WHERE url = ?1 AND NOT retired AND sources.rowid = (
@@ -45,48 +28,42 @@ def sources(catalogue: Catalogue, retired: bool = False) -> list[Source]:
     return [source for source in latest if retired or not source.retired]
 
 
-def settings_from(fields: dict[str, Any], where: str) -> SourceSettings:
-    named = {key_of(key): value for key, value in fields.items() if value not in (None, "", ())}
-    settings = validated(SourceSettings, named, where)
-    try:
-        for selector in filter(None, (settings.include, settings.ignore)):
-            select("", selector)
-        if settings.profile:
-            profiles.load(settings.profile)
-    except InputError as error:
-        raise InputError(f"{where} is not valid. {error}") from None
-    return settings
-
-
 def register(catalogue: Catalogue, wanted: Sequence[SourceSettings]) -> list[Source]:
     """All or none. A source that is registered just so already is left as it is."""
-    current = {source.settings.name.casefold(): source for source in sources(catalogue, retired=True)}
-    result, new, named = [], [], set()
+    result, new, owners = dict[str, Source](), [], dict[str, str]()
     for settings in wanted:
-        if (name := settings.name.casefold()) in named:
+        if (name := settings.name.casefold()) in result:
             raise InputError(f"Two sources are named {settings.name!r}. Give one source all its URLs.")
-        named.add(name)
-        old = current.get(name)
-        if old is None or old.retired or old.settings != settings:
-            current[name] = Source(
-                source_id=new_id("src"), replaces=old.id if old else None, settings=settings
+        old = source = _latest(catalogue, name)
+        if source is None or source.retired or source.settings != settings:
+            new.append(
+                source := Source(source_id=new_id("src"), replaces=old.id if old else None, settings=settings)
             )
-            new.append(current[name])
-        result.append(current[name])
-    owners: dict[str, str] = {}
-    for source in (source for source in current.values() if not source.retired):
-        for url in source.settings.urls:
-            if (owner := owners.setdefault(url, source.settings.name)) != source.settings.name:
-                raise InputError(f"{url} cannot belong to both {owner!r} and {source.settings.name!r}.")
+        result[name] = source
+    for settings in wanted:
+        for url in settings.urls:
+            other = source_of(catalogue, url, now())
+            stays = (
+                other.settings.name
+                if other and other.settings.name.casefold() not in result
+                else settings.name
+            )
+            if (owner := owners.setdefault(url, stays)) != settings.name:
+                raise InputError(f"{url} cannot belong to both {owner!r} and {settings.name!r}.")
     catalogue.store.commit([Draft(source) for source in new])
-    return result
+    return list(result.values())
+
+
+def _latest(catalogue: Catalogue, name: str) -> Source | None:
+    sql = "SELECT source_id FROM sources WHERE name = ? ORDER BY rowid DESC LIMIT 1"
+    return next((catalogue.one(each, Source) for each in catalogue.ids(sql, name.casefold())), None)
 
 
 def named(catalogue: Catalogue, name: str) -> Source:
-    known = {source.settings.name.casefold(): source for source in sources(catalogue)}
-    if name.casefold() not in known:
-        raise NotFoundError(f"There is no source named {name!r}.{suggestion(name, known) if known else ''}")
-    return known[name.casefold()]
+    if (source := _latest(catalogue, name)) and not source.retired:
+        return source
+    known = catalogue.ids("SELECT DISTINCT name FROM current_sources")
+    raise NotFoundError(f"There is no source named {name!r}.{suggestion(name, known) if known else ''}")
 
 
 def source_of(catalogue: Catalogue, url: str, at: datetime) -> Source | None:
@@ -99,8 +76,3 @@ def retire(catalogue: Catalogue, name: str) -> Source:
     retired = Source(source_id=new_id("src"), replaces=old.id, retired=True, settings=old.settings)
     catalogue.store.commit([Draft(retired)])
     return retired
-
-
-def key_of(heading: str) -> str:
-    key = re.sub(r"[\W_]+", "_", normalise(heading).lower()).strip("_")
-    return _ALIASES.get(key, key)

@@ -4,8 +4,8 @@ from datetime import date, datetime
 from typing import Any
 
 from recorder.grounding.asking.freshness import assess
-from recorder.grounding.asking.policies import Trust, site_of
 from recorder.grounding.asking.sightings import event_date, in_body, in_metadata
+from recorder.grounding.asking.trust import Trust, site_of
 from recorder.grounding.dates import page_dates
 from recorder.grounding.facts.findings import Finding
 from recorder.grounding.pinning import Pins
@@ -16,7 +16,7 @@ from recorder.model.freshness import Candidate, Policy, Question
 from recorder.quoting.content import markup
 from recorder.quoting.views import text_of
 from recorder.store.catalogue import Catalogue
-from recorder.watch.diff import why_unusable
+from recorder.watch.usable import why_unusable
 
 
 def candidate(

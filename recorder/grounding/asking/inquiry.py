@@ -7,7 +7,7 @@ from itertools import islice
 
 from recorder.grounding.asking.candidates import candidate
 from recorder.grounding.asking.decision import Outcome, decide, qualified
-from recorder.grounding.asking.policies import Trust, site_of
+from recorder.grounding.asking.trust import Trust, site_of
 from recorder.grounding.patterns import compiled
 from recorder.grounding.pinning import Pins
 from recorder.grounding.values.reading import check_unit
@@ -22,7 +22,7 @@ from recorder.model.urls import host_rule, is_allowed, normalise, without_userin
 from recorder.quoting.standing import Attacher
 from recorder.store.catalogue import is_id
 from recorder.store.search import search as search_archive
-from recorder.watch.diff import why_unusable
+from recorder.watch.usable import why_unusable
 from recorder.watch.versions import as_of
 
 MAX_ATTEMPTS = 3

@@ -25,6 +25,7 @@ from recorder.model.passage import Passage
 from recorder.model.validation import validated
 from recorder.text.files import read_text, read_text_file
 from recorder.text.markdown import without_fence
+from recorder.text.normalise import normalise
 from recorder.watch.registry import source_of
 
 _AUDIENCES = "SELECT DISTINCT audience FROM sources WHERE audience IS NOT NULL"
@@ -109,7 +110,7 @@ class Checker:
                 Verdict("unsupported", reasons) if reasons else Verdict("uncited", ("It cites no passage.",))
             )
         else:
-            verdict = self._weigh(claim.text, holding)
+            verdict = self._weigh(normalise(claim.text), holding)
             verdict = verdict._replace(reasons=(*verdict.reasons, *lapsed))
         used = {verdict.fact_id, *(fact.id for _, fact in named if isinstance(fact, Fact))}
         citations = (

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from recorder.grounding.facts.families import conditions_of, contradictions, families
+from recorder.grounding.facts.conditions import conditions_of, contradictions
+from recorder.grounding.facts.families import families
 from recorder.grounding.facts.findings import Finding, findings, in_force
 from recorder.grounding.facts.rules import EXTRACTION_VERSION, places
 from recorder.grounding.facts.versions import Drafter, findings_at
@@ -19,8 +20,8 @@ from recorder.model.text import Text
 from recorder.model.urls import normalise
 from recorder.quoting.cite import Citer
 from recorder.store.rows import conditions_key
-from recorder.watch.diff import WITHDRAWN
 from recorder.watch.registry import source_of
+from recorder.watch.usable import WITHDRAWN
 
 _BASELINE = "SELECT version_id FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
 _FIELDS = "SELECT DISTINCT field FROM facts WHERE url = ?"

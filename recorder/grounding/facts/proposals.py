@@ -1,13 +1,11 @@
 """Validates a value that a person, an agent or a model puts forward. None of them accepts it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from pydantic import RootModel
-
 from recorder.anchors.locate import find
-from recorder.grounding.facts.families import conditions_of, contradictions
+from recorder.grounding.facts.conditions import conditions_of, contradictions
 from recorder.grounding.facts.findings import Finding, findings
 from recorder.grounding.facts.versions import Drafter
 from recorder.grounding.pinning import Pins, why_not_the_page
@@ -18,11 +16,10 @@ from recorder.grounding.wording import affirms
 from recorder.model.base import new_id
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture
-from recorder.model.facts import Conditions, Fact, Family, FamilySettings
+from recorder.model.facts import Fact, Family, FamilySettings
 from recorder.model.passage import Passage
 from recorder.model.records import Draft
 from recorder.model.urls import is_allowed
-from recorder.model.validation import validated
 from recorder.model.watch import Source
 from recorder.watch.registry import source_of
 
@@ -32,11 +29,6 @@ MAX_CITED = 20
 
 class _Rejected(Exception):
     pass
-
-
-def plain_conditions(given: Mapping[str, Any] | None) -> dict[str, str]:
-    stated = {name: value for name, value in (given or {}).items() if value is not None}
-    return validated(RootModel[Conditions], stated, "A condition").root
 
 
 def propose(

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from recorder.grounding.facts.families import SOURCE_CONDITIONS, contradictions
+from recorder.grounding.facts.conditions import SOURCE_CONDITIONS, contradictions
 from recorder.grounding.upkeep import Present
 from recorder.grounding.values.reading import is_same
 from recorder.model.facts import Fact, FamilySettings, ServedFact
 from recorder.model.moments import interval_of
-from recorder.model.watch import SourceSettings
-
-_TIERS = ("primary", "secondary", "other")
+from recorder.model.watch import SourceSettings, Tier
 
 
 class Offer(NamedTuple):
@@ -29,7 +27,7 @@ class Offer(NamedTuple):
 def authority(family: FamilySettings, source: SourceSettings) -> tuple[float, float] | None:
     """Less is more. None if the source has no say in this field."""
     if not family.hierarchy:
-        return _TIERS.index(source.tier), source.authority_rank or float("inf")
+        return get_args(Tier).index(source.tier), source.authority_rank or float("inf")
     names = [name.casefold() for name in family.hierarchy]
     return (names.index(source.name.casefold()), 0) if source.name.casefold() in names else None
 

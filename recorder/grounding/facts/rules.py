@@ -9,6 +9,7 @@ from recorder.anchors.page import Page
 from recorder.grounding.patterns import matches
 from recorder.grounding.statements import Statement, statements
 from recorder.model.facts import Rule
+from recorder.text.normalise import normalise
 
 # Raise it when the same rule could read another value from the same text.
 EXTRACTION_VERSION = "rules-1"
@@ -51,6 +52,6 @@ def _is_labelled(rule: Rule, statement: Statement, page: Page) -> bool:
 
 def _is_among(label: str, labels: Iterable[str]) -> bool:
     """The whole label must be equal: "Adult" is not "Young adult"."""
-    return fold_loosely(_TRAILING.sub("", label)) in (
+    return fold_loosely(_TRAILING.sub("", normalise(label))) in (
         fold_loosely(_TRAILING.sub("", each)) for each in labels
     )

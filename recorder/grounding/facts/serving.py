@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from recorder.grounding.facts.families import SOURCE_CONDITIONS, conditions_of, contradictions, family_of
+from recorder.grounding.facts.conditions import SOURCE_CONDITIONS, conditions_of, contradictions
+from recorder.grounding.facts.families import family_of
 from recorder.grounding.facts.lines import Line, lines
 from recorder.grounding.facts.resolution import Offer, authority, resolve
 from recorder.grounding.facts.versions import present

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from recorder.grounding.facts import decisions
-from recorder.grounding.facts.families import conditions_of, contradictions
+from recorder.grounding.facts.conditions import conditions_of, contradictions
 from recorder.grounding.facts.findings import Finding, findings
 from recorder.grounding.facts.lines import Line, lines
 from recorder.grounding.pinning import Pins
@@ -29,9 +29,8 @@ def present(upkeep: Upkeep, fact: Fact, shape: Shape, at: datetime) -> Present:
 
     def says_the_same(place: Attachment) -> bool:
         text = catalogue.text_named(place.text_id or "")
-        if (text.content.sha256, text.outline.sha256) == (own.content.sha256, own.outline.sha256):
-            return text.language == own.language or _restates(upkeep, fact, shape, place)
-        return _restates(upkeep, fact, shape, place)
+        is_same_text = (text.identity, text.language) == (own.identity, own.language)
+        return is_same_text or _restates(upkeep, fact, shape, place)
 
     chief = upkeep.present(catalogue.one(fact.passage_id or "", Passage), at, says_the_same)
     others = (upkeep.present(catalogue.one(each, Passage), at) for each in fact.other_passage_ids)

@@ -1,16 +1,32 @@
-"""Reads the files that users keep their sources in: TOML, or a spreadsheet's CSV."""
+"""Reads sources as users write them: as options, in TOML, or in a spreadsheet's CSV."""
 
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from recorder.capture import profiles
 from recorder.model.errors import InputError
+from recorder.model.validation import validated
 from recorder.model.watch import SourceSettings
 from recorder.text.files import read_text_file, read_toml_file
+from recorder.text.markup import select
+from recorder.text.normalise import normalise
 from recorder.text.sheets import find_sheet
-from recorder.watch.registry import key_of, settings_from
 
+_ALIASES = {
+    "url": "urls",
+    "canonical_url": "urls",
+    "canonical_urls": "urls",
+    "organization": "organisation",
+    "allowed_host": "allowed_hosts",
+    "hosts": "allowed_hosts",
+    "format": "preferred_format",
+    **dict.fromkeys(("note", "remarks", "comment", "comments", "description"), "notes"),
+    "rank": "authority_rank",
+    "expected_update_pattern": "update_pattern",
+}
 Table = tuple[str, dict[str, Any]]
 """Where it stands in the file, and what it says."""
 
@@ -18,6 +34,24 @@ Table = tuple[str, dict[str, Any]]
 class Registry(NamedTuple):
     sources: list[SourceSettings]
     families: list[Table]
+
+
+def settings_from(fields: dict[str, Any], where: str) -> SourceSettings:
+    named = {_key(key): value for key, value in fields.items() if value not in (None, "", ())}
+    settings = validated(SourceSettings, named, where)
+    try:
+        for selector in filter(None, (settings.include, settings.ignore)):
+            select("", selector)
+        if settings.profile:
+            profiles.load(settings.profile)
+    except InputError as error:
+        raise InputError(f"{where} is not valid. {error}") from None
+    return settings
+
+
+def _key(heading: str) -> str:
+    key = re.sub(r"[\W_]+", "_", normalise(heading).lower()).strip("_")
+    return _ALIASES.get(key, key)
 
 
 def read_registry(file: Path) -> Registry:
@@ -43,12 +77,16 @@ def _toml_tables(file: Path) -> dict[str, list[Table]]:
 
 
 def _csv_rows(file: Path) -> Iterator[Table]:
-    sheet = find_sheet(read_text_file(file), lambda cells: {"name", "urls"} <= {*map(key_of, cells)})
+    sheet = find_sheet(read_text_file(file), lambda cells: {"name", "urls"} <= {*map(_key, cells)})
     if sheet is None:
         raise InputError(f"{file} has no header row with the columns name and urls.")
-    keys = [*map(key_of, sheet.header.cells)]
-    if len(named := [key for key in keys if key]) != len({*named}):
-        raise InputError(f"{file}, line {sheet.header.line}: a column is named twice.")
+    keys = [*map(_key, sheet.header.cells)]
+    if twice := [
+        cell for cell, key in zip(sheet.header.cells, keys, strict=True) if key and keys.count(key) > 1
+    ]:
+        raise InputError(
+            f"{file}, line {sheet.header.line}: a column is named twice, as {' and '.join(twice)}."
+        )
     for line, cells, fault in sheet.rows:
         if any(cell and not key for key, cell in zip_longest(keys, cells)):
             fault = "a value stands in a column with no heading"
