@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -391,3 +392,15 @@ def test_file_is_complete_with_the_modes_that_apply(shared, site, modes):
     ):
         capture = shared.capture(site.add(reply), modes=modes)
         assert (capture.outcome, [*capture.evidence]) == ("complete", ["http_fetch"])
+
+
+def test_a_browser_that_crashes_as_it_starts_is_started_again(site, tmp_path):
+    real, program = shutil.which("chromium-headless-shell") or shutil.which("chromium"), tmp_path / "browser"
+    if not real:
+        pytest.skip("no Chromium on PATH")
+    program.write_text(f'#!/bin/sh\n[ -e "$0.ran" ] && exec {real} "$@"\ntouch "$0.ran"; kill -SEGV $$\n')
+    program.chmod(0o755)
+    result = run(
+        "capture", site.add("<p>Fees"), "--archive", tmp_path / "archive", env={"RECORDER_BROWSER": program}
+    )
+    assert result.returncode == 0 and (tmp_path / "browser.ran").exists()

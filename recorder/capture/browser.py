@@ -97,8 +97,8 @@ def _has_room_in_shared_memory() -> bool:
 
 async def _start(playwright: Playwright, program: str | None, headless: bool) -> Launched:
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root
-    problem = ""
-    for sandbox in (False,) if is_root else (True, False):
+    sandbox, crashes = not is_root, 0
+    while True:
         try:
             browser = await playwright.chromium.launch(
                 executable_path=program,
@@ -115,7 +115,11 @@ async def _start(playwright: Playwright, program: str | None, headless: bool) ->
             if program is None and "Executable doesn't exist" in error.message:
                 raise FileNotFoundError from None
             problem = error.message
-            if "sandbox" not in problem.lower().replace("--no-sandbox", ""):
+            if sandbox and "sandbox" in problem.lower():
+                sandbox = False
+            elif "has been closed" in problem and crashes < _RESTARTS:  # it now and then crashes as it starts
+                crashes += 1
+            else:
                 break
         else:
             name = Path(program).name if program else "playwright-chromium"
