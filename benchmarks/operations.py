@@ -165,6 +165,8 @@ def on_the_archive(site: Site, scratch: Path) -> list[Operation]:
         )
 
     bundle, extra = scratch / "all.warc.gz", f"{site.origin}/static/1"
+    rows = (f"listed {n},{site.origin}/listed/{n}" for n in range(100))
+    (registry := scratch / "sources.csv").write_text("\n".join(["name,url", *rows]))
     return [
         Operation("list --limit", ["list", "--limit", 20], lambda a: a.list(limit=20), web="-/home"),
         Operation(
@@ -181,6 +183,8 @@ def on_the_archive(site: Site, scratch: Path) -> list[Operation]:
         Operation("source list", ["source", "list"], lambda a: a.sources(), web="current_sources"),
         Operation("fact review (the queue)", ["fact", "review"], lambda a: a.fact_versions(pending=True)),
         Operation("trace --superseded", ["trace", "--superseded"], lambda a: a.superseded(), is_slow=True),
+        Operation("source import", ["source", "import", registry], lambda a: a.import_sources(registry)),
+        Operation("fact list", ["fact", "list"], lambda a: a.families(), ("get_fact", {})),
         Operation("head", ["head"], lambda a: a.head()),
         Operation("profiles", ["profiles"], lambda a: a.profiles()),
         Operation("reextract", ["reextract"], lambda a: a.reextract()),

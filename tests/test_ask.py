@@ -9,7 +9,7 @@ from loopback import Reply, redirect
 from recorder import InputError
 from recorder.grounding.asking import policies
 from recorder.grounding.asking.freshness import assess
-from recorder.grounding.asking.trust import site_of
+from recorder.grounding.asking.trust import Trust, site_of
 from recorder.model.dates import PageDate
 
 RATE = "The policy rate is 3.75% to 4.00%."
@@ -64,6 +64,18 @@ def test_policies(policy, value, last_change, checked, status):
 def test_a_site_is_a_registered_domain():
     urls = ("https://www.a.co.uk/", "https://news.a.co.uk:8443/x", "https://b.co.uk/", "http://[::1]/")
     assert [*map(site_of, urls)] == ["a.co.uk", "a.co.uk", "b.co.uk", "::1"]
+
+
+def test_a_tier_reaches_no_further_than_the_host_given():
+    trust = Trust([], ["https://WWW.gov.example/rates"], ["news.example"])
+    hosts = ("www.gov.example", "gov.example", "blog.gov.example", "money.news.example", "fakenews.example")
+    assert [trust.of(f"https://{host}/")[0] for host in hosts] == [
+        "primary",
+        "primary",
+        "other",
+        "secondary",
+        "other",
+    ]
 
 
 @pytest.fixture

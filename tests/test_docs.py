@@ -16,7 +16,7 @@ from recorder.grounding.asking import policies
 from recorder.model.profile import Limits, Profile
 from recorder.store.entries import KINDS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHORT_ID = r"\b[a-z]{3}_[0-9a-f]{4}\b"
 MANUAL = "".join(page.read_text() for page in PAGES)
 

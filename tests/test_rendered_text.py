@@ -260,3 +260,13 @@ def test_text_fragment_link_scrolls_chromium_to_the_passage(shared, site, page, 
     page.goto(shared.link(shared.cite(capture.capture_id, quote, **options).passage_id))
     page.wait_for_function("Math.abs(t.getBoundingClientRect().top - 360) < 360")
     assert page.evaluate("scrollY") > 3000
+
+
+def test_a_footnote_never_becomes_a_digit_of_the_number_before_it(shared, site):
+    capture = shared.capture(
+        site.add(
+            "<p>It is €240<sup><a href=#n>2</a></sup> or €5.<sup>1</sup> on 1<sup>st</sup> m<sup>2</sup>"
+        )
+    )
+    for mode in ("http_fetch", "rendered_dom"):
+        assert text_of(shared, capture, mode) == "It is €240² or €5.¹ on 1st m2"

@@ -5,17 +5,19 @@ import hashlib
 import io
 import json
 import re
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from email.utils import format_datetime
+from html import unescape
 from types import SimpleNamespace
 from urllib.parse import quote
 
 import httpx
 import pytest
-from helpers import BIN, FETCH, commit_files, run
+from helpers import BIN, FETCH, ROOT, commit_files, make_authority, run
 from loopback import Reply, Site, html, redirect
 from PIL import Image
 from playwright.sync_api import expect
@@ -339,6 +341,42 @@ def test_plain_datasette_gets_the_pages_and_its_permissions_hold(world, tmp_path
         ):
             assert [client.get(f"/{name}/-/{path}").status_code for name in ("index", "secret")] == [200, 403]
         assert client.get("/other/-/home").is_client_error and client.get("/other/captures").is_success
+
+
+def test_every_kind_of_record_has_a_page_and_every_link_leads_somewhere(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/format-1/archive", tmp_path / "archive")
+    certificate = make_authority(tmp_path, "harbour", "subjectAltName=IP:127.0.0.1")
+    with Site(certificate=certificate) as secure, Archive(folder) as archive:
+        signed = archive.capture(secure.add("<p>Signed"), FETCH, ca_file=str(tmp_path / "ca.pem"))
+        ids = [each.capture_id for each in archive.list()]
+    waiting = [
+        "/",
+        "/index/facts",
+        "/index/answers",
+        *(f"/index/-/compare?old={ids[-1]}&new={each}" for each in ids),
+    ]
+    with browse("--archive", folder) as client:
+        for path in waiting:
+            reply = client.get(path, follow_redirects=True)
+            assert reply.is_success, path
+            if reply.headers["content-type"].startswith("text/html"):
+                links = re.findall(r'(?:href|src)="(/index/(?:-|facts|answers)/[^"#]+)', reply.text)
+                waiting += {unescape(link) for link in links} - {*waiting}
+        assert "CN=harbour" in client.get(f"/index/-/capture/{signed.id}").text
+    assert all(
+        any(f"/{kind}_" in path for path in waiting) for kind in ("cap", "psg", "fct", "ans", "dec", "ev")
+    )
+
+
+def test_a_long_timeline_is_paged_and_keeps_the_choice(page, archive, site):
+    first, *_, last = (archive.capture(site.add(f"<p>Version {n}.", "/long"), FETCH) for n in range(52))
+    with browse("--archive", archive.path) as client:
+        page.goto(f"{str(client.base_url).rstrip('/')}/index/-/timeline?url={first.url}")
+        page.get_by_role("button", name="Show older").click()
+        page.locator(f"[name=old][value={first.id}]").check()
+        page.get_by_role("button", name="Compare the two").click()
+        expect(page.locator(".pane.text")).to_have_text(["Version 0.", "Version 51."])
+        assert last.id in page.url
 
 
 def test_an_empty_archive_says_how_to_begin_and_a_new_capture_appears(site, tmp_path):

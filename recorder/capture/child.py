@@ -144,5 +144,5 @@ class _Service:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 1, 1)
     _Service(int(sys.argv[1])).run("browser" in sys.argv)

@@ -45,8 +45,8 @@ def main() -> None:
 
     Exit status: 0 good, 1 a negative result, 2 could not run.
     """
-    # Imports and snapshots make many objects and few cycles.
-    gc.set_threshold(50_000)
+    # Imports and snapshots make many objects and few cycles. A long batch must still have those few collected.
+    gc.set_threshold(50_000, 1, 1)
 
 
 for module in (capturing, reading, quoting, auditing, watching, facts, answering):

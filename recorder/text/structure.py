@@ -1,5 +1,6 @@
 """Turns a stream of elements and text, from raw HTML or from a browser's layout, into blocks."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +10,8 @@ from recorder.text.writer import TextWriter
 
 Attributes = Mapping[str, str | None]
 
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_ENDS_IN_NUMBER = re.compile(r"\d[.,]?\Z")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _REGIONS: dict[str, Region] = {
     "main": "main",
@@ -42,7 +45,7 @@ _ACTS_AS = {
     "listitem": "li",
 }
 _TAGS_WITH_MEANING = frozenset(
-    [*_HEADINGS, *_REGIONS, *_ACTS_AS.values(), "ol", "dl", "dt", "dd", "pre", "a", "article"]
+    [*_HEADINGS, *_REGIONS, *_ACTS_AS.values(), "ol", "dl", "dt", "dd", "pre", "a", "article", "sup"]
 )
 
 
@@ -65,6 +68,7 @@ class _Context:
     row: Row | None = None
     cell: Cell | None = None
     href: str | None = None
+    is_raised: bool = False
 
 
 @dataclass
@@ -101,6 +105,9 @@ class Structure:
         self._open.pop()
 
     def write(self, piece: str) -> tuple[int, int] | None:
+        # Written plainly, the footnote of "€240²" would become a digit of the amount.
+        if self._open[-1][0].is_raised and _ENDS_IN_NUMBER.search(self.writer.ending()):
+            piece = piece.translate(_SUPERSCRIPTS)
         span = self.writer.write(piece)
         if span and (href := self._open[-1][0].href) is not None:
             continues = self._links and self._links[-1].href == href and self._links[-1].end >= span[0] - 1
@@ -168,6 +175,8 @@ def _enter(context: _Context, tag: str, role: str, attributes: Attributes) -> _C
             return replace(context, href=attributes.get("href"))
         case "article":
             return replace(context, in_article=True)
+        case "sup":
+            return replace(context, is_raised=True)
         case "pre":
             return replace(context, kind="code")
         case "ul" | "ol":

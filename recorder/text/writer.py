@@ -34,6 +34,10 @@ class TextWriter:
         self._gap = " " if piece[-1].isspace() else ""
         return start, self.length
 
+    def ending(self) -> str:
+        """The last characters, if the next piece would follow them with no gap."""
+        return "" if self._gap or self._block_start is None else "".join(self._parts[-2:])[-2:]
+
     def write_lines(self, piece: str) -> None:
         for line in piece.splitlines(keepends=True):
             self.write(line)

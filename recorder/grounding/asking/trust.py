@@ -76,5 +76,6 @@ class Trust:
 
 
 def _with_subdomains(hosts: Sequence[str]) -> list[str]:
-    names = (host_rule(host).removeprefix("*.").removeprefix("www.") for host in hosts)
-    return [rule for name in names for rule in (name, f"*.{name}")]
+    """www.gov.example also stands for gov.example, but not for all that is under that."""
+    names = (host_rule(host).removeprefix("*.") for host in hosts)
+    return [rule for name in names for rule in (name, f"*.{name}", name.removeprefix("www."))]

@@ -20,6 +20,9 @@ _A_MOVE = re.compile(
     r"|senk|steig|stieg|sink|pass|augment|baiss|sub[ie]|baj)\w*[^.;]{0,80}\b(?:from|von|de) \Z",
     re.I,
 )
+_JOINED_BEFORE = re.compile(r"(?:[A-Za-z]-?|\d[:/'’])\Z")
+_JOINED_AFTER = re.compile(r"[A-Za-z]|[:/'’]\d")
+_RAISED = re.compile("[⁰¹²³⁴-⁹]+")
 _LOOK_BACK = 100
 
 
@@ -65,34 +68,55 @@ def quantities(text: str, language: str | None, skip: Sequence[tuple[int, int]] 
 def _singles(text: str, words: Vocabulary) -> Iterator[_Single]:
     position, follows_magnitude = 0, False
     while numeral := _NUMERAL.search(text, position):
-        (start, end), written, unit, power, sign = numeral.span(), numeral[0], None, 0, 1
-        repeated = _REPEATED_IN_DIGITS.match(text, end) if written[0].isalpha() else None
-        if repeated and readings(repeated[1], None) == readings(written, None):  # "thirty (30) days"
-            end = repeated.end()
-        for _ in range(2):  # the sign stands before or after a leading currency
-            if sign > 0 and (minus := _MINUS.search(text, max(start - 12, position), start)):
-                start, sign = minus.start(), -1
-            if not unit and (leading := words.leading_unit.search(text, max(start - 8, position), start)):
-                start, unit = leading.start(), words.unit(leading[1])
-        if magnitude := words.magnitude.match(text, end + (text[end : end + 1] == " ")):
-            end, power = magnitude.end(), words.magnitudes.get(magnitude[0].lower(), 0)
-        elif unit and re.match(r"[mM]\b", text[end : end + 2]):
-            end, power = end + 1, 6
-        gap = re.match(r" (?:de |d['’])|[ -]|" if power else "[ -]?", text[end : end + 4])
-        if trailing := words.any_unit.match(text, end + (gap.end() if gap else 0)):
-            named = words.unit(trailing[0])
-            leads_next = (
-                named and named.kind == "money" and text[trailing.end() : trailing.end() + 1].isdigit()
-            )
-            if named and not leads_next and (unit is None or could_be(unit.name, named.name)):
-                end, unit = trailing.end(), named
-        is_attached = re.search(r"(?:[A-Za-z]-?|\d[:/'’])\Z", text[max(start - 2, 0) : start]) or re.match(
-            r"[A-Za-z]|[:/'’]\d" if end == numeral.end() else "(?!)", text[end : end + 2]
+        start, sign, unit = _before(text, position, numeral.start(), words)
+        marks = _RAISED.match(text, numeral.end())
+        end, power, unit = _after(text, marks.end() if marks else _end_of(numeral), unit, words)
+        is_attached = _JOINED_BEFORE.search(text, max(start - 2, 0), start) or (
+            end == numeral.end() and _JOINED_AFTER.match(text, end)
         )
+        # One raised digit on an amount is a footnote. Otherwise it may be a power, or cents.
+        is_raised = marks and not (unit and len(marks[0]) == 1)
         # Neither half of "1万2000" is the amount.
-        is_half = (power and text[end : end + 1].isdigit()) or (0 < start == position and follows_magnitude)
-        yield _Single(start, end, written, sign, power, unit, bool(is_attached or is_half))
+        is_half = (power and text[end : end + 1].isdecimal()) or (start == position and follows_magnitude)
+        yield _Single(start, end, numeral[0], sign, power, unit, bool(is_attached or is_raised or is_half))
         position, follows_magnitude = end, bool(power)
+
+
+def _end_of(numeral: re.Match[str]) -> int:
+    """ "Thirty (30)" is one number."""
+    repeated = _REPEATED_IN_DIGITS.match(numeral.string, numeral.end()) if numeral[0][0].isalpha() else None
+    is_same = repeated and readings(repeated[1], None) == readings(numeral[0], None)
+    return repeated.end() if repeated and is_same else numeral.end()
+
+
+def _before(text: str, floor: int, start: int, words: Vocabulary) -> tuple[int, int, Unit | None]:
+    """Where the quantity starts, its sign, and a leading currency. The sign stands on either side of that."""
+    sign, unit = 1, None
+    for _ in range(2):
+        if sign > 0 and (minus := _MINUS.search(text, max(start - 12, floor), start)):
+            start, sign = minus.start(), -1
+        if not unit and (leading := words.leading_unit.search(text, max(start - 8, floor), start)):
+            start, unit = leading.start(), words.unit(leading[1])
+    return start, sign, unit
+
+
+def _after(text: str, end: int, unit: Unit | None, words: Vocabulary) -> tuple[int, int, Unit | None]:
+    """Where the quantity ends, its power of ten, and its unit."""
+    power = 0
+    if magnitude := words.magnitude.match(text, end + (text[end : end + 1] == " ")):
+        end, power = magnitude.end(), words.magnitudes.get(magnitude[0].lower(), 0)
+    elif unit and re.match(r"[mM]\b", text[end : end + 2]):
+        end, power = end + 1, 6
+    gap = re.match(r" (?:de |d['’])|[ -]" if power else "[ -]", text[end : end + 4])
+    if trailing := words.any_unit.match(text, end + (gap.end() if gap else 0)):
+        # In "2027 €240" the sign is the next number's. In "240 euros1" the digit is a footnote.
+        leads_next = text[trailing.end() : trailing.end() + 1].isdecimal() and words.leading_unit.fullmatch(
+            trailing[0]
+        )
+        named = words.unit(trailing[0])
+        if named and not leads_next and (unit is None or could_be(unit.name, named.name)):
+            return trailing.end(), power, named
+    return end, power, unit
 
 
 def _quantity(single: _Single, language: str | None) -> Quantity:

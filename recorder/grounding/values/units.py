@@ -92,7 +92,7 @@ _MAGNITUDES = {
     9: "bn|milliard|milliards|milliarde|milliarden|mrd.|mrd|miliardi|miljard",
 }
 _ENGLISH_MAGNITUDES = {9: "billion", 12: "trillion|tn"}
-_WORD_GOES_ON = r"(?![^\W\d_\u3040-\u9fff\uac00-\ud7af])"
+_WORD_GOES_ON = r"(?![^\W\d_⁰¹²³⁴-⁹\u3040-\u9fff\uac00-\ud7af])"
 
 
 class Vocabulary(NamedTuple):
