@@ -9,7 +9,7 @@ from loopback import Reply, html
 from markdown_it import MarkdownIt
 from rdflib.namespace import PROV
 
-from recorder import InputError
+from recorder import InputError, NotFoundError
 from recorder.grounding.claims import checking
 from recorder.grounding.judging.judge import Weighing
 
@@ -207,6 +207,12 @@ def test_provenance_runs_both_ways_and_finds_what_is_superseded(archive, site, f
     assert [each.support_status for each in again] == ["unsupported", "supported", "unsupported"]
     assert "no longer holds" in again[2].reasons[0]
     assert archive.get(answer.id) == answer and archive.verify().ok
+
+
+def test_a_mistyped_archive_gives_no_good_news(archive):
+    for ask in (archive.superseded, lambda: archive.fact_versions(pending=True)):
+        with pytest.raises(NotFoundError, match="no archive"):
+            ask()
 
 
 def test_the_rendered_answer_drops_and_qualifies_and_keeps_text_as_text(shared, site):

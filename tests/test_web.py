@@ -415,5 +415,11 @@ def test_an_exported_dataset_stands_alone(page, world, tmp_path):
                 f"compare?old={world.old.id}&new={world.new.id}",
             ):
                 assert client.get(f"/case/-/{path}").is_success, path
+    for command in (
+        ["verify", file],
+        ["head", "--archive", file],
+        ["trace", "--superseded", "--archive", file],
+    ):
+        assert (refusal := run(*command)).returncode == 2 and "no seals" in refusal.stderr
     (stranger := tmp_path / "notes.db").write_text("not a database")
     assert "neither an archive" in run("browse", stranger).stderr

@@ -116,4 +116,5 @@ class Answering(Watching):
         from recorder.grounding.provenance import superseded
         from recorder.model.base import now
 
+        self._catalogue.store.require_archive()
         return [*superseded(self._upkeep, now())]

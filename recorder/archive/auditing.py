@@ -26,6 +26,7 @@ class Auditing(Base):
 
     def head(self) -> str:
         """The last seal. Keep it elsewhere, and give it to `verify` later."""
+        self._catalogue.store.require_archive()
         if (seal := self._catalogue.store.index.head()[1]) is None:
             raise NotFoundError(f"{self.path} has no sealed commit yet.")
         return seal

@@ -59,6 +59,7 @@ class Facts(Watching):
         from recorder.grounding.facts.lines import versions
         from recorder.model.base import now
 
+        self._catalogue.store.require_archive()
         return versions(
             self._catalogue, field and family_of(self._catalogue, field, now()).settings.field, pending
         )

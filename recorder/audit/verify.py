@@ -15,6 +15,7 @@ from recorder.model.errors import InputError, LimitError, NotFoundError, Storage
 from recorder.store.commits import read_record
 from recorder.store.keys import fingerprint_in, own_fingerprints
 
+_SQLITE = b"SQLite format 3\0"
 _DIGEST = re.compile(r"(?:sha-?256:)?([0-9a-f]{64})")
 
 
@@ -79,6 +80,10 @@ def _check(path: Path, ledger: Ledger) -> str | None:
             summary = check_wacz(path, ledger)
         else:
             with path.open("rb") as file:
+                if file.read(len(_SQLITE)) == _SQLITE:
+                    raise InputError(
+                        f"{path} is a database, which has no seals. Verify the archive, or a .wacz export."
+                    )
                 summary = ledger.add(WarcCheck(path.name, file).run())
             # One commit of an archive may lean on earlier ones. An export stands alone.
             is_whole = bool(summary and summary.is_ours and summary.commit is None)

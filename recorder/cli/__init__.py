@@ -45,7 +45,7 @@ def main() -> None:
 
     Exit status: 0 good, 1 a negative result, 2 could not run.
     """
-    # Imports and snapshots make many objects and few cycles. A long batch must still have those few collected.
+    # Imports and snapshots make many objects and few cycles, which a long batch must still have collected.
     gc.set_threshold(50_000, 1, 1)
 
 

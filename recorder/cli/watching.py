@@ -66,7 +66,9 @@ def _add(name: str, urls: tuple[str, ...], as_json: bool, **settings: Any) -> No
 @common_options
 def _list(retired: bool, as_json: bool) -> None:
     """List the sources."""
-    for each in open_archive().sources(retired):
+    if not (found := open_archive().sources(retired)):
+        warn(f"No sources yet. Try: {suggest('source', 'add', 'NAME', 'URL')}")
+    for each in found:
         about = each.settings
         line = (
             f"{about.name}  {about.tier}, {about.update_pattern}{', retired' * each.retired}  "

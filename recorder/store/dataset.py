@@ -124,7 +124,12 @@ class Dataset(Store):
         return data
 
     def check_writable(self) -> None:
+        _ = self._file
         raise StorageError(f"{self.folder.path} is an exported dataset, which can only be read.")
+
+    def require_archive(self) -> None:
+        _ = self._file
+        raise InputError(f"{self.folder.path} is an exported dataset. It has no seals, facts or answers.")
 
     def commit(self, drafts: Sequence[Draft]) -> None:
         if drafts:

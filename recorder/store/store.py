@@ -154,9 +154,13 @@ class Store:
             self._require_head(index)
         _ = self.key
 
-    def reindex(self) -> Reindexed:
+    def require_archive(self) -> None:
+        """Where an empty result would pass for good news, a mistyped path must not give one."""
         if not self.folder.commits.is_dir() and not self.folder.index.exists():
             raise NotFoundError(f"There is no archive at {self.folder.path}.")
+
+    def reindex(self) -> Reindexed:
+        self.require_archive()
         with self._locked(afresh=True) as index:
             damaged = index.query("SELECT number FROM commits WHERE damaged")
             return Reindexed(

@@ -31,10 +31,12 @@ def decide(candidates: Sequence[Candidate]) -> Outcome:
         reason = "The fresh pages disagree with themselves."
     elif any(each.status == "fresh" and each.value for each in candidates):
         reason = "Only sources that are neither primary nor secondary state it, and they never suffice."
+    elif any(each.value for each in candidates):
+        reason = "No page that states it is fresh."
     else:
         reason = (
-            "No page that states it is fresh."
-            if any(each.value for each in candidates)
+            "No page states one value for it."
+            if any(each.values for each in candidates)
             else "No page states it."
         )
     newest = max(map(_dated, stating), default="")

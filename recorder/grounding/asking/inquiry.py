@@ -28,6 +28,7 @@ from recorder.watch.versions import as_of
 MAX_ATTEMPTS = 3
 MAX_CANDIDATES = 50
 PAGES_A_SEARCH = 5
+_NO_TIERS = "No site has a tier yet. Give tiers in the registry or policies.toml, or with --primary."
 Fetch = Callable[[Sequence[str], timedelta, bool], list[Capture]]
 """Takes URLs, how old a capture may be, and whether only public addresses may be reached."""
 
@@ -162,7 +163,7 @@ class Inquiry:
             value=basis[0].value if is_confirmed else None,
             answer=qualified(basis) if is_confirmed else None,
             fallback=f"{qualified(basis)} (not confirmed as current)" if basis and not is_confirmed else None,
-            reasons=(reason,),
+            reasons=(reason, *[_NO_TIERS] * (not self.trust.domains("primary", "secondary"))),
             next=following,
             passage_ids=tuple(each.passage_id for each in basis if each.passage_id),
             searches=tuple(searches),
