@@ -66,6 +66,8 @@ def verdict(archive, text, *passage_ids, **answer):
         ("The residents costs 85 pounds for permit.", "85 pounds", "unsupported"),
         ("eligible for support", "eligible for support", "unsupported"),
         ("Park overnight.", "Park overnight.", "unsupported"),
+        ("...", "Apply", "unsupported"),
+        ('""', "Apply", "unsupported"),
         ("Adult 100 euros", "Adult 240 euros Child 100 euros", "unsupported"),
         ("Apply by 31 March 2027.", "85 pounds", "unsupported"),
     ],
@@ -172,11 +174,30 @@ def test_a_claim_that_states_an_accepted_fact_and_no_more(archive, fee):
         "The annual fee for adults is at most €240.",
         "The annual fee for adults was €240.",
         "The annual fee for adults is €260.",
+        *(
+            f"The annual fee for adults is {sum}."
+            for sum in ("< €240", "≥€240", "~€240", "€240+", "≠ €240", "-€240", "- €240", "€240 ❌")
+        ),
     ]
     for cites in ({"passage_ids": [fee.passage_id]}, {"fact_ids": [fee.fact_id]}):
         claims = archive.check({"claims": [{"text": text} | cites for text in good + bad]}).claims
         assert [each.text for each in claims if each.support_status == "supported"] == good
         assert (claims[0].decided_by, claims[0].citations[0].fact_id) == ("fact", fee.fact_id)
+
+
+def test_a_text_fact_supports_a_claim_only_with_its_field_and_conditions(archive, site):
+    archive.add_source("club", url := site.add("<p>For adults, entry is free on Mondays only."))
+    passage = archive.cite(archive.capture(url, FETCH).id, "For adults, entry is free on Mondays").id
+    archive.define_fact("open_day", "text")
+    fact = archive.propose_fact("open_day", "free on Mondays", [passage], {"audience": "adults"})
+    archive.review_fact(fact.id, True, "Read on the page", "clerk")
+    assert verdict(archive, "The open day for adults is free on Mondays.", passage).decided_by == "fact"
+    for claim in (
+        "Free on Mondays",
+        "The open day is free on Mondays.",
+        "The open day for adults is not free on Mondays.",
+    ):
+        assert verdict(archive, claim, passage).support_status != "supported"
 
 
 def test_provenance_runs_both_ways_and_finds_what_is_superseded(archive, site, fee):

@@ -206,7 +206,7 @@ def test_a_304_renews_the_verified_time_but_not_the_version(archive, site):
     assert archive.fact("fee", ADULT).verified_at > between.started_at
 
 
-def test_after_a_capture_shows_a_change_only_the_same_bytes_restore_a_fact_and_no_304(archive, site):
+def test_a_server_that_answers_304_to_everything_cannot_hide_a_change_that_was_captured(archive, site):
     state = {"fee": "240 euros", "is_conditional": True}
 
     def page(request):
@@ -220,6 +220,7 @@ def test_after_a_capture_shows_a_change_only_the_same_bytes_restore_a_fact_and_n
     state["fee"] = "260 euros"
     archive.capture(url, FETCH)
     assert served(archive, ADULT, refresh=True)[0] == "stale"
+    assert archive.fact_versions(pending=True)[0].value.text == "260 EUR"
     state.update(fee="240 euros", is_conditional=False)
     assert served(archive, ADULT, refresh=True)[0] == "fresh"
 
@@ -492,3 +493,36 @@ def test_a_bad_family_registers_nothing(archive, tmp_path, lines, message):
     with pytest.raises(recorder.InputError, match=message):
         archive.import_sources(file)
     assert archive.sources() == archive.families() == []
+
+
+def test_a_followed_text_and_its_conditions_are_never_changed_without_review(archive, site):
+    body = "<h2>Joining</h2><p>{who} may join.<p>Go to the {place} on Monday."
+    page = Watched(archive, site, body.format(who="Adults", place="office"))
+    archive.define_fact("fee", "text", consequence="low")
+    archive.propose_fact("fee", "the office", [page.cite("the office"), page.cite("Adults")], ADULT)
+    accept_all(archive)
+    assert page.becomes(body.format(who="Adults", place="desk")) == [("value_changed", "pending")]
+    for _ in range(2):
+        assert page.becomes(body.format(who="Seniors", place="office")) == [(None, "pending")]
+    assert (len(archive.fact_versions("fee")), served(archive, ADULT)[0]) == (3, "stale")
+
+
+def test_a_value_is_not_served_once_its_family_asks_for_a_condition_that_it_lacks(archive, club):
+    archive.define_fact("fee", "money", applicability=["audience", "region"])
+    assert served(archive, ADULT | {"region": "north"}) == ("unknown", None)
+
+
+def test_a_capture_that_hides_the_value_is_outweighed_by_the_next_check(archive, site):
+    body = "<style>@media (max-width: 500px) { table { display: none } }</style>" + table()
+    url = site.add(
+        lambda request: (
+            Reply(status=304)
+            if request.headers.get("If-None-Match")
+            else Reply(body, headers={"ETag": '"1"'})
+        )
+    )
+    archive.add_source("club", url)
+    archive.define_fact("fee", "money", consequence="low", rules=[RULE])
+    archive.recrawl()
+    archive.capture(url, viewport={"width": 300})
+    assert [served(archive, ADULT, refresh=refresh)[0] for refresh in (False, True)] == ["stale", "fresh"]

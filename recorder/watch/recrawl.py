@@ -10,11 +10,11 @@ from filelock import FileLock, Timeout
 from recorder.capture import profiles
 from recorder.capture.engine import Engine
 from recorder.capture.orders import Order
-from recorder.model.base import MODES
+from recorder.model.base import MODES, iso
 from recorder.model.errors import InputError, StorageError
 from recorder.model.evidence import Capture
 from recorder.model.moments import interval_of
-from recorder.model.records import Draft, Record
+from recorder.model.records import Draft, Headers, Record
 from recorder.model.watch import Check, CheckReport, Watching
 from recorder.quoting.standing import Attacher
 from recorder.sites.robots import Robots
@@ -23,6 +23,10 @@ from recorder.watch.diff import raw_digest
 from recorder.watch.look import Look
 from recorder.watch.usable import why_unusable
 
+_OTHER_CAPTURE = """
+SELECT 1 FROM captures WHERE url = ?1 AND captured_at > ?2
+    AND NOT EXISTS (SELECT 1 FROM checks WHERE url = ?1 AND checked_at >= ?2 AND new_capture_id = capture_id)
+"""
 _LAST_CHECK = "SELECT check_id FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
 
 
@@ -96,12 +100,16 @@ class Recrawl:
         unsettled = self._ask([each for each in allowed if each[0].state.is_static])
         self._capture([each for each in allowed if not each[0].state.is_static] + unsettled)
 
+    def _validators(self, look: Look) -> Headers:
+        """If someone has captured the page since, a 304 could not settle whose capture is right."""
+        fetched_at = look.state.fetched_at
+        if fetched_at and self._store.index.value(_OTHER_CAPTURE, look.url, iso(fetched_at)):
+            return ()
+        return schedule.validators(look.state, self._now)
+
     def _ask(self, planned: list[tuple[Look, Order]]) -> list[tuple[Look, Order]]:
         """Returns those that need a whole capture."""
-        asks = [
-            replace(order, modes=MODES[:1], validators=schedule.validators(look.state, self._now))
-            for look, order in planned
-        ]
+        asks = [replace(order, modes=MODES[:1], validators=self._validators(look)) for look, order in planned]
         unsettled = []
         for batch in self._engine.run(asks):
             done: list[tuple[CheckReport, list[Draft]]] = []

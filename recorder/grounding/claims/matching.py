@@ -8,13 +8,13 @@ from recorder.anchors.folding import fold
 from recorder.anchors.sentences import sentences
 from recorder.grounding.values.reading import is_same, stated
 from recorder.grounding.wording import affirms, content_words, mentions
-from recorder.model.facts import Fact, FamilySettings
+from recorder.model.facts import Fact, FamilySettings, Value
 
 _LINKS = frozenset(
     content_words("costs pay pays must amounts stands set currently current now members people")
 )
-# These change what is said, though they carry no content.
-_NOT_LINKS = re.compile(r"\b(?:was|were|had|been|from|or|and|by)\b|\?", re.I)
+# These change what is said, though they carry no content. So does any sign but plain punctuation: "< €240".
+_NOT_LINKS = re.compile(r"\b(?:was|were|had|been|from|or|and|by)\b|[^\w\s.,:;=()'\"’“”。-]|\B-\B", re.I)
 
 
 class Verbatim(NamedTuple):
@@ -60,14 +60,9 @@ def _is_run(claim: str, statements: Sequence[Sequence[str]]) -> bool:
 
 def states_fact(claim: str, fact: Fact, family: FamilySettings, agency: str | None) -> bool:
     """It names the field and whom it is for, gives the value, and says nothing else."""
-    if fact.value is None or family.type == "text":
-        return bool(fact.value and _key(claim) == _key(fact.value.text))
-    values = stated(family, claim, None)
-    if len(values) != 1 or not any(is_same(each, fact.value) for each in values[0].readings):
+    if fact.value is None or (place := _place_of(fact.value, claim, family)) is None:
         return False
-    if values[0].doubt and len(values[0].readings) == 1:
-        return False
-    rest = f"{claim[: values[0].start]} {claim[values[0].end :]}"
+    rest = f"{claim[: place[0]]} {claim[place[1] :]}"
     needed = (
         value
         for name, value in fact.conditions.items()
@@ -81,6 +76,16 @@ def states_fact(claim: str, fact: Fact, family: FamilySettings, agency: str | No
         return not _says_more(_without(rest, description), set())
     names = {*content_words(fact.field.replace(".", " "))}
     return names <= {*content_words(rest)} and not _says_more(rest, names)
+
+
+def _place_of(value: Value, claim: str, family: FamilySettings) -> tuple[int, int] | None:
+    if family.type == "text":
+        words = _key(value.text)
+        return next((span for span in mentions(claim, words) if _key(claim[slice(*span)]) == words), None)
+    found = stated(family, claim, None)
+    if len(found) != 1 or not any(is_same(each, value) for each in found[0].readings):
+        return None
+    return None if found[0].doubt and len(found[0].readings) == 1 else (found[0].start, found[0].end)
 
 
 def _without(words: str, phrase: str) -> str:

@@ -41,6 +41,8 @@ class Verdict(NamedTuple):
 def weigh(
     claim: str, excerpts: Sequence[Excerpt], facts: Sequence[Accepted], find_judge: Callable[[], Judge | None]
 ) -> Verdict:
+    if not any(map(str.isalnum, claim)):
+        return Verdict("unsupported", ("It holds no words.",))
     for each in facts:
         if states_fact(claim, *each):
             return Verdict(

@@ -119,6 +119,8 @@ class _Reader:
         found = [each for each in found if each.statement.locator.column_header == column]
         found = [each for each in found if each.wording == head.wording_sha256] or found
         doubt = None if found or standing.state == "missing" else f"its passage is {standing.state}"
+        if not all(drafter.upkeep.standing(each, self._capture.id).holds for each in head.other_passage_ids):
+            doubt = "a passage cited for its conditions no longer holds"
         text = self._catalogue.text_named(place.text_id or "")
         yield self._next(
             text, found, doubt, head.conditions, origin="followed", other_passage_ids=head.other_passage_ids
@@ -152,7 +154,8 @@ class _Reader:
 
     def _is_repeated(self, known: Fact, found: Finding) -> bool:
         said = known.wording_sha256, known.written, known.effective_until
-        return said == (found.wording, found.written, found.effective_until) and self._drafter.stands(known)
+        is_same = said == (found.wording, found.written, found.effective_until) and known.value == found.value
+        return is_same and (known.capture_id == self._capture.id or self._drafter.stands(known))
 
     def _without_value(
         self, doubt: str | None, conditions: dict[str, str], fields: dict[str, Any]

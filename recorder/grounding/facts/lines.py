@@ -55,6 +55,10 @@ class Line:
         return next(iter(self._facts(rows[-1:])), None)
 
     @property
+    def was_accepted(self) -> bool:
+        return any(row["state"] == "accepted" for row in self.rows)
+
+    @property
     def announced(self) -> list[Fact]:
         return self._facts(self._accepted(False))
 

@@ -54,7 +54,7 @@ def resolve(
         return unknown(fitting, question)
     if not fitting:
         given = "; ".join(f"{name} {value!r}" for name, value in asked.items())
-        return unknown((), f"No source has stated {family.field}{f' for {given}' * bool(asked and offers)}.")
+        return unknown((), f"No source has stated {family.field}{f' for {given}' * bool(asked)}.")
     if not (accepted := [offer for offer in fitting if offer.accepted]):
         return unknown(fitting, *dict.fromkeys(offer.why_empty for offer in fitting))
     best = _most_specific(_latest([offer for offer in accepted if rank(offer) == rank(accepted[0])]))

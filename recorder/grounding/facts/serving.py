@@ -28,22 +28,19 @@ def serve(upkeep: Upkeep, field: str, asked: Mapping[str, str], at: datetime) ->
 def _offers(
     upkeep: Upkeep, family: FamilySettings, found: list[Line], asked: Mapping[str, str], at: datetime
 ) -> Iterator[Offer]:
-    for line in found:
+    for line in (line for line in found if not contradictions(line.conditions, asked)):
         source = source_of(upkeep.catalogue, line.url, at)
         if not source or authority(family, source.settings) is None:
             continue
-        if contradictions(line.conditions, conditions_of(source.settings)):
+        # The source or the family may have been registered anew since.
+        if contradictions(line.conditions, conditions_of(source.settings)) or {*family.applicability} - {
+            *line.conditions
+        }:
             continue
         head, pending = line.head, line.pending
         if not (head or pending or line.announced or line.last_read):  # only proposals, all refused
             continue
-        fits = (
-            head
-            and head.value
-            and head.value.type == family.type
-            and not contradictions(line.conditions, asked)
-        )
-        accepted = head if fits else None
+        accepted = head if head and head.value and head.value.type == family.type else None
         standing = present(upkeep, accepted, family, at) if accepted else None
         conditions = conditions_of(source.settings) | line.conditions
         yield Offer(line.url, source.settings, conditions, accepted, standing, pending, _why_empty(line))

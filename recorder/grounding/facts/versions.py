@@ -79,7 +79,7 @@ class Drafter:
     @cached_property
     def known_conditions(self) -> dict[str, set[str]]:
         given = [rule.conditions for rule in self.family.settings.rules]
-        given += [line.conditions for line in self.lines if line.head]
+        given += [line.conditions for line in self.lines if line.was_accepted]
         known = defaultdict(set)
         for name, value in (pair for conditions in given for pair in conditions.items()):
             known[name].add(value)
@@ -129,6 +129,8 @@ class Drafter:
         why = decisions.why_review(self.family.settings, change, found)
         if fields["origin"] == "proposal":
             why = why or "A proposal is never accepted without review."
+        elif fields["origin"] == "followed" and change == "value_changed":
+            why = why or "No rule says that these words are the new value."
         elif not why and self._was_refused(found, conditions):
             why = "A reviewer has rejected this value before."
         passage = self._pins.at(text, found.start, found.end)
