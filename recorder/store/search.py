@@ -28,8 +28,15 @@ WHERE NOT untouched AND {where}
 """
 _NEWEST = """
 SELECT body, number, blocks.text FROM blocks_fts CROSS JOIN blocks ON blocks.id = blocks_fts.rowid
-WHERE blocks_fts MATCH :query AND EXISTS (SELECT 1 {chosen} AND texts.body = blocks.body)
+WHERE blocks_fts MATCH :query {narrowed} AND EXISTS (SELECT 1 {chosen} AND texts.body = blocks.body)
 ORDER BY blocks_fts.rowid DESC LIMIT :most
+"""
+# Most matches are in old versions. This passes over each with one look-up, where EXISTS takes three.
+_CURRENT_BODY = """
+AND blocks.body IN (
+    SELECT body FROM json_each(:current) CROSS JOIN evidence ON capture_id = value
+    CROSS JOIN texts USING (evidence_id)
+)
 """
 # A text's blocks are numbered in a row, so a few captures are searched without passing over the rest.
 _WITHIN = """
@@ -68,7 +75,8 @@ def search(
     if len(few) <= _FEW_CAPTURES:
         matches = index.query(_WITHIN, values | {"few": json.dumps([row["capture_id"] for row in few])})
     else:
-        matches = index.query(_NEWEST.format(chosen=chosen), values)
+        narrowed = _CURRENT_BODY if only_current else ""
+        matches = index.query(_NEWEST.format(chosen=chosen, narrowed=narrowed), values)
     hits: list[Hit] = []
     for score, equals in _ranked(matches, words):
         places = [
