@@ -107,6 +107,12 @@ def test_no_judge_overrules_numbers_dates_or_negations(shared, permits, credulou
     assert reason is None or reason in found.reasons[0]
 
 
+def test_capitals_count_in_a_unit(archive, site):
+    passage = archive.cite(archive.capture(site.add("<p>The limit is 5 mW."), FETCH).id, "limit").id
+    assert verdict(archive, "the limit is 5 mW", passage).support_status == "supported"
+    assert verdict(archive, "The limit is 5 MW.", passage).support_status == "unsupported"
+
+
 def test_no_judge_carries_one_audiences_page_over_to_another(archive, site, credulous):
     for audience in ("employed", "self-employed"):
         archive.add_source(audience, url := site.add("<p>The fee is 240 euros."), audience=audience)

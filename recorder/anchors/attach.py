@@ -51,7 +51,7 @@ def attach(alignment: Alignment, span: Span) -> Verdict:
 
 
 def _words(page: Page, units: Sequence[int]) -> str:
-    return " ".join(page.words(page.units[index]) for index in units).replace("\n", " ")
+    return " ".join(page.marked(*page.units[index][:2]) for index in units).replace("\n", " ")
 
 
 def _changed(alignment: Alignment, olds: Sequence[int], news: Sequence[int]) -> Verdict:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from recorder.anchors.folding import Spelling, fold, fold_loosely
 from recorder.anchors.sentences import sentences
-from recorder.model.text import Block, Locator
+from recorder.model.text import Block, Locator, parts_within
 
 _SENTENCE_ENDS = ".!?…。！？؟।:;\"'’”»)"
 # Page numbers and running heads can stand between the halves of a sentence.
@@ -100,13 +100,33 @@ class Page:
         return None if spaced.split() == self.text.split() else Page(spaced, self.blocks)
 
     @cached_property
+    def _struck(self) -> list[tuple[int, int]]:
+        return [span for block in self.blocks for span in block.struck]
+
+    def _respell_struck(self, start: int, end: int, respell: Callable[[str], str]) -> str:
+        pieces = []
+        for first, last in parts_within(self._struck, start, end):
+            pieces += [self.text[start:first], respell(self.text[first:last])]
+            start = last
+        return "".join([*pieces, self.text[start:end]])
+
+    def marked(self, start: int, end: int) -> str:
+        """With `~~` around what is struck out, since striking words out is an edit."""
+        return self._respell_struck(start, end, "~~{}~~".format) if self._struck else self.text[start:end]
+
+    @cached_property
+    def asserted(self) -> str:
+        """The text with spaces for what is struck out, at the same offsets."""
+        return self._respell_struck(0, len(self.text), lambda words: " " * len(words))
+
+    @cached_property
     def keys(self) -> list[str]:
         """What must stay the same for each unit to stand. A row's key says which column holds what."""
         return [
             " ".join(
-                f"|{cell.locator.column} {fold(self.text[cell.start : cell.end])}" for cell in unit.cells
+                f"|{cell.locator.column} {fold(self.marked(cell.start, cell.end))}" for cell in unit.cells
             )
-            or fold(self.text[unit.start : unit.end])
+            or fold(self.marked(unit.start, unit.end))
             for unit in self.units
         ]
 

@@ -34,7 +34,7 @@ _TO = re.compile(r" ?[-–—] ?| to ")
 class Statement:
     def __init__(self, page: Page, unit: int, start: int, end: int, language: str | None) -> None:
         self.start, self.end, self.language = start, end, language
-        self.words = page.text[start:end]
+        self.words = page.asserted[start:end]
         self.locator: Locator = page.locator(start)
         self._page, self._number = page, unit
         self._unit = page.units[unit]
@@ -50,7 +50,7 @@ class Statement:
     @property
     def unit_words(self) -> str:
         """The whole sentence or row."""
-        return self._page.words(self._unit)
+        return self._page.asserted[self._unit.start : self._unit.end]
 
     @cached_property
     def introduction(self) -> str | None:
@@ -87,8 +87,8 @@ class Statement:
         """The row's other cells, except bare amounts: the next column's fee is another fact."""
         remarks = []
         for cell in self._unit.cells:
-            words, header = self._page.text[cell.start : cell.end], cell.locator.column_header
-            if cell.locator.column == 1 or self.start <= cell.start < self.end:
+            words, header = self._page.asserted[cell.start : cell.end].strip(), cell.locator.column_header
+            if not words or cell.locator.column == 1 or self.start <= cell.start < self.end:
                 continue
             if [each[:2] for each in quantities(words, self.language)] != [(0, len(words))]:
                 remarks.append(f"{header}: {words}" if header else words)
@@ -111,7 +111,7 @@ class Statement:
 
     def wording(self, start: int, end: int) -> str:
         """A digest of all that is said around the value at these offsets."""
-        text = self._page.text
+        text = self._page.asserted
         around = f"{text[self.start : start]}\0{text[end : self.end]}"
         parts = [*self.headings, *self.own_labels, around, *self.remarks]
         return sha256("\n".join(fold_loosely(part).rstrip(".:") for part in parts).encode())
@@ -159,7 +159,7 @@ def _years_in(text: str) -> Iterator[WrittenDate]:
 def statements(
     page: Page, language: str | None, start: int = 0, end: int | None = None
 ) -> Iterator[Statement]:
-    """Those that a span touches, or all."""
+    """Those that a span touches, or all. Words that are struck out state nothing."""
     end = len(page.text) if end is None else end
     for number in page.units_of(start, end) if page.units else ():
         unit = page.units[number]
@@ -167,5 +167,5 @@ def statements(
         for block in unit.cells:  # a cell may hold several blocks
             spans[block.locator.column] = spans.get(block.locator.column, (block.start,))[0], block.end
         for first, last in spans.values():
-            if first < end and start < last:
+            if first < end and start < last and page.asserted[first:last].strip():
                 yield Statement(page, number, first, last, language)

@@ -1,7 +1,10 @@
 """Extracted text: its blocks, where they stand, and where its words are on the picture."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from recorder.model.base import Content, Frozen
@@ -47,6 +50,14 @@ class Block(Frozen):
     region: Region | None = None
     locator: Locator
     links: tuple[Link, ...] = ()
+    struck: tuple[tuple[int, int], ...] = ()
+    """The stretches that are struck out or marked as deleted."""
+
+
+def parts_within(spans: Sequence[tuple[int, int]], start: int, end: int) -> list[tuple[int, int]]:
+    """`spans` are in order and do not overlap."""
+    first, last = bisect_right(spans, start, key=itemgetter(1)), bisect_left(spans, end, key=itemgetter(0))
+    return [(max(span[0], start), min(span[1], end)) for span in spans[first:last] if start < end]
 
 
 class Outline(Frozen):

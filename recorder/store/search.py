@@ -143,7 +143,7 @@ def _whole_row(page: Page, index: int) -> str:
     at, near = page.blocks[index].locator, page.blocks[max(index - _WIDEST_ROW, 0) : index + _WIDEST_ROW]
     cells = [each for each in near if (each.locator.table, each.locator.row) == (at.table, at.row)]
     return " | ".join(
-        page.text[each.start : each.end] for each in (cells if at.table else [page.blocks[index]])
+        page.marked(each.start, each.end) for each in (cells if at.table else [page.blocks[index]])
     )
 
 

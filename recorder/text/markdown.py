@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from urllib.parse import quote, urljoin
 
-from recorder.model.text import Block
+from recorder.model.text import Block, parts_within
 
 _INLINE = re.compile(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
 _LINE_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[#>=]|[-+](?:[\s-]|$)))", re.M)
@@ -28,6 +28,15 @@ def escape(words: str) -> str:
     return _LINE_START.sub(r"\1\\", _INLINE.sub(r"\\\g<0>", words))
 
 
+def _words(text: str, block: Block, start: int, end: int) -> str:
+    pieces = []
+    for first, last in parts_within(block.struck, start, end):
+        # Markdown's own mark fails inside a word and beside punctuation.
+        pieces += [escape(text[start:first]), f"<del>{escape(text[first:last])}</del>"]
+        start = last
+    return "".join([*pieces, escape(text[start:end])])
+
+
 def _inline(text: str, block: Block, base: str, numbers: Numbers) -> str:
     pieces, position = [_marker(block, numbers)], block.start
     for start, end, href in block.links:
@@ -36,10 +45,12 @@ def _inline(text: str, block: Block, base: str, numbers: Numbers) -> str:
         except ValueError:
             continue
         if target.startswith(("http://", "https://")) and start >= position:
-            before = re.sub("!$", r"\\!", escape(text[position:start]))  # or the link would be an image
-            pieces += [before, f"[{escape(text[start:end])}]({quote(target, safe=':/?#&=%@+,;~')})"]
+            before = re.sub(
+                "!$", r"\\!", _words(text, block, position, start)
+            )  # or the link would be an image
+            pieces += [before, f"[{_words(text, block, start, end)}]({quote(target, safe=':/?#&=%@+,;~')})"]
             position = end
-    return "".join([*pieces, escape(text[position : block.end])])
+    return "".join([*pieces, _words(text, block, position, block.end)])
 
 
 def _table(text: str, cells: list[Block], base: str, numbers: Numbers) -> str:

@@ -31,6 +31,7 @@ _NEVER_NEST = frozenset(
 )
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
 _CODE = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)", re.S | re.I)
+_STRIKES = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,100}line-through", re.I)
 _FOREIGN = frozenset(["svg", "math"])
 
 
@@ -100,7 +101,8 @@ class _Walk:
                 structure.writer.break_line()
             elif tag[0] != "-" and tag not in _NOT_TEXT:
                 attributes = node.attributes
-                structure.open(tag, attributes, tag in _BLOCKS)
+                strikes = "style" in attributes and bool(_STRIKES.search(attributes["style"] or ""))
+                structure.open(tag, attributes, tag in _BLOCKS, strikes=strikes)
                 ancestors.append((node, structure.writer.length, preformatted))
                 preformatted = preformatted or tag == "pre"
                 node = self._template_content(node) if tag == "template" else node.first_child

@@ -141,7 +141,7 @@ class Reading:
         breaks = (style.breaks and tag != "::first-letter") or frame is not None
         if is_field or tag == "button":
             structure.write(" ")
-        structure.open(tag, attributes, breaks, style.display)
+        structure.open(tag, attributes, breaks, style.display, style.strikes)
         if frame is not None and style.visible and frame in self._frame_areas:
             return self._enter_frame(self._documents[frame], inner, layer)
         if tag.startswith("::"):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from recorder.model.text import Block, BlockKind, Link, Locator, Region
 from recorder.text.tables import LABEL_LENGTH, Cell, Row, Table
@@ -69,6 +69,7 @@ class _Context:
     cell: Cell | None = None
     href: str | None = None
     is_raised: bool = False
+    is_struck: bool = False
 
 
 @dataclass
@@ -76,7 +77,8 @@ class _Ended:
     start: int
     end: int
     context: _Context
-    links: list[Link] = field(default_factory=list)
+    links: list[Link]
+    struck: list[tuple[int, int]]
 
 
 class Structure:
@@ -85,8 +87,11 @@ class Structure:
         self._open: list[tuple[_Context, bool]] = [(_Context(), True)]
         self._ended: list[_Ended] = []
         self._links: list[Link] = []
+        self._struck: list[tuple[int, int]] = []
 
-    def open(self, tag: str, attributes: Attributes, breaks: bool, display: str = "") -> None:
+    def open(
+        self, tag: str, attributes: Attributes, breaks: bool, display: str = "", strikes: bool = False
+    ) -> None:
         role = attributes.get("role") or ""
         if role in _ACTS_AS and tag != "th":
             tag, breaks = _ACTS_AS[role], True
@@ -97,6 +102,8 @@ class Structure:
         context = self._open[-1][0]
         if role or tag in _TAGS_WITH_MEANING:
             context = _enter_table(_enter(context, tag, role, attributes), tag, role, attributes)
+        if strikes or tag in ("del", "s", "strike") or role == "deletion":
+            context = replace(context, is_struck=True)
         self._open.append((context, breaks))
 
     def close(self) -> None:
@@ -108,17 +115,21 @@ class Structure:
         # Written plainly, the footnote of "€240²" would become a digit of the amount.
         if self._open[-1][0].is_raised and _ENDS_IN_NUMBER.search(self.writer.ending()):
             piece = piece.translate(_SUPERSCRIPTS)
+        is_apart = self._open[-1][0].is_struck and not self.writer.ending()
         span = self.writer.write(piece)
         if span and (href := self._open[-1][0].href) is not None:
             continues = self._links and self._links[-1].href == href and self._links[-1].end >= span[0] - 1
             self._links.append(Link(self._links.pop().start if continues else span[0], span[1], href))
+        if span and self._open[-1][0].is_struck:
+            joins = self._struck and self._struck[-1][1] >= span[0] - (piece[0].isspace() or is_apart)
+            self._struck.append((self._struck.pop()[0] if joins else span[0], span[1]))
         return span
 
     def _end_block(self) -> None:
         if span := self.writer.end_block():
             context = self._open[-1][0]
-            self._ended.append(_Ended(*span, context, self._links))
-            self._links = []
+            self._ended.append(_Ended(*span, context, self._links, self._struck))
+            self._links, self._struck = [], []
             if context.cell:
                 context.cell.add(*span, is_heading=context.kind == "heading")
 
@@ -151,6 +162,7 @@ class Structure:
                     region=context.region,
                     locator=Locator.model_validate(place | {"item": context.item}),
                     links=tuple(ended.links),
+                    struck=tuple(ended.struck),
                 )
             )
         return text, tuple(blocks)

@@ -19,6 +19,7 @@ PROPERTIES = (
     "clip-path",
     "white-space-collapse",
     "content-visibility",
+    "text-decoration-line",
 )
 _ALPHA = re.compile(r"(?:rgba\(.*,|/) *([\d.e-]+)\)$")
 # The usual ways of keeping text for screen readers alone.
@@ -48,6 +49,7 @@ class Style:
         self.opaque = _alpha(self.background) >= 0.85
         self.has_image = css["background-image"] != "none"
         self.keeps_lines = css["white-space-collapse"] != "collapse"
+        self.strikes = "line-through" in css["text-decoration-line"]
         clip = css["clip"] if self.position in ("absolute", "fixed") else ""
         self.hides_content = bool(
             css["content-visibility"] == "hidden"

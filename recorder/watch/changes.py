@@ -26,7 +26,7 @@ class Version:
     layout: Layout | None
 
     def words(self, index: int) -> str:
-        return self.content.words(self.content.units[index]).replace("\n", " ")
+        return self.content.marked(*self.content.units[index][:2]).replace("\n", " ")
 
     def chunk_id(self, index: int) -> str:
         return f"{self.text_id}.{self.whole.block_index(self.content.units[index].start) + 1}"

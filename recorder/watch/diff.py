@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from recorder.anchors.folding import fold
 from recorder.anchors.page import Page
 from recorder.model.base import iso, now, sha256
 from recorder.model.errors import NotFoundError
@@ -101,7 +100,7 @@ def diff(catalogue: Catalogue, old: Capture, new: Capture, source: SourceSetting
 
 
 def _words(page: Page, block: Block) -> str:
-    return page.text[block.start : block.end]
+    return page.marked(block.start, block.end)
 
 
 def _content(
@@ -135,11 +134,4 @@ def _levelled(pages: list[Page], chosen: list[list[Block]], side: int) -> Page:
 
 def _is_only_rearranged(versions: list[Version]) -> bool:
     """The same words in the same order and cells, though broken into blocks differently."""
-    flat = [
-        " ".join(
-            key if unit.cells else fold(version.content.words(unit))
-            for unit, key in zip(version.content.units, version.content.keys, strict=True)
-        )
-        for version in versions
-    ]
-    return flat[0] == flat[1]
+    return " ".join(versions[0].content.keys) == " ".join(versions[1].content.keys)

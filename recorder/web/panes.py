@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from recorder.anchors.page import Page
-from recorder.model.text import Block
+from recorder.model.text import Block, parts_within
 
 MOST_BLOCKS = 2500
 MOST_CHARACTERS = 250_000
@@ -24,6 +24,7 @@ class Stretch(NamedTuple):
     text: str
     quotes: str
     is_only_here: bool
+    is_struck: bool
 
 
 class Line(NamedTuple):
@@ -77,9 +78,11 @@ def _row(block: Block) -> tuple[int, int | None] | None:
 
 
 def _stretches(page: Page, block: Block, marks: Sequence[Mark]) -> Iterator[Stretch]:
-    inner = (edge for mark in marks for edge in mark[:2] if block.start < edge < block.end)
+    spans = (*((mark.start, mark.end) for mark in marks), *block.struck)
+    inner = (edge for span in spans for edge in span if block.start < edge < block.end)
     for start, end in pairwise(sorted({block.start, block.end, *inner})):
         names = [mark.name for mark in marks if mark.start <= start and end <= mark.end]
+        quotes = " ".join(name for name in names if name != "only")
         yield Stretch(
-            page.text[start:end], " ".join(name for name in names if name != "only"), "only" in names
+            page.text[start:end], quotes, "only" in names, bool(parts_within(block.struck, start, end))
         )

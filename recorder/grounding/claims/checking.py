@@ -165,6 +165,9 @@ class Checker:
         fault = why_not_the_page(capture, passage) or (
             present.loss and f"{passage.id} no longer holds. {present.loss}"
         )
+        text = catalogue.text_named(passage.text_id)
+        if not catalogue.page(text).asserted[passage.start : passage.end].strip():
+            fault = fault or f"{passage.id} is struck out on the page."
         source = source_of(catalogue, passage.url, self._now)
         citation = Citation(
             **passage.model_dump(include={"passage_id", "capture_id", "exact"}),
@@ -175,7 +178,6 @@ class Checker:
             verified_at=present.verified_at,
             holds=not fault,
         )
-        text = catalogue.text_named(passage.text_id)
         touched = [*statements(catalogue.page(text), text.language, passage.start, passage.end)]
         headings = dict.fromkeys(heading for each in touched for heading in each.headings)
         facts = catalogue.ids(_FACTS_WITHIN, passage.text_id, passage.end, passage.start)

@@ -15,6 +15,8 @@ _LINKS = frozenset(
 )
 # These change what is said, though they carry no content. So does any sign but plain punctuation: "< €240".
 _NOT_LINKS = re.compile(r"\b(?:was|were|had|been|from|or|and|by)\b|[^\w\s.,:;=()'\"’“”。-]|\B-\B", re.I)
+# Here capitals count: 5 mW is not 5 MW, and 5 Mb is not 5 MB.
+_UNIT_SIGN = re.compile(r"(\d ?[mMkKgGtTpP](?:[WVAJLlBbgm]|Hz|Wh|Pa|Sv|bps))\b")
 
 
 class Verbatim(NamedTuple):
@@ -27,7 +29,8 @@ class Verbatim(NamedTuple):
 
 
 def _key(words: str) -> str:
-    plain = " ".join(fold(words).casefold().split()).rstrip(".。")
+    parts = _UNIT_SIGN.split(" ".join(fold(words).split()))
+    plain = "".join(part if n % 2 else part.casefold() for n, part in enumerate(parts)).rstrip(".。 ")
     return (plain[1:-1] if plain[:1] == plain[-1:] == '"' else plain).rstrip(".")
 
 

@@ -31,7 +31,7 @@ def findings(page: Page, language: str | None, shape: Shape, start: int, end: in
     """A value is read in its whole sentence, so the "4%" of "3 to 4%" is no percentage."""
     for statement in statements(page, language, start, end):
         if shape.type == "text":
-            (words,) = stated(shape, page.text[start:end], language)
+            (words,) = stated(shape, page.asserted[start:end], language)
             yield _finding(page, shape, statement, words._replace(start=start, end=end))
             return
         values = (each for each in statement.values(shape) if each.start < end and start < each.end)

@@ -29,7 +29,7 @@ def places(
                 continue
             first, last = max(start, statement.start), min(end, statement.end)
             if rule.pattern:
-                spans += matches(rule.pattern, page.text[first:last], first)
+                spans += matches(rule.pattern, page.asserted[first:last], first)
             else:
                 # Neighbouring sentences make one text.
                 spans.append((spans.pop()[0] if is_text and previous else first, last))
