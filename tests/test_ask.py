@@ -7,10 +7,14 @@ from helpers import FETCH
 from loopback import Reply, redirect
 
 from recorder import InputError
+from recorder.anchors.page import Page
 from recorder.grounding.asking import policies
 from recorder.grounding.asking.freshness import assess
+from recorder.grounding.asking.sightings import in_body
 from recorder.grounding.asking.trust import Trust, site_of
 from recorder.model.dates import PageDate
+from recorder.model.freshness import Question
+from recorder.text.markup import extract_html
 
 RATE = "The policy rate is 3.75% to 4.00%."
 OLD_RATE = "The policy rate is 3.50% to 3.75%."
@@ -243,3 +247,32 @@ def test_an_officeholder_by_pattern_and_an_edited_policy(page, ask, tmp_path):
 def test_bad_questions(ask, options, message):
     with pytest.raises(InputError, match=message):
         ask(**options)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_the_value"),
+    [
+        ("<p>The mooring fee is 240 euros.", True),
+        ("<h2>Example Harbour</h2><p>The mooring fee for 2027 is 240 euros.", True),
+        ("<p>Since 2019 the mooring fee is 240 euros.", True),
+        ("<p>The mooring fee is &lt; 240 euros.", False),
+        ("<p>The mooring fee is about 240 euros.", False),
+        ("<p>The mooring fee is 240 euros or more.", False),
+        ("<p>Failing to pay the mooring fee brings a fine of 240 euros.", False),
+        ("<p>The mooring fee discount is 240 euros.", False),
+        ("<p>The mooring fee for 2019 is 240 euros.", False),
+        ("<h2>Fees in 2019</h2><p>The mooring fee is 240 euros.", False),
+        ("<h2>Previous fees</h2><p>The mooring fee is 240 euros.", False),
+        ("<h2>Example 1</h2><p>The mooring fee is 240 euros.", False),
+        ("<table><tr><th>Kind<th>Fee<tr><td><s>Mooring fee</s><td>240 euros</table>", False),
+    ],
+)
+def test_a_bound_an_old_value_or_another_sum_is_not_the_value(body, is_the_value):
+    text = extract_html(body)
+    found = in_body(
+        Question(names=["mooring fee"], type="money", policy="live_value"),
+        Page(text.text, text.blocks),
+        "en",
+        date(2027, 1, 2),
+    )
+    assert [each.value.text for each in found] == ["240 EUR"] * is_the_value

@@ -166,6 +166,8 @@ def statements(
         spans: dict[int | None, tuple[int, int]] = {} if unit.cells else {None: (unit.start, unit.end)}
         for block in unit.cells:  # a cell may hold several blocks
             spans[block.locator.column] = spans.get(block.locator.column, (block.start,))[0], block.end
+        if 1 in spans and not page.asserted[slice(*spans[1])].strip():  # a row goes with its label
+            continue
         for first, last in spans.values():
             if first < end and start < last and page.asserted[first:last].strip():
                 yield Statement(page, number, first, last, language)

@@ -24,10 +24,22 @@ _NOT_NOW = re.compile(
     r"|könnte|soll|était|sera|pourrait|será|podría)\b|\?",
     re.I,
 )
-# "By 0.25%" is a step, "from 3%" is where it began, and "up to 5%" is a bound.
-_NOT_THE_LEVEL = re.compile(
-    r"\b(?:by|from|um|von|up to|at least|at most|than|above|below|over|under|bis zu) (?:about |around )?\Z",
+_NOT_NOW_HEADING = re.compile(
+    r"\b(?:previous|former|archived?|superseded|expired|withdrawn|proposed|draft"
+    r"|(?:old|past) (?:fee|rate|price|year)s?|examples?(?= ?(?:\d|:|$)))\b",
     re.I,
+)
+_FOR_A_YEAR = re.compile(r"\b(?:for|in|für|pour|en) ((?:19|20)\d\d)\b(?![-–/,.]?\d)", re.I)
+# "By 0.25%" is a step, "from 3%" is where it began, "up to 5%" is a bound, and "about 5%" is a guess.
+_NOT_THE_LEVEL = re.compile(
+    r"(?:\b(?:by|from|um|von|up to|at least|at most|than|above|below|over|under|bis zu|about|around|roughly"
+    r"|approx(?:\.|imately)|nearly|almost|(?:max|min)(?:\.|imum of)|etwa|rund|ca\.|environ) |[<>≤≥~≈]=? ?)\Z",
+    re.I,
+)
+_OPEN_ENDED = re.compile(r"\+| (?:or|and) (?:more|less|higher|lower|above|below|over|under|up|so)\b", re.I)
+# Sums that go with a fee or a rate, and are not it.
+_OTHER_SUMS = frozenset(
+    content_words("fine penalty surcharge supplement discount rebate refund reduction late saving instalment")
 )
 _BARE = 12
 
@@ -59,15 +71,30 @@ def _subject(statement: Statement) -> set[str]:
     return {*content_words(" ".join(words))}
 
 
+def _is_about_something_else(question: Question, statement: Statement, today: date) -> bool:
+    names = " ".join(question.names)
+    if _OTHER_SUMS & {*content_words(" ".join([statement.words, *statement.own_labels]))} - {
+        *content_words(names)
+    }:
+        return True
+    if any(year != str(today.year) and year not in names for year in _FOR_A_YEAR.findall(statement.in_full)):
+        return True
+    return bool(
+        _NOT_NOW.search(str(statement))
+        or NEGATION.search(statement.words)
+        or any(map(_NOT_NOW_HEADING.search, statement.headings))
+    )
+
+
 def _current(question: Question, page: Page, statement: Statement, today: date) -> Iterator[Finding]:
-    if _NOT_NOW.search(str(statement)) or NEGATION.search(statement.words):
+    if _is_about_something_else(question, statement, today):
         return
     whole = [(statement.start, statement.end)]
     for span in matches(question.pattern, statement.words, statement.start) if question.pattern else whole:
         for each in findings(page, statement.language, question, *span):
-            if each.is_in_force(today) and not _NOT_THE_LEVEL.search(
-                page.text[max(each.start - 20, 0) : each.start]
-            ):
+            before = page.asserted[max(each.start - 20, 0) : each.start]
+            is_exact = not (_NOT_THE_LEVEL.search(before) or _OPEN_ENDED.match(page.asserted, each.end))
+            if is_exact and each.is_in_force(today):
                 yield each
 
 
