@@ -526,3 +526,14 @@ def test_a_capture_that_hides_the_value_is_outweighed_by_the_next_check(archive,
     archive.recrawl()
     archive.capture(url, viewport={"width": 300})
     assert [served(archive, ADULT, refresh=refresh)[0] for refresh in (False, True)] == ["stale", "fresh"]
+
+
+@pytest.mark.parametrize(
+    "cell", ["up to 240 euros", "&lt; 240 euros", "240 euros or more", "about 240 euros"]
+)
+def test_a_bound_is_not_accepted_as_the_value_without_review(archive, site, cell):
+    archive.add_source("club", site.add(table(cell)), render=False)
+    archive.define_fact("fee", "money", consequence="low", rules=[RULE])
+    archive.recrawl()
+    assert served(archive, ADULT) == ("unknown", None)
+    assert "limit" in archive.fact_versions(pending=True)[0].reasons[0]

@@ -30,13 +30,6 @@ _NOT_NOW_HEADING = re.compile(
     re.I,
 )
 _FOR_A_YEAR = re.compile(r"\b(?:for|in|für|pour|en) ((?:19|20)\d\d)\b(?![-–/,.]?\d)", re.I)
-# "By 0.25%" is a step, "from 3%" is where it began, "up to 5%" is a bound, and "about 5%" is a guess.
-_NOT_THE_LEVEL = re.compile(
-    r"(?:\b(?:by|from|um|von|up to|at least|at most|than|above|below|over|under|bis zu|about|around|roughly"
-    r"|approx(?:\.|imately)|nearly|almost|(?:max|min)(?:\.|imum of)|etwa|rund|ca\.|environ) |[<>≤≥~≈]=? ?)\Z",
-    re.I,
-)
-_OPEN_ENDED = re.compile(r"\+| (?:or|and) (?:more|less|higher|lower|above|below|over|under|up|so)\b", re.I)
 # Sums that go with a fee or a rate, and are not it.
 _OTHER_SUMS = frozenset(
     content_words("fine penalty surcharge supplement discount rebate refund reduction late saving instalment")
@@ -92,9 +85,7 @@ def _current(question: Question, page: Page, statement: Statement, today: date) 
     whole = [(statement.start, statement.end)]
     for span in matches(question.pattern, statement.words, statement.start) if question.pattern else whole:
         for each in findings(page, statement.language, question, *span):
-            before = page.asserted[max(each.start - 20, 0) : each.start]
-            is_exact = not (_NOT_THE_LEVEL.search(before) or _OPEN_ENDED.match(page.asserted, each.end))
-            if is_exact and each.is_in_force(today):
+            if not each.is_bound and each.is_in_force(today):
                 yield each
 
 

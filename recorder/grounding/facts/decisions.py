@@ -66,4 +66,6 @@ def why_review(family: FamilySettings, change: FactChange, found: Finding) -> st
         return "It is the first value of a high-consequence fact."
     if family.type != "text" and NEGATION.search(found.statement.words):
         return "Its sentence holds a negation."
+    if found.is_bound and family.type in ("money", "number", "percentage", "duration"):
+        return "The page gives it as a limit, a step or an estimate."
     return None

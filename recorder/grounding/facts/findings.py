@@ -1,5 +1,6 @@
 """The values at a place on a page, each with what is said around it. Pure."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
@@ -8,6 +9,14 @@ from recorder.anchors.page import Page
 from recorder.grounding.statements import Statement, statements
 from recorder.grounding.values.reading import Stated, stated
 from recorder.model.facts import Shape, Value
+
+# "By 0.25%" is a step, "from 3%" is where it began, "up to 5%" is a bound, and "about 5%" is a guess.
+_NOT_THE_LEVEL = re.compile(
+    r"(?:\b(?:by|from|um|von|up to|at least|at most|than|above|below|over|under|bis zu|about|around|roughly"
+    r"|approx(?:\.|imately)|nearly|almost|(?:max|min)(?:\.|imum of)|etwa|rund|ca\.|environ) |[<>≤≥~≈]=? ?)\Z",
+    re.I,
+)
+_OPEN_ENDED = re.compile(r"\+| (?:or|and) (?:more|less|higher|lower|above|below|over|under|up|so)\b", re.I)
 
 
 class Finding(NamedTuple):
@@ -22,6 +31,8 @@ class Finding(NamedTuple):
     doubt: str | None
     """Why the value cannot be relied on."""
     unclear_period: str | None
+    is_bound: bool
+    """The words beside it make it a limit, a step or an estimate."""
 
     def is_in_force(self, day: date) -> bool:
         return (self.effective_from or day) <= day < (self.effective_until or date.max)
@@ -42,6 +53,7 @@ def _finding(page: Page, shape: Shape, statement: Statement, value: Stated) -> F
     first, until, doubt = statement.period(value_holds_dates=shape.type in ("date", "text"))
     start, end = value.start, value.end
     wording = statement.wording(start, end)
+    before = page.asserted[max(start - 20, statement.start) : start]
     return Finding(
         value.readings[0],
         start,
@@ -53,6 +65,7 @@ def _finding(page: Page, shape: Shape, statement: Statement, value: Stated) -> F
         until,
         value.doubt,
         doubt,
+        bool(_NOT_THE_LEVEL.search(before) or _OPEN_ENDED.match(page.asserted, end)),
     )
 
 
