@@ -21,11 +21,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import psutil
-from pages import paragraphs
+from pages import Site, paragraphs
 from processes import descendants, left_after
 from timing import BIN
 
@@ -81,15 +81,6 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Site(ThreadingHTTPServer):
-    request_queue_size = 256
-
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-
-
 class Writer:
     """One `recorder capture` process."""
 
@@ -121,7 +112,7 @@ class Writer:
 
 class Trials:
     def __init__(self, folder: Path, seed: int) -> None:
-        self.folder, self.rng, self.site = folder, random.Random(seed), Site()
+        self.folder, self.rng, self.site = folder, random.Random(seed), Site(Handler)
         self.faults: list[str] = []
 
     def require(self, holds: object, fault: str) -> None:

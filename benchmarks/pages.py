@@ -57,8 +57,8 @@ class Handler(BaseHTTPRequestHandler):
 class Site(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler: type[BaseHTTPRequestHandler] = Handler) -> None:
+        super().__init__(("127.0.0.1", 0), handler)
         self.documents: dict[str, str] = {}
         self.origin = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()

@@ -1,12 +1,12 @@
 """A capture's dates, and passages for those that a reader can see."""
 
+from recorder.grounding.pinning import Pins
 from recorder.model.dates import Dates, PageDate
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.passage import Passage
-from recorder.quoting.cite import Citer
 from recorder.quoting.content import markup
-from recorder.quoting.standing import TEXT_MODES, Attacher, Place
+from recorder.quoting.standing import TEXT_MODES, Attacher
 from recorder.store.catalogue import Catalogue
 from recorder.text.dating.page import Observed, dates_of
 
@@ -56,19 +56,13 @@ def page_dates(catalogue: Catalogue, capture: Capture) -> Dates:
 def pinned(attacher: Attacher, capture: Capture) -> tuple[Dates, list[Passage]]:
     """The dates, with a passage for each visible one; and those passages that are new and must be stored."""
     dates = page_dates(attacher.catalogue, capture)
-    known = {(p.text_id, p.start, p.end): p for p in attacher.catalogue.passages(capture.capture_id)}
-    new: list[Passage] = []
+    pins = Pins(attacher)
 
     def with_passage(date: PageDate | None) -> PageDate | None:
         if date is None or date.text_id is None or date.start is None or date.end is None:
             return date
-        key = (date.text_id, date.start, date.end)
-        if key not in known:
-            citer = Citer(attacher, date.text_id)
-            [(mode, text)] = citer.sources.items()
-            known[key] = citer.passage(Place(mode, text, (date.start, date.end)))
-            new.append(known[key])
-        return date.model_copy(update={"passage_id": known[key].passage_id})
+        passage = pins.at(attacher.catalogue.text_named(date.text_id), date.start, date.end)
+        return date.model_copy(update={"passage_id": passage.id})
 
     update = {"published": with_passage(dates.published), "updated": with_passage(dates.updated)}
-    return dates.model_copy(update=update), new
+    return dates.model_copy(update=update), pins.take_new()

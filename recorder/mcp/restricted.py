@@ -9,8 +9,7 @@ from recorder.archive import Archive
 from recorder.capture import profiles
 from recorder.capture.credentials import gather
 from recorder.capture.guard import Zone
-from recorder.capture.orders import Order, orders_for
-from recorder.model.base import MODES
+from recorder.capture.orders import Order
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.profile import Profile
@@ -23,8 +22,7 @@ class AgentArchive(Archive):
         self.allowed = allowed
 
     def capture_now(self, urls: Sequence[str], profile: str | None) -> list[Capture]:
-        done = dict(self._carry_out(orders_for(urls, MODES, _named(profile), {}, None)))
-        return [done[position] for position in sorted(done)]
+        return self.capture_many(urls, profile=_named(profile))
 
     def no_older_than(self, url: str, max_age: timedelta) -> Capture:
         return self._recent([url], max_age)[0]

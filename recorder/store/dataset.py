@@ -37,19 +37,18 @@ PRAGMA journal_mode = DELETE;
 
 
 def write_dataset(store: Store, entry_ids: Sequence[str], file: Path) -> None:
-    def rows(entry_id: str) -> dict[str, int]:
-        return store.index.query("SELECT commit_number FROM entries WHERE id = ?", (entry_id,))[0]
-
+    sql = "SELECT commit_number FROM entries WHERE id = ?"
+    numbers = {entry_id: store.index.value(sql, entry_id) for entry_id in entry_ids}
     with closing(Index(file)) as index, index.transaction(afresh=True):
-        for entry_id in entry_ids:
-            entry, number = store.entry(entry_id), rows(entry_id)["commit_number"]
+        for entry_id, number in numbers.items():
+            entry = store.entry(entry_id)
             commits = store.index.query("SELECT * FROM commits WHERE number = ?", (number,))
             index.add([("commits", commits[0]), *_rows(entry, number)], entry, store.payload)
     try:
         with closing(sqlite3.connect(file)) as database:
             database.executescript(_TABLES)
-            for entry_id in entry_ids:
-                _add_document(database, store, store.entry(entry_id), rows(entry_id)["commit_number"])
+            for entry_id, number in numbers.items():
+                _add_document(database, store, store.entry(entry_id), number)
             database.commit()
     except sqlite3.Error as error:
         raise StorageError(f"Cannot write the dataset: {error}.") from None

@@ -90,7 +90,7 @@ class Look:
         found = diff(catalogue, old, capture, self.source) if old else None
         if found and found.content_changed is None:
             return self.failed(found.reason or "", capture.id), []
-        standings, broken = self._reattach(attacher, capture)
+        standings, broken = self._reattach(attacher, old, capture)
         is_changed = bool(found and found.content_changed)
         lied = bool(old and is_changed and self._validators_stayed(old, capture))
         fetch = capture.evidence.get("http_fetch")
@@ -132,11 +132,10 @@ class Look:
         return bool(now.last_modified) and now.last_modified == self.state.last_modified
 
     def _reattach(
-        self, attacher: Attacher, capture: Capture
+        self, attacher: Attacher, before: Capture | None, capture: Capture
     ) -> tuple[list[Reattachment], list[Reattachment]]:
         """All the page's passages in the new version, and those that have just stopped holding."""
         catalogue, standings, broken = attacher.catalogue, [], []
-        before = catalogue.one(self.state.version_id, Capture) if self.state.version_id else None
         for passage_id in catalogue.ids(
             "SELECT passage_id FROM passages WHERE url = ? ORDER BY rowid", self.url
         ):
