@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -58,6 +59,9 @@ def browser_type_launch_args(browser_type_launch_args):
 def stories(tmp_path):
     """A working copy of the manual's example sites, served on a free port. Gives the folder and the port."""
     folder = shutil.copytree(ROOT / "examples/stories", tmp_path / "stories")
+    # Just after a checkout, Last-Modified would echo the response's time and be set aside.
+    for file in folder.iterdir():
+        os.utime(file, (time.time() - 3600,) * 2)
 
     class Files(SimpleHTTPRequestHandler):
         def log_message(self, *_):
