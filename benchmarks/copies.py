@@ -12,8 +12,8 @@ from pages import Site, paragraphs
 from PIL import Image
 
 from recorder import Archive
-from recorder.capture.engine import Engine
-from recorder.capture.orders import orders_for
+from recorder.capture.pool.engine import Engine
+from recorder.capture.request import orders_for
 from recorder.model.base import MODES, Entry, new_id, now
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft, Record, new_record_id

@@ -20,8 +20,8 @@ from recorder.model.version import VERSION
 
 if TYPE_CHECKING:
     from recorder.archive import Archive
-    from recorder.audit.verify import verify
     from recorder.model.profile import Profile
+    from recorder.verification.verify import verify
 
 __version__ = VERSION
 __all__ = [
@@ -43,7 +43,7 @@ __all__ = [
 # Loaded on first use, so that `recorder --help` loads none of them.
 _HOMES = {
     "Archive": "recorder.archive",
-    "verify": "recorder.audit.verify",
+    "verify": "recorder.verification.verify",
     "Profile": "recorder.model.profile",
 }
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from PIL import Image
 from warcio.archiveiterator import ArchiveIterator
 
-from recorder.anchors.page import Page
-from recorder.text.markup import extract_html
+from recorder.text.html.markup import extract_html
+from recorder.text.page import Page
 
 Image.MAX_IMAGE_PIXELS = None
 ROOT = Path(__file__).parent.parent

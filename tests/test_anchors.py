@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import attach, difference
 from recorder.anchors.locate import context, find
-from recorder.anchors.sentences import sentences
+from recorder.language.sentences import sentences
 
 HOLDS = ("exact", "moved")
 

@@ -7,14 +7,14 @@ from helpers import FETCH
 from loopback import Reply, redirect
 
 from recorder import InputError
-from recorder.anchors.page import Page
-from recorder.grounding.asking import policies
-from recorder.grounding.asking.freshness import assess
-from recorder.grounding.asking.sightings import in_body
-from recorder.grounding.asking.trust import Trust, site_of
+from recorder.ask import policies
+from recorder.ask.freshness import assess
+from recorder.ask.trust import Trust, site_of
+from recorder.ask.values import in_body
 from recorder.model.dates import PageDate
 from recorder.model.freshness import Question
-from recorder.text.markup import extract_html
+from recorder.text.html.markup import extract_html
+from recorder.text.page import Page
 
 RATE = "The policy rate is 3.75% to 4.00%."
 OLD_RATE = "The policy rate is 3.50% to 3.75%."

@@ -14,9 +14,9 @@ from loopback import Reply, Site, html, redirect
 from test_lists import sitemap
 
 from recorder import Archive, InputError, StorageError, verify
-from recorder.capture.engine import Engine
-from recorder.capture.guard import Network, Zone, zone_of
-from recorder.sites.scope import Scope
+from recorder.capture.http.guard import Network, Zone, zone_of
+from recorder.capture.pool.engine import Engine
+from recorder.crawl.scope import Scope
 
 RAW = ("--mode", "http_fetch")
 PUBLIC = "127.0.0.2"

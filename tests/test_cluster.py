@@ -17,8 +17,8 @@ from helpers import BIN, FEE, FETCH, everything_in, json_lines, make_authority, 
 from loopback import Reply, Site, html, in_turn
 
 from recorder import Archive, InputError, verify
-from recorder.capture import cluster
-from recorder.capture.resources import size_for, usable_cores, usable_memory
+from recorder.capture.pool import cluster
+from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
 
 SECRET = "k9Xw2-Pq7/Zr+5Lm"
 
@@ -265,7 +265,7 @@ def stations():
     return [
         each
         for each in psutil.Process().children()
-        if is_running(each) and "recorder.capture.child" in each.cmdline()
+        if is_running(each) and "recorder.capture.pool.child" in each.cmdline()
     ]
 
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from loopback import Reply, html
 
-from recorder.text.datewords import dates_in
-from recorder.text.dating.page import MAX_EVENTS, Observed, dates_of
-from recorder.text.markup import extract_html
+from recorder.dating.page import MAX_EVENTS, Observed, dates_of
+from recorder.language.dates import dates_in
+from recorder.text.html.markup import extract_html
 
 NOW = datetime(2026, 11, 9, 17, 29, tzinfo=UTC)
 HEADLINE = "<h1>Harbour fees rise</h1>"

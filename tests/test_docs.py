@@ -11,8 +11,8 @@ from helpers import BIN, ROOT
 from loopback import Reply
 
 import recorder
+from recorder.ask import policies
 from recorder.cli import main
-from recorder.grounding.asking import policies
 from recorder.model.profile import Limits, Profile
 from recorder.store.entries import KINDS
 

@@ -12,7 +12,7 @@ from helpers import BIN, FEE, FETCH, commit_files, records
 from loopback import Reply, html
 
 from recorder import DamageError, InputError, NotFoundError, verify
-from recorder.audit.cdxj import body_as_query, surt
+from recorder.export.cdxj import body_as_query, surt
 
 HOSTILE = '=HYPERLINK("x") <img src=x onerror="window.hit=1"><script>window.hit=1</script>'
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import recorder
 from recorder import RecorderError
+from recorder.ask import policies
 from recorder.capture import profiles
-from recorder.grounding.asking import policies
 
 SAMPLE = ROOT / "tests/format-1"
 ODD_BYTES = st.sampled_from(

@@ -4,11 +4,11 @@ from importlib.util import find_spec
 
 import pytest
 
-from recorder.grounding.judging import judge
-from recorder.grounding.judging.clauses import cuts, sentences_of
-from recorder.grounding.judging.conditions import dropped_conditions
-from recorder.grounding.judging.readings import key_sentences, readings
-from recorder.grounding.judging.weighing import ACCEPTED_FROM, weigh
+from recorder.claims.judge import judge
+from recorder.claims.judge.clauses import cuts, sentences_of
+from recorder.claims.judge.conditions import dropped_conditions
+from recorder.claims.judge.readings import key_sentences, readings
+from recorder.claims.judge.weighing import ACCEPTED_FROM, weigh
 from recorder.model.errors import InputError
 
 FEE = "Adults pay 240 euros."
@@ -186,7 +186,7 @@ def test_a_model_that_cannot_load_names_the_cause_and_the_way_out(loads, monkeyp
 
 def test_finding_the_judge_imports_nothing_heavy():
     code = (
-        "import sys; from recorder.grounding.judging.judge import installed_judge; installed_judge();"
+        "import sys; from recorder.claims.judge.judge import installed_judge; installed_judge();"
         "sys.exit('torch' in sys.modules or 'transformers' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

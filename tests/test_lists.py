@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recorder import InputError, LimitError
+from recorder.crawl.sources import MAX_LIST_BYTES, listing_of
 from recorder.model.urls import normalise
-from recorder.sites.sources import MAX_LIST_BYTES, listing_of
-from recorder.text.sheets import find_sheet
+from recorder.text.documents.sheets import find_sheet
 
 A, B, COMMAS = "https://one.test/fees", "https://two.test/a?b=1", "https://one.test/map/1,2;z=3"
 

@@ -9,7 +9,7 @@ from loopback import Reply, Site, html
 from replayers import TOOLS, pywb, replay_web_page, replayed_text
 
 from recorder import Archive, verify
-from recorder.audit.cdxj import surt
+from recorder.export.cdxj import surt
 
 pytestmark = pytest.mark.skipif(not TOOLS.is_dir(), reason="run scripts/setup-replay-tools first")
 LIBRARY = "window.show = (text) => document.body.append(text);" + "// padding\n" * 100

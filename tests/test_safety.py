@@ -17,9 +17,9 @@ from helpers import BIN, FEE, FETCH, everything_in, make_authority, picture_of, 
 from loopback import Handler, Reply, Site, html, redirect
 
 from recorder import Archive, InputError
-from recorder.capture.engine import Engine
-from recorder.capture.guard import Network, Zone, zone_of
-from recorder.capture.redaction import Redactor
+from recorder.capture.http.guard import Network, Zone, zone_of
+from recorder.capture.pool.engine import Engine
+from recorder.capture.secrets.redaction import Redactor
 
 SECRET = "k9Xw2-Pq7/Zr+5Lm"
 PUBLIC = "127.0.0.2"

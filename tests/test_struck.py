@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 from helpers import FETCH
 
-from recorder.anchors.page import Page
-from recorder.text.markup import extract_html
+from recorder.text.html.markup import extract_html
+from recorder.text.page import Page
 from recorder.web.panes import pane
 
 WAYS = ["<del>{}</del>", "<s>{}</s>", '<span style="text-decoration: line-through"><b>{}</b></span>']

@@ -7,7 +7,7 @@ from babel.numbers import format_currency, format_decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recorder.grounding.values.reading import is_same, stated
+from recorder.language.values import is_same, stated
 from recorder.model.facts import Shape
 
 TYPES = ("money", "number", "range", "percentage", "date", "duration")

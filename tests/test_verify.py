@@ -21,9 +21,9 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from recorder import Archive, DamageError, StorageError, TimestampError, verify
-from recorder.audit import workers
 from recorder.model.records import Draft
 from recorder.store.keys import key_path
+from recorder.verification import workers
 
 LONG = f"<p>{FEE}.</p>" + "<p>Some more of the rules.</p>" * 40
 
@@ -202,8 +202,8 @@ def test_validly_sealed_passage_that_is_not_in_its_evidence(copy):
 
 
 def test_records_beyond_those_a_large_bundle_lists_still_count(copy, tmp_path, monkeypatch):
-    for module in ("bundle", "record_list"):
-        monkeypatch.setattr(f"recorder.audit.{module}.MOST_LISTED_IN_BUNDLES", 3)
+    for module in ("export.bundle", "verification.record_list"):
+        monkeypatch.setattr(f"recorder.{module}.MOST_LISTED_IN_BUNDLES", 3)
     with Archive(copy) as archive:
         archive.export(output=(file := tmp_path / "b.warc.gz"))
     assert verify(file).ok

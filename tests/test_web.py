@@ -258,7 +258,7 @@ def test_json_search_gives_only_current_versions_of_sources(world):
 
 @pytest.mark.parametrize("few", [0, 500], ids=["as in a large archive", "as in a small one"])
 def test_a_version_that_a_later_capture_contradicts_is_not_current(archive, site, monkeypatch, few):
-    monkeypatch.setattr("recorder.store.search._FEW_CAPTURES", few)
+    monkeypatch.setattr("recorder.search.search._FEW_CAPTURES", few)
     archive.capture(site.add("<p>Another office is open on Monday."), FETCH)
     archive.add_source("notice", url := site.add("<p>Open on Monday.", "/notice"), render=False)
     archive.recrawl()

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import pairwise
 
-from recorder.anchors.folding import fold_loosely
-from recorder.anchors.page import Page
+from recorder.language.folding import fold_loosely
+from recorder.text.page import Page
 
 Pair = tuple[int, int]
 

@@ -8,11 +8,11 @@ import regex
 from rapidfuzz.distance import Indel
 
 from recorder.anchors.alignment import Alignment
-from recorder.anchors.fate import fate
-from recorder.anchors.folding import spaceless, typographic
 from recorder.anchors.locate import Span, character_edges
-from recorder.anchors.page import Page
+from recorder.anchors.matching import fate
+from recorder.language.folding import spaceless, typographic
 from recorder.model.passage import HOLDING, Edit, State
+from recorder.text.page import Page
 
 _TOKEN = regex.compile(
     r"\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]\p{M}*|\w+(?:[.,'’]\w+)*|\X)"

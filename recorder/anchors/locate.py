@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 import regex
 from rapidfuzz import fuzz, process
 
-from recorder.anchors.folding import SPELLINGS, Spelling, spaceless
-from recorder.anchors.page import Page
-from recorder.text.normalise import normalise
+from recorder.language.folding import SPELLINGS, Spelling, spaceless
+from recorder.language.normalise import normalise
+from recorder.text.page import Page
 
 Span = tuple[int, int]
 CONTEXT_LENGTH = 32

@@ -35,9 +35,9 @@ class Answering(Watching):
         **shape: Any,
     ) -> Decision:
         """Decides whether the pages settle a current value. `shape` takes unit, vocabulary and pattern."""
-        from recorder.grounding.asking import policies as rules
-        from recorder.grounding.asking.inquiry import Inquiry
-        from recorder.grounding.asking.trust import Trust, registered
+        from recorder.ask import policies as rules
+        from recorder.ask.inquiry import Inquiry
+        from recorder.ask.trust import Trust, registered
         from recorder.model.freshness import Question
         from recorder.model.moments import up_to
         from recorder.model.validation import validated
@@ -63,8 +63,8 @@ class Answering(Watching):
 
     def _recent(self, urls: Sequence[str], max_age: timedelta, is_public_only: bool = False) -> list[Capture]:
         """For each URL a capture no older than that, made now if there is none."""
-        from recorder.capture.guard import Zone
-        from recorder.capture.orders import orders_for
+        from recorder.capture.http.guard import Zone
+        from recorder.capture.request import orders_for
         from recorder.model.base import MODES, now
         from recorder.model.evidence import Capture
         from recorder.model.urls import normalise
@@ -86,7 +86,7 @@ class Answering(Watching):
 
     def check(self, answer: Mapping[str, Any] | str | Path | BinaryIO) -> Answer:
         """Stores an answer, given as a dictionary or a JSON file, with the verdict on each claim."""
-        from recorder.grounding.claims.checking import Checker, submitted
+        from recorder.claims.checking import Checker, submitted
         from recorder.model.base import now
 
         checked, entries = Checker(self._upkeep, now()).check(submitted(answer))
@@ -95,26 +95,26 @@ class Answering(Watching):
 
     def render(self, answer_id: str, format: str = "markdown") -> str:
         """A checked answer for its reader, as Markdown or HTML, without its unsupported claims."""
-        from recorder.grounding.claims.rendering import render
+        from recorder.claims.rendering import render
         from recorder.model.answers import Answer
 
         return render(self._catalogue.one(answer_id, Answer), format)
 
     def trace(self, id: str) -> Trace:
-        from recorder.grounding.provenance import trace
+        from recorder.provenance.trace import trace
 
         return trace(self._catalogue, id)
 
     def prov(self, id: str) -> dict[str, Any]:
         """The trace as PROV-O in JSON-LD."""
-        from recorder.grounding.provenance import as_prov
+        from recorder.provenance.trace import as_prov
 
         return as_prov(self.trace(id))
 
     def superseded(self) -> list[Superseded]:
         """The claims and decisions that rest on evidence that no longer holds."""
-        from recorder.grounding.provenance import superseded
         from recorder.model.base import now
+        from recorder.provenance.trace import superseded
 
         self._catalogue.store.require_archive()
         return [*superseded(self._upkeep, now())]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Auditing(Base):
     def verify(self, **requirements: Any) -> Verification:
         """Takes the options of `recorder.verify`."""
-        from recorder.audit.verify import verify
+        from recorder.verification.verify import verify
 
         return verify(self.path, **requirements)
 
@@ -33,7 +33,7 @@ class Auditing(Base):
 
     def timestamp(self, authority: str) -> Timestamp:
         """Has an RFC 3161 authority stamp the last seal, and so everything stored so far."""
-        from recorder.audit.timestamps import request_timestamp
+        from recorder.verification.timestamps import request_timestamp
 
         self._record([stamp := request_timestamp(authority, self.head())])
         return stamp
@@ -50,7 +50,7 @@ class Auditing(Base):
         authority: str | None = None,
     ) -> Export:
         """Writes the chosen captures, or all, in the format that the ending of `output` names."""
-        from recorder.audit.export import export
+        from recorder.export.export import export
 
         if output is None:
             raise InputError("Name the file to write, as in export(output='bundle.wacz').")
@@ -61,6 +61,6 @@ class Auditing(Base):
 
     def import_archive(self, file: str | Path, case: str | None = None) -> Imported:
         """Brings in the pages of another tool's WARC or WACZ, marked as imported."""
-        from recorder.importing import import_archive
+        from recorder.importing.archives import import_archive
 
         return import_archive(self._catalogue.store, Path(file), case)

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
-    from recorder.capture.engine import Engine
-    from recorder.capture.orders import Order
+    from recorder.capture.pool.engine import Engine
+    from recorder.capture.request import Order
+    from recorder.catalogue import Catalogue
     from recorder.model.audit import Selection
     from recorder.model.base import Entry
     from recorder.model.evidence import Capture
     from recorder.model.moments import Moment
-    from recorder.quoting.standing import Attacher
-    from recorder.store.catalogue import Catalogue
+    from recorder.quoting.anchoring import Attacher
 
 
 class Base:
@@ -39,20 +39,20 @@ class Base:
 
     @cached_property
     def _engine(self) -> Engine:
-        from recorder.capture.engine import Engine
+        from recorder.capture.pool.engine import Engine
 
         return Engine(cluster=self.cluster)
 
     @cached_property
     def _catalogue(self) -> Catalogue:
-        from recorder.store.catalogue import Catalogue
+        from recorder.catalogue import Catalogue
         from recorder.store.dataset import open_store
 
         return Catalogue(open_store(self.path))
 
     @cached_property
     def _attacher(self) -> Attacher:
-        from recorder.quoting.standing import Attacher
+        from recorder.quoting.anchoring import Attacher
 
         return Attacher(self._catalogue)
 

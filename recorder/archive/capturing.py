@@ -48,7 +48,7 @@ class Capturing(Base):
 
     def _with_quotes_left(self, capture_id: str, quotes: list[str]) -> Capture:
         """An interruption may have come between storing a page and citing it."""
-        from recorder.text.normalise import normalise
+        from recorder.language.normalise import normalise
 
         cited = {passage.exact for passage in self._catalogue.passages(capture_id)}
         left = [quote for quote in quotes if normalise(quote) not in cited]
@@ -85,7 +85,7 @@ class Capturing(Base):
         """Yields each capture once it is on disk, with its URL's position, and keeps none."""
         chosen = _modes(modes)
         self._engine.warm_up(wants_browser=chosen != ("http_fetch",))
-        from recorder.capture.orders import orders_for
+        from recorder.capture.request import orders_for
 
         yield from self._carry_out(orders_for(several(urls), chosen, profile, settings, case))
 
@@ -119,11 +119,11 @@ class Capturing(Base):
         """
         chosen = _modes(modes)
         self._engine.warm_up(wants_browser=chosen != ("http_fetch",))
-        from recorder.capture.orders import Order, checked_profile
+        from recorder.capture.request import Order, checked_profile
+        from recorder.crawl.batch import BatchRun
+        from recorder.crawl.crawler import Listeners
         from recorder.model.batch import Crawl
         from recorder.model.validation import validated
-        from recorder.sites.batch import BatchRun
-        from recorder.sites.crawler import Listeners
 
         rules = {"depth": depth, "scope": scope, "exclude": several(exclude), "max_pages": max_pages}
         crawl = validated(Crawl, rules | {"ignore_robots": ignore_robots, "delay": delay}, "An option")

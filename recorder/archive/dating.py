@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Dating(Base):
     def dates(self, capture_id: str) -> Dates:
         """When the page was published, updated and retrieved. A visible date is pinned as a passage, once."""
-        from recorder.grounding.dates import pinned
+        from recorder.dating.captures import pinned
 
         dates, passages = pinned(self._attacher, self._catalogue.capture(capture_id))
         if passages:

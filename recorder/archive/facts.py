@@ -19,7 +19,7 @@ class Facts(Watching):
         return self._register([], [("The fact", {"field": field, "type": type} | settings)])[1][0]
 
     def families(self) -> list[Family]:
-        from recorder.grounding.facts.families import families
+        from recorder.facts.families import families
 
         return families(self._catalogue)
 
@@ -31,8 +31,8 @@ class Facts(Watching):
         refresh: bool = False,
     ) -> ServedFact:
         """The accepted value now, or as of a time. `refresh` checks its sources unless it is fresh."""
-        from recorder.grounding.facts.conditions import plain_conditions
-        from recorder.grounding.facts.serving import serve
+        from recorder.facts.conditions import plain_conditions
+        from recorder.facts.serving import serve
         from recorder.model.base import now
         from recorder.model.moments import up_to
         from recorder.watch.registry import source_of
@@ -55,8 +55,8 @@ class Facts(Watching):
 
     def fact_versions(self, field: str | None = None, pending: bool = False) -> list[FactVersion]:
         """Oldest first. With `pending`, the review queue."""
-        from recorder.grounding.facts.families import family_of
-        from recorder.grounding.facts.lines import versions
+        from recorder.facts.families import family_of
+        from recorder.facts.lineages import versions
         from recorder.model.base import now
 
         self._catalogue.store.require_archive()
@@ -82,8 +82,8 @@ class Facts(Watching):
 
     def propose_facts_with(self, model: str, field: str, capture_id: str) -> list[FactVersion]:
         """Has a model of the `llm` library read one capture's chunks."""
-        from recorder.grounding.facts.families import family_of
-        from recorder.grounding.facts.language_models import PROMPT_VERSION, proposals
+        from recorder.facts.families import family_of
+        from recorder.facts.language_models import PROMPT_VERSION, proposals
         from recorder.model.base import now
         from recorder.quoting.views import chunks
 
@@ -106,10 +106,10 @@ class Facts(Watching):
     def _propose(
         self, field: str, value: str, cited: Sequence[str], conditions: Mapping[str, str] | None, how: str
     ) -> FactVersion:
-        from recorder.grounding.facts.conditions import plain_conditions
-        from recorder.grounding.facts.families import family_of
-        from recorder.grounding.facts.lines import reviewed
-        from recorder.grounding.facts.proposals import propose
+        from recorder.facts.conditions import plain_conditions
+        from recorder.facts.families import family_of
+        from recorder.facts.lineages import reviewed
+        from recorder.facts.proposals import propose
         from recorder.model.base import now
 
         family = family_of(self._catalogue, field, now())
@@ -122,8 +122,8 @@ class Facts(Watching):
         self, fact_id: str, accept: bool, reason: str, reviewer: str | None = None
     ) -> FactVersion:
         """Accepts or rejects a version. Rejecting an accepted one withdraws it from then on."""
-        from recorder.grounding.facts.lines import reviewed
-        from recorder.grounding.facts.review import review
+        from recorder.facts.lineages import reviewed
+        from recorder.facts.review import review
         from recorder.model.base import now
         from recorder.model.facts import Fact
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from recorder.archive.base import Base, selection_of
 
 if TYPE_CHECKING:
+    from recorder.catalogue import Found
     from recorder.model.evidence import CaptureSummary
     from recorder.model.moments import Moment
     from recorder.model.text import Chunk, Hit, TextView
-    from recorder.store.catalogue import Found
 
 
 class Reading(Base):
@@ -62,7 +62,7 @@ class Reading(Base):
         from recorder.model.answers import Answer
 
         if isinstance(found := self.get(id), Answer):
-            from recorder.grounding.claims.rendering import render
+            from recorder.claims.rendering import render
 
             self._write(output, render(found, Path(output).suffix).encode())
         else:
@@ -80,6 +80,6 @@ class Reading(Base):
         current: bool = False,
     ) -> builtins.list[Hit]:
         """`current` keeps to registered sources, as they were last seen and recently checked."""
-        from recorder.store.search import search
+        from recorder.search.search import search
 
         return search(self._catalogue, query, selection_of((), url, site, since, until, case), limit, current)

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 from recorder.archive.base import Base, several
 
 if TYPE_CHECKING:
-    from recorder.grounding.upkeep import Upkeep
     from recorder.model.facts import Family
     from recorder.model.moments import Moment
     from recorder.model.watch import AsOf, CheckReport, Diff, Source, SourceSettings
+    from recorder.quoting.tracking import Upkeep
 
 
 class Watching(Base):
     @cached_property
     def _upkeep(self) -> Upkeep:
-        from recorder.grounding.upkeep import Upkeep
+        from recorder.quoting.tracking import Upkeep
 
         return Upkeep(self._attacher)
 
@@ -41,8 +41,8 @@ class Watching(Base):
     def _register(
         self, sources: list[SourceSettings], facts: list[tuple[str, dict[str, Any]]]
     ) -> tuple[list[Source], list[Family]]:
-        from recorder.grounding.facts import definitions, families
-        from recorder.grounding.facts.extraction import extract
+        from recorder.facts import definitions, families
+        from recorder.facts.extraction import extract
         from recorder.model.base import now
         from recorder.watch import registry
 
@@ -76,7 +76,7 @@ class Watching(Base):
         feed: str | Path | None = None,
     ) -> list[CheckReport]:
         """Checks what is due at `now`, and reads its facts. Alerts wait for `deliver_alerts`."""
-        from recorder.grounding.facts.extraction import extract
+        from recorder.facts.extraction import extract
         from recorder.model import base, moments
         from recorder.watch import alerts
         from recorder.watch.recrawl import Recrawl

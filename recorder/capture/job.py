@@ -4,9 +4,9 @@ import asyncio
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from recorder.capture.credentials import Credentials
-from recorder.capture.redaction import Redactor
-from recorder.capture.route import Route
+from recorder.capture.http.route import Route
+from recorder.capture.secrets.credentials import Credentials
+from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import Mode, new_id, now
 from recorder.model.evidence import Action
 from recorder.model.profile import Profile

@@ -5,23 +5,23 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from recorder.capture.exchange import Exchange
-from recorder.capture.fetch import Fetched, fetch
-from recorder.capture.hosts import Host
+from recorder.capture.evidence.served import Served, check_digests, served_evidence
+from recorder.capture.http.exchange import Exchange
+from recorder.capture.http.fetch import Fetched, fetch
+from recorder.capture.http.responses import PASSING_STATUSES, declares_challenge, retry_after
 from recorder.capture.job import Job, clock
-from recorder.capture.orders import Order
-from recorder.capture.outcome import PASSING_STATUSES, declares_challenge, retry_after
-from recorder.capture.redaction import POLICY_VERSION
-from recorder.capture.served import Served, check_digests, served_evidence
-from recorder.capture.stations import Captured
+from recorder.capture.pool.hosts import Host
+from recorder.capture.pool.workers import Captured
+from recorder.capture.request import Order
+from recorder.capture.secrets.redaction import POLICY_VERSION
 from recorder.model.errors import RecorderError
 from recorder.model.evidence import Action, Capture, Evidence, EvidenceMode, Outcome
 from recorder.model.records import Record
 from recorder.model.urls import with_scheme
 
 if TYPE_CHECKING:
-    from recorder.capture.tabs import Tabs
-    from recorder.capture.visit import Visit
+    from recorder.capture.browser.tabs import Tabs
+    from recorder.capture.browser.visit import Visit
 
 FIRST_BACK_OFF = 0.25
 _HEAD_START = 3
@@ -123,7 +123,7 @@ class PageCapture:
         self._served = await asyncio.to_thread(self._describe_served) if is_large else self._describe_served()
 
     async def _browse(self, tabs: "Tabs") -> None:
-        from recorder.capture.visit import visit
+        from recorder.capture.browser.visit import visit
 
         job, attempt, bridged = self._job, 0, False
         final = self._fetched and self._fetched.final
@@ -190,7 +190,7 @@ class PageCapture:
         """Of the final view and of the untouched one."""
         if (result := self._visit) is None or result.is_file:
             return [{}, {}]
-        from recorder.capture.shown import shown_evidence
+        from recorder.capture.evidence.rendered import shown_evidence
 
         responses = self._add_exchanges(result.exchanges, "browser")
         found: list[dict[EvidenceMode, Evidence]] = []

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from recorder.files.reading import read_toml_file
 from recorder.model.errors import InputError
 from recorder.model.home import user_folder
 from recorder.model.profile import Profile
 from recorder.model.validation import suggestion, validated
-from recorder.text.files import read_toml_file
 
 DEFAULT = "desktop"
 

@@ -17,8 +17,8 @@ from recorder.cli.shared import (
     suggest,
     warn,
 )
+from recorder.files.sizes import size
 from recorder.model.errors import InputError
-from recorder.text.sizes import size
 
 
 @click.command()
@@ -47,7 +47,7 @@ def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
       recorder verify
       recorder verify evidence.wacz --trust sender.pem
     """
-    from recorder.audit import verify as verifier
+    from recorder.verification import verify as verifier
 
     result = verifier.verify(path or open_archive().path, **requirements)
     print_json(result) if as_json else describe.verification(result)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from recorder.cli.shared import count, say
-from recorder.text.sizes import size
+from recorder.files.sizes import size
 
 if TYPE_CHECKING:
     from recorder.model.answers import Node, Trace

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from recorder.archive import Archive
 from recorder.capture import profiles
-from recorder.capture.credentials import gather
-from recorder.capture.guard import Zone
-from recorder.capture.orders import Order
+from recorder.capture.http.guard import Zone
+from recorder.capture.request import Order
+from recorder.capture.secrets.credentials import gather
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.profile import Profile

@@ -9,6 +9,7 @@ from mcp.server.mcpserver import Image
 from PIL import Image as Pillow
 from pydantic import Field
 
+from recorder.catalogue import is_id
 from recorder.mcp.replies import Pager, Reply
 from recorder.mcp.restricted import AgentArchive
 from recorder.model.answers import SubmittedClaim
@@ -16,7 +17,6 @@ from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.facts import ValueType
 from recorder.model.passage import Standing
-from recorder.store.catalogue import is_id
 
 MAX_URLS = 20
 _LARGEST_PICTURE = (1568, 1568)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from recorder.catalogue import Catalogue
 from recorder.model.base import iso
 from recorder.model.passage import Passage
 from recorder.quoting.views import text_of
-from recorder.store.catalogue import Catalogue
 
 _NEGOTIATING = ("accept", "accept-language", "user-agent")
 

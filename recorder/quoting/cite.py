@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import attach
 from recorder.anchors.locate import Span, context, find, nearest
-from recorder.anchors.page import Page
+from recorder.language.normalise import normalise
 from recorder.model.base import Mode, new_id
 from recorder.model.errors import AmbiguousQuoteError, InputError, LimitError, QuoteNotFoundError
 from recorder.model.evidence import Capture, Evidence, EvidenceMode
 from recorder.model.passage import HOLDING, Passage
 from recorder.model.text import Chunk, Text
+from recorder.quoting.anchoring import TEXT_MODES, Attacher, Place, view_of, visibility_notes
 from recorder.quoting.content import markup
-from recorder.quoting.standing import TEXT_MODES, Attacher, Place, view_of, visibility_notes
-from recorder.text.markup import select
-from recorder.text.normalise import normalise
+from recorder.text.html.markup import select
+from recorder.text.page import Page
 
 MAX_QUOTE_LENGTH = 100_000
 _PLACES_LISTED = 10

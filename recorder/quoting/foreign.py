@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from recorder.anchors.folding import spaceless
 from recorder.anchors.locate import Span, find
-from recorder.anchors.page import Page
+from recorder.files.reading import read_text_file
+from recorder.language.folding import spaceless
+from recorder.language.normalise import normalise
 from recorder.model.errors import (
     AmbiguousQuoteError,
     InputError,
@@ -16,10 +17,9 @@ from recorder.model.errors import (
     QuoteNotFoundError,
 )
 from recorder.model.passage import ImportedAnnotation, Passage
+from recorder.quoting.anchoring import Attacher, Place
 from recorder.quoting.cite import Citer, Wanted
-from recorder.quoting.standing import Attacher, Place
-from recorder.text.files import read_text_file
-from recorder.text.normalise import normalise
+from recorder.text.page import Page
 
 
 class Foreign(NamedTuple):

@@ -2,7 +2,7 @@
 
 from recorder.model.evidence import Capture
 from recorder.model.passage import History, Look, Passage
-from recorder.quoting.standing import Attacher
+from recorder.quoting.anchoring import Attacher
 
 
 def history(attacher: Attacher, passage: Passage) -> History:

@@ -2,10 +2,10 @@
 
 from urllib.parse import quote
 
-from recorder.anchors.folding import caseless
+from recorder.catalogue import Catalogue
+from recorder.language.folding import caseless
 from recorder.model.passage import Passage
 from recorder.quoting.views import text_of
-from recorder.store.catalogue import Catalogue
 
 _LONGEST_TERM = 300
 

@@ -5,12 +5,12 @@ from itertools import groupby
 
 from PIL import Image, ImageChops, ImageDraw
 
+from recorder.catalogue import Catalogue
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Evidence
 from recorder.model.passage import Standing
 from recorder.model.text import Box
 from recorder.quoting.content import content, picture
-from recorder.store.catalogue import Catalogue
 
 _MARGIN = 70
 _LEAST_WIDTH = 960
@@ -40,7 +40,7 @@ def _crop(catalogue: Catalogue, evidence: Evidence, boxes: list[Box]) -> Image.I
         area = _around(boxes, evidence.picture.width, evidence.picture.height)
         image = picture(catalogue.store, evidence, area)
     else:
-        from recorder.text.pdf import render_page
+        from recorder.text.documents.pdf import render_page
 
         page = Image.open(io.BytesIO(render_page(content(catalogue.store, evidence), boxes[0].page or 1)))
         area = _around(boxes, *page.size)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import recorder.text as extractor
+from recorder.catalogue import Catalogue
 from recorder.model.base import new_id, now
 from recorder.model.errors import InputError
 from recorder.model.evidence import Extraction
 from recorder.model.records import Draft
 from recorder.quoting.content import content
-from recorder.store.catalogue import Catalogue
 from recorder.text.served import extract_served
 from recorder.text.stored import text_records
 

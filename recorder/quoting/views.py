@@ -1,12 +1,12 @@
 """A stored text as users read it: whole or main, plain or Markdown."""
 
+from recorder.catalogue import Catalogue
 from recorder.model.base import sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.passage import Standing
 from recorder.model.text import Chunk, Text, TextView
 from recorder.quoting.content import content, markup
-from recorder.store.catalogue import Catalogue
 
 
 def text_of(catalogue: Catalogue, reference: str) -> Text:
@@ -58,7 +58,7 @@ def view(
     if isinstance(named, Chunk):
         blocks = [page.blocks[page.block_index(named.start)]]
     elif main and (html := markup(catalogue.store, evidence)):
-        from recorder.text.main import SELECTOR, main_blocks
+        from recorder.text.html.main import SELECTOR, main_blocks
 
         blocks, selector = main_blocks(page.text, blocks, html), SELECTOR
     if markdown:

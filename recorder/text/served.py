@@ -11,8 +11,8 @@ from w3lib.encoding import html_to_unicode
 from recorder.model.errors import LimitError
 from recorder.model.records import Headers, header
 from recorder.model.text import Extracted
-from recorder.text.markup import MAX_CHARACTERS, extract_html
-from recorder.text.plain import extract_csv, extract_json, extract_plain
+from recorder.text.documents.plain import extract_csv, extract_json, extract_plain
+from recorder.text.html.markup import MAX_CHARACTERS, extract_html
 
 Format = Literal["html", "pdf", "json", "csv", "plain", "binary"]
 
@@ -73,7 +73,7 @@ def extract_served(body: bytes, headers: Headers, url: str) -> Extracted | None:
     if form == "binary":
         return None
     if form == "pdf":
-        from recorder.text.pdf import extract_pdf
+        from recorder.text.documents.pdf import extract_pdf
 
         return extract_pdf(body)
     if len(body) > MAX_CHARACTERS:

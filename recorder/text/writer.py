@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from recorder.text.normalise import printable
+from recorder.language.normalise import printable
 
 
 class TextWriter:

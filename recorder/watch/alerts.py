@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from recorder.catalogue import Catalogue
 from recorder.model.base import iso, new_id, now
 from recorder.model.errors import InputError
 from recorder.model.records import Draft
 from recorder.model.watch import Check, Delivery
-from recorder.store.catalogue import Catalogue
 from recorder.store.files import new_file
 
 FEED_LENGTH = 200

@@ -8,12 +8,12 @@ from rapidfuzz.distance import Prefix
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import difference
 from recorder.anchors.boxes import place
-from recorder.anchors.fate import fate
-from recorder.anchors.page import Page
+from recorder.anchors.matching import fate
 from recorder.model.passage import Edit
 from recorder.model.text import Box, Layout
 from recorder.model.watch import Change
-from recorder.text.main import link_share
+from recorder.text.html.main import link_share
+from recorder.text.page import Page
 from recorder.watch.significance import document_link, impact, is_clock_or_counter
 
 

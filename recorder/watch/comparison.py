@@ -4,12 +4,12 @@ from pathlib import Path
 
 from PIL import ImageDraw
 
+from recorder.catalogue import Catalogue
+from recorder.files.templates import data_url, jpeg, template
 from recorder.model.evidence import Capture
 from recorder.model.text import Box
 from recorder.model.watch import Diff
 from recorder.quoting.content import picture
-from recorder.store.catalogue import Catalogue
-from recorder.text.templates import data_url, jpeg, template
 
 MAX_ROWS = 12_000
 _MARGIN = 600

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from recorder.anchors.page import Page
+from recorder.catalogue import Catalogue
+from recorder.history.usable import WITHDRAWN, why_unusable
 from recorder.model.base import iso, now, sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.text import Block
 from recorder.model.watch import Diff, SourceSettings
+from recorder.quoting.anchoring import TEXT_MODES
 from recorder.quoting.content import markup
-from recorder.quoting.standing import TEXT_MODES
-from recorder.store.catalogue import Catalogue
-from recorder.text.main import blocks_inside, main_blocks
+from recorder.text.html.main import blocks_inside, main_blocks
+from recorder.text.page import Page
 from recorder.watch.changes import Version, changes
 from recorder.watch.registry import source_of
-from recorder.watch.usable import WITHDRAWN, why_unusable
 
 
 def last_two(catalogue: Catalogue, reference: str) -> tuple[Capture, Capture]:

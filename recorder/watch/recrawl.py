@@ -8,20 +8,20 @@ from functools import cache
 from filelock import FileLock, Timeout
 
 from recorder.capture import profiles
-from recorder.capture.engine import Engine
-from recorder.capture.orders import Order
+from recorder.capture.pool.engine import Engine
+from recorder.capture.request import Order
+from recorder.crawl.robots import Robots
+from recorder.history.usable import why_unusable
 from recorder.model.base import MODES, iso
 from recorder.model.errors import InputError, StorageError
 from recorder.model.evidence import Capture
 from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Headers, Record
 from recorder.model.watch import Check, CheckReport, Watching
-from recorder.quoting.standing import Attacher
-from recorder.sites.robots import Robots
+from recorder.quoting.anchoring import Attacher
 from recorder.watch import registry, schedule
+from recorder.watch.checking import Look
 from recorder.watch.diff import raw_digest
-from recorder.watch.look import Look
-from recorder.watch.usable import why_unusable
 
 _OTHER_CAPTURE = """
 SELECT 1 FROM captures WHERE url = ?1 AND captured_at > ?2

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from recorder.catalogue import Catalogue
 from recorder.model.base import iso, new_id, now
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.records import Draft
 from recorder.model.validation import suggestion
 from recorder.model.watch import Source, SourceSettings
-from recorder.store.catalogue import Catalogue
 
 _OWNER = """
 SELECT source_id FROM source_urls JOIN sources USING (source_id)

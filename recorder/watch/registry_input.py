@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recorder.capture import profiles
+from recorder.files.reading import read_text_file, read_toml_file
+from recorder.language.normalise import normalise
 from recorder.model.errors import InputError
 from recorder.model.validation import validated
 from recorder.model.watch import SourceSettings
-from recorder.text.files import read_text_file, read_toml_file
-from recorder.text.markup import select
-from recorder.text.normalise import normalise
-from recorder.text.sheets import find_sheet
+from recorder.text.documents.sheets import find_sheet
+from recorder.text.html.markup import select
 
 _ALIASES = {
     "url": "urls",

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from recorder.catalogue import Catalogue
+from recorder.history.usable import why_unusable
 from recorder.model.base import Mode, iso
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.watch import AsOf
-from recorder.store.catalogue import Catalogue
-from recorder.watch.usable import why_unusable
 
 _CAPTURES = "SELECT capture_id FROM captures WHERE url = ? AND captured_at <= ? ORDER BY captured_at DESC"
 _SINCE = (

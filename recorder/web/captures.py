@@ -7,13 +7,13 @@ from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 from datasette.utils.asgi import Response
 
-from recorder.audit.capture_check import check_capture
+from recorder.export.capture_check import check_capture
 from recorder.model.base import Mode
 from recorder.model.evidence import Capture, Http
 from recorder.model.passage import Passage, Standing
-from recorder.quoting.standing import TEXT_MODES
+from recorder.quoting.anchoring import TEXT_MODES
+from recorder.web.context import Visit
 from recorder.web.panes import Mark, only_in, pane
-from recorder.web.visit import Visit
 
 MOST_QUOTES = 200
 MOST_LOOKS = 50

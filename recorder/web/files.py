@@ -6,11 +6,11 @@ from pathlib import Path
 
 from datasette.utils.asgi import Response
 
+from recorder.files.templates import jpeg
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Evidence
 from recorder.quoting.content import picture
-from recorder.text.templates import jpeg
-from recorder.web.visit import Visit, file_response
+from recorder.web.context import Visit, file_response
 
 THUMBNAIL = (480, 300)
 _ASSETS = {"style.css": "text/css; charset=utf-8", "script.js": "text/javascript; charset=utf-8"}

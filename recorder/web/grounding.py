@@ -2,15 +2,15 @@
 
 from datasette.utils.asgi import Response
 
-from recorder.grounding.facts.lines import reviewed
-from recorder.grounding.provenance import inputs_of, superseded
+from recorder.facts.lineages import reviewed
 from recorder.model.answers import Answer
 from recorder.model.base import now
 from recorder.model.facts import Fact
 from recorder.model.freshness import Decision
+from recorder.provenance.trace import inputs_of, superseded
 from recorder.store.rows import conditions_key
 from recorder.web.captures import uses
-from recorder.web.visit import Visit
+from recorder.web.context import Visit
 
 MOST_VERSIONS = 50
 _LINE = (

@@ -4,11 +4,11 @@ from datasette.utils.asgi import Response
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
+from recorder.catalogue import is_id
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.validation import validated
-from recorder.store.catalogue import is_id
+from recorder.web.context import Visit
 from recorder.web.tables import page_of, timeline_of
-from recorder.web.visit import Visit
 
 _LISTED = 5
 _RECENT = """

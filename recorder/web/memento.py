@@ -11,8 +11,8 @@ from recorder.model.base import iso, now
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.urls import normalise, without_userinfo
+from recorder.web.context import Visit
 from recorder.web.files import attachment
-from recorder.web.visit import Visit
 
 # What stood in for a page, or only part of it, is no state of that page.
 _MEMENTOS = """

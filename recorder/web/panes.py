@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from recorder.anchors.page import Page
 from recorder.model.text import Block, parts_within
+from recorder.text.page import Page
 
 MOST_BLOCKS = 2500
 MOST_CHARACTERS = 250_000

@@ -10,8 +10,8 @@ from datasette.utils.asgi import Forbidden, Response
 
 from recorder.model.errors import InputError, NotFoundError, RecorderError
 from recorder.web import captures, files, grounding, home, memento, versions
+from recorder.web.context import Viewer, Visit
 from recorder.web.tables import page_of
-from recorder.web.visit import Viewer, Visit
 
 MAX_BODY_BYTES = 100_000
 _PAGES = ("captures", "evidence", "texts", "blocks")

@@ -8,7 +8,7 @@ from typing import Any
 
 from datasette.utils.asgi import Response
 
-from recorder.text.cells import inert
+from recorder.files.spreadsheets import inert
 
 _OWN_NAMES = ("127.0.0.1", "localhost", "[::1]")
 _HEADERS = [

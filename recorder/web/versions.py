@@ -5,8 +5,8 @@ from itertools import zip_longest
 from datasette.utils.asgi import Response
 
 from recorder.model.evidence import Capture
+from recorder.web.context import Visit
 from recorder.web.panes import Mark, Pane, pane
-from recorder.web.visit import Visit
 
 PAGE_SIZE = 50
 MOST_CHANGES = 300

@@ -1,0 +1,171 @@
+"""Reads the candidate pages, and searches again, each time more narrowly, until a question is settled."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from itertools import islice
+
+from recorder.ask.candidates import candidate
+from recorder.ask.decision import Outcome, decide, qualified
+from recorder.ask.trust import Trust, site_of
+from recorder.catalogue import is_id
+from recorder.facts.patterns import compiled
+from recorder.history.usable import why_unusable
+from recorder.language.values import check_unit
+from recorder.model import base
+from recorder.model.audit import Selection
+from recorder.model.base import Entry, new_id
+from recorder.model.errors import InputError, LimitError, NotFoundError
+from recorder.model.evidence import Capture
+from recorder.model.freshness import Candidate, Decision, Policy, Question, Retry, Search
+from recorder.model.moments import interval_of, moment
+from recorder.model.urls import host_rule, is_allowed, normalise, without_userinfo
+from recorder.quoting.anchoring import Attacher
+from recorder.quoting.pinning import Pins
+from recorder.search.search import search as search_archive
+from recorder.watch.versions import as_of
+
+MAX_ATTEMPTS = 3
+MAX_CANDIDATES = 50
+PAGES_A_SEARCH = 5
+_NO_TIERS = "No site has a tier yet. Give tiers in the registry or policies.toml, or with --primary."
+Fetch = Callable[[Sequence[str], timedelta, bool], list[Capture]]
+"""Takes URLs, how old a capture may be, and whether only public addresses may be reached."""
+
+
+@dataclass
+class Inquiry:
+    attacher: Attacher
+    question: Question
+    policy: Policy
+    trust: Trust
+    fetch: Fetch
+    at: datetime | None
+    """If given, only what was on record then is read, and nothing is captured."""
+    _read: dict[str, Candidate] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        question = self.question
+        check_unit(question)
+        if question.pattern:
+            compiled(question.pattern)
+        elif question.type == "text":
+            raise InputError("To find a text, such as a name, give a pattern whose group matches it.")
+        if not self.policy.dated_within and not question.last_change:
+            raise InputError(
+                f"The policy {question.policy} needs the last change point: when the value could last change."
+            )
+        self._changed_at = moment(question.last_change)
+        if self._changed_at and self._changed_at > self._now + timedelta(days=1):
+            raise InputError("The last change point is in the future.")
+        has_time = ":" in (question.last_change or "")
+        self._last_change = self._changed_at if has_time or not self._changed_at else self._changed_at.date()
+        self._pins, self._catalogue = Pins(self.attacher), self.attacher.catalogue
+
+    @property
+    def _now(self) -> datetime:
+        return self.at or base.now()
+
+    def run(self, pages: Sequence[str], search: Search | None, attempt: int) -> tuple[Decision, list[Entry]]:
+        """The decision, and all that is to be stored."""
+        if len(pages) > MAX_CANDIDATES:
+            raise LimitError(f"A question takes at most {MAX_CANDIDATES} candidate pages.")
+        self._consider(pages, is_found=False)
+        searches = list[Retry]()
+        while (
+            not (outcome := decide([*self._read.values()])).is_confirmed and len(searches) < MAX_ATTEMPTS - 1
+        ):
+            searches.append(retry := self._retry(len(searches) + 1))
+            found = search(retry.query, retry.after, retry.domains) if search else self._search_archive()
+            self._consider([*islice(self._new_addresses(found, retry), PAGES_A_SEARCH)], is_found=True)
+        # The archive knows nothing new, so the caller is told what to try until its attempts run out.
+        following = (
+            None if outcome.is_confirmed or search or attempt >= MAX_ATTEMPTS else self._retry(attempt)
+        )
+        decision = self._decision(outcome, searches, following)
+        return decision, [*self._pins.take_new(), decision]
+
+    def _retry(self, number: int) -> Retry:
+        within = self.policy.dated_within
+        days = [self._changed_at, self._now - interval_of(within) if within else None]
+        after: date = max(filter(None, days)).date()
+        domains = self.trust.domains("primary") if number > 1 else ()
+        where = (
+            " on the primary sources' own sites"
+            if domains
+            else ", from a primary source or two secondary sites"
+        )
+        advice = f"Look for pages dated {after} or later{where}."
+        return Retry(query=self.question.names[0], after=after, domains=domains, advice=advice)
+
+    def _search_archive(self) -> list[str]:
+        """Pages of sites without a tier could settle nothing."""
+        selection = Selection(until=self.at)
+        hits = (
+            hit
+            for name in self.question.names
+            for hit in search_archive(self._catalogue, name, selection, 100)
+        )
+        return [hit.url for hit in hits if self.trust.of(hit.url)[0] != "other"]
+
+    def _new_addresses(self, found: Iterable[str], retry: Retry) -> Iterable[str]:
+        rules = [host_rule(prefix + domain) for domain in retry.domains for prefix in ("", "*.")]
+        urls: dict[str, None] = {}
+        for typed in islice(found, 1000):
+            try:
+                urls[without_userinfo(normalise(str(typed)))] = None
+            except InputError:  # a search engine's stray result is no fault of the caller's
+                continue
+        return (url for url in urls if url not in self._read and (not rules or is_allowed(url, rules)))
+
+    def _consider(self, pages: Sequence[str], is_found: bool) -> None:
+        captures = [self._catalogue.capture(page) for page in pages if is_id(page)]
+        urls = [*dict.fromkeys(normalise(page) for page in pages if not is_id(page))]
+        if self.at:
+            captures += filter(None, map(self._on_record, urls))
+        else:
+            age = interval_of(self.policy.checked_within)
+            age = min(age, self._now - self._changed_at) if self._changed_at else age
+            # A search result may not lead to a private address, unless the user has given its site a tier.
+            strangers = [url for url in urls if is_found and self.trust.of(url)[0] == "other"]
+            captures += self.fetch([url for url in urls if url not in strangers], age, False)
+            captures += self.fetch(strangers, age, True)
+            # A page that cannot be read now may still give a dated fallback.
+            captures = [(why_unusable(each) and self._on_record(each.url)) or each for each in captures]
+        for capture in captures:
+            arguments = self.question, self.policy, self.trust, self._last_change, self._now
+            self._read[capture.url] = candidate(self._catalogue, self._pins, capture, *arguments)
+
+    def _on_record(self, url: str) -> Capture | None:
+        try:
+            return as_of(self._catalogue, url, self._now).capture
+        except NotFoundError as error:
+            shown, (tier, agency) = without_userinfo(url), self.trust.of(url)
+            self._read[shown] = Candidate(
+                url=shown,
+                capture_id=None,
+                agency=agency,
+                site=site_of(url),
+                tier=tier,
+                status="unknown",
+                reasons=(str(error),),
+            )
+            return None
+
+    def _decision(self, outcome: Outcome, searches: list[Retry], following: Retry | None) -> Decision:
+        is_confirmed, reason, basis = outcome
+        return Decision(
+            decision_id=new_id("dec"),
+            question=self.question,
+            policy=self.policy,
+            at=self._now,
+            action="answer" if is_confirmed else "search_again" if following else "unknown",
+            value=basis[0].value if is_confirmed else None,
+            answer=qualified(basis) if is_confirmed else None,
+            fallback=f"{qualified(basis)} (not confirmed as current)" if basis and not is_confirmed else None,
+            reasons=(reason, *[_NO_TIERS] * (not self.trust.domains("primary", "secondary"))),
+            next=following,
+            passage_ids=tuple(each.passage_id for each in basis if each.passage_id),
+            searches=tuple(searches),
+            candidates=tuple(self._read.values()),
+        )

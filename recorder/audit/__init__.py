@@ -1,1 +1,0 @@
-"""Verifying, timestamping, exporting and reporting."""

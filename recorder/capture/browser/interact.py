@@ -1,0 +1,89 @@
+"""What a profile asks to be done to a page. Each act is logged."""
+
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+from playwright.async_api import Error, Locator
+
+from recorder.capture.browser.tab import Tab
+from recorder.capture.browser.wait import Settler
+from recorder.capture.job import Job, clock
+from recorder.capture.secrets.redaction import REDACTED
+from recorder.model.profile import Step
+from recorder.model.urls import origin
+
+_STEP_SECONDS = 10
+_NESTED_SECTIONS = 3
+
+
+async def interact(tab: Tab, settler: Settler, job: Job) -> None:
+    profile = job.profile
+    tab.reusable = False
+    if profile.consent != "leave":
+        await _handle_consent(tab, job)
+        await settler.settle()
+    for number, step in enumerate(profile.steps, 1):
+        try:
+            await _run(step, tab, job, max(min(_STEP_SECONDS, settler.deadline - clock()), 0.1))
+        except (Error, PermissionError) as error:
+            cause = str(error).splitlines()[0].rpartition(": ")[2]
+            job.fell_short(f"step {number} ({step.action} {step.selector}) failed: {cause}")
+            return
+        await settler.settle()
+    for _ in range(_NESTED_SECTIONS if profile.open_sections else 0):
+        if not (opened := sum(filter(None, (await tab.ask_all("openSections")).values()))):
+            break
+        job.did("open", f"opened {opened} collapsed sections")
+        await settler.settle()
+
+
+async def _handle_consent(tab: Tab, job: Job) -> None:
+    platforms = tomllib.loads(Path(__file__).with_name("consent.toml").read_text())
+    for name, platform in platforms.items():
+        if job.profile.consent == "hide":
+            if await tab.ask(tab.main_frame, "hide", platform["banner"]):
+                job.did("consent", f"hid the {name} banner")
+                return
+        elif button := await _visible(tab, platform["decline"]):
+            with suppress(Error):
+                await button.click(timeout=_STEP_SECONDS * 500)
+                job.did("consent", f"declined on the {name} banner")
+                return
+    job.did("consent", f"found no known banner to {job.profile.consent}")
+
+
+async def _visible(tab: Tab, selector: str) -> Locator | None:
+    for frame in tab.page.frames:
+        with suppress(Error):
+            if await (matches := frame.locator(selector).filter(visible=True)).count():
+                return matches.first
+    return None
+
+
+async def _run(step: Step, tab: Tab, job: Job, seconds: float) -> None:
+    target = await _visible(tab, step.selector) or tab.page.locator(step.selector).first
+    timeout = seconds * 1000
+    value = job.credentials.step_values[step.value_env] if step.value_env else step.value or ""
+    is_secret = bool(step.value_env)
+    if step.action == "click":
+        await target.click(timeout=timeout)
+    elif step.action == "wait":
+        await target.wait_for(timeout=timeout)
+    elif step.action == "select":
+        await target.select_option(value, timeout=timeout)
+    else:
+        is_secret |= (await target.get_attribute("type", timeout=timeout) or "").lower() == "password"
+        if is_secret:
+            job.redactor.learn(value)
+            job.credentials.typed_secret = True
+            await _require_own_origin(target, job)
+        await target.fill(value, timeout=timeout)
+    job.did(step.action, step.selector + (f" with {REDACTED if is_secret else repr(value)}" if value else ""))
+
+
+async def _require_own_origin(field: Locator, job: Job) -> None:
+    frame = await (await field.element_handle()).owner_frame()
+    allowed = {origin(job.url), (job.profile.login.origin or "").rstrip("/")}
+    if frame is None or origin(frame.url) not in allowed:
+        raise PermissionError("a secret is typed only on the page's own origin, or on login.origin")

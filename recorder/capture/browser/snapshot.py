@@ -1,0 +1,158 @@
+"""One state of a page: its DOM, its text and its picture, all taken while it stands still."""
+
+import asyncio
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import pybase64
+from playwright.async_api import Error
+
+from recorder.capture.browser.screenshot import (
+    MAX_TILE_SIDE,
+    Tile,
+    black_out,
+    blank_areas,
+    paint_frames,
+    shoot,
+)
+from recorder.capture.browser.tab import PageFailure, Tab
+from recorder.capture.job import Job, clock
+from recorder.language.normalise import well_formed
+from recorder.model.base import now
+from recorder.model.evidence import Frame
+from recorder.model.text import Extracted
+from recorder.text.geometry import Area
+from recorder.text.html.rendered import FontUse, Reading
+from recorder.text.html.snapshot import Document
+from recorder.text.html.style import PROPERTIES
+
+
+@dataclass
+class View:
+    url: str
+    dom: bytes
+    frames: tuple[Frame, ...]
+    extracted: Extracted
+    has_password_field: bool
+    tiles: list[Tile]
+    is_cut: bool
+    masked_dom: bool
+    masked_picture: bool
+    pdf: bytes | None = None
+    taken_at: datetime = field(default_factory=now)
+
+
+async def take_view(tab: Tab, job: Job) -> View:
+    profile = job.profile
+    snapshot = await tab.send(
+        "DOMSnapshot.captureSnapshot", computedStyles=PROPERTIES, includePaintOrder=True
+    )
+    documents = [Document(snapshot, number) for number in range(len(snapshot["documents"]))]
+    top = documents[0]
+    if not top.url.startswith(("http:", "https:", "blob:")):
+        raise PageFailure(f"the page moved to an address that could not be loaded ({top.url})")
+    top.overhang = await tab.ask(tab.main_frame, "overhang") if top.width > profile.viewport.width else 0
+    whole = Area(0, 0, math.ceil(max(top.width, 1)), math.ceil(max(top.height, 1)))
+    area = whole.within(Area(0, 0, MAX_TILE_SIDE // profile.scale // 2, profile.limits.height))
+    shooting = asyncio.ensure_future(_picture(tab, job, area))
+    try:
+        markup, frame_areas = await asyncio.gather(_markup(tab, documents), _frame_areas(tab, documents))
+        reading = Reading(documents, frame_areas, area, job.redactor.in_place)
+        tiles = await shooting
+    finally:
+        shooting.cancel()
+    origins = await tab.ask_all("origin") if reading.shown_frames else {}
+    own = {origins.get(top.frame_id)} - {"null"}
+    foreign = [shown for document, shown in reading.shown_frames if origins.get(document.frame_id) not in own]
+    if tiles and foreign and (count := await paint_frames(tab, tiles, foreign, profile.scale)):
+        job.did("picture", f"pictured {count} frames from other origins separately, in their places")
+    if reading.doubtful and (blank := await asyncio.to_thread(blank_areas, tiles, reading.doubtful)):
+        reading = Reading(documents, frame_areas, area, job.redactor.in_place, blank)
+    if reading.masked:
+        await asyncio.to_thread(black_out, tiles, reading.masked)
+    if tiles and area != whole:
+        size = f"{whole.width:,} by {whole.height:,} px"
+        job.fell_short(f"the page is {size}; the screenshot stops at {area.width:,.0f} by {area.height:,} px")
+    masked = [job.redactor.text(part) for part in markup]
+    dom, frames = _join(documents, masked, job)
+    return View(
+        url=top.url,
+        dom=dom,
+        frames=frames,
+        extracted=reading.extracted(await _advances(tab, reading), tiles[0].scale if tiles else 1),
+        has_password_field=reading.has_password_field,
+        tiles=tiles,
+        is_cut=area != whole,
+        masked_dom=masked != markup,
+        masked_picture=bool(reading.masked),
+    )
+
+
+async def _picture(tab: Tab, job: Job, area: Area) -> list[Tile]:
+    if "screenshot" not in job.modes:
+        return []
+    try:
+        # Out of time, the DOM and the text are still worth keeping.
+        return await asyncio.wait_for(shoot(tab, area, job.profile.scale), job.deadline - clock())
+    except (TimeoutError, Error) as error:
+        tab.reusable = False
+        cause = f"within {job.time_limit}" if isinstance(error, TimeoutError) else f"({error.message})"
+        job.fell_short(f"the screenshot could not be taken {cause}")
+        return []
+
+
+async def _markup(tab: Tab, documents: Sequence[Document]) -> list[str]:
+    calls = (
+        tab.send("DOM.getOuterHTML", backendNodeId=d.backend_ids[0], includeShadowDOM=True) for d in documents
+    )
+    return [reply["outerHTML"] for reply in await asyncio.gather(*calls)]
+
+
+async def _frame_areas(tab: Tab, documents: Sequence[Document]) -> dict[int, Area]:
+    areas, top = {}, documents[0]
+    across, down = top.scroll[0] + top.overhang, top.scroll[1]
+    for document in documents:
+        for node, number in document.frames.items():
+            if node in document.boxes:
+                model = await tab.send("DOM.getBoxModel", backendNodeId=document.backend_ids[node])
+                xs, ys = model["model"]["content"][::2], model["model"]["content"][1::2]
+                areas[number] = Area(min(xs) + across, min(ys) + down, max(xs) + across, max(ys) + down)
+    return areas
+
+
+async def _advances(tab: Tab, reading: Reading) -> list[dict[str, float]]:
+    """Measured in each frame, which has web fonts of its own."""
+    uses = reading.fonts_used()
+    measured: dict[FontUse, dict[str, float]] = {}
+    for frame in {use.frame_id for use in uses}:
+        wanted = [use for use in uses if use.frame_id == frame]
+        advances = await tab.ask(frame, "advances", [[use.font, use.characters] for use in wanted])
+        measured |= dict(zip(wanted, advances, strict=True))
+    return [measured[use] for use in uses]
+
+
+def _join(documents: Sequence[Document], markup: list[str], job: Job) -> tuple[bytes, tuple[Frame, ...]]:
+    """The top document, then each frame's inside a template."""
+    # The mark overrules any charset that the page's own meta tag names.
+    dom, frames = bytearray(b"\xef\xbb\xbf"), []
+    for document, part in zip(documents, markup, strict=True):
+        url = job.redactor.url(document.url[:2000])
+        if document.number:
+            dom += f'\n<template data-recorder-frame="{html.escape(url)}">'.encode()
+        start = len(dom)
+        dom += well_formed(part).encode()
+        frames.append(Frame(url=url, start=start, end=len(dom)))
+        dom += b"</template>" if document.number else b""
+    return bytes(dom), tuple(frames)
+
+
+async def print_pdf(tab: Tab, job: Job, view: View) -> None:
+    if view.masked_dom or view.masked_picture:
+        job.fell_short(
+            "no print PDF was made, because the page shows a secret that could not be masked in it"
+        )
+        return
+    view.pdf = pybase64.b64decode((await tab.send("Page.printToPDF", printBackground=True))["data"])

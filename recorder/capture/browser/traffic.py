@@ -1,0 +1,305 @@
+"""Records every response the browser gets, with the bytes as served, and knows which are still to come."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import urljoin, urlsplit
+
+import pybase64
+from playwright.async_api import Error
+
+from recorder.capture.browser.shared_workers import watch_shared_workers
+from recorder.capture.browser.tab import Event, Send, Tab
+from recorder.capture.http.exchange import Exchange
+from recorder.capture.http.guard import Refused
+from recorder.capture.job import Job, clock
+from recorder.model.records import Headers
+from recorder.model.urls import endpoint, origin
+
+_CONTENT = ("Document", "Script", "Stylesheet", "XHR", "Fetch")
+_NEVER_AWAITED = ("Media", "EventSource", "Ping", "Prefetch", "CSPViolationReport", "Manifest")
+_READ_SIZE = 1 << 20
+
+
+@dataclass
+class Request:
+    exchange: Exchange
+    kind: str
+    frame: str
+    is_first: bool
+    """No earlier request had its shape, so it is not a poll."""
+    started: float = field(default_factory=clock)
+    pieces: list[bytes] | None = None
+    """The body so far, while the page reads it too."""
+    size: int = 0
+    handed_over: float | None = None
+
+    @property
+    def is_stream(self) -> bool:
+        return self.kind in _NEVER_AWAITED or "event-stream" in (self.exchange.header("content-type") or "")
+
+
+class Traffic:
+    def __init__(self, tab: Tab, job: Job, document_streams: bool) -> None:
+        """`document_streams` says that the page's own HTML is known never to end."""
+        self._tab, self._job, self._document_streams = tab, job, document_streams
+        self._shapes: set[str] = set()
+        self._count = self._bytes = 0
+        self._responses: list[tuple[Exchange, str]] = []
+        self._announced: dict[str, tuple[str, str]] = {}
+        self.documents: list[Exchange] = []
+        """The main frame's responses, redirects included."""
+        self.open: dict[str, Request] = {}
+        self.last_news = clock()
+        """When a request that was not a poll last ended."""
+        self.events = 0
+        self._watches_workers = False
+        self.moved = asyncio.Event()
+        self.untrusted_certificate = False
+        tab.listeners |= {
+            "Fetch.requestPaused": lambda event: tab.spawn(self._paused(event, tab.send)),
+            "Network.requestWillBeSent": self._announce,
+            "Network.requestServedFromCache": self._served_from_memory,
+            "Network.responseReceived": self._confirm_cached,
+            "Network.dataReceived": self._received,
+            "Network.loadingFinished": lambda event: self._end(event["requestId"]),
+            "Network.loadingFailed": self._failed,
+        }
+
+    def _is_page(self, request: Request) -> bool:
+        return request.kind == "Document" and request.frame == self._tab.main_frame
+
+    def stir(self) -> None:
+        self.events += 1
+        self.moved.set()
+
+    async def _paused(self, event: Event, send: Send) -> None:
+        key = event.get("networkId") or event["requestId"]
+        with suppress(Error):  # the page gave the request up, or is gone
+            if "responseStatusCode" in event and key in self.open:
+                await self._answered(event, key, send)
+            elif "responseStatusCode" in event or "responseErrorReason" in event:
+                # Ended first: a font that misses the cache is asked for again at once, under the same ID.
+                if "networkId" not in event or event["resourceType"] != "Document":
+                    self._end(key, failure=event.get("responseErrorReason"))
+                await send("Fetch.continueRequest", requestId=event["requestId"])
+            else:
+                await self._asked(event, key, send)
+
+    async def _asked(self, event: Event, key: str, send: Send) -> None:
+        job, sent = self._job, event["request"]
+        url, limit = sent["url"], job.profile.limits.requests
+        extra = job.credentials.headers_for(url)
+        replaced = {name.lower() for name, _ in extra}
+        headers = (*((k, v) for k, v in sent["headers"].items() if k.lower() not in replaced), *extra)
+        body = b"".join(pybase64.b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ()))
+        shape = sent["method"] + re.sub(r"=[^&]*|[0-9a-f-]{8,}|\d+", "", url)
+        is_first = shape not in self._shapes or event["resourceType"] not in ("XHR", "Fetch", "Other")
+        is_first |= key in self.open and self.open[key].is_first  # a redirect's next hop
+        self._shapes.add(shape)
+        exchange = Exchange(url, sent["method"], headers, body, is_decoded=True)
+        request = self.open[key] = Request(exchange, event["resourceType"], event["frameId"], is_first)
+        self._count += 1
+        self.stir()
+        if event["resourceType"] == "Other" and not self._watches_workers:  # perhaps a shared worker's script
+            self._watches_workers = True
+            await watch_shared_workers(self._tab, self._paused)
+        if self._count > limit:
+            job.fell_short(f"the page made more than {limit:,} requests; the rest were not sent")
+        if self._count > limit or await self._is_refused(url, self._is_page(request)):
+            self._end(key)
+            await send("Fetch.failRequest", requestId=event["requestId"], errorReason="AccessDenied")
+        elif extra:  # these headers do not follow a redirect, whose next hop comes through here again
+            await send("Fetch.continueRequest", requestId=event["requestId"], headers=_entries(headers))
+        else:
+            await send("Fetch.continueRequest", requestId=event["requestId"])
+
+    async def _is_refused(self, url: str, is_page: bool) -> bool:
+        """The tunnel checks new connections; this also covers those that are already open."""
+        try:
+            if is_page:
+                self._job.require_allowed(url)
+            await self._job.route.guard.addresses(*endpoint(url))
+        except (OSError, UnicodeError) as error:
+            return isinstance(error, Refused)
+        return False
+
+    async def _answered(self, event: Event, key: str, send: Send) -> None:
+        request, job = self.open[key], self._job
+        exchange = request.exchange
+        exchange.status, exchange.reason = event["responseStatusCode"], event.get("responseStatusText", "")
+        exchange.headers = tuple(
+            (entry["name"], entry["value"]) for entry in event.get("responseHeaders", ())
+        )
+        exchange.peer = job.route.peers.get(endpoint(exchange.url))
+        job.credentials.learn_session(exchange.headers)
+        if copy := self._tab.cache.answers(exchange):
+            request.exchange = exchange = copy
+        self._responses.append((exchange, request.kind))
+        self._tab.reusable &= not exchange.header("accept-ch")  # the context would remember it
+        is_page = self._is_page(request)
+        if is_page:
+            self.documents.append(exchange)
+            job.route.guard.arrived_at(exchange.url)
+        elif exchange.status >= 500 or exchange.status == 429:
+            self._note_failure(request, f"HTTP {exchange.status}")
+        if exchange.location is not None:
+            with suppress(ValueError):
+                if urlsplit(target := urljoin(exchange.url, exchange.location)).scheme not in (
+                    "http",
+                    "https",
+                ):
+                    job.route.guard.refuse(f"a redirect to {target[:200]} was not followed: it is not HTTP")
+        elif is_page and self._document_streams:
+            exchange.truncated = "time"
+        elif exchange.status in (204, 205, 304) or exchange.method == "HEAD":
+            request.handed_over = clock()
+        elif not (exchange.first_fetched or await self._tap(event, request) or request.is_stream):
+            await self._read_and_hand_over(event, request, send)
+            return
+        await send("Fetch.continueRequest", requestId=event["requestId"])
+
+    async def _tap(self, event: Event, request: Request) -> bool:
+        """Has the body copied to us as the page reads it, where the browser can do that."""
+        # A page may leave a reply unread, and then no copy would come.
+        may_go_unread = request.kind in ("Fetch", "XHR") and request.exchange.header("content-length")
+        if request.kind == "Document" or may_go_unread or "networkId" not in event:
+            return False
+        request.exchange.truncated = "unspecified"  # until its end is seen
+        try:
+            await self._tab.send("Network.streamResourceContent", requestId=event["networkId"])
+        except Error:  # a worker's request
+            return False
+        request.pieces = []
+        return True
+
+    async def _read_and_hand_over(self, event: Event, request: Request, send: Send) -> None:
+        exchange = request.exchange
+        exchange.truncated, request.pieces = "time", []
+        stream = (await send("Fetch.takeResponseBodyAsStream", requestId=event["requestId"]))["stream"]
+        try:
+            while exchange.truncated == "time":
+                piece = await send("IO.read", handle=stream, size=_READ_SIZE)
+                data = (
+                    pybase64.b64decode(piece["data"])
+                    if piece.get("base64Encoded")
+                    else piece["data"].encode()
+                )
+                if self._keep(request, data) and piece["eof"]:
+                    exchange.truncated = None
+        except Error:
+            exchange.truncated = "disconnect"
+            self._note_failure(request, "the connection broke")
+        exchange.body, request.pieces = b"".join(request.pieces), None
+        request.handed_over = clock()
+        if exchange.truncated and request.kind != "Document":
+            await send("Fetch.failRequest", requestId=event["requestId"], errorReason="Failed")
+        else:
+            await send(
+                "Fetch.fulfillRequest",
+                requestId=event["requestId"],
+                responseCode=exchange.status,
+                responsePhrase=exchange.reason or "OK",
+                responseHeaders=_entries(exchange.headers),
+                body=pybase64.b64encode_as_string(exchange.body),
+            )
+        self.last_news = clock() if request.is_first else self.last_news
+        self.stir()
+        await send("IO.close", handle=stream)
+
+    def _keep(self, request: Request, data: bytes) -> bool:
+        limits = self._job.profile.limits
+        room = max(min(limits.body_bytes - request.size, limits.decoded_bytes - self._bytes), 0)
+        if request.pieces is not None:
+            request.pieces.append(data[:room])
+        request.size += min(len(data), room)
+        self._bytes += min(len(data), room)
+        if len(data) > room and request.exchange.truncated != "length":
+            request.exchange.truncated = "length"
+            if request.kind != "Media":
+                self._job.fell_short(f"{request.exchange.url} was cut at the size limit")
+        return len(data) <= room
+
+    def _announce(self, event: Event) -> None:
+        self._announced[event["requestId"]] = event["request"]["url"], event.get("type", "")
+
+    def _served_from_memory(self, event: Event) -> None:
+        """Such a request never reaches the network layer, where the others are seen."""
+        url, kind = self._announced.get(event["requestId"], ("", ""))
+        if copy := self._tab.cache.copy_of(url):
+            self._responses.append((copy, kind))
+            self.stir()
+
+    def _confirm_cached(self, event: Event) -> None:
+        self._announced.pop(event["requestId"], None)
+        request = self.open.get(event["requestId"])
+        if request and event["response"].get("fromDiskCache"):
+            copy = self._tab.cache.copy_of(request.exchange.url)
+            request.exchange.first_fetched = copy.first_fetched if copy else None
+        elif request and request.exchange.first_fetched:
+            request.exchange.body, request.exchange.truncated, request.exchange.first_fetched = (
+                b"",
+                "unspecified",
+                None,
+            )
+            self._job.fell_short(f"{request.exchange.url} was served again, and its body was not recorded")
+
+    def _received(self, event: Event) -> None:
+        request = self.open.get(event["requestId"])
+        if request and "data" in event and not self._keep(request, pybase64.b64decode(event["data"])):
+            self._end(event["requestId"])
+            self._tab.reusable = False
+            self._tab.spawn(self._stop_loading())
+
+    async def _stop_loading(self) -> None:
+        """Nothing but stopping the whole page's loading ends a body that is already flowing."""
+        with suppress(Error):
+            await self._tab.send("Page.stopLoading")
+
+    def _failed(self, event: Event) -> None:
+        self.untrusted_certificate |= "ERR_CERT_AUTHORITY_INVALID" in event["errorText"]
+        self._end(event["requestId"], failure="Aborted" if event.get("canceled") else event["errorText"])
+
+    def _end(self, key: str, failure: str | None = None) -> None:
+        if (request := self.open.pop(key, None)) is None:
+            return
+        if request.pieces is not None:
+            request.exchange.body = b"".join(request.pieces)
+            if request.exchange.truncated == "unspecified":
+                request.exchange.truncated = "disconnect" if failure else None
+        if failure not in (None, "Aborted") and not self._is_page(request):
+            self._note_failure(request, failure)
+        if request.is_first and not request.is_stream:
+            self.last_news = clock()
+        self.stir()
+
+    def _note_failure(self, request: Request, cause: str | None) -> None:
+        """Other sites' trackers fail all the time. The page's own code and data are part of it."""
+        page = self.documents[-1].url if self.documents else self._job.url
+        if request.kind in _CONTENT and request.is_first and origin(request.exchange.url) == origin(page):
+            self._job.fell_short(f"part of the page did not load: {request.exchange.url} ({cause})")
+
+    def finish(self) -> list[Exchange]:
+        """Every exchange so far. Bodies still arriving are kept as far as they got."""
+        for request in self.open.values():
+            if request.pieces is not None:
+                request.exchange.body = b"".join(request.pieces)
+                request.exchange.truncated = "time"
+            # A late answer could set a cookie after the tab was wiped.
+            self._tab.reusable &= request.handed_over is not None
+        self._tab.cache.learn(self._job.url, self._responses)
+        exchanges = [exchange for exchange, _ in self._responses]
+        if cached := sum(bool(exchange.first_fetched) for exchange in exchanges):
+            self._job.did(
+                "cache",
+                (
+                    f"reused {cached} public scripts, styles, fonts or images fetched for an earlier page "
+                    "of this batch"
+                ),
+            )
+        return exchanges
+
+
+def _entries(headers: Headers) -> list[dict[str, str]]:
+    return [{"name": name, "value": value} for name, value in headers]

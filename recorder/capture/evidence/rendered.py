@@ -1,0 +1,80 @@
+"""Makes `rendered_dom`, `screenshot` and print evidence of a view."""
+
+from typing import Any
+
+from recorder.capture.browser.screenshot import png_size
+from recorder.capture.browser.snapshot import View
+from recorder.capture.http.exchange import Exchange
+from recorder.capture.http.responses import obstacle
+from recorder.capture.job import Job
+from recorder.model.base import new_id
+from recorder.model.evidence import Browser, Evidence, EvidenceMode, Picture
+from recorder.model.records import Headers, Record
+from recorder.text.stored import text_records
+
+
+def shown_evidence(
+    view: View, browser: Browser, job: Job, response: Exchange | None, user_agent: str | None, links: Headers
+) -> tuple[dict[EvidenceMode, Evidence], list[Record]]:
+    url, evidence, records = job.redactor.url(view.url), dict[EvidenceMode, Evidence](), list[Record]()
+    blocked = response and obstacle(
+        response, job.url, view.url, view.dom, view.extracted, view.has_password_field
+    )
+
+    def add(mode: EvidenceMode, urn: str, content_type: str, payloads: list[bytes], **details: Any) -> None:
+        names = [urn if not number else f"{urn}-{number + 1}" for number in range(len(payloads))]
+        parts = [
+            Record("resource", f"{name}:{url}", view.taken_at, content_type, payload, fields=links)
+            for name, payload in zip(names, payloads, strict=True)
+        ]
+        records.extend(parts)
+        evidence[mode] = Evidence(
+            evidence_id=details.pop("evidence_id", None) or new_id("ev"),
+            capture_id=job.capture_id,
+            mode=mode,
+            url=url,
+            captured_at=view.taken_at,
+            media_type=content_type.partition(";")[0],
+            parts=tuple(part.content for part in parts),
+            user_agent=user_agent,
+            locale=job.profile.locale,
+            blocked=blocked or None,
+            browser=browser,
+            **details,
+        )
+
+    if "rendered_dom" in job.modes:
+        dom_id = new_id("ev")
+        text, texts = text_records(view.extracted, dom_id, "rendered_dom", url, view.taken_at, links)
+        about = {
+            "frames": view.frames,
+            "masked": view.masked_dom,
+            "truncated": response and response.truncated,
+        }
+        add(
+            "rendered_dom",
+            "urn:dom",
+            "text/html; charset=utf-8",
+            [view.dom],
+            evidence_id=dom_id,
+            text=text,
+            **about,
+        )
+        records.extend(texts)
+    if view.tiles:
+        sizes = [png_size(tile.png) for tile in view.tiles]
+        picture = Picture(width=sizes[0][0], height=sum(height for _, height in sizes))
+        cut = "length" if view.is_cut else None
+        pngs = [tile.png for tile in view.tiles]
+        add(
+            "screenshot",
+            "urn:fullPage",
+            "image/png",
+            pngs,
+            picture=picture,
+            masked=view.masked_picture,
+            truncated=cut,
+        )
+    if view.pdf:
+        add("print_pdf", "urn:pdf", "application/pdf", [view.pdf])
+    return evidence, records

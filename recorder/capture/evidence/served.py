@@ -1,0 +1,121 @@
+"""Makes `http_fetch` evidence of a response."""
+
+import base64
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from recorder.capture.http.exchange import Exchange
+from recorder.capture.http.responses import PASSWORD_FIELD, is_page, obstacle
+from recorder.capture.secrets.redaction import Redactor
+from recorder.model.base import new_id, sha256
+from recorder.model.errors import InputError
+from recorder.model.evidence import Evidence, Http
+from recorder.model.profile import Limits
+from recorder.model.records import Record, header
+from recorder.text.served import extract_served, media_type
+from recorder.text.stored import text_records
+
+_DIGEST = re.compile(r"(sha-256|sha-512)=:([A-Za-z0-9+/=]*):", re.I)
+_CUTS = {
+    "length": "at the size limit",
+    "time": "at the time limit",
+    "disconnect": "short by a broken connection",
+    "unspecified": "short",
+}
+DigestCheck = Literal["match", "mismatch", "unchecked"]
+
+
+@dataclass
+class Served:
+    evidence: Evidence
+    records: list[Record]
+    title: str | None
+    is_page: bool
+    shortfalls: list[str] = field(default_factory=list)
+
+
+def check_digests(exchange: Exchange) -> dict[str, DigestCheck]:
+    """RFC 9530. Both digests cover the body with its content coding, so this comes before any masking."""
+    results: dict[str, DigestCheck] = {}
+    for name in ("content-digest", "repr-digest"):
+        if (value := header(exchange.headers + exchange.trailers, name)) is None:
+            continue
+        is_whole = not exchange.truncated and not (name == "repr-digest" and exchange.status in (206, 304))
+        matches = [
+            base64.b64encode(hashlib.new(algorithm.lower().replace("-", ""), exchange.body).digest())
+            .decode()
+            .rstrip("=")
+            == stated.rstrip("=")
+            for algorithm, stated in _DIGEST.findall(value)
+        ]
+        results[name] = "unchecked" if not (matches and is_whole) else "match" if all(matches) else "mismatch"
+    return results
+
+
+def served_evidence(
+    exchanges: list[Exchange],
+    capture_id: str,
+    redactor: Redactor,
+    limits: Limits,
+    digests: dict[str, DigestCheck],
+) -> Served:
+    """`exchanges` is the chain of redirects, with the final response last."""
+    final, evidence_id, shortfalls = exchanges[-1], new_id("ev"), []
+    for exchange in exchanges:
+        exchange.mask(redactor, limits.decoded_bytes)
+    records = [record for exchange in exchanges for record in exchange.records(redactor, "http_fetch")]
+    response, url, content_type = records[-2], redactor.url(final.url), final.header("content-type")
+    body, cut_short = final.decoded(limits.decoded_bytes)
+    if final.truncated:
+        shortfalls.append(f"the body was cut {_CUTS[final.truncated]}, after {len(final.body):,} bytes")
+    elif cut_short:
+        shortfalls.append(cut_short)
+    shortfalls += [
+        f"the body does not match its {name} header" for name, check in digests.items() if check == "mismatch"
+    ]
+    extracted = text = None
+    try:
+        extracted = extract_served(body, final.headers, final.url)
+    except InputError as error:
+        shortfalls.append(f"no text was extracted: {error}")
+    if extracted:
+        text, more = text_records(extracted, evidence_id, "http_fetch", url, final.date)
+        records += more
+    headers = redactor.headers(final.headers)
+    evidence = Evidence(
+        evidence_id=evidence_id,
+        capture_id=capture_id,
+        mode="http_fetch",
+        url=url,
+        captured_at=final.date,
+        media_type=media_type(content_type),
+        parts=(response.content,),
+        user_agent=header(final.request_headers, "user-agent"),
+        locale=(header(final.request_headers, "accept-language") or "").partition(",")[0] or None,
+        truncated=final.truncated or ("length" if cut_short else None),
+        masked=final.masked,
+        blocked=obstacle(
+            final, exchanges[0].url, final.url, body, extracted, bool(PASSWORD_FIELD.search(body))
+        ),
+        text=text,
+        http=Http(
+            status=final.status,
+            redirects=tuple(exchange.hop(redactor) for exchange in exchanges[:-1]),
+            request_headers=redactor.headers(final.request_headers),
+            response_headers=headers,
+            etag=header(headers, "etag"),
+            last_modified=header(headers, "last-modified"),
+            date=header(headers, "date"),
+            cache_control=header(headers, "cache-control"),
+            content_type=content_type,
+            content_encoding=None if final.is_decoded else header(headers, "content-encoding"),
+            peer_address=final.peer,
+            proxy=final.proxy,
+            tls=final.tls,
+            digest_checks=digests,
+            decoded_sha256=None if cut_short else sha256(body),
+        ),
+    )
+    return Served(evidence, records, extracted.title if extracted else None, is_page(final, body), shortfalls)

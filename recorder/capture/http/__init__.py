@@ -1,0 +1,1 @@
+"""The raw fetch, and the guarded connections that it shares with the browser."""

@@ -1,0 +1,121 @@
+"""One HTTP request and its response, and the pair of records that keeps them."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from urllib.parse import urldefrag, urlsplit
+
+from recorder.capture.secrets.redaction import Redactor
+from recorder.model.base import iso, now
+from recorder.model.evidence import Hop, Tls, Truncation
+from recorder.model.records import Headers, Record, header
+from recorder.text.served import decompress
+
+REDIRECTS = (301, 302, 303, 307, 308)
+
+
+@dataclass
+class Exchange:
+    url: str
+    method: str = "GET"
+    request_headers: Headers = ()
+    request_body: bytes = b""
+    date: datetime = field(default_factory=now)
+    status: int = 0
+    reason: str = ""
+    version: str = "1.1"
+    headers: Headers = ()
+    trailers: Headers = ()
+    body: bytes = b""
+    is_decoded: bool = False
+    """The content coding is already removed, as it is in all that the browser hands over."""
+    truncated: Truncation | None = None
+    masked: bool = False
+    first_fetched: datetime | None = None
+    """When it was really served, if this time it came from the browser's cache."""
+    peer: str | None = None
+    proxy: str | None = None
+    tls: Tls | None = None
+
+    def header(self, name: str) -> str | None:
+        return header(self.headers, name)
+
+    @property
+    def location(self) -> str | None:
+        return self.header("location") if self.status in REDIRECTS else None
+
+    def hop(self, redactor: Redactor) -> Hop:
+        location = self.location and redactor.prose(self.location)
+        return Hop(url=redactor.url(self.url), status=self.status, location=location)
+
+    def decoded(self, limit: int) -> tuple[bytes, str | None]:
+        return decompress(self.body, None if self.is_decoded else self.header("content-encoding"), limit)
+
+    def mask(self, redactor: Redactor, limit: int) -> None:
+        """If the body echoes a secret, it is from now on the masked body."""
+        if not redactor.knows_secrets:
+            return
+        decoded, cut_short = self.decoded(limit)
+        masked = redactor.body(decoded)
+        # What could not be decompressed could not be searched, so it is not kept.
+        if masked != decoded or cut_short:
+            self.masked |= masked != decoded
+            self.body, self.is_decoded = masked, True
+            self.truncated = self.truncated or ("length" if cut_short else None)
+
+    def records(self, redactor: Redactor, mode: str) -> tuple[Record, Record]:
+        """The response and the request."""
+        url = redactor.url(urldefrag(self.url).url)
+        fields = [("Recorder-Mode", mode)]
+        if self.peer:
+            fields.append(("WARC-IP-Address", self.peer))
+        about = [
+            ("Recorder-Body", "masked" if self.masked else "decoded" if self.is_decoded else "as-served")
+        ]
+        if self.first_fetched:
+            about.append(("Recorder-From-Cache", iso(self.first_fetched)))
+        if self.truncated:
+            about.append(("WARC-Truncated", self.truncated))
+        if self.tls and self.tls.version:
+            about.append(("WARC-Protocol", self.tls.version.replace("TLSv", "tls/")))
+        status_line = f"HTTP/{self.version} {self.status} {redactor.text(self.reason)}"
+        head = _head(status_line, self._stored_headers(redactor))
+        response = Record(
+            "response",
+            url,
+            self.date,
+            "application/http; msgtype=response",
+            self.body,
+            head,
+            (*fields, *about),
+        )
+        parts = urlsplit(url)
+        target = parts.path + (f"?{parts.query}" if parts.query else "")
+        body = redactor.request_body(self.request_body) if self.request_body else b""
+        sent = [(name, value) for name, value in self.request_headers if name.lower() != "content-length"]
+        sent = [*redactor.headers(tuple(sent)), *([("Content-Length", str(len(body)))] if body else [])]
+        request = Record(
+            "request",
+            url,
+            self.date,
+            "application/http; msgtype=request",
+            body,
+            _head(f"{self.method} {target} HTTP/1.1", tuple(sent)),
+            (*fields, ("WARC-Concurrent-To", response.id)),
+        )
+        return response, request
+
+    def _stored_headers(self, redactor: Redactor) -> Headers:
+        """Headers that no longer describe the stored body are renamed, or replay tools would misread it."""
+        stale = {"transfer-encoding", *(["content-encoding"] if self.is_decoded else [])}
+        length = str(len(self.body))
+        if self.header("content-length") != length:
+            stale.add("content-length")
+        kept = [(f"X-Orig-{k}" if k.lower() in stale else k, v) for k, v in redactor.headers(self.headers)]
+        return (*kept, *([("Content-Length", length)] if "content-length" in stale else []))
+
+
+def _head(first_line: str, headers: Headers) -> bytes:
+    lines = [first_line, *(f"{name}: {value}" for name, value in headers)]
+    text = "".join(re.sub(r"[\r\n]+", " ", line) + "\r\n" for line in lines)
+    return f"{text}\r\n".encode("latin-1", errors="backslashreplace")

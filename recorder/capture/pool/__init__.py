@@ -1,0 +1,1 @@
+"""Shares pages out among this process, child processes and Dask workers."""

@@ -1,0 +1,149 @@
+"""Captures many pages at once, within each host's limits, and hands each over as soon as it is done."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from recorder.capture.pool.background import Background
+from recorder.capture.pool.hosts import Host, Places
+from recorder.capture.pool.local import FETCHES, page_capture
+from recorder.capture.pool.machine import Machine
+from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
+
+# The rest loads late, while the browser is already starting.
+if TYPE_CHECKING:
+    from recorder.capture.browser.launch import Chromium
+    from recorder.capture.http.guard import Network
+    from recorder.capture.pool.cluster import Cluster
+    from recorder.capture.pool.workers import Assignment, Captured, Crew
+    from recorder.capture.request import Order
+    from recorder.model.profile import Profile
+
+_QUEUED = 200
+_MOST_IN_ONE_COMMIT = 50
+# A page may be what kills its station, so it is not handed on for ever.
+MAX_STATIONS_LOST = 3
+
+
+class Engine:
+    def __init__(self, network: Network | None = None, cluster: str | None = None) -> None:
+        self._machine = Machine(size_for(usable_cores(), usable_memory()), network)
+        self._cluster: Cluster | None = None
+        if cluster is not None:
+            from recorder.capture.pool.cluster import Cluster
+
+            self._cluster = Cluster(cluster)
+        self._crew: Crew = self._cluster or self._machine
+        self._background = Background()
+        self._hosts: dict[tuple[str, int], Host] = defaultdict(Host)
+        self._chromium: Chromium | None = None
+        self._lanes = {True: Places(), False: Places()}
+
+    def warm_up(self, wants_browser: bool) -> None:
+        """Starts what the pages will need. Raises now if a cluster is of no use."""
+        if self._cluster:
+            self._background.submit(self._cluster.connect()).result()
+        elif wants_browser:
+            self._start_browser()
+
+    def _start_browser(self) -> Chromium:
+        """Returns at once. The browser starts in another process while this one loads the rest."""
+        if self._chromium is None:
+            self._chromium = self._machine.own.browser()
+            self._background.submit(self._chromium.start())
+        return self._chromium
+
+    def admit(self, order: Order, run: str = "") -> Assignment:
+        """Raises InputError if the order's login cannot be loaded, or cannot be sent safely."""
+        from recorder.capture.http.route import read_authorities
+        from recorder.capture.pool.workers import Assignment
+        from recorder.capture.secrets.credentials import gather
+
+        authorities = read_authorities(order.profile.ca_file)
+        assignment = Assignment(order, gather(order.url, order.profile), authorities, run)
+        self._crew.admit(assignment)
+        return assignment
+
+    def require_admitted(self, orders: Iterable[Order]) -> None:
+        """So that a batch is refused before it begins. On this machine, one page's login tells for all."""
+        for order in orders if self._cluster else islice(orders, 1):
+            self.admit(order)
+
+    def run(self, orders: Iterable[Order]) -> Generator[list[tuple[int, Captured]], None, None]:
+        """Yields whatever is done, each draft with its order's position."""
+        from recorder.capture.pool.host_queue import Turns
+
+        if not (orders := list(orders)):
+            return
+        wants_browser = any(order.wants_browser for order in orders)
+        self.warm_up(wants_browser)
+        if self._cluster:
+            self.require_admitted(orders)
+        turns, run = Turns(orders), os.urandom(8).hex()
+        self._background.call(self._crew.expect, len(orders), wants_browser)
+        running: dict[Future[Captured], int] = {}
+        try:
+            while True:
+                for position in turns.take(max(_QUEUED, 3 * self._crew.tabs) - len(running)):
+                    running[self._background.submit(self._capture(orders[position], run))] = position
+                if not running:
+                    return
+                done = sorted(wait(running, return_when=FIRST_COMPLETED).done, key=running.__getitem__)
+                good = [future for future in done if not future.exception()][:_MOST_IN_ONE_COMMIT]
+                # A page that was captured is handed over before another page's error ends the batch.
+                results = [(running.pop(future), future.result()) for future in good or done]
+                for position, _ in results:
+                    turns.finished(position)
+                yield results
+        finally:
+            for future in running:
+                future.cancel()
+
+    async def _capture(self, order: Order, run: str) -> Captured:
+        from recorder.capture.pool.workers import Lost
+        from recorder.model.base import current_actor
+        from recorder.model.urls import endpoint
+
+        host = self._hosts[endpoint(order.url)]
+        async with host.turn(order.profile.limits.pages_per_host, order.pause), self._lane(order):
+            assignment = self.admit(order, run)
+            for _ in range(MAX_STATIONS_LOST):
+                with suppress(Lost):
+                    draft = await self._crew.capture(assignment, host)
+                    break
+            else:
+                reason = f"{MAX_STATIONS_LOST} workers in turn ended while they were capturing this page"
+                draft = page_capture(assignment, host).failed(reason)
+        caller = {"actor": current_actor(), "batch_id": order.batch_id}
+        return replace(draft, entry=draft.entry.model_copy(update=caller))
+
+    def _lane(self, order: Order) -> AbstractAsyncContextManager[None]:
+        """A page is given to a station only once one has room, so that none queues behind a slow one."""
+        crew = self._crew
+        return self._lanes[order.wants_browser].one_of(
+            lambda: max(crew.tabs, 1) if order.wants_browser else max(FETCHES, crew.tabs)
+        )
+
+    def print_pdf(self, page: Path) -> bytes:
+        """Prints a file of our own, with no scripts and no network."""
+        return self._background.submit(self._start_browser().print_pdf(page)).result()
+
+    def log_in(self, profile: Profile, url: str, is_done: Callable[[], bool]) -> Path:
+        from recorder.capture.secrets.login import log_in
+
+        return self._background.submit(log_in(profile, url, is_done)).result()
+
+    def close(self) -> None:
+        with suppress(KeyboardInterrupt):  # a second Ctrl-C: the driver then closes the browser by itself
+            if self._cluster:
+                self._background.submit(self._cluster.close()).result()
+            self._background.submit(self._machine.close()).result()
+            self._background.close()

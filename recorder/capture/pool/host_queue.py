@@ -1,0 +1,30 @@
+"""The order in which pages are started, so that one host's long list does not hold up the other hosts."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+
+from recorder.capture.request import Order
+from recorder.model.urls import endpoint
+
+# Pages of one host that may be started ahead of its limit. One with a crawl delay needs only its next.
+_AHEAD, _AHEAD_IF_PACED = 128, 2
+
+
+class Turns:
+    def __init__(self, orders: Sequence[Order]) -> None:
+        hosts: dict[tuple[str, int], deque[int]] = defaultdict(deque)
+        self._queues = [hosts[endpoint(order.url)] for order in orders]
+        for position, queue in enumerate(self._queues):
+            queue.append(position)
+        first = []
+        for queue in hosts.values():
+            ahead = _AHEAD_IF_PACED if orders[queue[0]].pause else _AHEAD
+            first += [(rank, queue.popleft()) for rank in range(min(ahead, len(queue)))]
+        self._ready = deque(position for _, position in sorted(first))
+
+    def take(self, most: int) -> list[int]:
+        return [self._ready.popleft() for _ in range(min(most, len(self._ready)))]
+
+    def finished(self, position: int) -> None:
+        if queue := self._queues[position]:
+            self._ready.append(queue.popleft())

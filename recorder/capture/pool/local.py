@@ -1,0 +1,67 @@
+"""The station in this process: one browser, and the code that captures a page wherever it runs."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING
+
+# The rest loads late, while the browser is already starting.
+if TYPE_CHECKING:
+    from recorder.capture.browser.launch import Chromium
+    from recorder.capture.browser.tabs import Tabs
+    from recorder.capture.http.guard import Network
+    from recorder.capture.page import PageCapture
+    from recorder.capture.pool.hosts import Host
+    from recorder.capture.pool.workers import Assignment, Captured
+
+FETCHES = 32
+
+
+class Capturer:
+    def __init__(self, tabs: int, network: Network | None = None) -> None:
+        self.tabs, self.load = tabs, 0
+        self.chromium: Chromium | None = None
+        self._network = network
+        self._lanes = {True: asyncio.Semaphore(tabs), False: asyncio.Semaphore(FETCHES)}
+        self._tabs: Tabs | None = None
+
+    def browser(self) -> Chromium:
+        from recorder.capture.browser.launch import Chromium
+
+        self.chromium = self.chromium or Chromium()
+        return self.chromium
+
+    async def capture(self, assignment: Assignment, host: Host) -> Captured:
+        tabs = self._open_tabs() if assignment.order.wants_browser else None
+        async with self._lanes[tabs is not None]:
+            return await page_capture(assignment, host, tabs, self._network).run()
+
+    def _open_tabs(self) -> Tabs:
+        from recorder.capture.browser.tabs import Tabs
+
+        self._tabs = self._tabs or Tabs(self.browser(), most_idle=self.tabs)
+        return self._tabs
+
+    async def close(self) -> None:
+        if self._tabs:
+            await self._tabs.close()
+        if self.chromium:
+            await self.chromium.close()
+
+
+def page_capture(
+    assignment: Assignment, host: Host, tabs: Tabs | None = None, network: Network | None = None
+) -> PageCapture:
+    from recorder.capture.http.guard import Guard, Network
+    from recorder.capture.http.route import Route
+    from recorder.capture.job import Job, clock
+    from recorder.capture.page import PageCapture
+    from recorder.model.urls import without_userinfo
+
+    order, credentials = assignment.order, assignment.credentials
+    credentials.learn_proxies()
+    route = Route(Guard(order.url, network or Network(), order.reach), assignment.authorities)
+    url, deadline = without_userinfo(order.url), clock() + order.profile.limits.seconds
+    job = Job(url, order.profile, order.modes, credentials, route, deadline, assignment.run)
+    job.allowed_hosts, job.validators = order.allowed_hosts, order.validators
+    return PageCapture(order, job, host, tabs)

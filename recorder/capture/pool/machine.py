@@ -1,0 +1,67 @@
+"""The stations of one machine: this process, and more of them for a long batch where there are cores."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from recorder.capture.pool.local import Capturer
+from recorder.capture.pool.resources import Size
+
+if TYPE_CHECKING:
+    from recorder.capture.http.guard import Network
+    from recorder.capture.pool.child import Child
+    from recorder.capture.pool.hosts import Host
+    from recorder.capture.pool.workers import Assignment, Captured, Station
+
+# With fewer pages than these for each process, the work is done before another one is ready.
+_PAGES_WORTH_A_PROCESS = {True: 8, False: 200}
+_PAGES_AT_ONCE_WORTH_A_PROCESS = 3
+
+
+class Machine:
+    def __init__(self, size: Size, network: Network | None = None) -> None:
+        self.own = Capturer(size.tabs, network)
+        # A network of the caller's making cannot be handed to another process.
+        self._processes = 1 if network else size.processes
+        self._children: list[Child] = []
+
+    @property
+    def tabs(self) -> int:
+        return sum(station.tabs for station in self._stations())
+
+    @property
+    def most_tabs(self) -> int:
+        return self._processes * self.own.tabs
+
+    def _stations(self) -> list[Station]:
+        # This process comes last, since it also commits.
+        return [*(child for child in self._children if child.is_ready), self.own]
+
+    def grow(self, wants_browser: bool) -> None:
+        """For a worker, which is not told how many pages will come: another process once all are in use."""
+        load = self.own.load + sum(child.load for child in self._children)
+        self._have(1 + load // _PAGES_AT_ONCE_WORTH_A_PROCESS, wants_browser)
+
+    def expect(self, pages: int, wants_browser: bool) -> None:
+        self._have(pages // _PAGES_WORTH_A_PROCESS[wants_browser], wants_browser)
+
+    def _have(self, processes: int, wants_browser: bool) -> None:
+        self._children = [child for child in self._children if not child.has_died]
+        for _ in range(min(processes, self._processes) - 1 - len(self._children)):
+            from recorder.capture.pool.child import Child
+
+            self._children.append(Child(self.own.tabs, wants_browser))
+
+    def admit(self, assignment: Assignment) -> None:
+        """Nothing leaves the machine."""
+
+    async def capture(self, assignment: Assignment, host: Host) -> Captured:
+        from recorder.capture.pool.workers import on_least_loaded
+
+        if any(child.has_died for child in self._children):
+            self._have(1 + len(self._children), assignment.order.wants_browser)
+        return await on_least_loaded(self._stations(), assignment, host)
+
+    async def close(self) -> None:
+        await asyncio.gather(self.own.close(), *(child.close() for child in self._children))

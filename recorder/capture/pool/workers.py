@@ -1,0 +1,80 @@
+"""What passes between the engine and a place where pages are captured: this process, a child or a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from recorder.model.records import Draft
+
+if TYPE_CHECKING:
+    from recorder.capture.http.guard import Zone
+    from recorder.capture.pool.hosts import Host
+    from recorder.capture.request import Order
+    from recorder.capture.secrets.credentials import Credentials
+    from recorder.model.evidence import Capture
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """An order, with all that it needs from the caller's files and environment."""
+
+    order: Order
+    credentials: Credentials
+    authorities: str | None
+    """More CA certificates to trust, in PEM."""
+    run: str
+    """The same for all pages asked for in one call."""
+
+    @property
+    def holds_secrets(self) -> bool:
+        redactor, order = self.credentials.redactor, self.order
+        # Only the page can tell whether a field is for a password.
+        fills_a_field = any(step.action == "fill" for step in order.profile.steps)
+        is_in_url = redactor.prose(order.url) != order.url
+        return self.credentials.logged_in or redactor.knows_secrets or fills_a_field or is_in_url
+
+
+@dataclass(frozen=True)
+class Captured(Draft):
+    entry: Capture
+    reach: Zone = field(kw_only=True)
+    """How far the addresses that this page names may go."""
+
+
+class Lost(Exception):
+    """The station ended before it handed the page back."""
+
+
+class Station(Protocol):
+    tabs: int
+    load: int
+
+    async def capture(self, assignment: Assignment, host: Host) -> Captured: ...
+
+
+class Crew(Protocol):
+    """Some stations, among which it shares the pages out."""
+
+    @property
+    def tabs(self) -> int: ...
+
+    def expect(self, pages: int, wants_browser: bool) -> None:
+        """Gets ready for that many more pages. Called on the event loop."""
+
+    def admit(self, assignment: Assignment) -> None:
+        """Raises InputError if the assignment may not go to these stations."""
+
+    async def capture(self, assignment: Assignment, host: Host) -> Captured: ...
+
+    async def close(self) -> None: ...
+
+
+async def on_least_loaded(stations: Sequence[Station], assignment: Assignment, host: Host) -> Captured:
+    station = min(stations, key=lambda each: each.load / each.tabs)
+    station.load += 1
+    try:
+        return await station.capture(assignment, host)
+    finally:
+        station.load -= 1

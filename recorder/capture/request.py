@@ -1,0 +1,54 @@
+"""What the user asked to have captured, checked before any request is made."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from recorder.capture import profiles
+from recorder.capture.http.guard import Zone
+from recorder.model.base import Mode
+from recorder.model.profile import Profile
+from recorder.model.records import Headers
+from recorder.model.urls import normalise
+
+
+@dataclass(frozen=True)
+class Order:
+    typed_url: str
+    url: str
+    profile: Profile
+    modes: tuple[Mode, ...]
+    case: str | None
+    allowed_hosts: tuple[str, ...] = ()
+    """If any are given, the page may move only to these."""
+    validators: Headers = ()
+    pause: float = 0
+    """How long the host is left alone after this page."""
+    reach: Zone | None = None
+    """For an address that a page or sitemap named, and not the user: how far that one could go."""
+    batch_id: str | None = None
+
+    @property
+    def wants_browser(self) -> bool:
+        return self.modes != ("http_fetch",)
+
+
+def checked_profile(profile: Profile | str | Path | None, settings: Mapping[str, Any]) -> Profile:
+    loaded = profiles.load(profile, settings)
+    if loaded.ca_file:
+        from recorder.capture.http.route import read_authorities
+
+        read_authorities(loaded.ca_file)
+    return loaded
+
+
+def orders_for(
+    urls: Iterable[str],
+    modes: tuple[Mode, ...],
+    profile: Profile | str | Path | None,
+    settings: Mapping[str, Any],
+    case: str | None,
+) -> list[Order]:
+    loaded = checked_profile(profile, settings)
+    return [Order(typed, normalise(typed), loaded, modes, case) for typed in urls]

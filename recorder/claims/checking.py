@@ -1,0 +1,213 @@
+"""Looks up what an answer cites, has each claim weighed, and makes the record of it."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from pydantic_core import from_json
+
+from recorder.claims.judge.judge import installed_judge
+from recorder.claims.verdicts import Accepted, Excerpt, Verdict, weigh
+from recorder.facts.families import family_of
+from recorder.facts.serving import serve
+from recorder.facts.statements import Statement, statements
+from recorder.files.reading import read_text, read_text_file
+from recorder.language.normalise import normalise
+from recorder.model.answers import Answer, Citation, Claim, SubmittedAnswer, SubmittedClaim
+from recorder.model.base import Entry, new_id
+from recorder.model.errors import InputError
+from recorder.model.evidence import Capture
+from recorder.model.facts import Fact, ServedFact
+from recorder.model.passage import Passage
+from recorder.model.validation import validated
+from recorder.quoting.pinning import Pins, why_not_the_page
+from recorder.quoting.tracking import Upkeep, is_hidden
+from recorder.text.markdown import without_fence
+from recorder.watch.registry import source_of
+
+_AUDIENCES = "SELECT DISTINCT audience FROM sources WHERE audience IS NOT NULL"
+_FACTS_WITHIN = """
+SELECT fact_id FROM passages JOIN fact_versions USING (passage_id)
+WHERE text_id = ? AND start < ? AND end > ? AND state = 'accepted'
+"""
+
+
+class _Cited(NamedTuple):
+    citation: Citation
+    fault: str | None
+    is_hidden: bool
+    excerpt: Excerpt
+    facts: list[Fact]
+
+
+def submitted(answer: Mapping[str, Any] | str | Path | BinaryIO) -> SubmittedAnswer:
+    """From a dictionary, or a JSON file."""
+    if isinstance(answer, str | Path):
+        name, text = str(answer), read_text_file(Path(answer))
+    elif hasattr(answer, "read"):
+        name, text = "The answer", read_text(cast(BinaryIO, answer), "The answer")
+    else:
+        return validated(SubmittedAnswer, answer, "The answer")
+    try:
+        data = from_json(without_fence(text))
+    except ValueError as error:
+        raise InputError(f"{name} is not valid JSON: {error}.") from None
+    return validated(SubmittedAnswer, data, name)
+
+
+class Checker:
+    def __init__(self, upkeep: Upkeep, now: datetime) -> None:
+        self._upkeep, self._catalogue, self._now = upkeep, upkeep.catalogue, now
+        self._pins = Pins(upkeep.attacher)
+        self._passages: dict[str, _Cited] = {}
+        self._served = cache(self._serve)
+
+    def check(self, answer: SubmittedAnswer) -> tuple[Answer, list[Entry]]:
+        """The answer, and all that is to be stored."""
+        given = None if answer.passage_ids is None else [*map(self._given, answer.passage_ids)]
+        answer_id = new_id("ans")
+        claims = [self._claim(f"{answer_id}.{n}", claim, given) for n, claim in enumerate(answer.claims, 1)]
+        record = Answer(
+            answer_id=answer_id,
+            **answer.model_dump(include={"question", "text", "model"}),
+            passage_ids=None if given is None else tuple(dict.fromkeys(passage.id for passage in given)),
+            claims=tuple(claims),
+        )
+        return record, [*self._pins.take_new(), record]
+
+    def _given(self, reference: str) -> Passage:
+        if passage := self._pins.cited(reference):
+            return passage
+        raise InputError(
+            f"The answer says it was given {reference!r}, but there is no such passage or chunk."
+        )
+
+    def _claim(self, claim_id: str, claim: SubmittedClaim, given: list[Passage] | None) -> Claim:
+        cited, invented, lapsed = dict[str, _Cited](), list[str](), list[str]()
+        for reference in claim.passage_ids:
+            if (passage := self._pins.cited(reference)) is None:
+                invented.append(f"There is no passage with the ID {reference!r}.")
+            elif given is not None and not any(_covers(each, passage) for each in given):
+                invented.append(f"{reference} is not among the passages that the agent was given.")
+            else:
+                cited[passage.id] = self._cited(passage)
+        named = [(reference, self._pins.find(reference)) for reference in claim.fact_ids]
+        for reference, fact in named:
+            if not isinstance(fact, Fact):
+                invented.append(f"There is no fact with the ID {reference!r}.")
+            elif not self._is_fresh(fact):
+                lapsed.append(f"{fact.id} is not the fresh, accepted version of {fact.field}.")
+            else:
+                cited[fact.passage_id or ""] = self._cited(self._catalogue.passage(fact.passage_id or ""))
+        lapsed += [each.fault for each in cited.values() if each.fault]
+        holding = [each for each in cited.values() if not each.fault]
+        if invented or not holding:
+            reasons = (*invented, *lapsed)
+            verdict = (
+                Verdict("unsupported", reasons) if reasons else Verdict("uncited", ("It cites no passage.",))
+            )
+        else:
+            verdict = self._weigh(normalise(claim.text), holding)
+            verdict = verdict._replace(reasons=(*verdict.reasons, *lapsed))
+        used = {verdict.fact_id, *(fact.id for _, fact in named if isinstance(fact, Fact))}
+        citations = (
+            each.citation.model_copy(
+                update={"fact_id": next((f.id for f in each.facts if f.id in used), None)}
+            )
+            for each in cited.values()
+        )
+        return Claim(
+            claim_id=claim_id,
+            **claim.model_dump(),
+            support_status=verdict.status,
+            reasons=verdict.reasons,
+            decided_by=verdict.decided_by,
+            score=verdict.score,
+            citations=tuple(citations),
+        )
+
+    def _weigh(self, claim: str, holding: list[_Cited]) -> Verdict:
+        facts = [
+            Accepted(fact, family_of(self._catalogue, fact.field, self._now).settings, each.citation.agency)
+            for each in holding
+            for fact in each.facts
+            if self._is_fresh(fact)
+        ]
+        verdict = weigh(claim, [each.excerpt for each in holding], facts, installed_judge)
+        if verdict.status == "supported" and any(each.is_hidden for each in holding):
+            reason = "A cited passage is hidden on the page: no reader saw it."
+            return verdict._replace(status="partially_supported", reasons=(*verdict.reasons, reason))
+        return verdict
+
+    def _serve(self, field: str, conditions: tuple[tuple[str, str], ...]) -> ServedFact:
+        return serve(self._upkeep, field, dict(conditions), self._now)
+
+    def _is_fresh(self, fact: Fact) -> bool:
+        if fact.value is None or fact.review_state == "rejected":
+            return False
+        served = self._served(fact.field, tuple(fact.conditions.items()))
+        return served.status == "fresh" and served.fact_id == fact.id
+
+    def _cited(self, passage: Passage) -> _Cited:
+        if passage.id not in self._passages:
+            self._passages[passage.id] = self._look_up(passage)
+        return self._passages[passage.id]
+
+    def _look_up(self, passage: Passage) -> _Cited:
+        catalogue = self._catalogue
+        capture, present = (
+            catalogue.one(passage.capture_id, Capture),
+            self._upkeep.present(passage, self._now),
+        )
+        fault = why_not_the_page(capture, passage) or (
+            present.loss and f"{passage.id} no longer holds. {present.loss}"
+        )
+        text = catalogue.text_named(passage.text_id)
+        if not catalogue.page(text).asserted[passage.start : passage.end].strip():
+            fault = fault or f"{passage.id} is struck out on the page."
+        source = source_of(catalogue, passage.url, self._now)
+        citation = Citation(
+            **passage.model_dump(include={"passage_id", "capture_id", "exact"}),
+            url=capture.final_url or passage.url,
+            agency=source.settings.organisation if source else None,
+            section=str(passage.locator),
+            captured_at=capture.started_at,
+            verified_at=present.verified_at,
+            holds=not fault,
+        )
+        touched = [*statements(catalogue.page(text), text.language, passage.start, passage.end)]
+        headings = dict.fromkeys(heading for each in touched for heading in each.headings)
+        facts = catalogue.ids(_FACTS_WITHIN, passage.text_id, passage.end, passage.start)
+        audience = source.settings.audience if source else None
+        others = catalogue.ids(_AUDIENCES) if audience else []
+        cells = [
+            (label, each.words)
+            for each in touched
+            if (label := each.locator.row_header) and each.locator.column != 1
+        ]
+        excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others, cells)
+        return _Cited(
+            citation, fault, is_hidden(passage), excerpt, [catalogue.one(each, Fact) for each in facts]
+        )
+
+
+def _covers(given: Passage, cited: Passage) -> bool:
+    return given.text_id == cited.text_id and given.start <= cited.start and cited.end <= given.end
+
+
+def _spellings(touched: list[Statement]) -> Iterator[list[str]]:
+    """A list item is whole only with its lead-in, and a cell only with its labels or its row."""
+    for words, group in groupby(touched, lambda each: each.unit_words):
+        members = [*group]
+        if members[0].is_cell:
+            values = [each for each in members if each.locator.column != 1]
+            yield from ([str(each), words] for each in values[:1] or members)
+            yield from ([str(each)] for each in values[1:])
+        else:
+            yield from (
+                [str(each), f"{each.introduction or ''} {words}", *[words] * (not each.has_lead_in)]
+                for each in members
+            )

@@ -1,0 +1,71 @@
+"""The pages of a batch: those done, and those still to do. A resumed batch replays its trails into it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from recorder.capture.http.guard import Zone
+from recorder.crawl.checkpoints import Trail
+from recorder.crawl.links import page_address
+from recorder.model.batch import BatchPage
+from recorder.model.errors import DamageError
+from recorder.model.evidence import Capture
+from recorder.model.urls import without_userinfo
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    key: int | str
+    typed_url: str
+    url: str
+    depth: int = 0
+    reach: Zone | None = None
+    """None for a page that the user named."""
+    found_in: str | None = None
+
+
+class Frontier:
+    def __init__(self, named: Sequence[tuple[str, str]]) -> None:
+        """Takes each named page's URL as typed and as normalised."""
+        self.waiting: dict[int | str, Page] = {key: Page(key, *urls) for key, urls in enumerate(named)}
+        self.done: list[BatchPage] = []
+        self._known = {page_address(without_userinfo(url)) for _, url in named}
+        self._landed_on: set[str] = set()
+
+    def new_among(self, urls: Iterable[str]) -> list[str]:
+        return [url for url in urls if url not in self._known]
+
+    def apply(self, capture: Capture | None, trail: Trail, is_earlier: bool = False) -> None:
+        depth = 0
+        if capture:
+            if trail.page not in self.waiting or trail.page is None:
+                raise DamageError(f"{capture.id} is not a page that its batch was waiting for.")
+            page = self.waiting.pop(trail.page)
+            depth = page.depth + 1
+            facts = {name: getattr(capture, name) for name in ("url", "final_url", "outcome", "reasons")}
+            self.done.append(
+                BatchPage(
+                    **facts,
+                    capture_id=capture.id,
+                    depth=page.depth,
+                    found_in=page.found_in,
+                    is_from_earlier_run=is_earlier,
+                )
+            )
+            # By the server's word alone: a script can show any address over any content.
+            fetch = capture.evidence.get("http_fetch")
+            if fetch and fetch.http and fetch.http.redirects and capture.outcome == "complete":
+                self._landed_on.add(page_address(fetch.url))
+        for url, reach in trail.found.items():
+            self.waiting[url] = Page(
+                url, url, url, depth, Zone[reach.upper()], capture.id if capture else None
+            )
+        self._known.update(trail.found)
+
+    def next_level(self) -> list[Page]:
+        """One depth at a time, so that a page's depth and a page limit's cut do not hang on timing."""
+        depth = min(page.depth for page in self.waiting.values())
+        level = [page for page in self.waiting.values() if page.depth == depth]
+        return sorted(level, key=lambda page: page.url) if depth else level
+
+    def was_reached_by_redirect(self, page: Page) -> bool:
+        return page.depth > 0 and page.url in self._landed_on

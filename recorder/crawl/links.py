@@ -1,0 +1,75 @@
+"""The links in a capture's evidence."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote, urljoin
+
+from recorder.capture.pool.workers import Captured
+from recorder.capture.secrets.redaction import REDACTED, Redactor
+from recorder.crawl.files import served_body
+from recorder.model.errors import InputError
+from recorder.model.evidence import Evidence, Frame
+from recorder.model.profile import Limits
+from recorder.model.urls import normalise, origin, without_userinfo
+from recorder.text.html.markup import parse
+from recorder.text.served import decode, format_of
+
+# A parser leaves a template's content out of the tree, but a reader sees a shadow root's.
+_SHADOW_ROOT = re.compile(r"<template(?=\s[^<>]{0,200}shadowrootmode)", re.I)
+
+
+def has_secret(url: str) -> bool:
+    """Or held one, which was masked: what is left is then no address."""
+    return REDACTED in url or "█" in unquote(url) or Redactor().prose(url) != url
+
+
+def page_address(url: str) -> str:
+    """Without its fragment, unless that is a single-page app's route."""
+    address, _, fragment = url.partition("#")
+    return url if fragment.startswith(("/", "!")) else address
+
+
+def links_of(draft: Captured, limits: Limits) -> list[str]:
+    """As served and as rendered. Raises LimitError for HTML past the parser's limits."""
+    found = (link for markup, url in _documents(draft, limits) for link in _links_in(markup, url))
+    return [link for link in dict.fromkeys(found) if not has_secret(link)]
+
+
+def _documents(draft: Captured, limits: Limits) -> Iterator[tuple[str, str]]:
+    if (dom := draft.entry.evidence.get("rendered_dom")) and not dom.blocked:
+        body = next(record.payload for record in draft.records if record.id == dom.parts[0].record_id)
+        for frame, url in _own_frames(dom):
+            yield body[frame.start : frame.end].decode(errors="replace"), url
+    if (fetch := draft.entry.evidence.get("http_fetch")) and fetch.http and not fetch.blocked:
+        body = served_body(draft, limits.decoded_bytes)
+        if format_of(body, fetch.http.content_type) == "html":
+            yield decode(body, fetch.http.content_type), fetch.url
+
+
+def _own_frames(dom: Evidence) -> list[tuple[Frame, str]]:
+    """With the URL that their links are relative to. Another site's frame has no say in what is captured."""
+    page, *frames = dom.frames
+    addressed = [frame for frame in frames if frame.url.startswith("http")]
+    own = [(frame, frame.url) for frame in addressed if origin(frame.url) == origin(dom.url)]
+    # A frame with no address is the page's own, unless another site's frame could have made it.
+    written = [frame for frame in frames if frame not in addressed] if len(own) == len(addressed) else []
+    return [*((frame, dom.url) for frame in (page, *written)), *own]
+
+
+def _links_in(markup: str, url: str) -> Iterator[str]:
+    tree = parse(_SHADOW_ROOT.sub("<span", markup))
+    if base := tree.css_first("base[href]"):
+        url = _resolved(url, base.attributes["href"] or "") or url
+    targets = (node.attributes.get("href") or "" for node in tree.css("a[href], area[href]"))
+    return filter(None, (_resolved(url, target) for target in dict.fromkeys(targets)))
+
+
+def _resolved(base: str, target: str) -> str | None:
+    target = re.sub(r"[\t\n\r]", "", target.strip())
+    # As a browser does, which takes a backslash in the path for a slash.
+    target = re.sub(r"^[^?#]*", lambda path: path[0].replace("\\", "/"), target)
+    with suppress(InputError, ValueError):
+        if re.match("https?://", joined := urljoin(base, target), re.I):
+            return page_address(without_userinfo(normalise(joined)))
+    return None

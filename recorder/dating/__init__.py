@@ -1,0 +1,1 @@
+"""Finds when a page was published and updated. Only `captures` reads the archive."""

@@ -1,0 +1,43 @@
+"""Dates in a page's address and in its server's headers."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+
+from recorder.dating.signal import Signal, Source, instant
+from recorder.language.dates import dates_in
+from recorder.model.records import Headers, header
+
+ECHO = timedelta(minutes=2)
+ECHOES = "it only echoes the time of the response"
+
+# A date counts where it opens a path segment; further into a slug, it is what the page is about.
+_IN_PATH = re.compile(r"/((?:199|20\d)\d)(?:([-/_])(\d\d?)\2(\d\d?)|(\d\d)(\d\d))(?=[-/_.]|$)")
+
+
+def url_signals(url: str, name: str) -> Iterator[Signal]:
+    path = re.split("[?#]", url)[0]
+    if match := _IN_PATH.search(path):
+        for written in dates_in(f"{match[1]}-{match[3] or match[5]}-{match[4] or match[6]}", None):
+            yield Signal("published", Source.URL, name, written.readings, "day")
+
+
+def header_signals(headers: Headers) -> Iterator[Signal]:
+    sent = [instant(written.readings[0]) for written in dates_in(header(headers, "date") or "", "en")]
+    age = re.fullmatch(r"[0-9]{1,9}", header(headers, "age") or "")
+    if age:  # a cache may date its reply anew, long after the origin made the page
+        sent += [moment - timedelta(seconds=int(age[0])) for moment in sent if moment]
+    for written in dates_in(header(headers, "last-modified") or "", "en")[:1]:
+        if (
+            modified := instant(written.readings[0])
+        ) and modified.year > 1990:  # builds often reset file times
+            echoes = any(moment and abs(moment - modified) <= ECHO for moment in sent)
+            yield Signal(
+                "updated",
+                Source.HEADER,
+                "HTTP Last-Modified",
+                written.readings,
+                written.precision,
+                doubt=ECHOES if echoes else None,
+                notes=("a server also sets this when it rebuilds or copies a page",),
+            )

@@ -1,0 +1,128 @@
+"""Chooses among signals. Where they conflict and nothing settles it, it chooses none."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from recorder.dating.signal import DATE_LINE, Signal, Source, agree, day_of, earliest, instant, latest
+
+# Each source counts once: three meta tags come from one database field.
+_WEIGHTS = {Source.METADATA: 3, Source.LABELLED_LINE: 3, Source.BYLINE: 2, Source.URL: 2, Source.HINT: 1}
+_UPDATE_ORDER = (Source.LABELLED_LINE, Source.METADATA, Source.RELATIVE, Source.HEADER)
+_UNLABELLED = (Source.BYLINE, Source.HINT)
+_MOST_LISTED = 4
+
+
+class Choice(NamedTuple):
+    signal: Signal | None
+    why_none: str | None = None
+
+
+def _listed(signals: Sequence[Signal]) -> str:
+    sayings = list(dict.fromkeys(f"{s.name} says {' or '.join(map(day_of, s.readings))}" for s in signals))
+    more = len(sayings) - _MOST_LISTED
+    return "; ".join(sayings[:_MOST_LISTED]) + (f"; and {more} more" if more > 0 else "")
+
+
+def _nearest(signals: Sequence[Signal]) -> list[Signal]:
+    """A line by the headline is the page's; others of its kind then belong to sections or other stories."""
+    sources = {signal.source for signal in signals if signal.by_headline}
+    near = [signal for signal in signals if signal.by_headline or signal.source not in sources]
+    # Among bylines, one that says "Date" is the plainest, and next one with no other words.
+    plainest = max((_plainness(signal) for signal in near if signal.source == Source.BYLINE), default=0)
+    return [signal for signal in near if signal.source != Source.BYLINE or _plainness(signal) == plainest]
+
+
+def _plainness(signal: Signal) -> int:
+    return 2 if signal.name == DATE_LINE else signal.is_whole_line
+
+
+def _weigh(candidates: Sequence[Signal], witnesses: Sequence[Signal], what: str) -> Choice:
+    def support(reading: str) -> int:
+        return sum(_WEIGHTS.get(source, 0) for source in {s.source for s in witnesses if s.allows(reading)})
+
+    scores = {reading: support(reading) for signal in candidates for reading in signal.readings}
+    top = max(scores.values())
+    best = [reading for reading, score in scores.items() if score == top]
+    # Days can each agree with one time and yet not with each other, so all pairs are compared.
+    if not all(agree(one, other) for one in best for other in best):
+        return Choice(None, f"The {what} date is not settled: {_listed(candidates)}.")
+    agreeing = [signal for signal in witnesses if signal.allows(best[0])]
+    chosen = _representative([signal for signal in candidates if signal in agreeing], agreeing, best[0])
+    if others := [signal for signal in witnesses if signal not in agreeing]:
+        chosen = chosen.noting(f"other signals differ: {_listed(others)}")
+    return Choice(chosen)
+
+
+def _representative(candidates: Sequence[Signal], agreeing: Sequence[Signal], reading: str) -> Signal:
+    """The weightiest signal, on the day that readers see, with the words that show it."""
+
+    def settled(signal: Signal) -> Signal:
+        if len(signal.readings) == 1:
+            return signal
+        own = next(own for own in signal.readings if agree(own, reading))
+        return replace(signal, readings=(own,)).noting("the words are ambiguous; another signal settles them")
+
+    def merit(signal: Signal) -> tuple[bool, ...]:
+        moment = instant(signal.readings[0])
+        is_local = not (moment and not moment.utcoffset())
+        return signal.precision != "month", signal.source not in _UNLABELLED, is_local
+
+    ranked = sorted(
+        map(settled, candidates),
+        key=lambda s: (merit(s)[:2], _WEIGHTS.get(s.source, 0), merit(s)),
+        reverse=True,
+    )
+    shown = next(
+        (settled(s) for s in agreeing if s.span and s.source in _WEIGHTS and s.precision != "month"), None
+    )
+    chosen = ranked[0]
+    if chosen.span or shown is None:
+        return chosen
+    if day_of(shown.readings[0]) != day_of(chosen.readings[0]):
+        return shown.noting(f"{chosen.name} gives {chosen.readings[0]}, which is that day in another zone")
+    return replace(chosen, span=shown.span).noting(f"the {shown.name} shows the same day")
+
+
+def publication(signals: Sequence[Signal]) -> Choice:
+    published = _nearest([signal for signal in signals if signal.role == "published"])
+    stated = [signal for signal in published if signal.source not in (*_UNLABELLED, Source.RELATIVE)]
+    updates = [signal for signal in signals if signal.role == "updated" and signal.source != Source.HEADER]
+
+    def may_be_update(signal: Signal) -> bool:
+        """It is the day of an update, and either an earlier day is stated or nothing says it is the first."""
+        same = [update for update in updates if any(map(update.allows, signal.readings))]
+        if not same:
+            return False
+        rivals = [other for other in stated if not any(map(other.allows, signal.readings))]
+        if any(min(other.readings) < min(signal.readings) for other in rivals):
+            return True
+        # A byline that shows both dates means the unlabelled one as the publication.
+        is_beside_update = signal.name == DATE_LINE or (
+            signal.by_headline and any(u.by_headline for u in same)
+        )
+        return len(rivals) == len(stated) and not is_beside_update
+
+    witnesses = [signal for signal in published if not may_be_update(signal)]
+    if not witnesses:
+        why = f"only an update is dated ({_listed(updates)})" if updates else "the page states none"
+        return Choice(None, f"There is no publication date: {why}.")
+    exact = [signal for signal in witnesses if signal.source != Source.RELATIVE]
+    choice = _weigh(exact or witnesses, exact or witnesses, "publication")
+    if choice.signal and (set_aside := [signal for signal in published if may_be_update(signal)]):
+        return Choice(choice.signal.noting(f"taken for the update date: {_listed(set_aside)}"))
+    return choice
+
+
+def update(signals: Sequence[Signal], published: Signal | None) -> Choice:
+    updates = _nearest([signal for signal in signals if signal.role == "updated"])
+    if not updates:
+        return Choice(None, "There is no update date: the page states none.")
+    source = min((signal.source for signal in updates), key=_UPDATE_ORDER.index)
+    choice = _weigh([signal for signal in updates if signal.source == source], updates, "update")
+    chosen = choice.signal
+    if chosen and published and latest(chosen.readings[0]) < earliest(day_of(published.readings[0])):
+        if source != Source.LABELLED_LINE:
+            return Choice(None, f"There is no update date: {_listed([chosen])}, before the publication.")
+        return Choice(chosen.noting(f"it is before the publication date: {_listed([published])}"))
+    return choice

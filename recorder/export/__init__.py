@@ -1,0 +1,1 @@
+"""Writes captures as a signed bundle, a report, a listing or a dataset."""

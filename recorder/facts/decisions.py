@@ -1,0 +1,71 @@
+"""What is wrong with a value, how it differs from the last one, and whether a person must look. Pure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+
+from recorder.facts.found_values import Finding
+from recorder.language.values import is_same
+from recorder.language.words import NEGATION, affirms, mentions
+from recorder.model.facts import Fact, FactChange, FamilySettings
+
+
+def faults(
+    family: FamilySettings,
+    found: Finding,
+    conditions: Mapping[str, str],
+    known: Mapping[str, set[str]],
+    today: date,
+) -> Iterator[str]:
+    """`known` holds the values that each condition has anywhere in the family."""
+    if family.deadline and date.fromisoformat(found.value.text) < today:
+        yield f"The deadline {found.value} is already past."
+    statement = found.statement
+    # The nearest words decide: a row for children may stand under a heading for adults and children.
+    circles = (statement.words, "\n".join(statement.own_labels), *reversed(statement.headings))
+    for name, value in conditions.items():
+        for words in circles:
+            if affirms(words, value):
+                break
+            if other := next((each for each in sorted(known.get(name, ())) if affirms(words, each)), None):
+                yield f"Conditions are mixed: the page states this for the {name} {other!r}, not {value!r}."
+                break
+            if any(mentions(words, value)):
+                yield f"The page leaves out the {name} {value!r} here."
+                break
+
+
+def change_from(
+    previous: Fact | None, found: Finding, conditions: Mapping[str, str], rivals: Sequence[Fact]
+) -> FactChange:
+    """`rivals` are other pages' accepted values that stand, and differ."""
+    if previous and previous.value and is_same(previous.value, found.value):
+        was = previous.wording_sha256, previous.conditions, previous.effective_from, previous.effective_until
+        if was != (found.wording, conditions, found.effective_from, found.effective_until):
+            return "applicability_changed"
+        return "unchanged" if previous.written == found.written else "formatting_only"
+    if rivals:
+        return "source_conflict"
+    return "value_changed" if previous and previous.value else "new"
+
+
+def why_review(family: FamilySettings, change: FactChange, found: Finding) -> str | None:
+    """None if what a rule has read may be accepted as it is."""
+    if change in ("unchanged", "formatting_only"):
+        return None
+    if found.unclear_period:
+        return f"Accept it only if it is in force now: {found.unclear_period}."
+    if change == "source_conflict":
+        return "Another source states another value."
+    if change == "applicability_changed":
+        return "The value is the same, but the words around it, its labels or its dates are not."
+    if change == "value_changed" and (
+        family.consequence != "low" or family.type not in ("text", "vocabulary")
+    ):
+        return "A change of this value is high impact."
+    if family.consequence == "high":
+        return "It is the first value of a high-consequence fact."
+    if family.type != "text" and NEGATION.search(found.statement.words):
+        return "Its sentence holds a negation."
+    if found.is_bound and family.type in ("money", "number", "percentage", "duration"):
+        return "The page gives it as a limit, a step or an estimate."
+    return None

@@ -1,0 +1,87 @@
+"""The values at a place on a page, each with what is said around it. Pure."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from recorder.facts.statements import Statement, statements
+from recorder.language.values import Stated, stated
+from recorder.model.facts import Shape, Value
+from recorder.text.page import Page
+
+# "By 0.25%" is a step, "from 3%" is where it began, "up to 5%" is a bound, and "about 5%" is a guess.
+_NOT_THE_LEVEL = re.compile(
+    r"(?:\b(?:by|from|um|von|up to|at least|at most|than|above|below|over|under|bis zu|about|around|roughly"
+    r"|approx(?:\.|imately)|nearly|almost|(?:max|min)(?:\.|imum of)|etwa|rund|ca\.|environ) |[<>≤≥~≈]=? ?)\Z",
+    re.I,
+)
+_OPEN_ENDED = re.compile(r"\+| (?:or|and) (?:more|less|higher|lower|above|below|over|under|up|so)\b", re.I)
+
+
+class Finding(NamedTuple):
+    value: Value
+    start: int
+    end: int
+    written: str
+    statement: Statement
+    wording: str
+    effective_from: date | None
+    effective_until: date | None
+    doubt: str | None
+    """Why the value cannot be relied on."""
+    unclear_period: str | None
+    is_bound: bool
+    """The words beside it make it a limit, a step or an estimate."""
+
+    def is_in_force(self, day: date) -> bool:
+        return (self.effective_from or day) <= day < (self.effective_until or date.max)
+
+
+def findings(page: Page, language: str | None, shape: Shape, start: int, end: int) -> Iterator[Finding]:
+    """A value is read in its whole sentence, so the "4%" of "3 to 4%" is no percentage."""
+    for statement in statements(page, language, start, end):
+        if shape.type == "text":
+            (words,) = stated(shape, page.asserted[start:end], language)
+            yield _finding(page, shape, statement, words._replace(start=start, end=end))
+            return
+        values = (each for each in statement.values(shape) if each.start < end and start < each.end)
+        yield from (_finding(page, shape, statement, each) for each in values)
+
+
+def _finding(page: Page, shape: Shape, statement: Statement, value: Stated) -> Finding:
+    first, until, doubt = statement.period(value_holds_dates=shape.type in ("date", "text"))
+    start, end = value.start, value.end
+    wording = statement.wording(start, end)
+    before = page.asserted[max(start - 20, statement.start) : start]
+    return Finding(
+        value.readings[0],
+        start,
+        end,
+        page.text[start:end],
+        statement,
+        wording,
+        first,
+        until,
+        value.doubt,
+        doubt,
+        bool(_NOT_THE_LEVEL.search(before) or _OPEN_ENDED.match(page.asserted, end)),
+    )
+
+
+def in_force(found: list[Finding], day: date) -> list[Finding]:
+    """Those that took effect last, each ending when the next begins. If none has, those that begin first."""
+    coming = min(
+        (each.effective_from for each in found if each.effective_from and each.effective_from > day),
+        default=None,
+    )
+    current = [each for each in found if each.is_in_force(day)]
+    if not current:
+        return [each for each in found if coming is None or each.effective_from == coming]
+    latest = max(each.effective_from or date.min for each in current)
+    return [
+        each._replace(effective_until=min(filter(None, (each.effective_until, coming)), default=None))
+        for each in current
+        # An undated value beside a dated one may be the older or the newer.
+        if each.effective_from in (latest, None)
+    ]

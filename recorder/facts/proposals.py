@@ -1,0 +1,177 @@
+"""Validates a value that a person, an agent or a model puts forward. None of them accepts it."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from recorder.anchors.locate import find
+from recorder.facts.conditions import conditions_of, contradictions
+from recorder.facts.found_values import Finding, findings
+from recorder.facts.statements import statements
+from recorder.facts.versions import Drafter
+from recorder.language.values import is_same, stated
+from recorder.language.words import affirms
+from recorder.model.base import new_id
+from recorder.model.errors import LimitError
+from recorder.model.evidence import Capture
+from recorder.model.facts import Fact, Family, FamilySettings
+from recorder.model.passage import Passage
+from recorder.model.records import Draft
+from recorder.model.urls import is_allowed
+from recorder.model.watch import Source
+from recorder.quoting.pinning import Pins, why_not_the_page
+from recorder.quoting.tracking import Upkeep, is_hidden
+from recorder.watch.registry import source_of
+
+MAX_VALUE_LENGTH = 20_000
+MAX_CITED = 20
+
+
+class _Rejected(Exception):
+    pass
+
+
+def propose(
+    upkeep: Upkeep,
+    family: Family,
+    value: str,
+    cited: Sequence[str],
+    conditions: dict[str, str],
+    now: datetime,
+    **about: Any,
+) -> Fact:
+    """Stores the proposal, pending or rejected. If that version is known already, returns that instead."""
+    if len(value) > MAX_VALUE_LENGTH or len(cited) > MAX_CITED:
+        raise LimitError(f"A proposal has at most {MAX_VALUE_LENGTH:,} characters and {MAX_CITED} passages.")
+    pins, about = Pins(upkeep.attacher), about | {"origin": "proposal"}
+    try:
+        fact, is_new = _version(upkeep, pins, family, value, _passages(pins, cited), conditions, now, about)
+    except _Rejected as rejection:
+        names = {"fact_id": new_id("fct"), "family_id": family.id, "field": family.settings.field}
+        verdict = {"value": None, "change": None, "review_state": "rejected", "reasons": (str(rejection),)}
+        fact, is_new = (
+            Fact.model_validate(names | verdict | about | {"written": value, "conditions": conditions}),
+            True,
+        )
+        pins.take_new()
+    if is_new:
+        upkeep.catalogue.store.commit([Draft(entry) for entry in (*pins.take_new(), fact)])
+    return fact
+
+
+def _passages(pins: Pins, cited: Sequence[str]) -> list[Passage]:
+    if not cited:
+        raise _Rejected("It cites no passage.")
+    passages = []
+    for reference in cited:
+        if (passage := pins.cited(reference)) is None:
+            raise _Rejected(f"There is no passage or chunk with the ID {reference[:100]!r}.")
+        passages.append(passage)
+    if len({passage.capture_id for passage in passages}) > 1:
+        raise _Rejected("Conditions are mixed: its passages come from different pages or versions.")
+    return passages
+
+
+def _source(upkeep: Upkeep, family: FamilySettings, capture: Capture, now: datetime) -> Source:
+    if (source := source_of(upkeep.catalogue, capture.url, now)) is None:
+        raise _Rejected(f"{capture.url} is not a URL of a registered source.")
+    name = source.settings.name
+    if family.hierarchy and name.casefold() not in map(str.casefold, family.hierarchy):
+        raise _Rejected(f"The source {name!r} is not in the hierarchy of {family.field}.")
+    if not is_allowed(capture.final_url or capture.url, source.settings.allowed_hosts):
+        raise _Rejected(f"The capture was led to {capture.final_url}, which is not a host of {name!r}.")
+    if capture.imported_from:
+        raise _Rejected("The page was captured by another tool. Capture it again.")
+    return source
+
+
+def _version(
+    upkeep: Upkeep,
+    pins: Pins,
+    family: Family,
+    value: str,
+    passages: list[Passage],
+    given: dict[str, str],
+    now: datetime,
+    about: dict[str, Any],
+) -> tuple[Fact, bool]:
+    catalogue, (chief, *others) = upkeep.catalogue, passages
+    capture, text = catalogue.one(chief.capture_id, Capture), catalogue.text_named(chief.text_id)
+    drafter = Drafter(upkeep, pins, family, _source(upkeep, family.settings, capture, now), capture, now)
+    for passage in passages:
+        if why := why_not_the_page(capture, passage) or upkeep.present(passage, now).loss:
+            raise _Rejected(f"Its passage does not hold. {why}")
+        if is_hidden(passage):
+            raise _Rejected("Its passage is hidden on the page. Capture the page with open_sections.")
+    conditions = conditions_of(drafter.source.settings) | given
+    verdicts = [
+        ([*_unfounded(drafter, each, others, given), *drafter.faults(each, conditions)], each)
+        for each in _stating(upkeep, family.settings, chief, value)
+    ]
+    rejections, found = min(verdicts, key=lambda verdict: len(verdict[0]))
+    line = drafter.line(conditions)
+    for known in () if rejections else (line.head, *line.announced, *line.pending):
+        if (
+            known
+            and known.wording_sha256 == found.wording
+            and is_same(known.value, found.value)
+            and drafter.stands(known)
+        ):
+            return known, False
+    other_ids = tuple(passage.id for passage in others)
+    return drafter.version(text, found, conditions, rejections, other_passage_ids=other_ids, **about), True
+
+
+def _stating(upkeep: Upkeep, family: FamilySettings, passage: Passage, value: str) -> list[Finding]:
+    """The places in the passage that state the proposed value."""
+    text = upkeep.catalogue.text_named(passage.text_id)
+    page, typed = upkeep.catalogue.page(text), " ".join(value.split())
+    if family.type == "text":
+        spans = [span for span in find(page, typed) if passage.start <= span[0] and span[1] <= passage.end]
+        if not spans:
+            raise _Rejected("Its passage does not have these words.")
+        return [each for span in spans for each in findings(page, text.language, family, *span)]
+    # Typed with no unit, it has the family's. Its spelling may be the page's or any other.
+    meant = [
+        each
+        for language in (None, text.language)
+        for each in stated(family, typed, language, [family.unit or ""])
+    ]
+    readings = [reading for each in meant if each[:2] == (0, len(typed)) for reading in each.readings]
+    if not readings:
+        wanted = ", ".join(family.vocabulary) or family.unit
+        raise _Rejected(
+            f"{typed[:100]!r} is not of the type {family.type}{f' ({wanted})' if wanted else ''}."
+        )
+    found = [*findings(page, text.language, family, passage.start, passage.end)]
+    if stating := [
+        each for each in found if not each.doubt and any(is_same(each.value, one) for one in readings)
+    ]:
+        return stating
+    if doubt := next((each.doubt for each in found if each.doubt), None):
+        raise _Rejected(f"No value could be read: {doubt}.")
+    instead = f" It states {', '.join(str(each.value) for each in found[:10])}." * bool(found)
+    raise _Rejected(f"Its passage does not state {typed!r}.{instead}")
+
+
+def _unfounded(
+    drafter: Drafter, found: Finding, others: Sequence[Passage], given: dict[str, str]
+) -> Iterator[str]:
+    """Each condition must come from the source's registration or from the cited words."""
+    catalogue, registered = drafter.upkeep.catalogue, conditions_of(drafter.source.settings)
+    for name in contradictions(given, registered):
+        yield f"Conditions are mixed: the source is for the {name} {registered[name]!r}, not {given[name]!r}."
+    for name in sorted({*drafter.family.settings.applicability} - {*registered, *given}):
+        yield f"It does not say which {name} it is for."
+    at, cited = found.statement.locator, [found.statement.in_full]
+    for passage in others:
+        there = passage.locator
+        if at.table and there.table == at.table and there.row_header and there.row != at.row:
+            yield "Conditions are mixed: they come from another row of the table."
+        elif there.headings != at.headings[: len(there.headings)]:
+            yield "Conditions are mixed: they come from another section of the page."
+        page = catalogue.page(catalogue.text_named(passage.text_id))
+        cited += [each.words for each in statements(page, None, passage.start, passage.end)]
+    for name, value in given.items():
+        if name not in registered and not any(affirms(words, value) for words in cited):
+            yield f"Its passages do not state the {name} {value!r}."

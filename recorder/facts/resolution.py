@@ -1,0 +1,164 @@
+"""Chooses among what the sources say, and decides whether it may be served. Pure."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime, time
+from typing import Any, NamedTuple, get_args
+
+from recorder.facts.conditions import SOURCE_CONDITIONS, contradictions
+from recorder.language.values import is_same
+from recorder.model.facts import Fact, FamilySettings, ServedFact
+from recorder.model.moments import interval_of
+from recorder.model.watch import SourceSettings, Tier
+from recorder.quoting.tracking import Present
+
+
+class Offer(NamedTuple):
+    """What one page has to say under one set of conditions."""
+
+    url: str
+    source: SourceSettings
+    conditions: dict[str, str]
+    accepted: Fact | None
+    present: Present | None
+    pending: Sequence[Fact]
+    why_empty: str
+
+
+def authority(family: FamilySettings, source: SourceSettings) -> tuple[float, float] | None:
+    """Less is more. None if the source has no say in this field."""
+    if not family.hierarchy:
+        return get_args(Tier).index(source.tier), source.authority_rank or float("inf")
+    names = [name.casefold() for name in family.hierarchy]
+    return (names.index(source.name.casefold()), 0) if source.name.casefold() in names else None
+
+
+def resolve(
+    family: FamilySettings, offers: Sequence[Offer], asked: Mapping[str, str], at: datetime
+) -> ServedFact:
+    def unknown(among: Sequence[Offer], *reasons: str) -> ServedFact:
+        links = tuple(dict.fromkeys(offer.url for offer in among))
+        return ServedFact(
+            field=family.field,
+            at=at,
+            status="unknown",
+            reasons=reasons,
+            conditions={**asked},
+            official_links=links,
+        )
+
+    def rank(offer: Offer) -> tuple[float, float]:
+        return authority(family, offer.source) or (0, 0)
+
+    fitting = sorted((offer for offer in offers if not contradictions(offer.conditions, asked)), key=rank)
+    if question := _what_to_ask(family, fitting, asked):
+        return unknown(fitting, question)
+    if not fitting:
+        given = "; ".join(f"{name} {value!r}" for name, value in asked.items())
+        return unknown((), f"No source has stated {family.field}{f' for {given}' * bool(asked)}.")
+    if not (accepted := [offer for offer in fitting if offer.accepted]):
+        return unknown(fitting, *dict.fromkeys(offer.why_empty for offer in fitting))
+    best = _most_specific(_latest([offer for offer in accepted if rank(offer) == rank(accepted[0])]))
+    if any(not is_same(_fact(offer).value, _fact(best[0]).value) for offer in best):
+        return unknown(best, "Sources of equal authority state different values, and nothing settles it.")
+    chosen = min(best, key=lambda offer: (len(_doubts(family, offer, at)), at - _present(offer).verified_at))
+    doubts = _doubts(family, chosen, at)
+    for offer in (offer for offer in fitting if rank(offer) <= rank(chosen)):
+        doubts += _objections(offer, chosen, at.date())
+    overruled = [
+        f"{offer.url} states another value, and gives way by authority, effective date or audience."
+        for offer in accepted
+        if not is_same(_fact(offer).value, _fact(chosen).value)
+    ]
+    return _served(family, chosen, at, doubts, overruled)
+
+
+def _fact(offer: Offer) -> Fact:
+    assert offer.accepted
+    return offer.accepted
+
+
+def _present(offer: Offer) -> Present:
+    assert offer.present
+    return offer.present
+
+
+def _what_to_ask(family: FamilySettings, offers: Sequence[Offer], asked: Mapping[str, str]) -> str | None:
+    """One category's value is never served to someone who has not said that they are in it."""
+    for name in sorted({name for offer in offers for name in offer.conditions} - {*asked}):
+        values = {offer.conditions.get(name) for offer in offers}
+        if name != "jurisdiction" or name in family.applicability or len(values) > 1:
+            return f"It depends on the {name}. Say which: {', '.join(sorted(filter(None, values)))}."
+    return None
+
+
+def _latest(offers: list[Offer]) -> list[Offer]:
+    """A later effective date replaces an earlier one, but only for the same people and place."""
+
+    def is_replaced(offer: Offer) -> bool:
+        since = _fact(offer).effective_from
+        return bool(since) and any(
+            other.conditions == offer.conditions
+            and (_fact(other).effective_from or date.min) > (since or date.max)
+            for other in offers
+        )
+
+    return [offer for offer in offers if not is_replaced(offer)]
+
+
+def _most_specific(offers: list[Offer]) -> list[Offer]:
+    for name in SOURCE_CONDITIONS:
+        offers = [offer for offer in offers if name in offer.conditions] or offers
+    return [one for one in offers if not any({*one.conditions} < {*other.conditions} for other in offers)]
+
+
+def _fresh_until(family: FamilySettings, offer: Offer) -> datetime:
+    ends = _fact(offer).effective_until
+    until = _present(offer).verified_at + interval_of(family.freshness_window)
+    return min(until, datetime.combine(ends, time.min, UTC)) if ends else until
+
+
+def _doubts(family: FamilySettings, offer: Offer, at: datetime) -> list[str]:
+    """None of them gives the value away."""
+    fact, present = _fact(offer), _present(offer)
+    doubts = [why for why in (present.loss, present.failure) if why]
+    if fact.effective_until and fact.effective_until <= at.date():
+        doubts.append(f"The page says that it no longer applies from {fact.effective_until}.")
+    elif at > _fresh_until(family, offer):
+        doubts.append(
+            f"It was last verified longer ago than its freshness window of {family.freshness_window}."
+        )
+    if family.deadline and str(fact.value) < at.date().isoformat():
+        doubts.append("The deadline has passed.")
+    return doubts
+
+
+def _objections(offer: Offer, chosen: Offer, today: date) -> list[str]:
+    return [
+        f"A change on {offer.url} awaits review ({fact.id})."
+        for fact in offer.pending
+        if (fact.effective_from or today) <= today
+        and (offer is chosen or not is_same(fact.value, _fact(chosen).value))
+    ]
+
+
+def _served(
+    family: FamilySettings, offer: Offer, at: datetime, doubts: list[str], notes: list[str]
+) -> ServedFact:
+    fact = _fact(offer)
+    names = ["conditions", "url", "fact_id", "capture_id", "page_date"]
+    if doubts and family.consequence == "high":
+        doubts = [*doubts, "A stale high-consequence value is withheld. See the official page."]
+    else:
+        names += ["value", "statement", "section", "effective_from", "passage_id"]
+    fields: dict[str, Any] = {name: getattr(fact, name) for name in names}
+    return ServedFact(
+        field=family.field,
+        at=at,
+        status="stale" if doubts else "fresh",
+        reasons=(*doubts, *notes),
+        official_links=(offer.url,),
+        agency=offer.source.organisation or offer.source.name,
+        verified_at=_present(offer).verified_at,
+        fresh_until=None if doubts else _fresh_until(family, offer),
+        **fields,
+    )

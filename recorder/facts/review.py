@@ -1,0 +1,47 @@
+"""A person's decision on a version."""
+
+from datetime import datetime
+
+from recorder.facts.families import family_of
+from recorder.facts.lineages import reviewed
+from recorder.facts.versions import present
+from recorder.model.base import current_actor, new_id
+from recorder.model.errors import InputError
+from recorder.model.facts import Fact, Review
+from recorder.quoting.tracking import Upkeep
+
+
+def review(
+    upkeep: Upkeep, fact: Fact, accept: bool, reason: str, reviewer: str | None, now: datetime
+) -> Review:
+    reviewer = (reviewer or current_actor() or "").strip()
+    if not reviewer or not reason.strip():
+        raise InputError("A review says who made it and why: give a reviewer and a reason.")
+    if fact.review_state == "rejected":
+        raise InputError(f"{fact.id} failed validation, which no review overrules. {' '.join(fact.reasons)}")
+    if accept:
+        _require_acceptable(upkeep, fact, now)
+    decision = "accepted" if accept else "rejected"
+    return Review.model_validate(
+        {
+            "review_id": new_id("rev"),
+            "fact_id": fact.id,
+            "decision": decision,
+            "reviewer": reviewer,
+            "reason": reason.strip(),
+        }
+    )
+
+
+def _require_acceptable(upkeep: Upkeep, fact: Fact, now: datetime) -> None:
+    if fact.change is None:
+        raise InputError(
+            f"{fact.id} has no value to accept. Mend the rule or propose the value, and reject this."
+        )
+    if reviewed(upkeep.catalogue, fact).state == "superseded":
+        raise InputError(
+            f"The page has changed again since {fact.id}. `recorder fact review` lists the newer version."
+        )
+    family = family_of(upkeep.catalogue, fact.field, now).settings
+    if fact.value and (loss := present(upkeep, fact, family, now).loss):
+        raise InputError(f"{fact.id} is no longer what the page says. {loss}")

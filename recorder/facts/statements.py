@@ -1,0 +1,173 @@
+"""A sentence or table cell together with the labels that give it its meaning. Pure."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import cached_property
+
+from recorder.language.dates import WrittenDate, dates_in, days_in
+from recorder.language.folding import fold_loosely
+from recorder.language.quantities import quantities
+from recorder.language.values import Stated, stated
+from recorder.model.base import sha256
+from recorder.model.facts import Shape
+from recorder.model.text import Locator
+from recorder.text.page import Page
+
+_SHORT = 80
+_FROM = re.compile(
+    r"\b(?:from|effective(?: date| on)?|starting(?: on)?|beginning(?: on)?|since|as of|takes? effect(?: on)?"
+    r"|ab(?: dem)?|seit(?: dem)?|à (?:partir|compter) du|depuis le|a partir del?|desde(?: "
+    r"el)?|dal|vanaf):? (?:the )?\Z",
+    re.I,
+)
+_UNTIL = re.compile(
+    (
+        r"\b(?:until|till|through|valid to|expires(?: on)?|bis(?: zum)?|jusqu['’]au|hasta(?: el)?|fino "
+        r"al):? (?:the )?\Z"
+    ),
+    re.I,
+)
+_TO = re.compile(r" ?[-–—] ?| to ")
+
+
+class Statement:
+    def __init__(self, page: Page, unit: int, start: int, end: int, language: str | None) -> None:
+        self.start, self.end, self.language = start, end, language
+        self.words = page.asserted[start:end]
+        self.locator: Locator = page.locator(start)
+        self._page, self._number = page, unit
+        self._unit = page.units[unit]
+
+    @property
+    def is_cell(self) -> bool:
+        return bool(self._unit.cells)
+
+    @property
+    def has_lead_in(self) -> bool:
+        return self._unit.lead_in is not None
+
+    @property
+    def unit_words(self) -> str:
+        """The whole sentence or row."""
+        return self._page.asserted[self._unit.start : self._unit.end]
+
+    @cached_property
+    def introduction(self) -> str | None:
+        """A list's lead-in, a table's caption, or the label that stands before a bare value."""
+        page, number = self._page, self._number
+        if self._unit.lead_in is not None:
+            return page.words(page.units[self._unit.lead_in])
+        if self.is_cell:
+            number = page.first_row(number)
+        elif not page.is_fragment(self._unit) or len(self.words) > _SHORT:
+            return None
+        before = page.units[number - 1] if number else None
+        if before is None or before.cells or page.blocks[page.block_index(before.start)].kind != "paragraph":
+            return None
+        words = page.words(before)
+        return (
+            words if words[-1] in ":：" or (page.is_fragment(before) and len(words) <= 2 * _SHORT) else None
+        )
+
+    @property
+    def own_labels(self) -> list[str]:
+        """Those that belong to these words alone."""
+        at = self.locator
+        labels = [at.row_header if at.column != 1 else None, at.column_header]
+        return [label for label in (labels if self.is_cell else [self.introduction]) if label]
+
+    @property
+    def headings(self) -> list[str]:
+        caption = self.introduction if self.is_cell else None
+        return [*self._unit.section, *([caption] if caption else [])]
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """The row's other cells, except bare amounts: the next column's fee is another fact."""
+        remarks = []
+        for cell in self._unit.cells:
+            words, header = self._page.asserted[cell.start : cell.end].strip(), cell.locator.column_header
+            if not words or cell.locator.column == 1 or self.start <= cell.start < self.end:
+                continue
+            if [each[:2] for each in quantities(words, self.language)] != [(0, len(words))]:
+                remarks.append(f"{header}: {words}" if header else words)
+        return remarks
+
+    def __str__(self) -> str:
+        labelled = ": ".join(
+            filter(None, (", ".join(each.rstrip(":： ") for each in self.own_labels), self.words))
+        )
+        return "; ".join([labelled, *self.remarks]).replace("\n", " ")
+
+    @property
+    def in_full(self) -> str:
+        return "\n".join([*self.headings, str(self)])
+
+    def values(self, shape: Shape) -> list[Stated]:
+        """With offsets in the page."""
+        found = stated(shape, self.words, self.language, self.own_labels)
+        return [each._replace(start=each.start + self.start, end=each.end + self.start) for each in found]
+
+    def wording(self, start: int, end: int) -> str:
+        """A digest of all that is said around the value at these offsets."""
+        text = self._page.asserted
+        around = f"{text[self.start : start]}\0{text[end : self.end]}"
+        parts = [*self.headings, *self.own_labels, around, *self.remarks]
+        return sha256("\n".join(fold_loosely(part).rstrip(".:") for part in parts).encode())
+
+    def period(self, value_holds_dates: bool) -> tuple[date | None, date | None, str | None]:
+        """The first day in force, the first day no longer in force, and any doubt about them."""
+        text = self.in_full if not value_holds_dates else "\n".join([*self.headings, *self.remarks])
+        firsts, lasts, previous_end = set[date](), set[date](), None
+        for each in sorted([*dates_in(text, self.language), *days_in(text, self.language), *_years_in(text)]):
+            before = text[max(each.start - 30, 0) : each.start]
+            is_last = _UNTIL.search(before) or (
+                previous_end and _TO.fullmatch(text[previous_end : each.start])
+            )
+            if not is_last and not _FROM.search(before):
+                continue
+            if len(each.readings) > 1 or each.readings[0].startswith("--"):
+                return (
+                    None,
+                    None,
+                    f"it starts or ends on {text[each.start : each.end]!r}, which may be several days",
+                )
+            day = date.fromisoformat(f"{each.readings[0]}-01"[:10])
+            if is_last:
+                after = (
+                    (day + timedelta(days=31)).replace(day=1)
+                    if each.precision == "month"
+                    else day + timedelta(1)
+                )
+                lasts.add(after)
+            else:
+                firsts.add(day)
+                previous_end = each.end
+        if len(firsts) > 1 or len(lasts) > 1 or (firsts and lasts and min(lasts) <= min(firsts)):
+            return None, None, "it names several dates on which it starts or ends"
+        return min(firsts, default=None), min(lasts, default=None), None
+
+
+def _years_in(text: str) -> Iterator[WrittenDate]:
+    """ "From 2028" is from its first day, but "until 2028" may be until its first or its last."""
+    for year in re.finditer(r"(?<= )20\d\d(?=[,;:)]|\.?$|\. | (?:the|on|onwards?|all|it|a)\b)", text, re.M):
+        is_end = _UNTIL.search(text[max(year.start() - 30, 0) : year.start()])
+        yield WrittenDate(*year.span(), (f"{year[0]}-01-01", f"{year[0]}-12-31")[: 1 + bool(is_end)], "day")
+
+
+def statements(
+    page: Page, language: str | None, start: int = 0, end: int | None = None
+) -> Iterator[Statement]:
+    """Those that a span touches, or all. Words that are struck out state nothing."""
+    end = len(page.text) if end is None else end
+    for number in page.units_of(start, end) if page.units else ():
+        unit = page.units[number]
+        spans: dict[int | None, tuple[int, int]] = {} if unit.cells else {None: (unit.start, unit.end)}
+        for block in unit.cells:  # a cell may hold several blocks
+            spans[block.locator.column] = spans.get(block.locator.column, (block.start,))[0], block.end
+        if 1 in spans and not page.asserted[slice(*spans[1])].strip():  # a row goes with its label
+            continue
+        for first, last in spans.values():
+            if first < end and start < last and page.asserted[first:last].strip():
+                yield Statement(page, number, first, last, language)

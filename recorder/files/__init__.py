@@ -1,0 +1,1 @@
+"""Reads the files that users write, and fills the files that we write for them."""

@@ -1,1 +1,0 @@
-"""Facts, freshness and checked claims, on top of the evidence."""

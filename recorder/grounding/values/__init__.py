@@ -1,1 +1,0 @@
-"""Reads amounts, dates and terms as pages write them. Pure."""

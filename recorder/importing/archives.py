@@ -1,0 +1,53 @@
+"""Brings another tool's pages into the archive: verified first, and marked as imported."""
+
+import hashlib
+from pathlib import Path
+
+from recorder.capture.evidence.imported import imported_draft, is_document
+from recorder.importing.foreign import responses
+from recorder.model.audit import Imported
+from recorder.model.base import iso
+from recorder.model.errors import DamageError, InputError
+from recorder.model.records import Draft
+from recorder.store.store import Store
+from recorder.verification.verify import verify
+
+_MOST_IN_ONE_COMMIT = 50
+_BYTES_IN_ONE_COMMIT = 20_000_000
+_ALREADY = """
+SELECT 1 FROM captures JOIN evidence USING (capture_id) WHERE url = ? AND captured_at = ? AND sha256 = ?
+"""
+
+
+def import_archive(store: Store, file: Path, case: str | None) -> Imported:
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Name a .warc, .warc.gz or .wacz file.")
+    if faults := verify(file).faults:
+        raise DamageError(
+            f"{file} was not imported: {faults[0].problem}. `recorder verify` lists every fault."
+        )
+    with file.open("rb") as stream:
+        source = f"{file.name} (sha256:{hashlib.file_digest(stream, 'sha256').hexdigest()})"
+    ids, skipped, waiting, size = [], [], list[Draft](), 0
+    for response in responses(file):
+        if isinstance(response, str):
+            skipped.append(response)
+            continue
+        if not is_document(response):
+            continue
+        try:
+            capture, draft = imported_draft(response, source, case)
+        except InputError as error:
+            skipped.append(f"{response.url}: {error}")
+            continue
+        digest = capture.evidence["http_fetch"].parts[0].sha256
+        if store.index.value(_ALREADY, capture.url, iso(capture.started_at), digest):
+            skipped.append(f"{capture.url}: already in the archive")
+            continue
+        ids.append(capture.capture_id)
+        waiting.append(draft)
+        if (size := size + len(response.body)) > _BYTES_IN_ONE_COMMIT or len(waiting) >= _MOST_IN_ONE_COMMIT:
+            store.commit(waiting)
+            waiting, size = [], 0
+    store.commit(waiting)
+    return Imported(file=str(file), capture_ids=tuple(ids), skipped=tuple(skipped))

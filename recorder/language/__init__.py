@@ -1,0 +1,1 @@
+"""Words, sentences, numbers, units and dates as people write them. Pure."""

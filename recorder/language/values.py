@@ -1,0 +1,167 @@
+"""The values of a wanted type that some words state."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from recorder.language.dates import dates_in
+from recorder.language.folding import fold
+from recorder.language.numerals import plain
+from recorder.language.quantities import Quantity, quantities
+from recorder.language.units import Unit, could_be, in_smallest_unit, vocabulary
+from recorder.language.words import is_negated, mentions
+from recorder.model.errors import InputError
+from recorder.model.facts import Shape, Value
+
+_UNIT_START = re.compile(r"(?<![^\W\d_])(?=\S)|(?=[%€$£])")
+
+
+class Stated(NamedTuple):
+    start: int
+    end: int
+    readings: tuple[Value, ...]
+    doubt: str | None = None
+    """Why it cannot be relied on."""
+
+
+def stated(shape: Shape, words: str, language: str | None, labels: Sequence[str] = ()) -> list[Stated]:
+    """`labels` are a table cell's own, which may give a bare number its unit."""
+    if shape.type == "text":
+        return [Stated(0, len(words), (Value(type="text", text=" ".join(words.split())),))]
+    if shape.type == "vocabulary":
+        return _terms(shape, words)
+    dates = dates_in(words, language)
+    if shape.type == "date":
+        days = (each for each in dates if each.precision != "month")
+        return [
+            _checked(
+                words,
+                Stated(
+                    each.start,
+                    each.end,
+                    tuple(Value(type="date", text=reading[:10]) for reading in each.readings),
+                    "it is a span of days" if each.until else None,
+                ),
+            )
+            for each in days
+        ]
+    found = quantities(words, language, [(each.start, each.end) for each in dates])
+    return [_checked(words, each) for each in _amounts(shape, found, words, language, labels)]
+
+
+def _checked(words: str, value: Stated) -> Stated:
+    if len(value.readings) > 1:
+        return value._replace(
+            doubt=f"{words[value.start : value.end]!r} is ambiguous: it may be "
+            + " or ".join(map(str, value.readings))
+        )
+    return value
+
+
+def _terms(shape: Shape, words: str) -> list[Stated]:
+    found: list[Stated] = []
+    for term in sorted(shape.vocabulary, key=len, reverse=True):  # "not required" before "required"
+        for start, end in mentions(words, term):
+            if not any(start < other.end and other.start < end for other in found):
+                doubt = f"{term!r} is negated" if is_negated(words, start) else None
+                found.append(Stated(start, end, (Value(type="vocabulary", text=term),), doubt))
+    return sorted(found, key=lambda each: each.start)
+
+
+def _amounts(
+    shape: Shape, found: list[Quantity], words: str, language: str | None, labels: Sequence[str]
+) -> Iterator[Stated]:
+    wanted = unit_named(shape.unit)
+    for quantity in found:
+        if (
+            quantity.is_part_of_name
+            or not quantity.readings
+            or (shape.type == "range") != bool(quantity.upper)
+        ):
+            continue
+        unit, doubt = quantity.unit, None
+        if len(found) == 1 and not re.search(r"[^\W\d]", words[: quantity.start] + words[quantity.end :]):
+            heading = " ".join(labels)
+            if re.search(
+                rf"(?<!\w){vocabulary(language).magnitude.pattern}|\b(?:thousand|million)s\b|000s?\b", heading
+            ):
+                doubt = f"its heading, {heading!r}, may scale it"
+            if (
+                unit is None
+                and shape.type != "number"
+                and len(named := _units_in(heading, language, shape)) == 1
+            ):
+                (unit,) = named
+        if unit and wanted and could_be(unit.name, wanted.name):
+            unit = wanted
+        if shape.type != "range" and (unit.kind if unit else "number") != shape.type:
+            continue
+        if wanted is None or (
+            unit
+            and in_smallest_unit(Decimal(1), unit.name)[1] == in_smallest_unit(Decimal(1), wanted.name)[1]
+        ):
+            values = (
+                _value(shape, low, high, unit)
+                for low in quantity.readings
+                for high in quantity.upper or (None,)
+            )
+            yield Stated(quantity.start, quantity.end, tuple(values), doubt)
+
+
+def _units_in(heading: str, language: str | None, shape: Shape) -> set[Unit]:
+    words, named, position = vocabulary(language), set(), 0
+    for edge in _UNIT_START.finditer(heading):
+        if edge.start() >= position and (found := words.any_unit.match(heading, edge.start())):
+            position = found.end()
+            named.add(words.unit(found[0]))
+    # A range headed "Rate per year" is no span of time.
+    kinds = ("money", "percentage") if shape.type == "range" else (shape.type,)
+    return {unit for unit in named if unit and unit.kind in kinds}
+
+
+def unit_named(name: str | None) -> Unit | None:
+    return (
+        vocabulary(None).unit(name.strip()) or vocabulary(None).unit(name.strip().upper()) if name else None
+    )
+
+
+def check_unit(shape: Shape) -> None:
+    unit = unit_named(shape.unit)
+    if shape.unit and not (unit and shape.type in (unit.kind, "range")):
+        raise InputError(f"{shape.unit!r} is no unit for the type {shape.type}. Units are as EUR, % or days.")
+
+
+def _value(shape: Shape, amount: Decimal, upper: Decimal | None, unit: Unit | None) -> Value:
+    def spelled(number: Decimal) -> str:
+        if unit is None or unit.kind == "percentage":
+            return plain(number) + (unit.name if unit else "")
+        if unit.kind == "money" and re.search(r"\.\d$", plain(number)):
+            return f"{number:.2f} {unit.name}"
+        return f"{plain(number)} {unit.name}{'s' * (unit.kind == 'duration' and number != 1)}"
+
+    return Value(
+        type=shape.type,
+        text=spelled(amount) if upper is None else f"{spelled(amount)} to {spelled(upper)}",
+        amount=Decimal(plain(amount)),
+        upper=None if upper is None else Decimal(plain(upper)),
+        unit=unit.name if unit else None,
+    )
+
+
+def meaning(value: Value | None) -> object:
+    """Equal for two spellings of one value."""
+    if value is None or value.amount is None:
+        return value and fold(value.text).casefold().rstrip(".")
+    return tuple(in_smallest_unit(end, value.unit) for end in (value.amount, value.upper) if end is not None)
+
+
+def distinct(values: Iterable[Value]) -> list[Value]:
+    kept: dict[object, Value] = {}
+    for value in values:
+        kept.setdefault(meaning(value), value)
+    return list(kept.values())
+
+
+def is_same(one: Value | None, other: Value | None) -> bool:
+    return meaning(one) == meaning(other)

@@ -1,0 +1,1 @@
+"""What each record rests on, and which answers have lost their evidence."""

@@ -1,0 +1,65 @@
+"""Turns the IDs that an agent cites, and the places where values are found, into passages."""
+
+import re
+
+from recorder.catalogue import Found
+from recorder.history.usable import WITHDRAWN
+from recorder.model.errors import NotFoundError
+from recorder.model.evidence import Capture
+from recorder.model.passage import Passage
+from recorder.model.text import Chunk, Text
+from recorder.quoting.anchoring import Attacher, Place
+from recorder.quoting.cite import Citer
+
+# With fewer digits, an invented ID could happen to begin a real one.
+_LONG_ENOUGH = re.compile(r"(?:[a-z]{2,3}_)?[0-9a-f]{8,}(?:\.\d+\.\d+)?")
+_KNOWN = "SELECT passage_id FROM passages WHERE text_id = ? AND start = ? AND end = ? LIMIT 1"
+
+
+class Pins:
+    """Makes no second passage for a place that has one. The caller stores the new ones."""
+
+    def __init__(self, attacher: Attacher) -> None:
+        self._attacher, self._catalogue = attacher, attacher.catalogue
+        self._made: dict[tuple[str, int, int], Passage] = {}
+
+    def take_new(self) -> list[Passage]:
+        made, self._made = self._made, {}
+        return list(made.values())
+
+    def at(self, text: Text, start: int, end: int) -> Passage:
+        place = text.text_id, start, end
+        if known := self._catalogue.ids(_KNOWN, *place):
+            return self._catalogue.one(known[0], Passage)
+        if place not in self._made:
+            citer = Citer(self._attacher, text.text_id)
+            self._made[place] = citer.passage(Place(next(iter(citer.sources)), text, (start, end)))
+        return self._made[place]
+
+    def find(self, reference: str) -> Found | None:
+        try:
+            return (
+                self._catalogue.get(reference) if _LONG_ENOUGH.fullmatch(reference.strip().lower()) else None
+            )
+        except NotFoundError:
+            return None
+
+    def cited(self, reference: str) -> Passage | None:
+        """The passage with that ID, or the one that a chunk stands for."""
+        found = self.find(reference)
+        if isinstance(found, Chunk):
+            return self.at(
+                self._catalogue.text_named(found.chunk_id.rpartition(".")[0]), found.start, found.end
+            )
+        return found if isinstance(found, Passage) else None
+
+
+def why_not_the_page(capture: Capture, passage: Passage) -> str | None:
+    """Why a passage quotes something that stood in for the page."""
+    evidence = next(each for each in capture.all_evidence() if each.evidence_id == passage.evidence_id)
+    if evidence.blocked:
+        return f"{passage.id} quotes what was shown instead of the page: {evidence.blocked}."
+    if (capture.status or 0) >= 400:
+        kind = "the notice that the page is gone" if capture.status in WITHDRAWN else "an error page"
+        return f"{passage.id} quotes {kind} (HTTP {capture.status})."
+    return None

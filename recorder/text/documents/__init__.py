@@ -1,0 +1,1 @@
+"""The text of files that are not web pages: PDF, CSV, JSON and plain text."""

@@ -1,0 +1,1 @@
+"""The text of a web page, from its markup or from the browser's layout."""

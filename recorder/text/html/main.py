@@ -1,0 +1,115 @@
+"""Chooses the blocks that are a page's content. Dropping a real notice is worse than keeping a menu."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+from recorder.language.normalise import printable
+from recorder.model.text import Block
+from recorder.text.html.markup import parse, select
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # about SOCKS support, for downloads that we never ask of it
+    import trafilatura
+
+SELECTOR = f"main-1, trafilatura {trafilatura.__version__}"
+
+
+def _named(*words: str) -> str:
+    parts = (f"[{attribute}*={word} i]" for word in words for attribute in ("class", "id"))
+    return f":is({', '.join(parts)}):not(html, body, main)"
+
+
+_CONSENT = _named("cookie", "consent", "tarteaucitron", "onetrust", "didomi", "gdpr")
+_AROUND_CONTENT = _named(*"""
+    comment footer sidebar related share social newsletter breadcrumb menu teaser widget advert promo author
+    subscribe recommend modal popup caption tags
+""".split()) + ", form, button, select, figcaption, noscript"  # fmt: skip
+_NOTICES = (
+    _named("alert", "warning", "notice", "notification", "announcement") + ", [role=alert], [role=status]"
+)
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_DISTINCTIVE = 25
+_PARAGRAPH = 80
+_REACH = 3
+
+
+def _letters(words: str) -> str:
+    return _NOT_A_LETTER.sub("", printable(words)).casefold()
+
+
+def _inside(html: str, selector: str, most: float) -> set[str]:
+    """The blocks in matching elements, ignoring wrappers that hold more than `most` of the page."""
+    if parse(html).css_first(selector) is None and "<template" not in html:
+        return set()
+    page, spans = select(html, selector)
+    found, index, reach = set(), 0, 0
+    spans = [span for span in spans if span[1] - span[0] <= max(most * len(page.text), 300)]
+    for block in page.blocks:
+        while index < len(spans) and spans[index][0] <= block.start:
+            reach, index = max(reach, spans[index][1]), index + 1
+        if block.end <= reach:
+            found.add(_letters(page.text[block.start : block.end]))
+    return found
+
+
+def blocks_inside(text: str, blocks: Sequence[Block], html: str, selector: str) -> list[Block]:
+    inside = _inside(html, selector, most=1)
+    return [block for block in blocks if _letters(text[block.start : block.end]) in inside]
+
+
+def link_share(block: Block) -> float:
+    return sum(link.end - link.start for link in block.links) / (block.end - block.start)
+
+
+def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
+    """What the library finds, and what it tends to miss: notices, tables, lists and side paragraphs."""
+    article = trafilatura.extract(html, include_comments=False, fast=True) or ""
+    lines = {_letters(line) for line in article.splitlines()}
+    whole = _letters(article)
+    consent, around, notices = (
+        _inside(html, *rule) for rule in ((_CONSENT, 0.4), (_AROUND_CONTENT, 0.5), (_NOTICES, 0.3))
+    )
+    keys = [_letters(text[block.start : block.end]) for block in blocks]
+    extracted = [
+        (key in lines or key in whole)
+        if len(key) > _DISTINCTIVE
+        else key in lines and block.region in (None, "main")
+        for block, key in zip(blocks, keys, strict=True)
+    ]
+    body = [i for i, key in enumerate(keys) if extracted[i] and len(key) > _PARAGRAPH and key not in consent]
+    first, last = (body[0] - _REACH, body[-1] + 1) if body else (0, len(blocks))
+
+    def is_content(index: int) -> bool:
+        block, key = blocks[index], keys[index]
+        is_prose = link_share(block) < 0.5
+        if key in consent and block.region != "main":
+            return False
+        if (
+            key in notices
+            and is_prose
+            and len(key) > _DISTINCTIVE
+            and block.region not in ("footer", "dialog")
+        ):
+            return True
+        if block.region in ("navigation", "footer", "dialog"):
+            return extracted[index] and len(key) > _PARAGRAPH
+        if extracted[index] or (block.kind == "heading" and block.level == 1 and is_prose):
+            return True
+        if block.region not in (None, "main") or key in around:
+            return False
+        is_near = first <= index <= last
+        if not is_prose:  # a form or a document that the text points to
+            return is_near and block.kind != "heading" and bool(body) and body[0] < index < body[-1]
+        return is_near or block.kind == "cell" or len(key) > _PARAGRAPH
+
+    # A row is kept or dropped whole.
+    chosen = [is_content(index) for index in range(len(blocks))]
+    rows = {
+        (b.locator.table, b.locator.row)
+        for b, kept in zip(blocks, chosen, strict=True)
+        if kept and b.locator.table
+    }
+    return [
+        b for b, kept in zip(blocks, chosen, strict=True) if kept or (b.locator.table, b.locator.row) in rows
+    ]

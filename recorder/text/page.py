@@ -1,0 +1,169 @@
+"""A text cut into the units that a quote stands or falls with: sentences and table rows."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from recorder.language.folding import Spelling, fold, fold_loosely
+from recorder.language.sentences import sentences
+from recorder.model.text import Block, Locator, parts_within
+
+_SENTENCE_ENDS = ".!?…。！？؟।:;\"'’”»)"
+# Page numbers and running heads can stand between the halves of a sentence.
+_FURNITURE_LENGTH = 120
+_FULL_LINE = 40
+
+
+class Unit(NamedTuple):
+    start: int
+    end: int
+    section: tuple[str, ...]
+    cells: tuple[Block, ...] = ()
+    lead_in: int | None = None
+    """The unit that a list item continues, as in "You may not:"."""
+
+
+class Page:
+    def __init__(self, text: str, blocks: Sequence[Block]) -> None:
+        self.text = text
+        self.blocks = blocks
+        self._spellings: dict[Callable[[str], Spelling], Spelling] = {}
+
+    def spelling(self, respell: Callable[[str], Spelling]) -> Spelling:
+        if respell not in self._spellings:
+            self._spellings[respell] = respell(self.text)
+        return self._spellings[respell]
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        units: list[Unit] = []
+        lead_in = None
+        for start, end, blocks in self._stretches():
+            first = blocks[0]
+            section = first.locator.headings
+            if first.kind != "item":
+                lead_in = None
+            if first.kind == "cell":
+                units.append(Unit(start, end, section, cells=tuple(blocks)))
+            elif first.kind in ("line", "heading"):
+                units.append(Unit(start, end, section[:-1] if first.kind == "heading" else section))
+            else:
+                for number, span in enumerate(sentences(self.text, start, end)):
+                    units.append(Unit(*span, section, lead_in=None if number else lead_in))
+            if first.kind == "paragraph" and self.text[end - 1] in ":：":
+                lead_in = len(units) - 1
+        return units
+
+    def _stretches(self) -> Iterator[tuple[int, int, list[Block]]]:
+        """Blocks that are read as one: a row's cells, or a PDF's paragraphs that break mid-sentence."""
+        for row, group in groupby(self.blocks, lambda block: (block.locator.table, block.locator.row)):
+            blocks = list(group)
+            if row[0] is not None:
+                yield blocks[0].start, blocks[-1].end, blocks
+                continue
+            index = 0
+            while index < len(blocks):
+                last = index
+                while (following := self._continuation(blocks, last)) is not None:
+                    last = following
+                yield blocks[index].start, blocks[last].end, [blocks[index]]
+                index = last + 1
+
+    def _continuation(self, blocks: list[Block], index: int) -> int | None:
+        """A PDF has no paragraph marks, so a line without a full stop probably goes on."""
+        block = blocks[index]
+        if block.locator.page is None or self.text[block.end - 1] in ".!?。！？":
+            return None
+        is_full_line = block.end - block.start > _FULL_LINE
+        for ahead in range(index + 1, min(index + 6, len(blocks))):
+            other = blocks[ahead]
+            is_prose = other.end - other.start > _FURNITURE_LENGTH or self.text[other.end - 1] in ".!?。！？"
+            turns_page = other.locator.page != block.locator.page
+            if (self.text[other.start].islower() and (turns_page or ahead == index + 1)) or (
+                is_full_line and turns_page and is_prose
+            ):
+                return ahead
+            if is_prose:
+                break
+        return index + 1 if is_full_line and index + 1 < len(blocks) else None
+
+    @cached_property
+    def without_separators(self) -> "Page | None":
+        """A CSV file as a spreadsheet shows it, at the same offsets. None for other texts."""
+        pieces, position = [], 0
+        for block in self.blocks:
+            pieces += [" " * (block.start - position), self.text[block.start : block.end]]
+            position = block.end
+        spaced = "".join(pieces)
+        return None if spaced.split() == self.text.split() else Page(spaced, self.blocks)
+
+    @cached_property
+    def _struck(self) -> list[tuple[int, int]]:
+        return [span for block in self.blocks for span in block.struck]
+
+    def _respell_struck(self, start: int, end: int, respell: Callable[[str], str]) -> str:
+        pieces = []
+        for first, last in parts_within(self._struck, start, end):
+            pieces += [self.text[start:first], respell(self.text[first:last])]
+            start = last
+        return "".join([*pieces, self.text[start:end]])
+
+    def marked(self, start: int, end: int) -> str:
+        """With `~~` around what is struck out, since striking words out is an edit."""
+        return self._respell_struck(start, end, "~~{}~~".format) if self._struck else self.text[start:end]
+
+    @cached_property
+    def asserted(self) -> str:
+        """The text with spaces for what is struck out, at the same offsets."""
+        return self._respell_struck(0, len(self.text), lambda words: " " * len(words))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """What must stay the same for each unit to stand. A row's key says which column holds what."""
+        return [
+            " ".join(
+                f"|{cell.locator.column} {fold(self.marked(cell.start, cell.end))}" for cell in unit.cells
+            )
+            or fold(self.marked(unit.start, unit.end))
+            for unit in self.units
+        ]
+
+    @cached_property
+    def loose_keys(self) -> list[str]:
+        return [fold_loosely(self.words(unit)) for unit in self.units]
+
+    @cached_property
+    def _unit_starts(self) -> list[int]:
+        return [unit.start for unit in self.units]
+
+    @cached_property
+    def _block_starts(self) -> list[int]:
+        return [block.start for block in self.blocks]
+
+    @cached_property
+    def _first_rows(self) -> dict[int | None, int]:
+        rows = reversed([*enumerate(self.units)])
+        return {unit.cells[0].locator.table: number for number, unit in rows if unit.cells}
+
+    def first_row(self, row: int) -> int:
+        """The unit that begins the table of this one."""
+        return self._first_rows[self.units[row].cells[0].locator.table]
+
+    def words(self, unit: Unit) -> str:
+        return self.text[unit.start : unit.end]
+
+    def is_fragment(self, unit: Unit) -> bool:
+        """A label or a value, which takes its meaning from its neighbours."""
+        return not unit.cells and self.text[unit.end - 1] not in _SENTENCE_ENDS
+
+    def units_of(self, start: int, end: int) -> range:
+        first = max(bisect_right(self._unit_starts, start) - 1, 0)
+        return range(first, max(bisect_right(self._unit_starts, end - 1), first + 1))
+
+    def block_index(self, offset: int) -> int:
+        return max(bisect_right(self._block_starts, offset) - 1, 0)
+
+    def locator(self, offset: int) -> Locator:
+        return self.blocks[self.block_index(offset)].locator

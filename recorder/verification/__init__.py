@@ -1,0 +1,1 @@
+"""Checks that an archive or a bundle is as it was sealed, signed and timestamped."""

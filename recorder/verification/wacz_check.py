@@ -1,0 +1,164 @@
+"""Checks a WACZ: its manifest, its signature, the ZIP around them and the WARC files inside."""
+
+import hashlib
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from recorder.model.errors import LimitError
+from recorder.store.commits import record_at
+from recorder.store.keys import encode_public, fingerprint, signed_by
+from recorder.verification.digests import hasher, matches
+from recorder.verification.ledger import Ledger
+from recorder.verification.observations import Stamp, Summary
+from recorder.verification.package import ZIP_ERRORS, open_package, open_warc, warc_names
+from recorder.verification.warc_check import WarcCheck, digest_of
+
+MANIFEST, MANIFEST_DIGEST = "datapackage.json", "datapackage-digest.json"
+COMMENT_START = b"evidence-recorder zip signature "
+COMMENT_LENGTH = len(COMMENT_START) + 128
+_LONGEST_MANIFEST = 8_000_000
+
+
+def check_wacz(path: Path, ledger: Ledger) -> Summary | None:
+    try:
+        with open_package(path) as package:
+            return _Package(path, package, ledger).check()
+    except ZIP_ERRORS as error:
+        ledger.fault(path.name, f"it is not a sound ZIP file: {error}")
+        return None
+
+
+class _Package:
+    def __init__(self, path: Path, package: zipfile.ZipFile, ledger: Ledger) -> None:
+        self._path, self._package, self._ledger = path, package, ledger
+
+    def check(self) -> Summary | None:
+        ledger, summaries = self._ledger, list[Summary]()
+        raw, manifest = self._json(MANIFEST)
+        if not raw:
+            ledger.fault(MANIFEST, "it is missing")
+        self._check_resources(manifest.get("resources"))
+        for name in warc_names(self._package):
+            with open_warc(self._package, name, self._path) as file:
+                summaries += filter(None, [ledger.add(WarcCheck(name, file).run())])
+        if not summaries:
+            ledger.fault(self._path.name, "it holds no WARC file")
+        is_ours = "recorder_format" in manifest or any(summary.is_ours for summary in summaries)
+        key = self._check_signature(raw, manifest, is_ours)
+        if key:
+            # The signature covers the files inside, whether or not they have seals of their own.
+            ledger.signers[fingerprint(key)] += 1
+            ledger.unsigned_files = 0
+        if is_ours and key:
+            self._check_container(key)
+        ledger.resolve(self._read, is_whole=is_ours)
+        return summaries[-1] if summaries else None
+
+    def _read(self, name: str, offset: int) -> bytes:
+        with open_warc(self._package, name, self._path) as file:
+            return record_at(file, name, offset).payload
+
+    def _json(self, name: str) -> tuple[bytes, dict[str, Any]]:
+        if name not in self._package.namelist():
+            return b"", {}
+        if self._package.getinfo(name).file_size > _LONGEST_MANIFEST:
+            raise LimitError(f"{name} is longer than {_LONGEST_MANIFEST:,} bytes")
+        raw = self._package.read(name)
+        try:
+            if isinstance(parsed := json.loads(raw), dict):
+                return raw, parsed
+        except (ValueError, RecursionError):
+            pass
+        self._ledger.fault(name, "it is not a JSON object")
+        return raw, {}
+
+    def _check_resources(self, resources: object) -> None:
+        names = [name for name in self._package.namelist() if not name.endswith("/")]
+        present, ledger = set(names), self._ledger
+        if len(present) != len(names):
+            ledger.fault(self._path.name, "two files in it have the same name")
+        listed = (
+            {str(r.get("path")): r for r in resources if isinstance(r, dict)}
+            if isinstance(resources, list)
+            else {}
+        )
+        for name in sorted(present - {*listed, MANIFEST, MANIFEST_DIGEST}):
+            ledger.fault(name, f"this file was added: {MANIFEST} does not list it")
+        for name, resource in listed.items():
+            stated = str(resource.get("hash"))
+            if name not in present:
+                ledger.fault(name, "this file is listed but missing")
+            elif (digest := hasher(stated)) is None:
+                ledger.cannot_check(name, "it is listed without a hash that can be checked")
+            elif not self._has_digest(name, stated, digest):
+                ledger.fault(name, f"it does not match its hash in {MANIFEST}")
+
+    def _has_digest(self, name: str, stated: str, digest: Any) -> bool:
+        try:
+            with self._package.open(name) as file:
+                while piece := file.read(1 << 20):
+                    digest.update(piece)
+        except ZIP_ERRORS:
+            return False
+        return matches(stated, digest.digest())
+
+    def _check_signature(self, raw: bytes, manifest: dict[str, Any], is_ours: bool) -> str | None:
+        """Returns the public key that validly signed the manifest."""
+        ledger, (present, digest) = self._ledger, self._json(MANIFEST_DIGEST)
+        stated, signed = f"sha256:{hashlib.sha256(raw).hexdigest()}", digest.get("signedData")
+        if present and digest.get("hash") != stated:
+            ledger.fault(MANIFEST, f"it does not match its hash in {MANIFEST_DIGEST}")
+        if not isinstance(signed, dict):
+            if is_ours or signed:
+                ledger.fault(MANIFEST_DIGEST, "the signature has been removed")
+            else:
+                ledger.cannot_check(self._path.name, "it is not signed, so anyone could have made its hashes")
+            return None
+        key = self._public_key(signed)
+        if signed.get("hash") != stated or not signed_by(key, str(signed.get("signature")), stated.encode()):
+            ledger.fault(MANIFEST_DIGEST, "the signature is not valid for this manifest")
+            return None
+        if signed.get("created") != manifest.get("created"):
+            ledger.fault(MANIFEST_DIGEST, "the signature's date is not the manifest's")
+        if "timeSignature" in signed:
+            ledger.stamps.append(
+                Stamp(
+                    str(signed["timeSignature"]),
+                    signed["signature"],
+                    MANIFEST_DIGEST,
+                    0,
+                    str(signed.get("timestampCert")),
+                )
+            )
+        return key
+
+    def _public_key(self, signed: dict[str, Any]) -> str:
+        if "domainCert" not in signed:
+            return str(signed.get("publicKey"))
+        from cryptography import x509
+
+        self._ledger.cannot_check(
+            MANIFEST_DIGEST, f"whether the signing certificate belongs to {signed.get('domain')}"
+        )
+        try:
+            key: Any = x509.load_pem_x509_certificates(str(signed["domainCert"]).encode())[0].public_key()
+        except ValueError:
+            return ""
+        return encode_public(key)
+
+    def _check_container(self, key: str) -> None:
+        """The ZIP's comment signs every byte before it, headers included."""
+        with self._path.open("rb") as file:
+            digest = digest_of(file, self._path.stat().st_size - COMMENT_LENGTH)
+            comment = file.read()
+        signature = comment.removeprefix(COMMENT_START).decode("latin-1")
+        if not comment.startswith(COMMENT_START) or not signed_by(
+            key, signature, container_statement(digest)
+        ):
+            self._ledger.fault(self._path.name, "the ZIP file is not byte for byte the one that was signed")
+
+
+def container_statement(digest: str) -> bytes:
+    return f"zip sha256:{digest}".encode()

@@ -1,0 +1,111 @@
+"""One request for one of our pages, and the archive that it reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from datasette.utils.asgi import Response
+from jinja2 import Environment
+
+from recorder.archive import Archive
+from recorder.catalogue import Catalogue
+from recorder.files.sizes import size
+from recorder.files.templates import environment
+from recorder.model.errors import InputError
+from recorder.model.text import Box
+from recorder.model.version import VERSION
+from recorder.quoting.tracking import Upkeep
+from recorder.web.tables import page_of, timeline_of
+
+_OWN_ONLY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_MODES = {
+    "http_fetch": "Raw fetch",
+    "rendered_dom": "Rendered page",
+    "screenshot": "Screenshot",
+    "print_pdf": "Print PDF",
+}
+_GOOD = {"complete", "exact", "moved", "fresh", "accepted", "supported", "answer", "intact"}
+_BAD = {"failed", "blocked", "changed", "missing", "rejected", "unsupported", "damaged", "content_changed"}
+_QUIET = {"superseded", "uncited", "identical", "formatting_only", "unchanged", "not_modified", "first"}
+
+
+class Viewer(Archive):
+    """The pages call none of its methods that store anything."""
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self._catalogue
+
+    @property
+    def upkeep(self) -> Upkeep:
+        return self._upkeep
+
+
+def _tone(state: str | None) -> str:
+    return "good" if state in _GOOD else "bad" if state in _BAD else "quiet" if state in _QUIET else "open"
+
+
+def _on_picture(boxes: tuple[Box, ...]) -> list[Box]:
+    return [box for box in boxes if box.page is None]
+
+
+@cache
+def _templates() -> Environment:
+    templates = environment(Path(__file__).with_name("templates"))
+    templates.auto_reload = False
+    templates.filters |= {"tone": _tone, "size": size, "mode": _MODES.get, "on_picture": _on_picture}
+    return templates
+
+
+@dataclass(frozen=True)
+class Visit:
+    archive: Viewer
+    request: Any
+    database: str
+    """The path of Datasette's page for it."""
+    tables: frozenset[str]
+    """Those that the visitor may see."""
+    body: bytes
+
+    @property
+    def base(self) -> str:
+        return f"{self.database}/-"
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.archive.catalogue
+
+    def query(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
+        return self.catalogue.store.index.query(sql, parameters)
+
+    def argument(self, name: str) -> str:
+        if not (value := self.request.args.get(name, "").strip()):
+            raise InputError(f"This page needs the parameter {name}.")
+        return str(value)
+
+    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        links = {
+            "page_of": lambda record_id: page_of(record_id, self.base),
+            "timeline_of": lambda url: timeline_of(url, self.base),
+        }
+        shared = {"base": self.base, "database": self.database, "tables": self.tables, "version": VERSION}
+        html = _templates().get_template(template).render(shared | links | values)
+        return Response.html(
+            html, status, {"Content-Security-Policy": _OWN_ONLY, "Cache-Control": "no-store"}
+        )
+
+
+def file_response(
+    data: bytes, media_type: str, headers: Mapping[str, str] | None = None, status: int = 200
+) -> Response:
+    """Whatever it is, nothing in it runs or loads. What is stored never changes, so a browser may keep it."""
+    safe = {
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+        "Cache-Control": "private, max-age=86400",
+    }
+    return Response(data, status, safe | dict(headers or {}), media_type)
