@@ -13,11 +13,11 @@ from PIL import Image
 
 from recorder import Archive
 from recorder.capture.pool.engine import Engine
-from recorder.capture.request import orders_for
+from recorder.capture.request import requests_for
 from recorder.model.base import MODES, Entry, new_id, now
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft, Record, new_record_id
-from recorder.model.watch import Check, Source, SourceSettings, Watching
+from recorder.model.watch import Check, Source, SourceSettings, WatchState
 from recorder.store.store import Store
 
 CAPTURES_A_PAGE = 10
@@ -25,7 +25,7 @@ CAPTURES_A_PAGE = 10
 
 def real_capture(url: str) -> Draft:
     engine = Engine()
-    [[(_, draft)]] = engine.run(orders_for([url], MODES, None, {}, None))
+    [[(_, draft)]] = engine.run(requests_for([url], MODES, None, {}, None))
     engine.close()
     return draft
 
@@ -94,7 +94,7 @@ def _watched(url: str, capture_ids: list[str]) -> list[Entry]:
             check_id=new_id("chk"),
             result="changed",
             new_capture_id=each,
-            state=Watching(version_id=each),
+            state=WatchState(version_id=each),
             **about,
         )
         for each in capture_ids

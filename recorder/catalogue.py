@@ -15,7 +15,7 @@ from recorder.model.text import Chunk, Layout, Outline, Text
 from recorder.model.urls import normalise, site_host, without_userinfo
 from recorder.store.rows import texts_of
 from recorder.store.store import Store
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 Found = Entry | Evidence | Text | Chunk | Claim
 Kind = TypeVar("Kind", bound=Entry)
@@ -33,7 +33,7 @@ class Catalogue:
         self.store = store
         # Stored things never change, so they can be kept.
         self.entry = lru_cache(256)(store.entry)
-        self._pages: dict[tuple[str, str], Page] = {}
+        self._pages: dict[tuple[str, str], PageText] = {}
         self.layout = lru_cache(4)(self._layout)
 
     def get(self, reference: str) -> Found:
@@ -132,11 +132,11 @@ class Catalogue:
     def passage(self, reference: str) -> Passage:
         return self.one(reference, Passage)
 
-    def page(self, text: Text) -> Page:
+    def page(self, text: Text) -> PageText:
         """Equal texts, such as a plain page's raw and rendered ones, share one."""
         if (page := self._pages.get(text.identity)) is None:
             blocks = Outline.model_validate_json(self.store.payload(text.outline)).blocks
-            page = Page(self.store.payload(text.content).decode(), blocks)
+            page = PageText(self.store.payload(text.content).decode(), blocks)
             self._pages = dict([*self._pages.items()][-_PAGES_KEPT:]) | {text.identity: page}
         return page
 

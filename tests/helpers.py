@@ -12,7 +12,7 @@ from PIL import Image
 from warcio.archiveiterator import ArchiveIterator
 
 from recorder.text.html.markup import extract_html
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 Image.MAX_IMAGE_PIXELS = None
 ROOT = Path(__file__).parent.parent
@@ -37,7 +37,7 @@ def json_lines(result):
 
 def page_of(markup):
     extracted = extract_html(markup)
-    return Page(extracted.text, extracted.blocks)
+    return PageText(extracted.text, extracted.blocks)
 
 
 def text_of(archive, capture, mode="rendered_dom"):

@@ -14,7 +14,7 @@ from recorder.ask.values import in_body
 from recorder.model.dates import PageDate
 from recorder.model.freshness import Question
 from recorder.text.html.markup import extract_html
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 RATE = "The policy rate is 3.75% to 4.00%."
 OLD_RATE = "The policy rate is 3.50% to 3.75%."
@@ -271,7 +271,7 @@ def test_a_bound_an_old_value_or_another_sum_is_not_the_value(body, is_the_value
     text = extract_html(body)
     found = in_body(
         Question(names=["mooring fee"], type="money", policy="live_value"),
-        Page(text.text, text.blocks),
+        PageText(text.text, text.blocks),
         "en",
         date(2027, 1, 2),
     )

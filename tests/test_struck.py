@@ -7,7 +7,7 @@ import pytest
 from helpers import FETCH
 
 from recorder.text.html.markup import extract_html
-from recorder.text.page import Page
+from recorder.text.page import PageText
 from recorder.web.panes import pane
 
 WAYS = ["<del>{}</del>", "<s>{}</s>", '<span style="text-decoration: line-through"><b>{}</b></span>']
@@ -32,8 +32,8 @@ def test_striking_a_sentence_out_is_an_edit(archive, site, way, modes):
     old = archive.capture(site.add(body.format(sentence), "/struck"), modes)
     fee, neighbour = (archive.cite(old.id, words) for words in ("240 euros", "Pay at the quay."))
     new = archive.capture(site.add(body.format(way.format(sentence)), "/struck"), modes)
-    standing = archive.reattach(fee.id, new.id)
-    assert (standing.state, standing.holds) == ("changed", False)
+    anchoring = archive.reattach(fee.id, new.id)
+    assert (anchoring.state, anchoring.holds) == ("changed", False)
     assert archive.reattach(neighbour.id, new.id).holds
     assert [change.new for change in archive.diff(old.id, new.id).changes] == [f"~~{sentence}~~"]
     for passage in (fee, archive.cite(new.id, sentence), archive.cite(new.id, f"welcome. {sentence}")):
@@ -48,7 +48,7 @@ def test_only_the_words_that_stand_support_a_claim(archive, site):
     assert status(archive, "The fee is 240 euros.", passage) == "unsupported"
     assert archive.search("fee euros")[0].snippet == "The fee is ~~240~~ 260 euros."
     shown = pane(
-        Page(*astuple(extract_html("<p>Was <s>240 <b>euros</b></s>, now <s>1</s>2<s>3</s>"))[:2]), []
+        PageText(*astuple(extract_html("<p>Was <s>240 <b>euros</b></s>, now <s>1</s>2<s>3</s>"))[:2]), []
     )
     assert [each.text for each in shown.lines[0].parts[0][1] if each.is_struck] == ["240 euros", "1", "3"]
 

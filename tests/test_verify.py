@@ -182,7 +182,7 @@ def test_missing_added_and_swapped_files(copy):
         "UPDATE blocks SET text = 'The permit is free.' WHERE number = 1",
         "INSERT INTO blocks VALUES (9999, 1, 1, 'Planted.')",
         "UPDATE evidence SET commit_number = 77",
-        "DROP TABLE standings",
+        "DROP TABLE anchorings",
     ],
 )
 def test_index_that_disagrees(copy, change):

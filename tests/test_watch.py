@@ -403,5 +403,5 @@ def test_a_rendered_quote_still_holds_when_a_static_page_is_only_fetched_again(a
     baseline = archive.recrawl()[0].new_capture_id
     passage = archive.cite(url, "opens at nine")
     assert [*archive.get(archive.recrawl(force=True)[0].new_capture_id).evidence] == ["http_fetch"]
-    standing = archive.reattach(passage.passage_id)
-    assert (standing.holds, standing.capture_id) == (True, baseline)
+    anchoring = archive.reattach(passage.passage_id)
+    assert (anchoring.holds, anchoring.capture_id) == (True, baseline)

@@ -227,7 +227,7 @@ def test_every_table_and_view_opens_and_is_described(world):
     assert world.client.get("/index/blocks.json?_search=passport&_shape=array").json()
     assert (
         f'href="{world.url}'
-        not in world.client.get("/index/standings").text + world.client.get("/index/captures").text
+        not in world.client.get("/index/anchorings").text + world.client.get("/index/captures").text
     )
 
 
@@ -402,7 +402,7 @@ def test_an_exported_dataset_stands_alone(page, world, tmp_path):
     for is_from_another_release in (False, True):
         with closing(sqlite3.connect(file)) as database:
             database.executescript(
-                "PRAGMA user_version = 1000; DROP TABLE standings" * is_from_another_release
+                "PRAGMA user_version = 1000; DROP TABLE anchorings" * is_from_another_release
             )
         with browse(file) as client:
             page.goto(

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from itertools import pairwise
 
 from recorder.language.folding import fold_loosely
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 Pair = tuple[int, int]
 
@@ -36,7 +36,7 @@ def _in_order(pairs: list[Pair]) -> list[Pair]:
     return [pairs[position] for position in sorted(forwards & backwards)]
 
 
-def _sections(page: Page) -> list[str]:
+def _sections(page: PageText) -> list[str]:
     folded: dict[tuple[str, ...], str] = {}
     for unit in page.units:
         if unit.section not in folded:
@@ -45,7 +45,7 @@ def _sections(page: Page) -> list[str]:
 
 
 class Alignment:
-    def __init__(self, old: Page, new: Page, loose: bool = False) -> None:
+    def __init__(self, old: PageText, new: PageText, loose: bool = False) -> None:
         """`loose` compares different modes, which may differ in capitals and spacing."""
         self.old, self.new, self.loose = old, new, loose
         self.old_keys, self.new_keys = (page.loose_keys if loose else page.keys for page in (old, new))

@@ -9,17 +9,17 @@ from rapidfuzz.distance import Indel
 
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.locate import Span, character_edges
-from recorder.anchors.matching import fate
+from recorder.anchors.matching import match_unit
 from recorder.language.folding import spaceless, typographic
 from recorder.model.passage import HOLDING, Edit, State
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 _TOKEN = regex.compile(
     r"\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]\p{M}*|\w+(?:[.,'’]\w+)*|\X)"
 )
 
 
-class Verdict(NamedTuple):
+class SpanMatch(NamedTuple):
     state: State
     span: Span | None = None
     old: str | None = None
@@ -27,19 +27,19 @@ class Verdict(NamedTuple):
     candidates: tuple[Span, ...] = ()
 
 
-def attach(alignment: Alignment, span: Span) -> Verdict:
+def attach(alignment: Alignment, span: Span) -> SpanMatch:
     old, new = alignment.old, alignment.new
     quoted = old.units_of(*span)
-    fates = [fate(alignment, index) for index in quoted]
+    fates = [match_unit(alignment, index) for index in quoted]
     states = {each.state for each in fates}
     if states == {"missing"}:
-        return Verdict("missing", old=_words(old, quoted))
+        return SpanMatch("missing", old=_words(old, quoted))
     if "ambiguous" in states and states <= {"ambiguous", *HOLDING}:
         rivals = next(each.units for each in fates if each.state == "ambiguous")
-        return Verdict("ambiguous", candidates=tuple(new.units[index][:2] for index in rivals))
+        return SpanMatch("ambiguous", candidates=tuple(new.units[index][:2] for index in rivals))
     found = [each.units[0] for each in fates if each.state not in ("missing", "ambiguous")]
     if not found:
-        return Verdict("missing", old=_words(old, quoted))
+        return SpanMatch("missing", old=_words(old, quoted))
     if not states <= {*HOLDING} or any(after != before + 1 for before, after in pairwise(found)):
         nearby = range(min(found), max(found) + 1)
         return _changed(alignment, quoted, nearby if len(nearby) <= len(quoted) + 20 else found)
@@ -47,17 +47,17 @@ def attach(alignment: Alignment, span: Span) -> Verdict:
         return _changed(alignment, [*lead_ins[0], *quoted], [*lead_ins[1], *found])
     start = _carry(alignment, quoted[0], found[0], span[0], is_end=False)
     end = _carry(alignment, quoted[-1], found[-1], span[1], is_end=True)
-    return Verdict("moved" if "moved" in states else "exact", (start, end))
+    return SpanMatch("moved" if "moved" in states else "exact", (start, end))
 
 
-def _words(page: Page, units: Sequence[int]) -> str:
+def _words(page: PageText, units: Sequence[int]) -> str:
     return " ".join(page.marked(*page.units[index][:2]) for index in units).replace("\n", " ")
 
 
-def _changed(alignment: Alignment, olds: Sequence[int], news: Sequence[int]) -> Verdict:
+def _changed(alignment: Alignment, olds: Sequence[int], news: Sequence[int]) -> SpanMatch:
     units = alignment.new.units
     span = units[min(news)].start, units[max(news)].end
-    return Verdict("changed", span, _words(alignment.old, olds), _words(alignment.new, news))
+    return SpanMatch("changed", span, _words(alignment.old, olds), _words(alignment.new, news))
 
 
 def _changed_lead_in(alignment: Alignment, old: int, new: int) -> tuple[list[int], list[int]] | None:
@@ -66,7 +66,7 @@ def _changed_lead_in(alignment: Alignment, old: int, new: int) -> tuple[list[int
     if before is None:
         return None
     if after is None:
-        return None if fate(alignment, before).state in HOLDING else ([before], [])
+        return None if match_unit(alignment, before).state in HOLDING else ([before], [])
     return None if alignment.old_keys[before] == alignment.new_keys[after] else ([before], [after])
 
 

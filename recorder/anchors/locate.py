@@ -7,7 +7,7 @@ from rapidfuzz import fuzz, process
 
 from recorder.language.folding import SPELLINGS, Spelling, spaceless
 from recorder.language.normalise import normalise
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 Span = tuple[int, int]
 CONTEXT_LENGTH = 32
@@ -40,7 +40,7 @@ def character_edges(text: str, offset: int) -> Span:
     return offset, offset
 
 
-def _is_edge(page: Page, offset: int) -> bool:
+def _is_edge(page: PageText, offset: int) -> bool:
     block = page.blocks[page.block_index(offset)]
     if offset in (block.start, block.end):  # in "12,5" of a CSV file, the comma is no decimal point
         return True
@@ -54,7 +54,7 @@ def _occurrences(haystack: str, needle: str) -> Iterator[int]:
         found = haystack.find(needle, found + 1)
 
 
-def _spans(page: Page, quote: str, respell: Callable[[str], Spelling]) -> Iterator[Span]:
+def _spans(page: PageText, quote: str, respell: Callable[[str], Spelling]) -> Iterator[Span]:
     spelling, needle = page.spelling(respell), respell(quote).text
     for found in _occurrences(spelling.text, needle):
         start, end = spelling.original_span(found, found + len(needle))
@@ -63,7 +63,7 @@ def _spans(page: Page, quote: str, respell: Callable[[str], Spelling]) -> Iterat
             yield start, end
 
 
-def _spans_across_pages(page: Page, quote: str) -> Iterator[Span]:
+def _spans_across_pages(page: PageText, quote: str) -> Iterator[Span]:
     """A quote that skips the footer and header at a PDF's page break."""
     needle, blocks = spaceless(quote).text, page.blocks
     for turn in range(1, len(blocks)):
@@ -87,7 +87,7 @@ def _spans_across_pages(page: Page, quote: str) -> Iterator[Span]:
                             yield start, end
 
 
-def find(page: Page, quote: str, prefix: str = "", suffix: str = "") -> list[Span]:
+def find(page: PageText, quote: str, prefix: str = "", suffix: str = "") -> list[Span]:
     """Every place, under the strictest spelling that finds any."""
     quote, prefix, suffix = normalise(quote), normalise(prefix), normalise(suffix)
 
@@ -121,7 +121,7 @@ def context(text: str, span: Span) -> tuple[str, str]:
     return text[first:start], text[end : character_edges(text, end + CONTEXT_LENGTH)[1]]
 
 
-def nearest(page: Page, quote: str) -> str | None:
+def nearest(page: PageText, quote: str) -> str | None:
     """The stretch most like the quote, to show beside an error. It is never used as an anchor."""
     needle = normalise(quote)[:300].casefold()
     units = [page.words(unit)[:2000].casefold() for unit in page.units]

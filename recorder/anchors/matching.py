@@ -16,27 +16,27 @@ _NEARBY = 40
 _COMPARED_LENGTH = 2000
 
 
-class Fate(NamedTuple):
+class UnitMatch(NamedTuple):
     state: State
     units: tuple[int, ...] = ()
     """The new unit, or for `ambiguous` the candidates."""
 
 
-def fate(alignment: Alignment, old: int) -> Fate:
+def match_unit(alignment: Alignment, old: int) -> UnitMatch:
     if (new := alignment.forward.get(old)) is not None:
         if (rival := _rival(alignment, old, new)) is not None:
-            return Fate("changed", (rival,))
-        return Fate("exact" if old in alignment.in_place else "moved", (new,))
+            return UnitMatch("changed", (rival,))
+        return UnitMatch("exact" if old in alignment.in_place else "moved", (new,))
     key = alignment.old_keys[old]
     copies = alignment.places.get(key, [])
     if old in alignment.tied:
-        return Fate("ambiguous", tuple(copies[:_NEARBY]))
+        return UnitMatch("ambiguous", tuple(copies[:_NEARBY]))
     if (edited := _edit_in_place(alignment, old)) is not None:
-        return Fate("changed", (edited,))
+        return UnitMatch("changed", (edited,))
     if unclaimed := [copy for copy in copies if copy not in alignment.backward]:
-        return Fate("ambiguous", tuple(unclaimed[:_NEARBY]))
+        return UnitMatch("ambiguous", tuple(unclaimed[:_NEARBY]))
     edited = _most_alike(alignment, old, alignment.loose_ends, _ALIKE_ELSEWHERE)
-    return Fate("missing") if edited is None else Fate("changed", (edited,))
+    return UnitMatch("missing") if edited is None else UnitMatch("changed", (edited,))
 
 
 def _likeness(alignment: Alignment, old: int, new: int) -> float:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from recorder.archive.base import several
-from recorder.archive.watching import Watching
+from recorder.archive.watching import WatchingMethods
 
 if TYPE_CHECKING:
     from recorder.model.answers import Answer, Superseded, Trace
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from recorder.model.moments import Moment
 
 
-class Answering(Watching):
+class AnsweringMethods(WatchingMethods):
     def ask(
         self,
         names: Sequence[str] | str,
@@ -64,7 +64,7 @@ class Answering(Watching):
     def _recent(self, urls: Sequence[str], max_age: timedelta, is_public_only: bool = False) -> list[Capture]:
         """For each URL a capture no older than that, made now if there is none."""
         from recorder.capture.http.guard import Zone
-        from recorder.capture.request import orders_for
+        from recorder.capture.request import requests_for
         from recorder.model.base import MODES, now
         from recorder.model.evidence import Capture
         from recorder.model.urls import normalise
@@ -78,9 +78,9 @@ class Answering(Watching):
             modes = MODES if not source or source.settings.render else MODES[:1]
             found[url] = recent(self._catalogue, url, now() - max_age, modes)
             if found[url] is None:
-                (order,) = orders_for([url], modes, source.settings.profile if source else None, {}, None)
+                (order,) = requests_for([url], modes, source.settings.profile if source else None, {}, None)
                 orders.append(replace(order, reach=Zone.PUBLIC) if is_public_only else order)
-        for position, capture in self._carry_out(orders):
+        for position, capture in self._run_captures(orders):
             found[orders[position].url] = capture
         return [capture for capture in found.values() if capture]
 
@@ -89,7 +89,7 @@ class Answering(Watching):
         from recorder.claims.checking import Checker, submitted
         from recorder.model.base import now
 
-        checked, entries = Checker(self._upkeep, now()).check(submitted(answer))
+        checked, entries = Checker(self._tracker, now()).check(submitted(answer))
         self._record(entries)
         return checked
 
@@ -117,4 +117,4 @@ class Answering(Watching):
         from recorder.provenance.trace import superseded
 
         self._catalogue.store.require_archive()
-        return [*superseded(self._upkeep, now())]
+        return [*superseded(self._tracker, now())]

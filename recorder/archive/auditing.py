@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorder.archive.base import Base, selection_of, several
+from recorder.archive.base import ArchiveBase, selection_of, several
 from recorder.model.errors import InputError, NotFoundError
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from recorder.model.moments import Moment
 
 
-class Auditing(Base):
+class AuditingMethods(ArchiveBase):
     def verify(self, **requirements: Any) -> Verification:
         """Takes the options of `recorder.verify`."""
         from recorder.verification.verify import verify

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
     from recorder.capture.pool.engine import Engine
-    from recorder.capture.request import Order
+    from recorder.capture.request import CaptureRequest
     from recorder.catalogue import Catalogue
     from recorder.model.audit import Selection
     from recorder.model.base import Entry
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from recorder.quoting.anchoring import Attacher
 
 
-class Base:
+class ArchiveBase:
     def __init__(self, path: str | Path | None = None, cluster: str | None = None) -> None:
         """With `cluster`, a Dask scheduler's address, pages are captured on its workers."""
         self.cluster = cluster
@@ -61,7 +61,7 @@ class Base:
 
         self._catalogue.store.commit([Draft(entry) for entry in entries])
 
-    def _carry_out(self, orders: Sequence[Order]) -> Iterator[tuple[int, Capture]]:
+    def _run_captures(self, orders: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
         """Yields each capture once it is on disk, with its order's position."""
         if orders:
             self._catalogue.store.check_writable()

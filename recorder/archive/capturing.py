@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorder.archive.base import Base, several
+from recorder.archive.base import ArchiveBase, several
 from recorder.model.errors import InputError, QuoteError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from recorder.model.profile import Profile
 
 
-class Capturing(Base):
+class CapturingMethods(ArchiveBase):
     def capture(
         self,
         url: str,
@@ -85,9 +85,9 @@ class Capturing(Base):
         """Yields each capture once it is on disk, with its URL's position, and keeps none."""
         chosen = _modes(modes)
         self._engine.warm_up(wants_browser=chosen != ("http_fetch",))
-        from recorder.capture.request import orders_for
+        from recorder.capture.request import requests_for
 
-        yield from self._carry_out(orders_for(several(urls), chosen, profile, settings, case))
+        yield from self._run_captures(requests_for(several(urls), chosen, profile, settings, case))
 
     def capture_batch(
         self,
@@ -119,7 +119,7 @@ class Capturing(Base):
         """
         chosen = _modes(modes)
         self._engine.warm_up(wants_browser=chosen != ("http_fetch",))
-        from recorder.capture.request import Order, checked_profile
+        from recorder.capture.request import CaptureRequest, checked_profile
         from recorder.crawl.batch import BatchRun
         from recorder.crawl.crawler import Listeners
         from recorder.model.batch import Crawl
@@ -127,7 +127,7 @@ class Capturing(Base):
 
         rules = {"depth": depth, "scope": scope, "exclude": several(exclude), "max_pages": max_pages}
         crawl = validated(Crawl, rules | {"ignore_robots": ignore_robots, "delay": delay}, "An option")
-        like = Order("", "", checked_profile(profile, settings), chosen, case)
+        like = CaptureRequest("", "", checked_profile(profile, settings), chosen, case)
         if output:
             self._catalogue.store.folder.require_usable_output(Path(output))
         wanted, quote_errors = several(quotes), list[str]()

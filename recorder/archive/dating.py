@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from recorder.archive.base import Base
+from recorder.archive.base import ArchiveBase
 
 if TYPE_CHECKING:
     from recorder.model.dates import Dates
 
 
-class Dating(Base):
+class DatingMethods(ArchiveBase):
     def dates(self, capture_id: str) -> Dates:
         """When the page was published, updated and retrieved. A visible date is pinned as a passage, once."""
         from recorder.dating.captures import pinned

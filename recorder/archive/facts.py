@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from recorder.archive.base import several
-from recorder.archive.watching import Watching
+from recorder.archive.watching import WatchingMethods
 
 if TYPE_CHECKING:
     from recorder.model.facts import FactVersion, Family, ServedFact
     from recorder.model.moments import Moment
 
 
-class Facts(Watching):
+class FactMethods(WatchingMethods):
     def define_fact(self, field: str, type: str, **settings: Any) -> Family:
         """Registers a fact family, or replaces the one for that field."""
         return self._register([], [("The fact", {"field": field, "type": type} | settings)])[1][0]
@@ -38,7 +38,7 @@ class Facts(Watching):
         from recorder.watch.registry import source_of
 
         asked = plain_conditions(conditions)
-        served = serve(self._upkeep, field, asked, up_to(at))
+        served = serve(self._tracker, field, asked, up_to(at))
         if not refresh or at or served.status == "fresh":
             return served
         sources = (source_of(self._catalogue, url, now()) for url in served.official_links)
@@ -51,7 +51,7 @@ class Facts(Watching):
         ]
         if names:
             self.recrawl(names, force=True)
-        return serve(self._upkeep, field, asked, now())
+        return serve(self._tracker, field, asked, now())
 
     def fact_versions(self, field: str | None = None, pending: bool = False) -> list[FactVersion]:
         """Oldest first. With `pending`, the review queue."""
@@ -114,7 +114,7 @@ class Facts(Watching):
 
         family = family_of(self._catalogue, field, now())
         fact = propose(
-            self._upkeep, family, value, cited, plain_conditions(conditions), now(), extraction_version=how
+            self._tracker, family, value, cited, plain_conditions(conditions), now(), extraction_version=how
         )
         return reviewed(self._catalogue, fact)
 
@@ -128,5 +128,5 @@ class Facts(Watching):
         from recorder.model.facts import Fact
 
         fact = self._catalogue.one(fact_id, Fact)
-        self._record([review(self._upkeep, fact, accept, reason, reviewer, now())])
+        self._record([review(self._tracker, fact, accept, reason, reviewer, now())])
         return reviewed(self._catalogue, fact)

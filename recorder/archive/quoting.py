@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorder.archive.base import Base
+from recorder.archive.base import ArchiveBase
 
 if TYPE_CHECKING:
     from recorder.model.evidence import Extraction
     from recorder.model.passage import History, ImportedAnnotation, Passage, Reattachment
 
 
-class Quoting(Base):
+class QuotingMethods(ArchiveBase):
     def cite(
         self,
         capture_id: str,

@@ -6,7 +6,7 @@ import builtins
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recorder.archive.base import Base, selection_of
+from recorder.archive.base import ArchiveBase, selection_of
 
 if TYPE_CHECKING:
     from recorder.catalogue import Found
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from recorder.model.text import Chunk, Hit, TextView
 
 
-class Reading(Base):
+class ReadingMethods(ArchiveBase):
     def get(self, id: str) -> Found:
         """Any record, by its ID, a unique prefix of one, or a URL, which means its latest capture."""
         return self._catalogue.get(id)

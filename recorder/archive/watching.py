@@ -7,21 +7,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorder.archive.base import Base, several
+from recorder.archive.base import ArchiveBase, several
 
 if TYPE_CHECKING:
     from recorder.model.facts import Family
     from recorder.model.moments import Moment
     from recorder.model.watch import AsOf, CheckReport, Diff, Source, SourceSettings
-    from recorder.quoting.tracking import Upkeep
+    from recorder.quoting.tracking import QuoteTracker
 
 
-class Watching(Base):
+class WatchingMethods(ArchiveBase):
     @cached_property
-    def _upkeep(self) -> Upkeep:
-        from recorder.quoting.tracking import Upkeep
+    def _tracker(self) -> QuoteTracker:
+        from recorder.quoting.tracking import QuoteTracker
 
-        return Upkeep(self._attacher)
+        return QuoteTracker(self._attacher)
 
     def add_source(self, name: str, urls: Iterable[str] | str, **settings: Any) -> Source:
         """Registers a source, or replaces the one of that name."""
@@ -54,7 +54,7 @@ class Watching(Base):
         # New rules need not wait for a page to be due.
         read = {rule.source.casefold() for family in new for rule in family.settings.rules}
         extract(
-            self._upkeep, {url for each in known if each.name.casefold() in read for url in each.urls}, now()
+            self._tracker, {url for each in known if each.name.casefold() in read for url in each.urls}, now()
         )
         return registered, defined
 
@@ -88,7 +88,7 @@ class Watching(Base):
         if feed:
             alerts.write_feed(self._catalogue, Path(feed))
         checked = (report.url for report in reports if report.result != "could_not_check")
-        facts = extract(self._upkeep, checked, base.now())
+        facts = extract(self._tracker, checked, base.now())
         return [
             each.model_copy(update={"facts": (*facts[each.url],)}) if each.url in facts else each
             for each in reports

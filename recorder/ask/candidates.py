@@ -8,7 +8,7 @@ from recorder.ask.trust import Trust, site_of
 from recorder.ask.values import event_date, in_body, in_metadata
 from recorder.catalogue import Catalogue
 from recorder.dating.captures import page_dates
-from recorder.facts.found_values import Finding
+from recorder.facts.found_values import FoundValue
 from recorder.history.usable import why_unusable
 from recorder.language.values import distinct
 from recorder.model.dates import Dates, PageDate
@@ -80,7 +80,7 @@ def candidate(
     )
 
 
-def _event(finding: Finding) -> PageDate | None:
+def _event(finding: FoundValue) -> PageDate | None:
     if (written := event_date(finding)) is None:
         return None
     value, precision = (written.until, "day") if written.until else (written.readings[0], written.precision)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from recorder.facts.found_values import Finding, findings
+from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.patterns import matches
 from recorder.facts.statements import Statement, statements
 from recorder.language.dates import WrittenDate, dates_in
@@ -13,7 +13,7 @@ from recorder.model.facts import Value
 from recorder.model.freshness import Question
 from recorder.text.documents.plain import extract_plain
 from recorder.text.html.markup import parse
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 _DESCRIPTIONS = 'meta[name="description" i], meta[property$=":description" i], meta[name$=":description" i]'
 _NOT_NOW = re.compile(
@@ -37,7 +37,7 @@ _OTHER_SUMS = frozenset(
 _BARE = 12
 
 
-def in_body(question: Question, page: Page, language: str | None, today: date) -> list[Finding]:
+def in_body(question: Question, page: PageText, language: str | None, today: date) -> list[FoundValue]:
     """Statements that name the value, and give it as it is now. A table of dated rows gives its latest."""
     wanted = [{*content_words(name)} for name in question.names]
     found = [
@@ -79,17 +79,17 @@ def _is_about_something_else(question: Question, statement: Statement, today: da
     )
 
 
-def _current(question: Question, page: Page, statement: Statement, today: date) -> Iterator[Finding]:
+def _current(question: Question, page: PageText, statement: Statement, today: date) -> Iterator[FoundValue]:
     if _is_about_something_else(question, statement, today):
         return
     whole = [(statement.start, statement.end)]
     for span in matches(question.pattern, statement.words, statement.start) if question.pattern else whole:
-        for each in findings(page, statement.language, question, *span):
+        for each in found_values(page, statement.language, question, *span):
             if not each.is_bound and each.is_in_force(today):
                 yield each
 
 
-def event_date(finding: Finding) -> WrittenDate | None:
+def event_date(finding: FoundValue) -> WrittenDate | None:
     """The one date that the value's own sentence or row gives."""
     if finding.value.type == "date" or finding.effective_until:
         return None
@@ -105,7 +105,7 @@ def in_metadata(question: Question, html: str, language: str | None, today: date
     ):
         if wanted & {*content_words(description)}:
             extracted = extract_plain(description)
-            page = Page(extracted.text, extracted.blocks)
+            page = PageText(extracted.text, extracted.blocks)
             found = (
                 each for one in statements(page, language) for each in _current(question, page, one, today)
             )

@@ -12,7 +12,7 @@ from recorder.capture.http.responses import PASSING_STATUSES, declares_challenge
 from recorder.capture.job import Job, clock
 from recorder.capture.pool.hosts import Host
 from recorder.capture.pool.workers import Captured
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.redaction import POLICY_VERSION
 from recorder.model.errors import RecorderError
 from recorder.model.evidence import Action, Capture, Evidence, EvidenceMode, Outcome
@@ -39,7 +39,7 @@ _SCRIPT = re.compile(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^"'\s<>]+)""", re.I)
 
 
 class PageCapture:
-    def __init__(self, order: Order, job: Job, host: Host, tabs: "Tabs | None") -> None:
+    def __init__(self, order: CaptureRequest, job: Job, host: Host, tabs: "Tabs | None") -> None:
         self._order, self._job, self._host, self._tabs = order, job, host, tabs
         self._fetched: Fetched | None = None
         self._served: Served | None = None

@@ -14,7 +14,7 @@ from recorder.model.urls import normalise
 
 
 @dataclass(frozen=True)
-class Order:
+class CaptureRequest:
     typed_url: str
     url: str
     profile: Profile
@@ -43,12 +43,12 @@ def checked_profile(profile: Profile | str | Path | None, settings: Mapping[str,
     return loaded
 
 
-def orders_for(
+def requests_for(
     urls: Iterable[str],
     modes: tuple[Mode, ...],
     profile: Profile | str | Path | None,
     settings: Mapping[str, Any],
     case: str | None,
-) -> list[Order]:
+) -> list[CaptureRequest]:
     loaded = checked_profile(profile, settings)
-    return [Order(typed, normalise(typed), loaded, modes, case) for typed in urls]
+    return [CaptureRequest(typed, normalise(typed), loaded, modes, case) for typed in urls]

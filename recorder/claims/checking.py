@@ -24,7 +24,7 @@ from recorder.model.facts import Fact, ServedFact
 from recorder.model.passage import Passage
 from recorder.model.validation import validated
 from recorder.quoting.pinning import Pins, why_not_the_page
-from recorder.quoting.tracking import Upkeep, is_hidden
+from recorder.quoting.tracking import QuoteTracker, is_hidden
 from recorder.text.markdown import without_fence
 from recorder.watch.registry import source_of
 
@@ -59,9 +59,9 @@ def submitted(answer: Mapping[str, Any] | str | Path | BinaryIO) -> SubmittedAns
 
 
 class Checker:
-    def __init__(self, upkeep: Upkeep, now: datetime) -> None:
-        self._upkeep, self._catalogue, self._now = upkeep, upkeep.catalogue, now
-        self._pins = Pins(upkeep.attacher)
+    def __init__(self, tracker: QuoteTracker, now: datetime) -> None:
+        self._tracker, self._catalogue, self._now = tracker, tracker.catalogue, now
+        self._pins = Pins(tracker.attacher)
         self._passages: dict[str, _Cited] = {}
         self._served = cache(self._serve)
 
@@ -143,7 +143,7 @@ class Checker:
         return verdict
 
     def _serve(self, field: str, conditions: tuple[tuple[str, str], ...]) -> ServedFact:
-        return serve(self._upkeep, field, dict(conditions), self._now)
+        return serve(self._tracker, field, dict(conditions), self._now)
 
     def _is_fresh(self, fact: Fact) -> bool:
         if fact.value is None or fact.review_state == "rejected":
@@ -160,7 +160,7 @@ class Checker:
         catalogue = self._catalogue
         capture, present = (
             catalogue.one(passage.capture_id, Capture),
-            self._upkeep.present(passage, self._now),
+            self._tracker.present(passage, self._now),
         )
         fault = why_not_the_page(capture, passage) or (
             present.loss and f"{passage.id} no longer holds. {present.loss}"

@@ -106,7 +106,7 @@ def import_file(file: str, case: str | None, capture: str | None, as_json: bool)
             if as_json:
                 print_json(each)
             elif each.passage:
-                describe.standing(each.passage)
+                describe.anchoring(each.passage)
             else:
                 say(f"annotation {each.annotation}: {each.error}", "missing")
         finish(all(each.passage for each in results))

@@ -180,7 +180,7 @@ def _report(result: Capture, as_json: bool, brief: bool) -> None:
     else:
         describe.capture(result, brief)
         for passage in getattr(result, "passages", ()):
-            describe.standing(passage)
+            describe.anchoring(passage)
     for error in getattr(result, "quote_errors", ()):
         warn(error)
 

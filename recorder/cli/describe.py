@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from recorder.model.audit import Finding, Verification
     from recorder.model.evidence import Capture, Evidence
     from recorder.model.facts import FactComparison, FactVersion
-    from recorder.model.passage import Attachment, Edit, Standing
+    from recorder.model.passage import Anchoring, Attachment, Edit
     from recorder.model.watch import CheckReport, Diff
 
 _INDENT = " " * 10
@@ -95,7 +95,7 @@ def diff(result: Diff) -> None:
 
 def check(report: CheckReport) -> None:
     for quote in report.broken_quotes:
-        standing(quote)
+        anchoring(quote)
     label = {"not_modified": "unchanged", "could_not_check": "unchecked"}.get(report.result, report.result)
     say(f"{report.source}  {report.url}{f'  ({report.reason})' if report.reason else ''}", label)
     if report.validators_lied:
@@ -122,7 +122,7 @@ def details(*lines: object) -> None:
         say(f"{_INDENT}{line}")
 
 
-def standing(result: Standing) -> None:
+def anchoring(result: Anchoring) -> None:
     words = " ".join(result.exact.split())
     say(
         f'{result.passage_id}  "{words if len(words) < 200 else words[:200] + "…"}"',

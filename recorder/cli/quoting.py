@@ -37,7 +37,7 @@ def cite(
     if as_json:
         print_json(passage)
         return
-    describe.standing(passage)
+    describe.anchoring(passage)
     if any(attachment.boxes for attachment in passage.attachments.values()):
         say(f"\nNext: {suggest('show', passage.passage_id[:12], '--output', 'proof.png')}")
 
@@ -57,7 +57,7 @@ def reattach(passage: str, capture: str | None, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        describe.standing(result)
+        describe.anchoring(result)
         say(f"{'':<10}Checked against {result.capture_id}.")
     finish(result.holds)
 

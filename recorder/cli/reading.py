@@ -67,7 +67,7 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
       recorder show psg_3f9a --output proof.png
     """
     from recorder.model.evidence import Capture
-    from recorder.model.passage import Standing
+    from recorder.model.passage import Anchoring
 
     archive = open_archive()
     if then := at and archive.as_of(id, at):
@@ -94,8 +94,8 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
             f"{'':<10}Captured {describe.when(found.started_at)} by "
             f"{found.actor}{f', case {found.case}' if found.case else ''}"
         )
-    elif isinstance(found, Standing):
-        describe.standing(found)
+    elif isinstance(found, Anchoring):
+        describe.anchoring(found)
     else:
         say(found.model_dump_json(indent=2))
 

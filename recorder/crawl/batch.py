@@ -7,15 +7,15 @@ from itertools import chain
 from pathlib import Path
 
 from recorder.capture.pool.engine import Engine
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.redaction import Redactor
 from recorder.catalogue import Catalogue
-from recorder.crawl.checkpoints import Trail, trails_of, with_trail
+from recorder.crawl.checkpoints import Checkpoint, checkpoints_of, with_checkpoint
 from recorder.crawl.crawler import Crawler, Listeners
 from recorder.crawl.frontier import Frontier
 from recorder.crawl.logins import Logins
 from recorder.crawl.resuming import batch_to_resume, request_digest, sole_runner
-from recorder.crawl.sources import Fetcher, read_local
+from recorder.crawl.sources import SitemapFetcher, read_local
 from recorder.model.base import new_id, now
 from recorder.model.batch import Batch, BatchEnd, BatchSummary, Crawl
 from recorder.model.errors import InputError
@@ -25,7 +25,7 @@ from recorder.model.urls import normalise
 
 class BatchRun:
     def __init__(
-        self, catalogue: Catalogue, engine: Engine, like: Order, crawl: Crawl, listeners: Listeners
+        self, catalogue: Catalogue, engine: Engine, like: CaptureRequest, crawl: Crawl, listeners: Listeners
     ) -> None:
         """Each page is ordered `like` that one, but for its URL."""
         self._catalogue, self._store, self._engine = catalogue, catalogue.store, engine
@@ -47,9 +47,9 @@ class BatchRun:
             start = self._fetch(sitemaps, logins, frontier)
             shown = tuple(map(Redactor().url, sitemaps))
             batch = Batch(batch_id=new_id("bat"), request_sha256=digest, crawl=self._crawl, sitemaps=shown)
-            self._store.commit([with_trail(Draft(batch), start)])
+            self._store.commit([with_checkpoint(Draft(batch), start)])
         with sole_runner(self._store, batch):
-            trails = trails_of(self._store, batch)
+            trails = checkpoints_of(self._store, batch)
             _, start = next(trails)
             frontier.apply(None, start)
             self._object(start.problems)
@@ -98,14 +98,14 @@ class BatchRun:
         cause = self._problems[0] if self._problems else "Name one, or a list with --from FILE."
         return InputError(f"There is no URL to capture. {cause}")
 
-    def _fetch(self, sitemaps: list[str], logins: Logins, frontier: Frontier) -> Trail:
+    def _fetch(self, sitemaps: list[str], logins: Logins, frontier: Frontier) -> Checkpoint:
         """What the sitemaps name is stored, so that a resumed batch is the same batch if they change."""
-        fetched = Fetcher(self._engine, self._like, logins).run(sitemaps)
+        fetched = SitemapFetcher(self._engine, self._like, logins).run(sitemaps)
         if not fetched.pages and not frontier.waiting:
             self._object(fetched.problems)
             raise self._nothing_to_capture()
         found = {url: fetched.pages[url].name.lower() for url in frontier.new_among(fetched.pages)}
-        return Trail(None, found, fetched.problems)
+        return Checkpoint(None, found, fetched.problems)
 
 
 def _end_of(batch: Batch, summary: BatchSummary) -> BatchEnd:

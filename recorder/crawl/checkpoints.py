@@ -26,7 +26,7 @@ WHERE uri GLOB '{_URI}*' AND commit_number IN (
 
 
 @dataclass(frozen=True)
-class Trail:
+class Checkpoint:
     page: int | str | None = None
     """A named page's position, which tells no password; a found page's URL; None for the batch itself."""
     found: dict[str, str] = field(default_factory=dict)
@@ -34,13 +34,13 @@ class Trail:
     problems: list[str] = field(default_factory=list)
 
 
-def with_trail(draft: Draft, trail: Trail) -> Draft:
+def with_checkpoint(draft: Draft, trail: Checkpoint) -> Draft:
     entry, payload = draft.entry, json.dumps(vars(trail)).encode()
     record = Record("resource", _URI + entry.id, entry.created_at, "application/json", payload)
     return replace(draft, records=(*draft.records, record))
 
 
-def trails_of(store: Store, batch: Batch) -> Iterator[tuple[Capture | None, Trail]]:
+def checkpoints_of(store: Store, batch: Batch) -> Iterator[tuple[Capture | None, Checkpoint]]:
     """In the order they were made: the batch's own, then each capture's."""
     rows = store.index.query(_TRAILS, {"id": batch.id})
     captures = store.index.value("SELECT count(*) FROM captures WHERE batch_id = ?", batch.id)
@@ -49,4 +49,4 @@ def trails_of(store: Store, batch: Batch) -> Iterator[tuple[Capture | None, Trai
     for row in rows:
         content = Content(record_id="", uri=_URI + row["id"], sha256=row["sha256"], size=0)
         entry = store.entry(row["id"])
-        yield entry if isinstance(entry, Capture) else None, Trail(**json.loads(store.payload(content)))
+        yield entry if isinstance(entry, Capture) else None, Checkpoint(**json.loads(store.payload(content)))

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from recorder.capture.pool.engine import Engine
 from recorder.capture.pool.workers import Captured
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.redaction import Redactor
-from recorder.crawl.checkpoints import Trail, with_trail
-from recorder.crawl.frontier import Frontier, Page
+from recorder.crawl.checkpoints import Checkpoint, with_checkpoint
+from recorder.crawl.frontier import Frontier, QueuedPage
 from recorder.crawl.links import links_of
 from recorder.crawl.logins import Logins, signs_out
 from recorder.crawl.scope import Scope
@@ -38,7 +38,13 @@ class Listeners:
 
 class Crawler:
     def __init__(
-        self, store: Store, engine: Engine, like: Order, crawl: Crawl, logins: Logins, frontier: Frontier
+        self,
+        store: Store,
+        engine: Engine,
+        like: CaptureRequest,
+        crawl: Crawl,
+        logins: Logins,
+        frontier: Frontier,
     ) -> None:
         """The frontier holds the listed pages, and no link yet. Each page is ordered `like` that one."""
         self._store, self._engine, self._like, self._crawl = store, engine, like, crawl
@@ -54,7 +60,7 @@ class Crawler:
 
         return Robots(self._engine)
 
-    def note(self, capture: Capture, trail: Trail, is_earlier: bool = False) -> None:
+    def note(self, capture: Capture, trail: Checkpoint, is_earlier: bool = False) -> None:
         """Takes in a capture of this run or an earlier one."""
         self._frontier.apply(capture, trail, is_earlier)
         self.skipped += (Skipped(url=capture.url, reason=reason, is_gap=True) for reason in trail.problems)
@@ -75,12 +81,12 @@ class Crawler:
         done = len(self._frontier.done)
         listeners.progress(done, min(done + len(self._frontier.waiting), self._limit))
 
-    def _skip(self, page: Page, reason: str | None, is_gap: bool = True) -> None:
+    def _skip(self, page: QueuedPage, reason: str | None, is_gap: bool = True) -> None:
         del self._frontier.waiting[page.key]
         if reason:
             self.skipped.append(Skipped(url=Redactor().url(page.url), reason=reason, is_gap=is_gap))
 
-    def _plan(self, level: list[Page]) -> list[tuple[Page, Order]]:
+    def _plan(self, level: list[QueuedPage]) -> list[tuple[QueuedPage, CaptureRequest]]:
         room = self._limit - len(self._frontier.done)
         planned = [(page, order) for page in level if (order := self._order(page))]
         if room > 0 and not self._crawl.ignore_robots and any(page.reach is not None for page in level):
@@ -89,7 +95,7 @@ class Crawler:
             self._skip(page, f"the limit of {self._limit:,} pages was reached")
         return planned[:room]
 
-    def _order(self, page: Page) -> Order | None:
+    def _order(self, page: QueuedPage) -> CaptureRequest | None:
         url = page.url if page.reach is None else self._logins.applied(page.url)
         order = replace(self._like, typed_url=page.typed_url, url=url, reach=page.reach)
         if self._scope.excludes(page.url):
@@ -111,7 +117,9 @@ class Crawler:
             self._skip(page, "it would end the login", is_gap=False)
         return None
 
-    def _allowed_by_robots(self, planned: list[tuple[Page, Order]]) -> list[tuple[Page, Order]]:
+    def _allowed_by_robots(
+        self, planned: list[tuple[QueuedPage, CaptureRequest]]
+    ) -> list[tuple[QueuedPage, CaptureRequest]]:
         """A page that the user named is no robot's find, and is always captured."""
         from recorder.crawl.robots import FORBIDDEN
 
@@ -126,7 +134,7 @@ class Crawler:
                 allowed.append((page, self._robots.paced(order)))
         return allowed
 
-    def _with_links(self, page: Page, draft: Captured) -> Draft:
+    def _with_links(self, page: QueuedPage, draft: Captured) -> Draft:
         capture, links, problems = draft.entry, [], []
         if page.depth < self._crawl.depth and capture.final_url and (capture.status or 0) < 400:
             try:
@@ -144,6 +152,6 @@ class Crawler:
             problems.append(
                 "some of its links were dropped, since far more pages were waiting than the limit"
             )
-        trail = Trail(page.key, dict.fromkeys(links[:room], draft.reach.name.lower()), problems)
+        trail = Checkpoint(page.key, dict.fromkeys(links[:room], draft.reach.name.lower()), problems)
         self.note(capture, trail)
-        return with_trail(draft, trail) if self._like.batch_id else draft
+        return with_checkpoint(draft, trail) if self._like.batch_id else draft

@@ -1,15 +1,15 @@
 """Fetches the files that steer a batch, robots.txt and sitemaps, past the same guard as a page."""
 
 from recorder.capture.pool.workers import Captured
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.text.served import decompress
 
 
-def file_order(url: str, like: Order, most_bytes: int) -> Order:
+def file_order(url: str, like: CaptureRequest, most_bytes: int) -> CaptureRequest:
     """With the profile and the reach of `like`."""
     limits = like.profile.limits.model_copy(update={"body_bytes": most_bytes, "decoded_bytes": most_bytes})
     profile = like.profile.model_copy(update={"limits": limits})
-    return Order(url, url, profile, ("http_fetch",), None, reach=like.reach)
+    return CaptureRequest(url, url, profile, ("http_fetch",), None, reach=like.reach)
 
 
 def served_body(draft: Captured, most_bytes: int) -> bytes:

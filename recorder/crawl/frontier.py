@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from recorder.capture.http.guard import Zone
-from recorder.crawl.checkpoints import Trail
+from recorder.crawl.checkpoints import Checkpoint
 from recorder.crawl.links import page_address
 from recorder.model.batch import BatchPage
 from recorder.model.errors import DamageError
@@ -13,7 +13,7 @@ from recorder.model.urls import without_userinfo
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class QueuedPage:
     key: int | str
     typed_url: str
     url: str
@@ -26,7 +26,9 @@ class Page:
 class Frontier:
     def __init__(self, named: Sequence[tuple[str, str]]) -> None:
         """Takes each named page's URL as typed and as normalised."""
-        self.waiting: dict[int | str, Page] = {key: Page(key, *urls) for key, urls in enumerate(named)}
+        self.waiting: dict[int | str, QueuedPage] = {
+            key: QueuedPage(key, *urls) for key, urls in enumerate(named)
+        }
         self.done: list[BatchPage] = []
         self._known = {page_address(without_userinfo(url)) for _, url in named}
         self._landed_on: set[str] = set()
@@ -34,7 +36,7 @@ class Frontier:
     def new_among(self, urls: Iterable[str]) -> list[str]:
         return [url for url in urls if url not in self._known]
 
-    def apply(self, capture: Capture | None, trail: Trail, is_earlier: bool = False) -> None:
+    def apply(self, capture: Capture | None, trail: Checkpoint, is_earlier: bool = False) -> None:
         depth = 0
         if capture:
             if trail.page not in self.waiting or trail.page is None:
@@ -56,16 +58,16 @@ class Frontier:
             if fetch and fetch.http and fetch.http.redirects and capture.outcome == "complete":
                 self._landed_on.add(page_address(fetch.url))
         for url, reach in trail.found.items():
-            self.waiting[url] = Page(
+            self.waiting[url] = QueuedPage(
                 url, url, url, depth, Zone[reach.upper()], capture.id if capture else None
             )
         self._known.update(trail.found)
 
-    def next_level(self) -> list[Page]:
+    def next_level(self) -> list[QueuedPage]:
         """One depth at a time, so that a page's depth and a page limit's cut do not hang on timing."""
         depth = min(page.depth for page in self.waiting.values())
         level = [page for page in self.waiting.values() if page.depth == depth]
         return sorted(level, key=lambda page: page.url) if depth else level
 
-    def was_reached_by_redirect(self, page: Page) -> bool:
+    def was_reached_by_redirect(self, page: QueuedPage) -> bool:
         return page.depth > 0 and page.url in self._landed_on

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.redaction import Redactor
 from recorder.catalogue import Catalogue
 from recorder.model.base import iso, sha256
@@ -17,7 +17,7 @@ from recorder.store.store import Store
 _LATEST = "SELECT batch_id FROM batches WHERE request_sha256 = ? ORDER BY commit_number DESC LIMIT 1"
 
 
-def request_digest(named: Sequence[str], sitemaps: Sequence[str], like: Order, crawl: Crawl) -> str:
+def request_digest(named: Sequence[str], sitemaps: Sequence[str], like: CaptureRequest, crawl: Crawl) -> str:
     """Limits and pace may differ between runs. Secrets stay out, since a digest could be guessed from."""
     hidden = Redactor()
     profile = like.profile.model_dump(

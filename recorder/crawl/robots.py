@@ -9,7 +9,7 @@ from protego import Protego
 from recorder.capture.http.guard import Zone
 from recorder.capture.pool.engine import Engine
 from recorder.capture.pool.workers import Captured
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.crawl.files import file_order, served_body, why_not
 from recorder.model.urls import origin, without_userinfo
 
@@ -30,7 +30,7 @@ def _rules(draft: Captured) -> Protego | str:
     return Protego.parse(text.decode("utf-8-sig", errors="replace"))
 
 
-def _site(order: Order) -> tuple[str, Zone | None]:
+def _site(order: CaptureRequest) -> tuple[str, Zone | None]:
     return origin(order.url), order.reach
 
 
@@ -39,7 +39,7 @@ class Robots:
         self._engine, self._since = engine, monotonic()
         self._rules: dict[tuple[str, Zone | None], Protego | str] = {}
 
-    def read_for(self, orders: Iterable[Order]) -> None:
+    def read_for(self, orders: Iterable[CaptureRequest]) -> None:
         """Reads the file of each origin among the orders, unless its rules are known."""
         if monotonic() - self._since > _KEPT_SECONDS:
             self._rules, self._since = {}, monotonic()
@@ -51,13 +51,13 @@ class Robots:
         for batch in self._engine.run(asks):
             self._rules |= {sites[position]: _rules(draft) for position, draft in batch}
 
-    def objection(self, order: Order) -> str | None:
+    def objection(self, order: CaptureRequest) -> str | None:
         rules = self._rules[_site(order)]
         if isinstance(rules, str):
             return rules
         return None if rules.can_fetch(without_userinfo(order.url), AGENT) else FORBIDDEN
 
-    def paced(self, order: Order) -> Order:
+    def paced(self, order: CaptureRequest) -> CaptureRequest:
         rules = self._rules[_site(order)]
         delay = min((not isinstance(rules, str) and rules.crawl_delay(AGENT)) or 0, MAX_CRAWL_DELAY)
         return replace(order, pause=delay) if delay > order.pause else order

@@ -27,7 +27,7 @@ def read_sitemap(text: str, source: str) -> Listing:
     if re.match(r"\s*+<!doctype html", text, re.I):  # in lower case, it is not even XML
         raise InputError(f"{source} is a web page, not a sitemap or a list of URLs.")
     text = _DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text)
-    reader = _Reader(Listing(source))
+    reader = _SitemapParser(Listing(source))
     try:
         reader.parser.Parse(_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text), True)
     except expat.ExpatError as error:
@@ -36,7 +36,7 @@ def read_sitemap(text: str, source: str) -> Listing:
     return reader.listing
 
 
-class _Reader:
+class _SitemapParser:
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
         self.parser = parser = expat.ParserCreate()

@@ -12,7 +12,7 @@ from pathlib import Path
 from recorder.capture.http.guard import Zone
 from recorder.capture.pool.engine import Engine
 from recorder.capture.pool.workers import Captured
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.redaction import Redactor
 from recorder.crawl.files import file_order, served_body, why_not
 from recorder.crawl.links import has_secret
@@ -84,21 +84,21 @@ def read_local(sources: Iterable[str | Path]) -> Listing:
 
 
 @dataclass
-class Fetched:
+class SitemapPages:
     pages: dict[str, Zone] = field(default_factory=dict)
     """Each with the reach of the sitemap that named it."""
     problems: list[str] = field(default_factory=list)
 
 
-class Fetcher:
+class SitemapFetcher:
     """Reads lists from servers. What a server names gets no more reach than that server has."""
 
-    def __init__(self, engine: Engine, like: Order, logins: Logins) -> None:
+    def __init__(self, engine: Engine, like: CaptureRequest, logins: Logins) -> None:
         self._engine, self._like, self._logins = engine, like, logins
-        self._result, self._bytes = Fetched(), 0
+        self._result, self._bytes = SitemapPages(), 0
         self._known: dict[str, Zone | None] = {}
 
-    def run(self, sitemaps: Iterable[str]) -> Fetched:
+    def run(self, sitemaps: Iterable[str]) -> SitemapPages:
         self._known = dict.fromkeys(map(normalise, sitemaps))
         read = 0
         for _ in range(MAX_NESTING + 1):

@@ -10,7 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from recorder.dating.document import Document
-from recorder.dating.signal import Signal, Source, day_of
+from recorder.dating.signal import Signal, SignalSource, day_of
 from recorder.language.dates import WrittenDate, dates_in
 from recorder.language.normalise import normalise
 from recorder.model.dates import Role
@@ -18,10 +18,10 @@ from recorder.model.dates import Role
 _MOST_ELEMENTS = 200
 _LONGEST_VALUE = 80
 
-_Meaning = tuple[Role, Source]
-_PUBLISHED: _Meaning = ("published", Source.METADATA)
-_UPDATED: _Meaning = ("updated", Source.METADATA)
-_HINTED: _Meaning = ("published", Source.HINT)
+_Meaning = tuple[Role, SignalSource]
+_PUBLISHED: _Meaning = ("published", SignalSource.METADATA)
+_UPDATED: _Meaning = ("updated", SignalSource.METADATA)
+_HINTED: _Meaning = ("published", SignalSource.HINT)
 # Matched against a name's letters, so that a vendor's prefix and punctuation do not matter.
 _NAMES = (
     (re.compile(r"(modified|updated?|revised|lastmod|modification)(time|date|at|on)?$"), _UPDATED),

@@ -7,7 +7,7 @@ from datetime import datetime
 from recorder.dating.document import Document
 from recorder.dating.headline import byline_area, headline_index, opening
 from recorder.dating.metadata import announces_event, metadata_signals, time_elements
-from recorder.dating.signal import Signal, Source, earliest, instant, latest
+from recorder.dating.signal import Signal, SignalSource, earliest, instant, latest
 from recorder.dating.transport import ECHO, ECHOES, header_signals, url_signals
 from recorder.dating.visible import Reader
 from recorder.dating.weigh import Choice, publication, update
@@ -60,8 +60,8 @@ def _signals(page: Observed) -> Iterator[Signal]:
     for signal in Reader(page.text, page.blocks, language, byline, document, marked, title).signals(
         page.retrieved
     ):
-        if document and signal.source == Source.BYLINE and announces_event(document, signal):
-            signal = replace(signal, role="event", source=Source.PROSE, name="main text")
+        if document and signal.source == SignalSource.BYLINE and announces_event(document, signal):
+            signal = replace(signal, role="event", source=SignalSource.PROSE, name="main text")
         is_clock = document and document.prints_own_clock and _is_today(signal, page.retrieved)
         yield replace(signal, doubt=ECHOES) if is_clock else signal
     canonical = document.canonical_url if document else None
@@ -82,7 +82,7 @@ def _doubted(signal: Signal, retrieved: datetime) -> Signal:
         return replace(signal, doubt=ECHOES)
     if all(earliest(reading) > retrieved for reading in signal.readings):
         return replace(signal, doubt=_FUTURE)
-    if signal.source in (Source.BYLINE, Source.HINT) and _is_today(signal, retrieved):
+    if signal.source in (SignalSource.BYLINE, SignalSource.HINT) and _is_today(signal, retrieved):
         return replace(signal, doubt=_TODAY)
     return signal
 
@@ -103,9 +103,9 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
     notes = [*signal.notes, *filter(None, [signal.doubt])]
     if len(signal.readings) > 1:
         notes.append(f"it can be read as {' or '.join(signal.readings)}")
-    if signal.source == Source.RELATIVE:
+    if signal.source == SignalSource.RELATIVE:
         notes.append("it is counted back from the retrieval time")
-    if signal.source in (Source.BYLINE, Source.HINT, Source.URL):
+    if signal.source in (SignalSource.BYLINE, SignalSource.HINT, SignalSource.URL):
         notes.append("the page does not say that this is when it was published")
     start, end = signal.span or (None, None)
     for reading in signal.readings:
@@ -115,7 +115,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
             role=signal.role,
             signal=signal.name,
             precision=signal.precision,
-            approximate=signal.source == Source.RELATIVE,
+            approximate=signal.source == SignalSource.RELATIVE,
             reliable=not signal.doubt and len(signal.readings) == 1,
             notes=(*notes, *(["no time zone is stated; UTC is assumed"] if lacks_zone else [])),
             text_id=page.text_id if signal.span else None,
@@ -130,7 +130,7 @@ def dates_of(page: Observed) -> Dates:
     signals = _with_todays_byline([signal for signal in found if signal.role != "event"])
     sound = [signal for signal in signals if not signal.doubt]
     # A future date is reported, as unreliable, only if the page says outright what it is and has no other.
-    stated = (Source.METADATA, Source.LABELLED_LINE)
+    stated = (SignalSource.METADATA, SignalSource.LABELLED_LINE)
     future = [
         signal
         for signal in signals

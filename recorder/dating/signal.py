@@ -14,7 +14,7 @@ DATE_LINE = "visible Date line"
 _DAY = len("2026-10-28")
 
 
-class Source(Enum):
+class SignalSource(Enum):
     LABELLED_LINE = auto()
     METADATA = auto()
     BYLINE = auto()
@@ -30,7 +30,7 @@ class Source(Enum):
 @dataclass(frozen=True)
 class Signal:
     role: Role
-    source: Source
+    source: SignalSource
     name: str
     readings: tuple[str, ...]
     precision: Precision

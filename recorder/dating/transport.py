@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from recorder.dating.signal import Signal, Source, instant
+from recorder.dating.signal import Signal, SignalSource, instant
 from recorder.language.dates import dates_in
 from recorder.model.records import Headers, header
 
@@ -19,7 +19,7 @@ def url_signals(url: str, name: str) -> Iterator[Signal]:
     path = re.split("[?#]", url)[0]
     if match := _IN_PATH.search(path):
         for written in dates_in(f"{match[1]}-{match[3] or match[5]}-{match[4] or match[6]}", None):
-            yield Signal("published", Source.URL, name, written.readings, "day")
+            yield Signal("published", SignalSource.URL, name, written.readings, "day")
 
 
 def header_signals(headers: Headers) -> Iterator[Signal]:
@@ -34,7 +34,7 @@ def header_signals(headers: Headers) -> Iterator[Signal]:
             echoes = any(moment and abs(moment - modified) <= ECHO for moment in sent)
             yield Signal(
                 "updated",
-                Source.HEADER,
+                SignalSource.HEADER,
                 "HTTP Last-Modified",
                 written.readings,
                 written.precision,

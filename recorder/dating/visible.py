@@ -18,7 +18,7 @@ from recorder.dating.labels import (
     without_filler,
 )
 from recorder.dating.relative import relative_date
-from recorder.dating.signal import DATE_LINE, Signal, Source, agree, day_of
+from recorder.dating.signal import DATE_LINE, Signal, SignalSource, agree, day_of
 from recorder.language.dates import WrittenDate, dates_in, days_in, locale_of
 from recorder.model.text import Block
 
@@ -69,7 +69,7 @@ class Reader:
         is_one_day = len({day_of(signal.readings[0]) for signal in lone}) == 1
         for signal in signals:
             if signal.name == _LONE and not is_one_day:
-                yield replace(signal, role="event", source=Source.PROSE, name="main text")
+                yield replace(signal, role="event", source=SignalSource.PROSE, name="main text")
             else:
                 yield signal
         yield from self._undated_lines(retrieved)
@@ -126,7 +126,7 @@ class Reader:
             if self.text[start:end] in self.marked:
                 yield signal.noting("the date is that of its time element")
             else:
-                yield replace(signal, source=Source.RELATIVE)
+                yield replace(signal, source=SignalSource.RELATIVE)
 
     def _implied(self, line: str, retrieved: datetime) -> WrittenDate | None:
         for words, date in self.marked.items():
@@ -221,32 +221,41 @@ class Reader:
         by_headline = date.start in self.byline
         if not by_headline and self._follows_own_title(date, line):
             return Signal(
-                "published", Source.HINT, "beside its own title", date.readings, date.precision, date[:2]
+                "published",
+                SignalSource.HINT,
+                "beside its own title",
+                date.readings,
+                date.precision,
+                date[:2],
             )
         if block.region in ("navigation", "aside", "dialog", "header") and not by_headline:
             return None
         if self.document and self.document.stands_aside(self.text[slice(*line)]):
             return None
         label, span = self._label(date, line, last_end), (date.start, date.end)
-        event = Signal("event", Source.PROSE, "main text", date.readings, date.precision, span, by_headline)
+        event = Signal(
+            "event", SignalSource.PROSE, "main text", date.readings, date.precision, span, by_headline
+        )
         is_prose = line[1] - date.end > _LONGEST_BYLINE and _RUNS_ON.match(self.text, date.end, line[1])
         if (label == "published" or label == "updated") and not is_prose:
             return replace(
-                event, role=label, source=Source.LABELLED_LINE, name=f"visible {label.title()} line"
+                event, role=label, source=SignalSource.LABELLED_LINE, name=f"visible {label.title()} line"
             )
         if date.precision == "month":
             return None
         is_dateline = self._is_dateline(date, line, label)
         if label == "date" and by_headline and not _SCHEDULE.match(self.text, date.end):
-            return replace(event, role="published", source=Source.BYLINE, name=DATE_LINE)
+            return replace(event, role="published", source=SignalSource.BYLINE, name=DATE_LINE)
         if is_dateline:
             if by_headline or label == "date":
-                byline = replace(event, role="published", source=Source.BYLINE, name="visible byline")
+                byline = replace(event, role="published", source=SignalSource.BYLINE, name="visible byline")
                 return replace(byline, is_whole_line=self._stands_alone(date, line))
             if len(self.marked) == 1 and self.text[date.start : date.end] in self.marked:
-                return replace(event, role="published", source=Source.HINT, name="the only time element")
+                return replace(
+                    event, role="published", source=SignalSource.HINT, name="the only time element"
+                )
             if block.region in (None, "main") and self._stands_alone(date, line):
-                return replace(event, role="published", source=Source.HINT, name=_LONE)
+                return replace(event, role="published", source=SignalSource.HINT, name=_LONE)
         if block.region not in (None, "main"):
             return None
         return event.noting(f"it opens a range that ends on {date.until}") if date.until else event

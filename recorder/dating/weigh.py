@@ -4,12 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from recorder.dating.signal import DATE_LINE, Signal, Source, agree, day_of, earliest, instant, latest
+from recorder.dating.signal import DATE_LINE, Signal, SignalSource, agree, day_of, earliest, instant, latest
 
 # Each source counts once: three meta tags come from one database field.
-_WEIGHTS = {Source.METADATA: 3, Source.LABELLED_LINE: 3, Source.BYLINE: 2, Source.URL: 2, Source.HINT: 1}
-_UPDATE_ORDER = (Source.LABELLED_LINE, Source.METADATA, Source.RELATIVE, Source.HEADER)
-_UNLABELLED = (Source.BYLINE, Source.HINT)
+_WEIGHTS = {
+    SignalSource.METADATA: 3,
+    SignalSource.LABELLED_LINE: 3,
+    SignalSource.BYLINE: 2,
+    SignalSource.URL: 2,
+    SignalSource.HINT: 1,
+}
+_UPDATE_ORDER = (
+    SignalSource.LABELLED_LINE,
+    SignalSource.METADATA,
+    SignalSource.RELATIVE,
+    SignalSource.HEADER,
+)
+_UNLABELLED = (SignalSource.BYLINE, SignalSource.HINT)
 _MOST_LISTED = 4
 
 
@@ -29,8 +40,10 @@ def _nearest(signals: Sequence[Signal]) -> list[Signal]:
     sources = {signal.source for signal in signals if signal.by_headline}
     near = [signal for signal in signals if signal.by_headline or signal.source not in sources]
     # Among bylines, one that says "Date" is the plainest, and next one with no other words.
-    plainest = max((_plainness(signal) for signal in near if signal.source == Source.BYLINE), default=0)
-    return [signal for signal in near if signal.source != Source.BYLINE or _plainness(signal) == plainest]
+    plainest = max((_plainness(signal) for signal in near if signal.source == SignalSource.BYLINE), default=0)
+    return [
+        signal for signal in near if signal.source != SignalSource.BYLINE or _plainness(signal) == plainest
+    ]
 
 
 def _plainness(signal: Signal) -> int:
@@ -86,8 +99,10 @@ def _representative(candidates: Sequence[Signal], agreeing: Sequence[Signal], re
 
 def publication(signals: Sequence[Signal]) -> Choice:
     published = _nearest([signal for signal in signals if signal.role == "published"])
-    stated = [signal for signal in published if signal.source not in (*_UNLABELLED, Source.RELATIVE)]
-    updates = [signal for signal in signals if signal.role == "updated" and signal.source != Source.HEADER]
+    stated = [signal for signal in published if signal.source not in (*_UNLABELLED, SignalSource.RELATIVE)]
+    updates = [
+        signal for signal in signals if signal.role == "updated" and signal.source != SignalSource.HEADER
+    ]
 
     def may_be_update(signal: Signal) -> bool:
         """It is the day of an update, and either an earlier day is stated or nothing says it is the first."""
@@ -107,7 +122,7 @@ def publication(signals: Sequence[Signal]) -> Choice:
     if not witnesses:
         why = f"only an update is dated ({_listed(updates)})" if updates else "the page states none"
         return Choice(None, f"There is no publication date: {why}.")
-    exact = [signal for signal in witnesses if signal.source != Source.RELATIVE]
+    exact = [signal for signal in witnesses if signal.source != SignalSource.RELATIVE]
     choice = _weigh(exact or witnesses, exact or witnesses, "publication")
     if choice.signal and (set_aside := [signal for signal in published if may_be_update(signal)]):
         return Choice(choice.signal.noting(f"taken for the update date: {_listed(set_aside)}"))
@@ -122,7 +137,7 @@ def update(signals: Sequence[Signal], published: Signal | None) -> Choice:
     choice = _weigh([signal for signal in updates if signal.source == source], updates, "update")
     chosen = choice.signal
     if chosen and published and latest(chosen.readings[0]) < earliest(day_of(published.readings[0])):
-        if source != Source.LABELLED_LINE:
+        if source != SignalSource.LABELLED_LINE:
             return Choice(None, f"There is no update date: {_listed([chosen])}, before the publication.")
         return Choice(chosen.noting(f"it is before the publication date: {_listed([published])}"))
     return choice

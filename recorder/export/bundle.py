@@ -26,8 +26,8 @@ WITH chosen AS (SELECT value FROM json_each(:ids))
 SELECT commit_number, capture_id AS id FROM captures WHERE capture_id IN chosen
 UNION SELECT texts.commit_number, entry_id FROM texts JOIN evidence USING (evidence_id)
       WHERE capture_id IN chosen
-UNION SELECT standings.commit_number, entry_id FROM standings JOIN passages USING (passage_id)
-      WHERE standings.capture_id IN chosen AND passages.capture_id IN chosen
+UNION SELECT anchorings.commit_number, entry_id FROM anchorings JOIN passages USING (passage_id)
+      WHERE anchorings.capture_id IN chosen AND passages.capture_id IN chosen
 ORDER BY 1
 """
 _CUSTODY_PER_RECORD = 2000

@@ -10,7 +10,7 @@ from recorder.files.templates import data_url, jpeg, template
 from recorder.model.base import current_actor, now
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
-from recorder.model.passage import Passage, Reattachment, Standing
+from recorder.model.passage import Anchoring, Passage, Reattachment
 from recorder.model.version import SOFTWARE
 from recorder.quoting.content import picture
 from recorder.quoting.proof import proof_picture
@@ -44,16 +44,16 @@ def _strips(catalogue: Catalogue, screenshot: Evidence) -> tuple[list[str], int]
 def _pages(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[dict[str, Any]]:
     chosen = set(capture_ids)
 
-    def quote(standing: Standing) -> dict[str, Any]:
+    def quote(anchoring: Anchoring) -> dict[str, Any]:
         try:
-            crop = data_url(proof_picture(catalogue, standing), "image/png")
+            crop = data_url(proof_picture(catalogue, anchoring), "image/png")
         except NotFoundError:
             crop = None
-        return {"standing": standing, "crop": crop, "passage": catalogue.one(standing.passage_id, Passage)}
+        return {"anchoring": anchoring, "crop": crop, "passage": catalogue.one(anchoring.passage_id, Passage)}
 
     for capture_id in capture_ids:
         capture = catalogue.one(capture_id, Capture)
-        sql = "SELECT entry_id FROM standings WHERE capture_id = ? AND entry_id != passage_id ORDER BY rowid"
+        sql = "SELECT entry_id FROM anchorings WHERE capture_id = ? AND entry_id != passage_id ORDER BY rowid"
         checks = {
             check.passage_id: check
             for check in (catalogue.one(i, Reattachment) for i in catalogue.ids(sql, capture_id))
@@ -65,7 +65,7 @@ def _pages(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[dict[st
         ]
         screenshot = capture.evidence.get("screenshot") if len(capture_ids) <= MAX_CAPTURES_PICTURED else None
         strips, shown = _strips(catalogue, screenshot) if screenshot else ([], 0)
-        quotes = [quote(standing) for standing in (*catalogue.passages(capture_id), *earlier)]
+        quotes = [quote(anchoring) for anchoring in (*catalogue.passages(capture_id), *earlier)]
         yield {"capture": capture, "quotes": quotes, "strips": strips, "shown": shown}
 
 

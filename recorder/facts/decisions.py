@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
-from recorder.facts.found_values import Finding
+from recorder.facts.found_values import FoundValue
 from recorder.language.values import is_same
 from recorder.language.words import NEGATION, affirms, mentions
 from recorder.model.facts import Fact, FactChange, FamilySettings
@@ -11,7 +11,7 @@ from recorder.model.facts import Fact, FactChange, FamilySettings
 
 def faults(
     family: FamilySettings,
-    found: Finding,
+    found: FoundValue,
     conditions: Mapping[str, str],
     known: Mapping[str, set[str]],
     today: date,
@@ -35,7 +35,7 @@ def faults(
 
 
 def change_from(
-    previous: Fact | None, found: Finding, conditions: Mapping[str, str], rivals: Sequence[Fact]
+    previous: Fact | None, found: FoundValue, conditions: Mapping[str, str], rivals: Sequence[Fact]
 ) -> FactChange:
     """`rivals` are other pages' accepted values that stand, and differ."""
     if previous and previous.value and is_same(previous.value, found.value):
@@ -48,7 +48,7 @@ def change_from(
     return "value_changed" if previous and previous.value else "new"
 
 
-def why_review(family: FamilySettings, change: FactChange, found: Finding) -> str | None:
+def why_review(family: FamilySettings, change: FactChange, found: FoundValue) -> str | None:
     """None if what a rule has read may be accepted as it is."""
     if change in ("unchanged", "formatting_only"):
         return None

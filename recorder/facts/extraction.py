@@ -6,9 +6,9 @@ from typing import Any
 
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.families import families
-from recorder.facts.found_values import Finding, findings, in_force
+from recorder.facts.found_values import FoundValue, found_values, in_force
 from recorder.facts.rules import EXTRACTION_VERSION, places
-from recorder.facts.versions import Drafter, findings_at
+from recorder.facts.versions import Drafter, values_at
 from recorder.history.usable import WITHDRAWN
 from recorder.language.values import distinct
 from recorder.model.errors import LimitError
@@ -19,7 +19,7 @@ from recorder.model.text import Text
 from recorder.model.urls import normalise
 from recorder.quoting.cite import Citer
 from recorder.quoting.pinning import Pins
-from recorder.quoting.tracking import Upkeep
+from recorder.quoting.tracking import QuoteTracker
 from recorder.store.rows import conditions_key
 from recorder.watch.registry import source_of
 
@@ -27,10 +27,10 @@ _BASELINE = "SELECT version_id FROM checks WHERE url = ? ORDER BY rowid DESC LIM
 _FIELDS = "SELECT DISTINCT field FROM facts WHERE url = ?"
 
 
-def extract(upkeep: Upkeep, urls: Iterable[str], now: datetime) -> dict[str, list[FactComparison]]:
+def extract(tracker: QuoteTracker, urls: Iterable[str], now: datetime) -> dict[str, list[FactComparison]]:
     """Stores a version only where there is something new, so it can be run again at any time."""
-    catalogue, result = upkeep.catalogue, dict[str, list[FactComparison]]()
-    defined, pins = families(catalogue), Pins(upkeep.attacher)
+    catalogue, result = tracker.catalogue, dict[str, list[FactComparison]]()
+    defined, pins = families(catalogue), Pins(tracker.attacher)
     for url in urls if defined else ():
         source, baseline = source_of(catalogue, url, now), catalogue.store.index.value(_BASELINE, url)
         if not (source and baseline):
@@ -43,8 +43,8 @@ def extract(upkeep: Upkeep, urls: Iterable[str], now: datetime) -> dict[str, lis
                 if rule.source.casefold() == name and normalise(rule.url or url) == url
             ]
             if rules or family.settings.field in fields:
-                drafter = Drafter(upkeep, pins, family, source, catalogue.one(baseline, Capture), now)
-                for fact, is_new in _Reader(drafter).read(rules):
+                drafter = Drafter(tracker, pins, family, source, catalogue.one(baseline, Capture), now)
+                for fact, is_new in _FactReader(drafter).read(rules):
                     new += [fact] * is_new
                     result.setdefault(url, []).append(_comparison(drafter, fact, is_new))
         catalogue.store.commit([Draft(entry) for entry in (*pins.take_new(), *new)])
@@ -64,9 +64,9 @@ def _comparison(drafter: Drafter, fact: Fact, is_new: bool) -> FactComparison:
     )
 
 
-class _Reader:
+class _FactReader:
     def __init__(self, drafter: Drafter) -> None:
-        self._drafter, self._catalogue = drafter, drafter.upkeep.catalogue
+        self._drafter, self._catalogue = drafter, drafter.tracker.catalogue
         self._family, self._capture = drafter.family.settings, drafter.capture
 
     def read(self, rules: list[Rule]) -> Iterator[tuple[Fact, bool]]:
@@ -88,9 +88,9 @@ class _Reader:
                 yield from self._by_passage(head)
 
     def _by_rules(self, rules: list[Rule], conditions: dict[str, str]) -> Iterator[tuple[Fact, bool]]:
-        citer = Citer(self._drafter.upkeep.attacher, self._capture.id)
+        citer = Citer(self._drafter.tracker.attacher, self._capture.id)
         mode, text = next(iter(citer.sources.items()), (None, None))
-        spans, found, doubt = [], list[Finding](), None
+        spans, found, doubt = [], list[FoundValue](), None
         if mode and text and self._capture.status not in WITHDRAWN:
             page = self._catalogue.page(text)
             try:
@@ -99,7 +99,9 @@ class _Reader:
                     spans += places(rule, page, text.language, selected, self._family.type == "text")
             except LimitError as error:  # one slow pattern must not stop the other facts
                 doubt = str(error).rstrip(".")
-            found = [each for span in spans for each in findings(page, text.language, self._family, *span)]
+            found = [
+                each for span in spans for each in found_values(page, text.language, self._family, *span)
+            ]
             if spans and not found:
                 doubt = f"{page.text[slice(*spans[0])][:200]!r} is not of the type {self._family.type}"
         is_expected = rules[0].url or len(self._drafter.source.settings.urls) == 1
@@ -109,17 +111,19 @@ class _Reader:
     def _by_passage(self, head: Fact) -> Iterator[tuple[Fact, bool]]:
         drafter = self._drafter
         is_newer = self._catalogue.one(head.capture_id or "", Capture).started_at >= self._capture.started_at
-        standing = drafter.upkeep.standing(head.passage_id or "", self._capture.id)
-        if is_newer or standing.state is None:
+        anchoring = drafter.tracker.anchoring(head.passage_id or "", self._capture.id)
+        if is_newer or anchoring.state is None:
             return
-        place = standing.attachments[standing.mode]
-        found = findings_at(drafter.upkeep, self._family, place)
+        place = anchoring.attachments[anchoring.mode]
+        found = values_at(drafter.tracker, self._family, place)
         # A changed row is given whole, and only the same column is the same fact.
         column = self._catalogue.passage(head.passage_id or "").locator.column_header
         found = [each for each in found if each.statement.locator.column_header == column]
         found = [each for each in found if each.wording == head.wording_sha256] or found
-        doubt = None if found or standing.state == "missing" else f"its passage is {standing.state}"
-        if not all(drafter.upkeep.standing(each, self._capture.id).holds for each in head.other_passage_ids):
+        doubt = None if found or anchoring.state == "missing" else f"its passage is {anchoring.state}"
+        if not all(
+            drafter.tracker.anchoring(each, self._capture.id).holds for each in head.other_passage_ids
+        ):
             doubt = "a passage cited for its conditions no longer holds"
         text = self._catalogue.text_named(place.text_id or "")
         yield self._next(
@@ -129,7 +133,7 @@ class _Reader:
     def _next(
         self,
         text: Text | None,
-        found: list[Finding],
+        found: list[FoundValue],
         doubt: str | None,
         conditions: dict[str, str],
         **fields: Any,
@@ -152,7 +156,7 @@ class _Reader:
                 return known, False
         return drafter.version(text, chosen, conditions, drafter.faults(chosen, conditions), **fields), True
 
-    def _is_repeated(self, known: Fact, found: Finding) -> bool:
+    def _is_repeated(self, known: Fact, found: FoundValue) -> bool:
         said = known.wording_sha256, known.written, known.effective_until
         is_same = said == (found.wording, found.written, found.effective_until) and known.value == found.value
         return is_same and (known.capture_id == self._capture.id or self._drafter.stands(known))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from recorder.facts.statements import Statement, statements
 from recorder.language.values import Stated, stated
 from recorder.model.facts import Shape, Value
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 # "By 0.25%" is a step, "from 3%" is where it began, "up to 5%" is a bound, and "about 5%" is a guess.
 _NOT_THE_LEVEL = re.compile(
@@ -19,7 +19,7 @@ _NOT_THE_LEVEL = re.compile(
 _OPEN_ENDED = re.compile(r"\+| (?:or|and) (?:more|less|higher|lower|above|below|over|under|up|so)\b", re.I)
 
 
-class Finding(NamedTuple):
+class FoundValue(NamedTuple):
     value: Value
     start: int
     end: int
@@ -38,23 +38,25 @@ class Finding(NamedTuple):
         return (self.effective_from or day) <= day < (self.effective_until or date.max)
 
 
-def findings(page: Page, language: str | None, shape: Shape, start: int, end: int) -> Iterator[Finding]:
+def found_values(
+    page: PageText, language: str | None, shape: Shape, start: int, end: int
+) -> Iterator[FoundValue]:
     """A value is read in its whole sentence, so the "4%" of "3 to 4%" is no percentage."""
     for statement in statements(page, language, start, end):
         if shape.type == "text":
             (words,) = stated(shape, page.asserted[start:end], language)
-            yield _finding(page, shape, statement, words._replace(start=start, end=end))
+            yield _found_value(page, shape, statement, words._replace(start=start, end=end))
             return
         values = (each for each in statement.values(shape) if each.start < end and start < each.end)
-        yield from (_finding(page, shape, statement, each) for each in values)
+        yield from (_found_value(page, shape, statement, each) for each in values)
 
 
-def _finding(page: Page, shape: Shape, statement: Statement, value: Stated) -> Finding:
+def _found_value(page: PageText, shape: Shape, statement: Statement, value: Stated) -> FoundValue:
     first, until, doubt = statement.period(value_holds_dates=shape.type in ("date", "text"))
     start, end = value.start, value.end
     wording = statement.wording(start, end)
     before = page.asserted[max(start - 20, statement.start) : start]
-    return Finding(
+    return FoundValue(
         value.readings[0],
         start,
         end,
@@ -69,7 +71,7 @@ def _finding(page: Page, shape: Shape, statement: Statement, value: Stated) -> F
     )
 
 
-def in_force(found: list[Finding], day: date) -> list[Finding]:
+def in_force(found: list[FoundValue], day: date) -> list[FoundValue]:
     """Those that took effect last, each ending when the next begins. If none has, those that begin first."""
     coming = min(
         (each.effective_from for each in found if each.effective_from and each.effective_from > day),

@@ -26,7 +26,7 @@ Row = dict[str, Any]
 
 
 @dataclass
-class Line:
+class Lineage:
     """What one page has said of one field under one set of conditions."""
 
     catalogue: Catalogue
@@ -78,10 +78,12 @@ class Line:
         return str(next(row["state"] for row in self.rows if row["fact_id"] == fact.id))
 
 
-def lines(catalogue: Catalogue, field: str, at: datetime) -> list[Line]:
+def lineages(catalogue: Catalogue, field: str, at: datetime) -> list[Lineage]:
     rows = catalogue.store.index.query(_VERSIONS, {"field": field, "at": iso(at)})
     groups = groupby(rows, lambda row: (row["url"], row["conditions"]))
-    return [Line(catalogue, at, url, json.loads(conditions), [*group]) for (url, conditions), group in groups]
+    return [
+        Lineage(catalogue, at, url, json.loads(conditions), [*group]) for (url, conditions), group in groups
+    ]
 
 
 def reviewed(catalogue: Catalogue, fact: Fact) -> FactVersion:

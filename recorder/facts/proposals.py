@@ -6,7 +6,7 @@ from typing import Any
 
 from recorder.anchors.locate import find
 from recorder.facts.conditions import conditions_of, contradictions
-from recorder.facts.found_values import Finding, findings
+from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.statements import statements
 from recorder.facts.versions import Drafter
 from recorder.language.values import is_same, stated
@@ -20,7 +20,7 @@ from recorder.model.records import Draft
 from recorder.model.urls import is_allowed
 from recorder.model.watch import Source
 from recorder.quoting.pinning import Pins, why_not_the_page
-from recorder.quoting.tracking import Upkeep, is_hidden
+from recorder.quoting.tracking import QuoteTracker, is_hidden
 from recorder.watch.registry import source_of
 
 MAX_VALUE_LENGTH = 20_000
@@ -32,7 +32,7 @@ class _Rejected(Exception):
 
 
 def propose(
-    upkeep: Upkeep,
+    tracker: QuoteTracker,
     family: Family,
     value: str,
     cited: Sequence[str],
@@ -43,9 +43,9 @@ def propose(
     """Stores the proposal, pending or rejected. If that version is known already, returns that instead."""
     if len(value) > MAX_VALUE_LENGTH or len(cited) > MAX_CITED:
         raise LimitError(f"A proposal has at most {MAX_VALUE_LENGTH:,} characters and {MAX_CITED} passages.")
-    pins, about = Pins(upkeep.attacher), about | {"origin": "proposal"}
+    pins, about = Pins(tracker.attacher), about | {"origin": "proposal"}
     try:
-        fact, is_new = _version(upkeep, pins, family, value, _passages(pins, cited), conditions, now, about)
+        fact, is_new = _version(tracker, pins, family, value, _passages(pins, cited), conditions, now, about)
     except _Rejected as rejection:
         names = {"fact_id": new_id("fct"), "family_id": family.id, "field": family.settings.field}
         verdict = {"value": None, "change": None, "review_state": "rejected", "reasons": (str(rejection),)}
@@ -55,7 +55,7 @@ def propose(
         )
         pins.take_new()
     if is_new:
-        upkeep.catalogue.store.commit([Draft(entry) for entry in (*pins.take_new(), fact)])
+        tracker.catalogue.store.commit([Draft(entry) for entry in (*pins.take_new(), fact)])
     return fact
 
 
@@ -72,8 +72,8 @@ def _passages(pins: Pins, cited: Sequence[str]) -> list[Passage]:
     return passages
 
 
-def _source(upkeep: Upkeep, family: FamilySettings, capture: Capture, now: datetime) -> Source:
-    if (source := source_of(upkeep.catalogue, capture.url, now)) is None:
+def _source(tracker: QuoteTracker, family: FamilySettings, capture: Capture, now: datetime) -> Source:
+    if (source := source_of(tracker.catalogue, capture.url, now)) is None:
         raise _Rejected(f"{capture.url} is not a URL of a registered source.")
     name = source.settings.name
     if family.hierarchy and name.casefold() not in map(str.casefold, family.hierarchy):
@@ -86,7 +86,7 @@ def _source(upkeep: Upkeep, family: FamilySettings, capture: Capture, now: datet
 
 
 def _version(
-    upkeep: Upkeep,
+    tracker: QuoteTracker,
     pins: Pins,
     family: Family,
     value: str,
@@ -95,18 +95,18 @@ def _version(
     now: datetime,
     about: dict[str, Any],
 ) -> tuple[Fact, bool]:
-    catalogue, (chief, *others) = upkeep.catalogue, passages
+    catalogue, (chief, *others) = tracker.catalogue, passages
     capture, text = catalogue.one(chief.capture_id, Capture), catalogue.text_named(chief.text_id)
-    drafter = Drafter(upkeep, pins, family, _source(upkeep, family.settings, capture, now), capture, now)
+    drafter = Drafter(tracker, pins, family, _source(tracker, family.settings, capture, now), capture, now)
     for passage in passages:
-        if why := why_not_the_page(capture, passage) or upkeep.present(passage, now).loss:
+        if why := why_not_the_page(capture, passage) or tracker.present(passage, now).loss:
             raise _Rejected(f"Its passage does not hold. {why}")
         if is_hidden(passage):
             raise _Rejected("Its passage is hidden on the page. Capture the page with open_sections.")
     conditions = conditions_of(drafter.source.settings) | given
     verdicts = [
         ([*_unfounded(drafter, each, others, given), *drafter.faults(each, conditions)], each)
-        for each in _stating(upkeep, family.settings, chief, value)
+        for each in _stating(tracker, family.settings, chief, value)
     ]
     rejections, found = min(verdicts, key=lambda verdict: len(verdict[0]))
     line = drafter.line(conditions)
@@ -122,15 +122,15 @@ def _version(
     return drafter.version(text, found, conditions, rejections, other_passage_ids=other_ids, **about), True
 
 
-def _stating(upkeep: Upkeep, family: FamilySettings, passage: Passage, value: str) -> list[Finding]:
+def _stating(tracker: QuoteTracker, family: FamilySettings, passage: Passage, value: str) -> list[FoundValue]:
     """The places in the passage that state the proposed value."""
-    text = upkeep.catalogue.text_named(passage.text_id)
-    page, typed = upkeep.catalogue.page(text), " ".join(value.split())
+    text = tracker.catalogue.text_named(passage.text_id)
+    page, typed = tracker.catalogue.page(text), " ".join(value.split())
     if family.type == "text":
         spans = [span for span in find(page, typed) if passage.start <= span[0] and span[1] <= passage.end]
         if not spans:
             raise _Rejected("Its passage does not have these words.")
-        return [each for span in spans for each in findings(page, text.language, family, *span)]
+        return [each for span in spans for each in found_values(page, text.language, family, *span)]
     # Typed with no unit, it has the family's. Its spelling may be the page's or any other.
     meant = [
         each
@@ -143,7 +143,7 @@ def _stating(upkeep: Upkeep, family: FamilySettings, passage: Passage, value: st
         raise _Rejected(
             f"{typed[:100]!r} is not of the type {family.type}{f' ({wanted})' if wanted else ''}."
         )
-    found = [*findings(page, text.language, family, passage.start, passage.end)]
+    found = [*found_values(page, text.language, family, passage.start, passage.end)]
     if stating := [
         each for each in found if not each.doubt and any(is_same(each.value, one) for one in readings)
     ]:
@@ -155,10 +155,10 @@ def _stating(upkeep: Upkeep, family: FamilySettings, passage: Passage, value: st
 
 
 def _unfounded(
-    drafter: Drafter, found: Finding, others: Sequence[Passage], given: dict[str, str]
+    drafter: Drafter, found: FoundValue, others: Sequence[Passage], given: dict[str, str]
 ) -> Iterator[str]:
     """Each condition must come from the source's registration or from the cited words."""
-    catalogue, registered = drafter.upkeep.catalogue, conditions_of(drafter.source.settings)
+    catalogue, registered = drafter.tracker.catalogue, conditions_of(drafter.source.settings)
     for name in contradictions(given, registered):
         yield f"Conditions are mixed: the source is for the {name} {registered[name]!r}, not {given[name]!r}."
     for name in sorted({*drafter.family.settings.applicability} - {*registered, *given}):

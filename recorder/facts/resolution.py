@@ -9,7 +9,7 @@ from recorder.language.values import is_same
 from recorder.model.facts import Fact, FamilySettings, ServedFact
 from recorder.model.moments import interval_of
 from recorder.model.watch import SourceSettings, Tier
-from recorder.quoting.tracking import Present
+from recorder.quoting.tracking import QuoteStatus
 
 
 class Offer(NamedTuple):
@@ -19,7 +19,7 @@ class Offer(NamedTuple):
     source: SourceSettings
     conditions: dict[str, str]
     accepted: Fact | None
-    present: Present | None
+    present: QuoteStatus | None
     pending: Sequence[Fact]
     why_empty: str
 
@@ -77,7 +77,7 @@ def _fact(offer: Offer) -> Fact:
     return offer.accepted
 
 
-def _present(offer: Offer) -> Present:
+def _present(offer: Offer) -> QuoteStatus:
     assert offer.present
     return offer.present
 

@@ -8,11 +8,11 @@ from recorder.facts.versions import present
 from recorder.model.base import current_actor, new_id
 from recorder.model.errors import InputError
 from recorder.model.facts import Fact, Review
-from recorder.quoting.tracking import Upkeep
+from recorder.quoting.tracking import QuoteTracker
 
 
 def review(
-    upkeep: Upkeep, fact: Fact, accept: bool, reason: str, reviewer: str | None, now: datetime
+    tracker: QuoteTracker, fact: Fact, accept: bool, reason: str, reviewer: str | None, now: datetime
 ) -> Review:
     reviewer = (reviewer or current_actor() or "").strip()
     if not reviewer or not reason.strip():
@@ -20,7 +20,7 @@ def review(
     if fact.review_state == "rejected":
         raise InputError(f"{fact.id} failed validation, which no review overrules. {' '.join(fact.reasons)}")
     if accept:
-        _require_acceptable(upkeep, fact, now)
+        _require_acceptable(tracker, fact, now)
     decision = "accepted" if accept else "rejected"
     return Review.model_validate(
         {
@@ -33,15 +33,15 @@ def review(
     )
 
 
-def _require_acceptable(upkeep: Upkeep, fact: Fact, now: datetime) -> None:
+def _require_acceptable(tracker: QuoteTracker, fact: Fact, now: datetime) -> None:
     if fact.change is None:
         raise InputError(
             f"{fact.id} has no value to accept. Mend the rule or propose the value, and reject this."
         )
-    if reviewed(upkeep.catalogue, fact).state == "superseded":
+    if reviewed(tracker.catalogue, fact).state == "superseded":
         raise InputError(
             f"The page has changed again since {fact.id}. `recorder fact review` lists the newer version."
         )
-    family = family_of(upkeep.catalogue, fact.field, now).settings
-    if fact.value and (loss := present(upkeep, fact, family, now).loss):
+    family = family_of(tracker.catalogue, fact.field, now).settings
+    if fact.value and (loss := present(tracker, fact, family, now).loss):
         raise InputError(f"{fact.id} is no longer what the page says. {loss}")

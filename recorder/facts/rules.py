@@ -9,7 +9,7 @@ from recorder.facts.statements import Statement, statements
 from recorder.language.folding import fold_loosely
 from recorder.language.normalise import normalise
 from recorder.model.facts import Rule
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 # Raise it when the same rule could read another value from the same text.
 EXTRACTION_VERSION = "rules-1"
@@ -17,7 +17,7 @@ _TRAILING = re.compile(r"[\s:：*†‡¹²³]+$")
 
 
 def places(
-    rule: Rule, page: Page, language: str | None, selected: Sequence[Span] | None, is_text: bool
+    rule: Rule, page: PageText, language: str | None, selected: Sequence[Span] | None, is_text: bool
 ) -> list[Span]:
     """`selected` holds the spans of the elements that its selector matches."""
     spans: list[Span] = []
@@ -37,7 +37,7 @@ def places(
     return spans
 
 
-def _is_labelled(rule: Rule, statement: Statement, page: Page) -> bool:
+def _is_labelled(rule: Rule, statement: Statement, page: PageText) -> bool:
     at = statement.locator
     if rule.heading and not _is_among(rule.heading, statement.headings):
         return False

@@ -12,7 +12,7 @@ from recorder.language.values import Stated, stated
 from recorder.model.base import sha256
 from recorder.model.facts import Shape
 from recorder.model.text import Locator
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 _SHORT = 80
 _FROM = re.compile(
@@ -32,7 +32,7 @@ _TO = re.compile(r" ?[-–—] ?| to ")
 
 
 class Statement:
-    def __init__(self, page: Page, unit: int, start: int, end: int, language: str | None) -> None:
+    def __init__(self, page: PageText, unit: int, start: int, end: int, language: str | None) -> None:
         self.start, self.end, self.language = start, end, language
         self.words = page.asserted[start:end]
         self.locator: Locator = page.locator(start)
@@ -157,7 +157,7 @@ def _years_in(text: str) -> Iterator[WrittenDate]:
 
 
 def statements(
-    page: Page, language: str | None, start: int = 0, end: int | None = None
+    page: PageText, language: str | None, start: int = 0, end: int | None = None
 ) -> Iterator[Statement]:
     """Those that a span touches, or all. Words that are struck out state nothing."""
     end = len(page.text) if end is None else end

@@ -8,8 +8,8 @@ from typing import Any
 
 from recorder.facts import decisions
 from recorder.facts.conditions import conditions_of, contradictions
-from recorder.facts.found_values import Finding, findings
-from recorder.facts.lineages import Line, lines
+from recorder.facts.found_values import FoundValue, found_values
+from recorder.facts.lineages import Lineage, lineages
 from recorder.language.values import is_same
 from recorder.model.base import new_id
 from recorder.model.evidence import Capture
@@ -18,36 +18,36 @@ from recorder.model.passage import Attachment, Passage
 from recorder.model.text import Text
 from recorder.model.watch import Source
 from recorder.quoting.pinning import Pins
-from recorder.quoting.tracking import Present, Upkeep
+from recorder.quoting.tracking import QuoteStatus, QuoteTracker
 from recorder.watch.registry import source_of
 
 
-def present(upkeep: Upkeep, fact: Fact, shape: Shape, at: datetime) -> Present:
+def present(tracker: QuoteTracker, fact: Fact, shape: Shape, at: datetime) -> QuoteStatus:
     """A fact stands while its passages do, and its value under the same labels."""
-    catalogue = upkeep.catalogue
+    catalogue = tracker.catalogue
     own = catalogue.text_named(fact.text_id or "")
 
     def says_the_same(place: Attachment) -> bool:
         text = catalogue.text_named(place.text_id or "")
         is_same_text = (text.identity, text.language) == (own.identity, own.language)
-        return is_same_text or _restates(upkeep, fact, shape, place)
+        return is_same_text or _restates(tracker, fact, shape, place)
 
-    chief = upkeep.present(catalogue.one(fact.passage_id or "", Passage), at, says_the_same)
-    others = (upkeep.present(catalogue.one(each, Passage), at) for each in fact.other_passage_ids)
+    chief = tracker.present(catalogue.one(fact.passage_id or "", Passage), at, says_the_same)
+    others = (tracker.present(catalogue.one(each, Passage), at) for each in fact.other_passage_ids)
     return chief if chief.loss else next((each for each in others if each.loss), chief)
 
 
-def findings_at(upkeep: Upkeep, shape: Shape, place: Attachment) -> list[Finding]:
+def values_at(tracker: QuoteTracker, shape: Shape, place: Attachment) -> list[FoundValue]:
     if place.text_id is None or place.start is None or place.end is None:
         return []
-    text = upkeep.catalogue.text_named(place.text_id)
-    return [*findings(upkeep.catalogue.page(text), text.language, shape, place.start, place.end)]
+    text = tracker.catalogue.text_named(place.text_id)
+    return [*found_values(tracker.catalogue.page(text), text.language, shape, place.start, place.end)]
 
 
-def _restates(upkeep: Upkeep, fact: Fact, shape: Shape, place: Attachment) -> bool:
+def _restates(tracker: QuoteTracker, fact: Fact, shape: Shape, place: Attachment) -> bool:
     return any(
         not each.doubt and each.wording == fact.wording_sha256 and is_same(each.value, fact.value)
-        for each in findings_at(upkeep, shape, place)
+        for each in values_at(tracker, shape, place)
     )
 
 
@@ -55,15 +55,21 @@ class Drafter:
     """For one family and one capture of a registered page."""
 
     def __init__(
-        self, upkeep: Upkeep, pins: Pins, family: Family, source: Source, capture: Capture, now: datetime
+        self,
+        tracker: QuoteTracker,
+        pins: Pins,
+        family: Family,
+        source: Source,
+        capture: Capture,
+        now: datetime,
     ) -> None:
-        self.upkeep, self.family, self.source, self.capture, self.now = upkeep, family, source, capture, now
-        self._pins, self._catalogue = pins, upkeep.catalogue
-        self.lines = lines(self._catalogue, family.settings.field, now)
+        self.tracker, self.family, self.source, self.capture, self.now = tracker, family, source, capture, now
+        self._pins, self._catalogue = pins, tracker.catalogue
+        self.lines = lineages(self._catalogue, family.settings.field, now)
 
-    def line(self, conditions: dict[str, str]) -> Line:
+    def line(self, conditions: dict[str, str]) -> Lineage:
         own = (each for each in self.lines if (each.url, each.conditions) == (self.capture.url, conditions))
-        return next(own, None) or Line(self._catalogue, self.now, self.capture.url, conditions, [])
+        return next(own, None) or Lineage(self._catalogue, self.now, self.capture.url, conditions, [])
 
     def previous(self, conditions: dict[str, str]) -> Fact | None:
         """The last accepted version, even if its source has since been given another audience."""
@@ -87,9 +93,9 @@ class Drafter:
 
     def stands(self, fact: Fact) -> bool:
         is_comparable = fact.value and fact.value.type == self.family.settings.type
-        return bool(is_comparable and not present(self.upkeep, fact, self.family.settings, self.now).loss)
+        return bool(is_comparable and not present(self.tracker, fact, self.family.settings, self.now).loss)
 
-    def _rivals(self, found: Finding, conditions: dict[str, str]) -> list[Fact]:
+    def _rivals(self, found: FoundValue, conditions: dict[str, str]) -> list[Fact]:
         heads = (
             each.head for each in self.lines if each.url != self.capture.url and each.conditions == conditions
         )
@@ -100,7 +106,7 @@ class Drafter:
             if source_of(self._catalogue, fact.url or "", self.now) and self.stands(fact)
         ]
 
-    def faults(self, found: Finding, conditions: dict[str, str]) -> list[str]:
+    def faults(self, found: FoundValue, conditions: dict[str, str]) -> list[str]:
         return [
             *decisions.faults(self.family.settings, found, conditions, self.known_conditions, self.now.date())
         ]
@@ -121,7 +127,12 @@ class Drafter:
         return Fact.model_validate(about | dict.fromkeys(("value", "written", "change")) | fields)
 
     def version(
-        self, text: Text, found: Finding, conditions: dict[str, str], rejections: Sequence[str], **fields: Any
+        self,
+        text: Text,
+        found: FoundValue,
+        conditions: dict[str, str],
+        rejections: Sequence[str],
+        **fields: Any,
     ) -> Fact:
         change = decisions.change_from(
             self.previous(conditions), found, conditions, self._rivals(found, conditions)
@@ -152,7 +163,7 @@ class Drafter:
             **fields,
         )
 
-    def _was_refused(self, found: Finding, conditions: dict[str, str]) -> bool:
+    def _was_refused(self, found: FoundValue, conditions: dict[str, str]) -> bool:
         line = self.line(conditions)
         last = line.last_read
         return bool(last and is_same(last.value, found.value) and line.state(last) != "accepted")

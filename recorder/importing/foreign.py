@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from recorder.model.profile import MEGABYTE
-from recorder.model.records import Foreign, header
+from recorder.model.records import ForeignResponse, header
 from recorder.store.commits import record_at
 from recorder.store.reader import scan
 from recorder.store.warc import Stored
@@ -16,7 +16,7 @@ from recorder.verification.package import is_package, open_package, open_warc, w
 MAX_IMPORTED_BYTES = 100 * MEGABYTE
 
 
-def responses(path: Path) -> Iterator[Foreign | str]:
+def responses(path: Path) -> Iterator[ForeignResponse | str]:
     """Each HTTP response of a file that has been verified, or the reason for leaving one out."""
     with ExitStack() as stack:
         if is_package(path):
@@ -28,7 +28,7 @@ def responses(path: Path) -> Iterator[Foreign | str]:
             yield from _responses(stack.enter_context(path.open("rb")), stack.enter_context(path.open("rb")))
 
 
-def _responses(file: IO[bytes], again: IO[bytes]) -> Iterator[Foreign | str]:
+def _responses(file: IO[bytes], again: IO[bytes]) -> Iterator[ForeignResponse | str]:
     originals: dict[str, int] = {}
     for record in scan(
         file,
@@ -57,7 +57,7 @@ def _responses(file: IO[bytes], again: IO[bytes]) -> Iterator[Foreign | str]:
             yield f"{record.uri}: a revisit whose original is not in this file"
 
 
-def _parsed(record: Stored, visit: Stored) -> Foreign:
+def _parsed(record: Stored, visit: Stored) -> ForeignResponse:
     status, headers, body = 200, (("Content-Type", record.fields.get("content-type", "")),), record.payload
     lines = record.block[: record.payload_start].decode("latin-1").splitlines()
     fields = tuple(
@@ -72,7 +72,7 @@ def _parsed(record: Stored, visit: Stored) -> Foreign:
         pieces: list[bytes] = []
         (dechunker := Dechunker(pieces.append)).feed(body)
         body = b"".join(pieces) if dechunker.is_valid and (pieces or dechunker.is_done) else body
-    return Foreign(
+    return ForeignResponse(
         url=visit.uri,
         date=visit.fields["warc-date"],
         status=status,

@@ -8,7 +8,7 @@ from pathlib import Path
 from recorder.archive import Archive
 from recorder.capture import profiles
 from recorder.capture.http.guard import Zone
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.credentials import gather
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
@@ -27,14 +27,14 @@ class AgentArchive(Archive):
     def no_older_than(self, url: str, max_age: timedelta) -> Capture:
         return self._recent([url], max_age)[0]
 
-    def _carry_out(self, orders: Sequence[Order]) -> Iterator[tuple[int, Capture]]:
+    def _run_captures(self, orders: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
         if "login" not in self.allowed and any(
             gather(order.url, order.profile).logged_in for order in orders
         ):
             raise InputError("That would use a login, which the operator has not allowed (--allow login).")
         # Not even `private` opens the link-local addresses, where clouds keep their credentials.
         most = Zone.LOOPBACK if "private" in self.allowed else Zone.PUBLIC
-        return super()._carry_out(
+        return super()._run_captures(
             [
                 replace(order, reach=most if order.reach is None else min(order.reach, most))
                 for order in orders

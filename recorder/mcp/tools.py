@@ -16,7 +16,7 @@ from recorder.model.answers import SubmittedClaim
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.facts import ValueType
-from recorder.model.passage import Standing
+from recorder.model.passage import Anchoring
 
 MAX_URLS = 20
 _LARGEST_PICTURE = (1568, 1568)
@@ -105,7 +105,7 @@ class Tools:
 
     def proof(self, passage_id: str) -> list[str | Image]:
         """See a passage highlighted on the screenshot of its page."""
-        if not isinstance(self._archive.get(passage_id), Standing):
+        if not isinstance(self._archive.get(passage_id), Anchoring):
             raise InputError(f"{passage_id} is not a passage. Get one with `cite`.")
         picture = Pillow.open(io.BytesIO(self._archive.content(passage_id)))
         picture.thumbnail(_LARGEST_PICTURE)

@@ -39,7 +39,7 @@ class Attachment(Frozen):
         return self.state in HOLDING
 
 
-class Standing(Entry):
+class Anchoring(Entry):
     """How a passage stands in one capture."""
 
     passage_id: str
@@ -54,7 +54,7 @@ class Standing(Entry):
     notes: tuple[str, ...]
 
 
-class Passage(Standing):
+class Passage(Anchoring):
     kind: Literal["passage"] = "passage"
     url: str
     evidence_id: str
@@ -68,7 +68,7 @@ class Passage(Standing):
     """The words are in the rendered page but not in the served text. None without both."""
 
 
-class Reattachment(Standing):
+class Reattachment(Anchoring):
     kind: Literal["reattachment"] = "reattachment"
     reattachment_id: str
 

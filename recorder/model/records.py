@@ -50,7 +50,7 @@ def header(headers: Headers, name: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Foreign:
+class ForeignResponse:
     """A response that another tool recorded."""
 
     url: str

@@ -114,7 +114,7 @@ class Diff(Frozen):
     changes: tuple[Change, ...] = ()
 
 
-class Watching(Frozen):
+class WatchState(Frozen):
     """What the next look at a URL starts from."""
 
     version_id: str | None = None
@@ -146,7 +146,7 @@ class Check(Entry):
     alert: str | None = None
     notify: tuple[str, ...] = ()
     next_due: datetime
-    state: Watching
+    state: WatchState
 
 
 class CheckReport(Check):

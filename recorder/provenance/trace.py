@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from recorder.catalogue import Catalogue
-from recorder.facts.lineages import lines
+from recorder.facts.lineages import lineages
 from recorder.language.values import is_same
 from recorder.model.answers import Answer, Claim, Edge, Node, Superseded, Trace
 from recorder.model.base import Entry, iso
@@ -17,7 +17,7 @@ from recorder.model.freshness import Decision
 from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Text
 from recorder.model.watch import Source
-from recorder.quoting.tracking import Upkeep
+from recorder.quoting.tracking import QuoteTracker
 
 _MADE_FROM = (
     "SELECT input_id FROM provenance WHERE id = ? AND relation NOT IN ('wasRevisionOf', 'wasInfluencedBy')"
@@ -154,13 +154,13 @@ def _iri(kind: str, name: str) -> str:
     return f"urn:recorder:{kind}:{quote(name, safe='')}"
 
 
-def superseded(upkeep: Upkeep, now: datetime, answer_id: str | None = None) -> Iterator[Superseded]:
+def superseded(tracker: QuoteTracker, now: datetime, answer_id: str | None = None) -> Iterator[Superseded]:
     """Newest first.
 
     A passage that an answer was only given is listed if no claim of it cites that passage.
     """
-    catalogue, listed = upkeep.catalogue, set[tuple[str, str]]()
-    loss = cache(lambda passage_id: upkeep.present(catalogue.passage(passage_id), now).loss)
+    catalogue, listed = tracker.catalogue, set[tuple[str, str]]()
+    loss = cache(lambda passage_id: tracker.present(catalogue.passage(passage_id), now).loss)
     replaced = cache(lambda fact_id: fact_id and _why_replaced(catalogue, catalogue.one(fact_id, Fact), now))
     for row in catalogue.store.index.query(
         _AT_RISK.format(which=_OF_ONE if answer_id else "?1 IS NULL"), (answer_id,)
@@ -176,7 +176,7 @@ def superseded(upkeep: Upkeep, now: datetime, answer_id: str | None = None) -> I
 def _why_replaced(catalogue: Catalogue, fact: Fact, now: datetime) -> str | None:
     own = (
         each
-        for each in lines(catalogue, fact.field, now)
+        for each in lineages(catalogue, fact.field, now)
         if (each.url, each.conditions) == (fact.url, fact.conditions)
     )
     head = next(own).head

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from recorder.anchors.alignment import Alignment
-from recorder.anchors.attach import Verdict, attach, difference
+from recorder.anchors.attach import SpanMatch, attach, difference
 from recorder.anchors.boxes import place
 from recorder.anchors.locate import Span, find
 from recorder.catalogue import Catalogue
@@ -16,7 +16,7 @@ from recorder.model.passage import Attachment, Passage, Reattachment
 from recorder.model.text import Text
 from recorder.quoting.content import markup
 from recorder.text.html.markup import extract_html
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 TEXT_MODES: tuple[Mode, ...] = ("rendered_dom", "http_fetch")
 # A recrawl that finds a static page's bytes unchanged does not render them again.
@@ -48,19 +48,19 @@ class Attacher:
         found = {mode: self.catalogue.texts(view[mode]) for mode in TEXT_MODES if mode in view}
         return {mode: texts[-1] for mode, texts in found.items() if texts}
 
-    def verdict(self, origin: Place, mode: Mode, text: Text) -> Verdict:
+    def verdict(self, origin: Place, mode: Mode, text: Text) -> SpanMatch:
         if origin.text.identity == text.identity:
-            return Verdict("exact", origin.span)
+            return SpanMatch("exact", origin.span)
         old, new = self.catalogue.page(origin.text), self.catalogue.page(text)
         return attach(self._alignment(old, new, origin.mode != mode), origin.span)
 
-    def _read_dom(self, evidence_id: str) -> Page:
+    def _read_dom(self, evidence_id: str) -> PageText:
         """All the text in a stored DOM, shown or not."""
         try:
             extracted = extract_html(markup(self.catalogue.store, self.catalogue.evidence(evidence_id)) or "")
         except LimitError:
             extracted = extract_html("")
-        return Page(extracted.text, extracted.blocks)
+        return PageText(extracted.text, extracted.blocks)
 
     def is_hidden(self, quote: str, dom: Evidence, text: Text) -> bool:
         return bool(find(self._dom_page(dom.evidence_id), quote)) and not find(
@@ -83,7 +83,7 @@ class Attacher:
                 quote = self.catalogue.page(chief.text).text[slice(*chief.span)]
                 if self.is_hidden(quote, view["rendered_dom"], text):
                     # In the capture it was taken from, a hidden quote was never edited into anything.
-                    base = attachment if mode in origins else self._describe(Verdict("missing"), text)
+                    base = attachment if mode in origins else self._describe(SpanMatch("missing"), text)
                     result[mode] = base.model_copy(update={"visibility": "hidden"})
         if shown := result.get("rendered_dom"):
             if "screenshot" in view:
@@ -91,7 +91,7 @@ class Attacher:
             result["rendered_dom"] = shown.model_copy(update={"boxes": ()})
         return result
 
-    def _describe(self, verdict: Verdict, text: Text) -> Attachment:
+    def _describe(self, verdict: SpanMatch, text: Text) -> Attachment:
         details: dict[str, Any] = {"old": verdict.old, "new": verdict.new, "candidates": verdict.candidates}
         if verdict.old and verdict.new:
             details["difference"] = difference(verdict.old, verdict.new)
@@ -121,10 +121,10 @@ class Attacher:
         if not capture_id and passage.mode not in capture.evidence:
             same_bytes = self.catalogue.ids(_SAME_BYTES, capture.url, capture.id)
             capture = self.catalogue.capture(same_bytes[0]) if same_bytes else capture
-        standing = self.standing(passage, capture)
-        return Reattachment(reattachment_id=new_id("att"), **standing)
+        anchoring = self.anchoring(passage, capture)
+        return Reattachment(reattachment_id=new_id("att"), **anchoring)
 
-    def standing(self, passage: Passage, capture: Capture) -> dict[str, Any]:
+    def anchoring(self, passage: Passage, capture: Capture) -> dict[str, Any]:
         """The fields of a Standing."""
         view = view_of(capture, passage.evidence_id)
         view = {mode: evidence for mode, evidence in view.items() if not _stands_in(evidence, passage)}

@@ -15,7 +15,7 @@ from recorder.model.text import Chunk, Text
 from recorder.quoting.anchoring import TEXT_MODES, Attacher, Place, view_of, visibility_notes
 from recorder.quoting.content import markup
 from recorder.text.html.markup import select
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 MAX_QUOTE_LENGTH = 100_000
 _PLACES_LISTED = 10
@@ -74,7 +74,7 @@ class Citer:
     def selected(self, selector: str, mode: Mode, text: Text) -> list[Span]:
         """Elements are found in the markup, whose text also holds what was hidden, and then carried over."""
         extracted, spans = select(markup(self._catalogue.store, self._view[mode]) or "", selector)
-        written, page = Page(extracted.text, extracted.blocks), self._catalogue.page(text)
+        written, page = PageText(extracted.text, extracted.blocks), self._catalogue.page(text)
         if written.text == page.text or not spans:
             return spans
         alignment, carried = Alignment(written, page, loose=True), []
@@ -158,7 +158,7 @@ class Citer:
         return f"The quote was not found in {capture.capture_id}.{hint}"
 
 
-def _choose(page: Page, spans: list[Span], wanted: Wanted) -> Span:
+def _choose(page: PageText, spans: list[Span], wanted: Wanted) -> Span:
     if wanted.occurrence is not None and 1 <= wanted.occurrence <= len(spans):
         return spans[wanted.occurrence - 1]
     if wanted.occurrence is not None:
@@ -171,7 +171,7 @@ def _choose(page: Page, spans: list[Span], wanted: Wanted) -> Span:
     return spans[0]
 
 
-def _places(page: Page, spans: list[Span]) -> str:
+def _places(page: PageText, spans: list[Span]) -> str:
     lines = []
     for number, (start, end) in enumerate(spans[:_PLACES_LISTED], 1):
         before, after = context(page.text, (start, end))

@@ -19,10 +19,10 @@ from recorder.model.errors import (
 from recorder.model.passage import ImportedAnnotation, Passage
 from recorder.quoting.anchoring import Attacher, Place
 from recorder.quoting.cite import Citer, Wanted
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 
-class Foreign(NamedTuple):
+class ForeignAnnotation(NamedTuple):
     """Another tool's annotation. `exact` is None if it has no quote selector."""
 
     name: str
@@ -32,7 +32,7 @@ class Foreign(NamedTuple):
     suffix: str = ""
 
 
-def read_annotations(file: Path) -> list[Foreign]:
+def read_annotations(file: Path) -> list[ForeignAnnotation]:
     """One annotation, a list, JSON Lines, a W3C page or collection, or a Hypothesis export."""
     source, documents, position, decoder = read_text_file(file).strip(), [], 0, json.JSONDecoder()
     try:
@@ -57,18 +57,18 @@ def _objects_with(key: str, value: Any) -> Iterator[dict[str, Any]]:
             yield from _objects_with(key, inner)
 
 
-def _foreign(annotation: dict[str, Any], number: int) -> Foreign:
+def _foreign(annotation: dict[str, Any], number: int) -> ForeignAnnotation:
     name = str(annotation.get("id") or number)
     for target in _objects_with("selector", annotation["target"]):
         source = target.get("source") or annotation.get("uri")
         source = source.get("id") if isinstance(source, dict) else source
         for selector in _objects_with("exact", target["selector"]):
             words = (str(selector.get(key) or "") for key in ("exact", "prefix", "suffix"))
-            return Foreign(name, source if isinstance(source, str) else None, *words)
-    return Foreign(name, None)
+            return ForeignAnnotation(name, source if isinstance(source, str) else None, *words)
+    return ForeignAnnotation(name, None)
 
 
-def locate_foreign(page: Page, annotation: Foreign) -> Span | None:
+def locate_foreign(page: PageText, annotation: ForeignAnnotation) -> Span | None:
     """Other tools extract other text around a sentence, so only the context inside it has to agree."""
     spans = find(page, annotation.exact or "")
     before, after = (spaceless(normalise(words)).text for words in (annotation.prefix, annotation.suffix))
@@ -93,7 +93,7 @@ def locate_foreign(page: Page, annotation: Foreign) -> Span | None:
     return fitting[0] if fitting else None
 
 
-def _attach(attacher: Attacher, annotation: Foreign, capture_id: str | None) -> Passage:
+def _attach(attacher: Attacher, annotation: ForeignAnnotation, capture_id: str | None) -> Passage:
     if not annotation.exact or not (reference := capture_id or annotation.source):
         raise InputError("It has no quote selector, or names no page.")
     citer = Citer(attacher, reference)

@@ -11,18 +11,18 @@ def history(attacher: Attacher, passage: Passage) -> History:
         "SELECT capture_id FROM captures WHERE url = ? ORDER BY captured_at", passage.url
     ):
         capture = catalogue.one(capture_id, Capture)
-        standing, time = attacher.standing(passage, capture), capture.started_at
+        anchoring, time = attacher.anchoring(passage, capture), capture.started_at
         gap = (time - last_checked).total_seconds() if last_checked else None
         looks.append(
             Look(
                 capture_id=capture_id,
                 captured_at=time,
-                state=standing["state"],
-                holds=standing["holds"],
+                state=anchoring["state"],
+                holds=anchoring["holds"],
                 gap_seconds=gap,
             )
         )
-        last_checked = time if standing["state"] else last_checked
+        last_checked = time if anchoring["state"] else last_checked
     held = [look.captured_at for look in looks if look.holds]
     return History(
         passage_id=passage.passage_id,

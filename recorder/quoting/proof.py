@@ -8,7 +8,7 @@ from PIL import Image, ImageChops, ImageDraw
 from recorder.catalogue import Catalogue
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Evidence
-from recorder.model.passage import Standing
+from recorder.model.passage import Anchoring
 from recorder.model.text import Box
 from recorder.quoting.content import content, picture
 
@@ -18,11 +18,11 @@ _TALLEST = 8000
 _TINT, _OUTLINE = (255, 236, 130), (230, 120, 0)
 
 
-def proof_picture(catalogue: Catalogue, standing: Standing) -> bytes:
-    placed = next((each for each in standing.attachments.values() if each.boxes), None)
+def proof_picture(catalogue: Catalogue, anchoring: Anchoring) -> bytes:
+    placed = next((each for each in anchoring.attachments.values() if each.boxes), None)
     if placed is None:
-        why = " ".join(standing.notes) or "Its capture has no screenshot that shows it."
-        raise NotFoundError(f"There is no picture of {standing.passage_id}. {why}")
+        why = " ".join(anchoring.notes) or "Its capture has no screenshot that shows it."
+        raise NotFoundError(f"There is no picture of {anchoring.passage_id}. {why}")
     evidence = catalogue.evidence(placed.evidence_id)
     crops = [_crop(catalogue, evidence, [*boxes]) for _, boxes in groupby(placed.boxes, lambda box: box.page)]
     gap = 12

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from recorder.history.usable import WITHDRAWN
 from recorder.model.base import Mode, iso
 from recorder.model.evidence import Capture
-from recorder.model.passage import Attachment, Passage, Standing
+from recorder.model.passage import Anchoring, Attachment, Passage
 from recorder.quoting.anchoring import Attacher
 
 _LOOKS_TRIED = 30
@@ -18,9 +18,9 @@ SELECT capture_id FROM captures WHERE url = ?1 AND captured_at > ?2 AND captured
     AND EXISTS (SELECT 1 FROM evidence WHERE evidence.capture_id = captures.capture_id AND mode = ?4)
 ORDER BY captured_at DESC LIMIT ?5
 """.format(withdrawn=", ".join(map(str, WITHDRAWN)))
-_RECORDED = "SELECT entry_id FROM standings WHERE capture_id = ? AND passage_id = ? LIMIT 1"
+_RECORDED = "SELECT entry_id FROM anchorings WHERE capture_id = ? AND passage_id = ? LIMIT 1"
 _HELD = """
-SELECT capture_id FROM standings JOIN captures USING (capture_id)
+SELECT capture_id FROM anchorings JOIN captures USING (capture_id)
 WHERE passage_id = ? AND holds AND url = ? AND captured_at <= ? ORDER BY captured_at DESC LIMIT ?
 """
 # A 304 is the server's word that an earlier capture still stands. The same bytes again are proof of it.
@@ -37,7 +37,7 @@ _LAST_CHECK = "SELECT * FROM checks WHERE url = ? AND checked_at <= ? ORDER BY c
 Fits = Callable[[Attachment], bool]
 
 
-class Present(NamedTuple):
+class QuoteStatus(NamedTuple):
     loss: str | None
     """Why it no longer holds. The words of the page are never in it."""
     verified_at: datetime
@@ -45,18 +45,18 @@ class Present(NamedTuple):
     """Why the page could not be checked since."""
 
 
-class Upkeep:
+class QuoteTracker:
     def __init__(self, attacher: Attacher) -> None:
         self.attacher, self.catalogue = attacher, attacher.catalogue
-        self.standing = lru_cache(1024)(self._standing)
+        self.anchoring = lru_cache(1024)(self._anchoring)
 
-    def _standing(self, passage_id: str, capture_id: str) -> Standing:
+    def _anchoring(self, passage_id: str, capture_id: str) -> Anchoring:
         catalogue = self.catalogue
         if recorded := catalogue.ids(_RECORDED, capture_id, passage_id):
-            return catalogue.one(recorded[0], Standing)
+            return catalogue.one(recorded[0], Anchoring)
         return self.attacher.reattachment(passage_id, capture_id)
 
-    def present(self, passage: Passage, at: datetime, fits: Fits = lambda _: True) -> Present:
+    def present(self, passage: Passage, at: datetime, fits: Fits = lambda _: True) -> QuoteStatus:
         """`fits` may ask more of the place where the words stand than that they stand."""
         catalogue = self.catalogue
         own = catalogue.one(passage.capture_id, Capture)
@@ -76,13 +76,13 @@ class Upkeep:
         for check in catalogue.store.index.query(_LAST_CHECK, (passage.url, iso(at))):
             if check["result"] == "could_not_check" and check["checked_at"] > iso(verified_at):
                 failure = f"The last check of the page failed: {check['reason']}."
-        return Present(loss, verified_at, failure)
+        return QuoteStatus(loss, verified_at, failure)
 
-    def _newer(self, passage: Passage, mode: Mode, than: Capture, at: datetime) -> Iterator[Standing]:
+    def _newer(self, passage: Passage, mode: Mode, than: Capture, at: datetime) -> Iterator[Anchoring]:
         for capture_id in self.catalogue.ids(
             _NEWER, passage.url, iso(than.started_at), iso(at), mode, _LOOKS_TRIED
         ):
-            yield self.standing(passage.id, capture_id)
+            yield self.anchoring(passage.id, capture_id)
 
     def _fetch_that_lacks_it(self, passage: Passage, since: Capture, at: datetime) -> Capture | None:
         """A later fetch with no browser cannot confirm a rendered quote, but it can show it gone."""
@@ -94,7 +94,9 @@ class Upkeep:
         return self.catalogue.one(newest.capture_id, Capture) if newest and now and not now.holds else None
 
     def _holds_in(self, passage: Passage, capture_id: str, fits: Fits) -> bool:
-        return not _loss(self.standing(passage.id, capture_id), self.catalogue.one(capture_id, Capture), fits)
+        return not _loss(
+            self.anchoring(passage.id, capture_id), self.catalogue.one(capture_id, Capture), fits
+        )
 
     def _last_held(self, passage: Passage, at: datetime, fits: Fits) -> datetime:
         held = self.catalogue.ids(_HELD, passage.id, passage.url, iso(at), _LOOKS_TRIED)
@@ -105,13 +107,13 @@ class Upkeep:
         )
 
 
-def _loss(standing: Standing, capture: Capture, fits: Fits) -> str | None:
+def _loss(anchoring: Anchoring, capture: Capture, fits: Fits) -> str | None:
     where = f"the capture of {capture.started_at:%Y-%m-%d %H:%M} UTC ({capture.id})"
-    if not standing.holds:
-        return f"The words are {standing.state} in {where}."
-    if is_replaced_by_scripts(standing.attachments):
+    if not anchoring.holds:
+        return f"The words are {anchoring.state} in {where}."
+    if is_replaced_by_scripts(anchoring.attachments):
         return f"The words are in the served HTML, but not on the rendered page, in {where}."
-    if not fits(standing.attachments[standing.mode]):
+    if not fits(anchoring.attachments[anchoring.mode]):
         return f"The words stand under other headings or labels in {where}."
     return None
 

@@ -4,7 +4,7 @@ from recorder.catalogue import Catalogue
 from recorder.model.base import sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
-from recorder.model.passage import Standing
+from recorder.model.passage import Anchoring
 from recorder.model.text import Chunk, Text, TextView
 from recorder.quoting.content import content, markup
 
@@ -35,7 +35,7 @@ def chunks(catalogue: Catalogue, reference: str) -> list[Chunk]:
 
 def file_of(catalogue: Catalogue, reference: str) -> bytes:
     found = catalogue.get(reference)
-    if isinstance(found, Standing):
+    if isinstance(found, Anchoring):
         from recorder.quoting.proof import proof_picture
 
         return proof_picture(catalogue, found)

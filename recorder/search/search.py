@@ -13,7 +13,7 @@ from recorder.model.audit import Selection
 from recorder.model.errors import DamageError, InputError
 from recorder.model.text import Chunk, Hit
 from recorder.store.rows import searchable
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 MAX_WORDS = 100
 # Only the newest matches are ranked, so that a common word costs no more in a large archive.
@@ -138,7 +138,7 @@ def _hit(catalogue: Catalogue, row: Row, score: float, words: list[str]) -> Hit:
     return Hit.model_validate(row | dict(chunk) | {"snippet": _snippet(shown, words), "score": score})
 
 
-def _whole_row(page: Page, index: int) -> str:
+def _whole_row(page: PageText, index: int) -> str:
     """A cell says little without the others of its row."""
     at, near = page.blocks[index].locator, page.blocks[max(index - _WIDEST_ROW, 0) : index + _WIDEST_ROW]
     cells = [each for each in near if (each.locator.table, each.locator.row) == (at.table, at.row)]

@@ -12,7 +12,7 @@ from recorder.model.evidence import Capture, Extraction
 from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
 from recorder.model.moments import interval_of
-from recorder.model.passage import Passage, Standing
+from recorder.model.passage import Anchoring, Passage
 from recorder.model.text import Text
 from recorder.model.urls import endpoint
 from recorder.model.watch import Check, Delivery, Source
@@ -21,7 +21,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 6
+INDEX_VERSION = 7
 TABLES = (
     "payloads",
     "entries",
@@ -29,7 +29,7 @@ TABLES = (
     "evidence",
     "texts",
     "passages",
-    "standings",
+    "anchorings",
     "sources",
     "checks",
     "deliveries",
@@ -100,9 +100,9 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
     if isinstance(entry, Passage):
         columns = {"passage_id", "capture_id", "evidence_id", "url", "exact", "start", "end", "script_only"}
         yield "passages", entry.model_dump(include={*columns, "text_id"}) | {"locator": str(entry.locator)}
-    if isinstance(entry, Standing):
+    if isinstance(entry, Anchoring):
         row = entry.model_dump(include={"passage_id", "capture_id", "state", "holds"})
-        yield "standings", row | {"entry_id": entry.id}
+        yield "anchorings", row | {"entry_id": entry.id}
     elif isinstance(entry, Source):
         about = entry.settings
         row = {

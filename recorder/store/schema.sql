@@ -100,7 +100,7 @@ CREATE INDEX passages_by_capture ON passages (capture_id);
 CREATE INDEX passages_by_text ON passages (text_id, start);
 CREATE INDEX passages_by_url ON passages (url);
 CREATE INDEX passages_by_commit ON passages (commit_number);
-CREATE TABLE standings (
+CREATE TABLE anchorings (
     entry_id TEXT PRIMARY KEY,
     passage_id TEXT NOT NULL REFERENCES passages (passage_id),
     capture_id TEXT NOT NULL REFERENCES captures (capture_id),
@@ -108,10 +108,10 @@ CREATE TABLE standings (
     holds INTEGER NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
-CREATE INDEX standings_by_passage ON standings (passage_id);
-CREATE INDEX standings_lost ON standings (holds) WHERE NOT holds;
-CREATE INDEX standings_by_capture ON standings (capture_id);
-CREATE INDEX standings_by_commit ON standings (commit_number);
+CREATE INDEX anchorings_by_passage ON anchorings (passage_id);
+CREATE INDEX anchorings_lost ON anchorings (holds) WHERE NOT holds;
+CREATE INDEX anchorings_by_capture ON anchorings (capture_id);
+CREATE INDEX anchorings_by_commit ON anchorings (commit_number);
 CREATE TABLE sources (
     source_id TEXT PRIMARY KEY,
     name TEXT NOT NULL,

@@ -55,13 +55,13 @@ SELECT source, url, checked_at, reason, new_capture_id AS capture_id FROM checks
 WHERE result = 'could_not_check' AND rowid = (SELECT max(rowid) FROM checks AS last WHERE last.url = checks.url)
     AND EXISTS (SELECT 1 FROM current_sources WHERE current_sources.url = checks.url);
 CREATE VIEW changed_quotes AS
-SELECT passage_id, exact, state, passages.url, standings.capture_id, captured_at, standings.rowid AS number
-FROM standings INDEXED BY standings_lost
+SELECT passage_id, exact, state, passages.url, anchorings.capture_id, captured_at, anchorings.rowid AS number
+FROM anchorings INDEXED BY anchorings_lost
 CROSS JOIN passages USING (passage_id)
-CROSS JOIN captures ON captures.capture_id = standings.capture_id AND captures.url = passages.url
-WHERE NOT holds AND standings.entry_id = (
-    SELECT entry_id FROM standings AS newest JOIN captures AS look USING (capture_id)
-    WHERE newest.passage_id = standings.passage_id AND newest.state IS NOT NULL AND look.url = passages.url
+CROSS JOIN captures ON captures.capture_id = anchorings.capture_id AND captures.url = passages.url
+WHERE NOT holds AND anchorings.entry_id = (
+    SELECT entry_id FROM anchorings AS newest JOIN captures AS look USING (capture_id)
+    WHERE newest.passage_id = anchorings.passage_id AND newest.state IS NOT NULL AND look.url = passages.url
     ORDER BY look.captured_at DESC, newest.rowid DESC LIMIT 1
 );
 CREATE VIEW stale_answers AS

@@ -16,7 +16,7 @@ _FURNITURE_LENGTH = 120
 _FULL_LINE = 40
 
 
-class Unit(NamedTuple):
+class TextUnit(NamedTuple):
     start: int
     end: int
     section: tuple[str, ...]
@@ -25,7 +25,7 @@ class Unit(NamedTuple):
     """The unit that a list item continues, as in "You may not:"."""
 
 
-class Page:
+class PageText:
     def __init__(self, text: str, blocks: Sequence[Block]) -> None:
         self.text = text
         self.blocks = blocks
@@ -37,8 +37,8 @@ class Page:
         return self._spellings[respell]
 
     @cached_property
-    def units(self) -> list[Unit]:
-        units: list[Unit] = []
+    def units(self) -> list[TextUnit]:
+        units: list[TextUnit] = []
         lead_in = None
         for start, end, blocks in self._stretches():
             first = blocks[0]
@@ -46,12 +46,12 @@ class Page:
             if first.kind != "item":
                 lead_in = None
             if first.kind == "cell":
-                units.append(Unit(start, end, section, cells=tuple(blocks)))
+                units.append(TextUnit(start, end, section, cells=tuple(blocks)))
             elif first.kind in ("line", "heading"):
-                units.append(Unit(start, end, section[:-1] if first.kind == "heading" else section))
+                units.append(TextUnit(start, end, section[:-1] if first.kind == "heading" else section))
             else:
                 for number, span in enumerate(sentences(self.text, start, end)):
-                    units.append(Unit(*span, section, lead_in=None if number else lead_in))
+                    units.append(TextUnit(*span, section, lead_in=None if number else lead_in))
             if first.kind == "paragraph" and self.text[end - 1] in ":：":
                 lead_in = len(units) - 1
         return units
@@ -90,14 +90,14 @@ class Page:
         return index + 1 if is_full_line and index + 1 < len(blocks) else None
 
     @cached_property
-    def without_separators(self) -> "Page | None":
+    def without_separators(self) -> "PageText | None":
         """A CSV file as a spreadsheet shows it, at the same offsets. None for other texts."""
         pieces, position = [], 0
         for block in self.blocks:
             pieces += [" " * (block.start - position), self.text[block.start : block.end]]
             position = block.end
         spaced = "".join(pieces)
-        return None if spaced.split() == self.text.split() else Page(spaced, self.blocks)
+        return None if spaced.split() == self.text.split() else PageText(spaced, self.blocks)
 
     @cached_property
     def _struck(self) -> list[tuple[int, int]]:
@@ -151,10 +151,10 @@ class Page:
         """The unit that begins the table of this one."""
         return self._first_rows[self.units[row].cells[0].locator.table]
 
-    def words(self, unit: Unit) -> str:
+    def words(self, unit: TextUnit) -> str:
         return self.text[unit.start : unit.end]
 
-    def is_fragment(self, unit: Unit) -> bool:
+    def is_fragment(self, unit: TextUnit) -> bool:
         """A label or a value, which takes its meaning from its neighbours."""
         return not unit.cells and self.text[unit.end - 1] not in _SENTENCE_ENDS
 

@@ -11,13 +11,13 @@ MAX_ROW_LENGTH = 5000
 @dataclass(eq=False)
 class Table:
     for_layout: bool = False
-    rows: list["Row"] = field(default_factory=list)
+    rows: list["TableRow"] = field(default_factory=list)
     reaching_down: dict[int, tuple["Cell", int]] = field(default_factory=dict)
     """By column: the cell above that spans rows, and the last row it reaches."""
     _column_headers: dict[int, str] | None = None
 
-    def add_row(self) -> "Row":
-        self.rows.append(Row(self, len(self.rows) + 1))
+    def add_row(self) -> "TableRow":
+        self.rows.append(TableRow(self, len(self.rows) + 1))
         return self.rows[-1]
 
     def column_headers(self, text: str) -> dict[int, str]:
@@ -35,7 +35,7 @@ class Table:
 
 
 @dataclass(eq=False)
-class Row:
+class TableRow:
     table: Table
     number: int
     cells: list["Cell"] = field(default_factory=list)
@@ -69,7 +69,7 @@ class Row:
 
 @dataclass(eq=False)
 class Cell:
-    row: Row
+    row: TableRow
     column: int
     columns: int
     is_header: bool

@@ -8,7 +8,7 @@ from recorder.model.audit import Finding, Timestamp
 from recorder.model.base import Entry, sha256
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture
-from recorder.model.passage import Passage, Standing
+from recorder.model.passage import Anchoring, Passage
 from recorder.store.commits import MAX_ENTRY_BYTES
 from recorder.store.entries import read_entry
 from recorder.store.keys import fingerprint, signed_by
@@ -200,7 +200,7 @@ class WarcCheck:
             yield Quotes(
                 entry.text_id, entry.start, entry.end, entry.exact, self._name, offset, entry.capture_id
             )
-        elif isinstance(entry, Standing):
+        elif isinstance(entry, Anchoring):
             self._needs.append((entry.passage_id, f"the passage {entry.passage_id}", offset))
         elif isinstance(entry, Timestamp):
             self._stamps.append((entry, offset))

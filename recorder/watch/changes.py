@@ -8,20 +8,20 @@ from rapidfuzz.distance import Prefix
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import difference
 from recorder.anchors.boxes import place
-from recorder.anchors.matching import fate
+from recorder.anchors.matching import match_unit
 from recorder.model.passage import Edit
 from recorder.model.text import Box, Layout
 from recorder.model.watch import Change
 from recorder.text.html.main import link_share
-from recorder.text.page import Page
+from recorder.text.page import PageText
 from recorder.watch.significance import document_link, impact, is_clock_or_counter
 
 
 @dataclass
 class Version:
     text_id: str
-    whole: Page
-    content: Page
+    whole: PageText
+    content: PageText
     """The same text, with only the blocks that count."""
     layout: Layout | None
 
@@ -67,7 +67,7 @@ def _pairs(alignment: Alignment) -> Iterator[tuple[int, int | None, bool]]:
         key: [i for i in places if i not in alignment.backward] for key, places in alignment.places.items()
     }
     for before, key in enumerate(alignment.old_keys):
-        state, units = fate(alignment, before)
+        state, units = match_unit(alignment, before)
         if state == "ambiguous":  # for a list of changes, any one of the copies will do
             yield before, spare[key].pop() if spare.get(key) else None, False
         else:

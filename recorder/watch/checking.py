@@ -9,7 +9,7 @@ from recorder.model.base import new_id
 from recorder.model.evidence import Capture, Http
 from recorder.model.moments import interval_of
 from recorder.model.passage import Passage, Reattachment
-from recorder.model.watch import CheckReport, Diff, SourceSettings, Watching
+from recorder.model.watch import CheckReport, Diff, SourceSettings, WatchState
 from recorder.quoting.anchoring import Attacher
 from recorder.quoting.content import content, markup
 from recorder.text.served import format_of
@@ -24,10 +24,10 @@ def _http(capture: Capture) -> Http | None:
 
 
 @dataclass
-class Look:
+class DueCheck:
     source: SourceSettings
     url: str
-    state: Watching
+    state: WatchState
     now: datetime
     notify: tuple[str, ...]
 
@@ -90,7 +90,7 @@ class Look:
         found = diff(catalogue, old, capture, self.source) if old else None
         if found and found.content_changed is None:
             return self.failed(found.reason or "", capture.id), []
-        standings, broken = self._reattach(attacher, old, capture)
+        anchorings, broken = self._reattach(attacher, old, capture)
         is_changed = bool(found and found.content_changed)
         lied = bool(old and is_changed and self._validators_stayed(old, capture))
         fetch = capture.evidence.get("http_fetch")
@@ -114,7 +114,7 @@ class Look:
             diff=found,
             alert=_alert(broken, found, lied) if is_changed or broken else None,
         )
-        return report, standings
+        return report, anchorings
 
     def _wrong_format(self, attacher: Attacher, capture: Capture) -> str | None:
         wanted, fetch = self.source.preferred_format, capture.evidence.get("http_fetch")
@@ -135,19 +135,19 @@ class Look:
         self, attacher: Attacher, before: Capture | None, capture: Capture
     ) -> tuple[list[Reattachment], list[Reattachment]]:
         """All the page's passages in the new version, and those that have just stopped holding."""
-        catalogue, standings, broken = attacher.catalogue, [], []
+        catalogue, anchorings, broken = attacher.catalogue, [], []
         for passage_id in catalogue.ids(
             "SELECT passage_id FROM passages WHERE url = ? ORDER BY rowid", self.url
         ):
-            standings.append(standing := attacher.reattachment(passage_id, capture.id))
-            if standing.state and not standing.holds:
+            anchorings.append(anchoring := attacher.reattachment(passage_id, capture.id))
+            if anchoring.state and not anchoring.holds:
                 passage = catalogue.one(passage_id, Passage)
                 is_newer = (
                     not before or catalogue.one(passage.capture_id, Capture).started_at >= before.started_at
                 )
-                if is_newer or (before and attacher.standing(passage, before)["holds"]):
-                    broken.append(standing)
-        return standings, broken
+                if is_newer or (before and attacher.anchoring(passage, before)["holds"]):
+                    broken.append(anchoring)
+        return anchorings, broken
 
 
 def _alert(broken: list[Reattachment], found: Diff | None, lied: bool) -> str:

@@ -12,7 +12,7 @@ from recorder.model.watch import Diff, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
 from recorder.quoting.content import markup
 from recorder.text.html.main import blocks_inside, main_blocks
-from recorder.text.page import Page
+from recorder.text.page import PageText
 from recorder.watch.changes import Version, changes
 from recorder.watch.registry import source_of
 
@@ -99,12 +99,12 @@ def diff(catalogue: Catalogue, old: Capture, new: Capture, source: SourceSetting
     )
 
 
-def _words(page: Page, block: Block) -> str:
+def _words(page: PageText, block: Block) -> str:
     return page.marked(block.start, block.end)
 
 
 def _content(
-    catalogue: Catalogue, evidence: Evidence, page: Page, source: SourceSettings | None
+    catalogue: Catalogue, evidence: Evidence, page: PageText, source: SourceSettings | None
 ) -> list[Block]:
     if (html := markup(catalogue.store, evidence)) is None:
         return list(page.blocks)
@@ -117,7 +117,7 @@ def _content(
     return [block for block in blocks if block.start not in starts]
 
 
-def _levelled(pages: list[Page], chosen: list[list[Block]], side: int) -> Page:
+def _levelled(pages: list[PageText], chosen: list[list[Block]], side: int) -> PageText:
     """A block that stands in both versions must not seem to come or go because the selection wavered."""
     page, other = pages[side], pages[1 - side]
     own = {block.start for block in chosen[side]}
@@ -127,7 +127,7 @@ def _levelled(pages: list[Page], chosen: list[list[Block]], side: int) -> Page:
     theirs -= {
         (_words(other, block), block.region) for block in other.blocks if block.start not in their_starts
     }
-    return Page(
+    return PageText(
         page.text, [b for b in page.blocks if b.start in own or (_words(page, b), b.region) in theirs]
     )
 

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from recorder.capture import profiles
 from recorder.capture.pool.engine import Engine
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.crawl.robots import Robots
 from recorder.history.usable import why_unusable
 from recorder.model.base import MODES, iso
@@ -17,10 +17,10 @@ from recorder.model.errors import InputError, StorageError
 from recorder.model.evidence import Capture
 from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Headers, Record
-from recorder.model.watch import Check, CheckReport, Watching
+from recorder.model.watch import Check, CheckReport, WatchState
 from recorder.quoting.anchoring import Attacher
 from recorder.watch import registry, schedule
-from recorder.watch.checking import Look
+from recorder.watch.checking import DueCheck
 from recorder.watch.diff import raw_digest
 
 _OTHER_CAPTURE = """
@@ -56,7 +56,7 @@ class Recrawl:
             key=lambda each: (not each.broken_quotes, rank.get(each.result, 2), each.source, each.url),
         )
 
-    def _due(self, names: Sequence[str], force: bool) -> Iterator[Look]:
+    def _due(self, names: Sequence[str], force: bool) -> Iterator[DueCheck]:
         catalogue = self._catalogue
         for source in [registry.named(catalogue, name) for name in dict.fromkeys(names)] or registry.sources(
             catalogue
@@ -67,23 +67,23 @@ class Recrawl:
                 # A job run once a day starts a little early as often as a little late.
                 due = last and min(last.next_due, last.checked_at + usual) - usual / 50
                 if force or not (last and due) or self._now >= due or self._now < last.checked_at:
-                    yield Look(
-                        source.settings, url, last.state if last else Watching(), self._now, self._notify
+                    yield DueCheck(
+                        source.settings, url, last.state if last else WatchState(), self._now, self._notify
                     )
 
     def _finish(self, reports: list[tuple[CheckReport, list[Draft]]]) -> None:
         self._store.commit([draft for _, drafts in reports for draft in drafts])
         self._reports += [report for report, _ in reports]
 
-    def _fail(self, failures: list[tuple[Look, str]]) -> None:
+    def _fail(self, failures: list[tuple[DueCheck, str]]) -> None:
         self._finish([(report := look.failed(reason), [_stored(report)]) for look, reason in failures])
 
-    def _look(self, looks: list[Look]) -> None:
-        planned, failures, load = list[tuple[Look, Order]](), [], cache(profiles.load)
+    def _look(self, looks: list[DueCheck]) -> None:
+        planned, failures, load = list[tuple[DueCheck, CaptureRequest]](), [], cache(profiles.load)
         for look in looks:
             try:
                 modes = MODES if look.source.render else MODES[:1]
-                order = Order(
+                order = CaptureRequest(
                     look.url, look.url, load(look.source.profile), modes, None, look.source.allowed_hosts
                 )
                 self._engine.admit(order)
@@ -100,14 +100,14 @@ class Recrawl:
         unsettled = self._ask([each for each in allowed if each[0].state.is_static])
         self._capture([each for each in allowed if not each[0].state.is_static] + unsettled)
 
-    def _validators(self, look: Look) -> Headers:
+    def _validators(self, look: DueCheck) -> Headers:
         """If someone has captured the page since, a 304 could not settle whose capture is right."""
         fetched_at = look.state.fetched_at
         if fetched_at and self._store.index.value(_OTHER_CAPTURE, look.url, iso(fetched_at)):
             return ()
         return schedule.validators(look.state, self._now)
 
-    def _ask(self, planned: list[tuple[Look, Order]]) -> list[tuple[Look, Order]]:
+    def _ask(self, planned: list[tuple[DueCheck, CaptureRequest]]) -> list[tuple[DueCheck, CaptureRequest]]:
         """Returns those that need a whole capture."""
         asks = [replace(order, modes=MODES[:1], validators=self._validators(look)) for look, order in planned]
         unsettled = []
@@ -142,12 +142,12 @@ class Recrawl:
             self._finish(done)
         return unsettled
 
-    def _capture(self, planned: list[tuple[Look, Order]]) -> None:
+    def _capture(self, planned: list[tuple[DueCheck, CaptureRequest]]) -> None:
         for batch in self._engine.run([order for _, order in planned]):
             # After a crash between these commits the baseline has not moved, so the change is found again.
             self._store.commit([draft for _, draft in batch])
             done = []
             for position, draft in batch:
-                report, standings = planned[position][0].new_version(self._attacher, draft.entry)
-                done.append((report, [*map(Draft, standings), _stored(report)]))
+                report, anchorings = planned[position][0].new_version(self._attacher, draft.entry)
+                done.append((report, [*map(Draft, anchorings), _stored(report)]))
             self._finish(done)

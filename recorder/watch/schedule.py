@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from recorder.model.records import Headers
-from recorder.model.watch import Watching
+from recorder.model.watch import WatchState
 
 SHORTEST = timedelta(minutes=5)
 FULL_FETCH_AFTER_LOOKS = 10
@@ -24,14 +24,14 @@ def is_static(html: str | None) -> bool:
     return not _ACTIVE.search(html or "")
 
 
-def next_interval(usual: timedelta, state: Watching, is_eventful: bool) -> timedelta:
+def next_interval(usual: timedelta, state: WatchState, is_eventful: bool) -> timedelta:
     """A quarter after a change, a redirect or an error; then doubling back to the usual."""
     if is_eventful:
         return min(max(usual / 4, SHORTEST), usual)
     return min(2 * timedelta(seconds=state.interval_seconds), usual) if state.interval_seconds else usual
 
 
-def validators(state: Watching, now: datetime) -> Headers:
+def validators(state: WatchState, now: datetime) -> Headers:
     """None when it is time to see for ourselves."""
     is_full_due = (
         state.conditional_looks >= FULL_FETCH_AFTER_LOOKS

@@ -10,20 +10,20 @@ from datasette.utils.asgi import Response
 from recorder.export.capture_check import check_capture
 from recorder.model.base import Mode
 from recorder.model.evidence import Capture, Http
-from recorder.model.passage import Passage, Standing
+from recorder.model.passage import Anchoring, Passage
 from recorder.quoting.anchoring import TEXT_MODES
-from recorder.web.context import Visit
+from recorder.web.context import Context
 from recorder.web.panes import Mark, only_in, pane
 
 MOST_QUOTES = 200
 MOST_LOOKS = 50
 _QUOTES = """
-SELECT entry_id, max(rowid) FROM standings WHERE capture_id = ? GROUP BY passage_id
+SELECT entry_id, max(rowid) FROM anchorings WHERE capture_id = ? GROUP BY passage_id
 ORDER BY passage_id IS NOT ?, min(rowid) LIMIT ?
 """
 _LOOKS = """
 SELECT capture_id, captured_at, outcome, (
-    SELECT entry_id FROM standings WHERE standings.capture_id = captures.capture_id AND passage_id = ?1
+    SELECT entry_id FROM anchorings WHERE anchorings.capture_id = captures.capture_id AND passage_id = ?1
     ORDER BY rowid DESC LIMIT 1
 ) AS entry_id
 FROM captures WHERE url = ?2 ORDER BY captured_at DESC LIMIT ?3
@@ -37,19 +37,19 @@ WHERE {column} = ? ORDER BY citations.rowid DESC LIMIT 50
 """
 
 
-def uses(visit: Visit, column: str, record_id: str) -> list[dict[str, Any]]:
+def uses(context: Context, column: str, record_id: str) -> list[dict[str, Any]]:
     """The answers and claims that cite a passage or a fact."""
-    may_see = {"answers", "claims", "citations"} <= visit.tables
-    return visit.query(_USES.format(column=column), record_id) if may_see else []
+    may_see = {"answers", "claims", "citations"} <= context.tables
+    return context.query(_USES.format(column=column), record_id) if may_see else []
 
 
-def capture(visit: Visit) -> Response:
-    catalogue, arguments = visit.catalogue, visit.request.args
-    shown = catalogue.one(visit.request.url_vars["id"], Capture)
-    may_see = {"passages", "standings"} <= visit.tables
+def capture(context: Context) -> Response:
+    catalogue, arguments = context.catalogue, context.request.args
+    shown = catalogue.one(context.request.url_vars["id"], Capture)
+    may_see = {"passages", "anchorings"} <= context.tables
     ids = catalogue.ids(_QUOTES, shown.id, arguments.get("quote"), MOST_QUOTES + 1) if may_see else []
-    quotes = [catalogue.one(each, Standing) for each in ids[:MOST_QUOTES]]
-    texts = visit.archive.upkeep.attacher.texts(shown.evidence)
+    quotes = [catalogue.one(each, Anchoring) for each in ids[:MOST_QUOTES]]
+    texts = context.archive.tracker.attacher.texts(shown.evidence)
     pages = {mode: catalogue.page(text) for mode, text in texts.items()}
     text_id, _, number = arguments.get("chunk", "").rpartition(".")
     panes = {}
@@ -62,7 +62,7 @@ def capture(visit: Visit) -> Response:
             wanted = int(number[:9]) if text_id == texts[mode].text_id and number.isdecimal() else None
             panes[mode] = pane(pages[mode], marks, wanted)
     fetch = shown.evidence.get("http_fetch")
-    return visit.page(
+    return context.page(
         "capture.html",
         capture=shown,
         quotes=quotes,
@@ -75,7 +75,7 @@ def capture(visit: Visit) -> Response:
     )
 
 
-def _marks(quotes: list[Standing], mode: Mode, text_id: str) -> Iterator[Mark]:
+def _marks(quotes: list[Anchoring], mode: Mode, text_id: str) -> Iterator[Mark]:
     for quote in quotes:
         place = quote.attachments.get(mode)
         if place and place.text_id == text_id and place.start is not None and place.end is not None:
@@ -94,22 +94,24 @@ def _certificates(http: Http) -> Iterator[dict[str, Any]]:
         yield names | {"Valid": valid, "SHA-256": each.fingerprint(SHA256()).hex()}
 
 
-def check(visit: Visit) -> Response:
-    shown = visit.catalogue.one(visit.request.url_vars["id"], Capture)
-    return visit.page("check.html", capture=shown, check=check_capture(visit.catalogue, shown))
+def check(context: Context) -> Response:
+    shown = context.catalogue.one(context.request.url_vars["id"], Capture)
+    return context.page("check.html", capture=shown, check=check_capture(context.catalogue, shown))
 
 
-def passage(visit: Visit) -> Response:
-    catalogue = visit.catalogue
-    shown = catalogue.one(visit.request.url_vars["id"], Passage)
-    looks = visit.query(_LOOKS, shown.id, shown.url, MOST_LOOKS + 1)
+def passage(context: Context) -> Response:
+    catalogue = context.catalogue
+    shown = catalogue.one(context.request.url_vars["id"], Passage)
+    looks = context.query(_LOOKS, shown.id, shown.url, MOST_LOOKS + 1)
     for number, look in enumerate(looks):
         is_known = look["entry_id"] or number < _COMPARED_NOW
-        look["standing"] = visit.archive.upkeep.standing(shown.id, look["capture_id"]) if is_known else None
+        look["anchoring"] = (
+            context.archive.tracker.anchoring(shown.id, look["capture_id"]) if is_known else None
+        )
     facts = "SELECT fact_id, field, value FROM facts WHERE passage_id = ? LIMIT 50"
     page = catalogue.page(catalogue.text_named(shown.text_id))
     units = page.units_of(shown.start, shown.end)
-    return visit.page(
+    return context.page(
         "passage.html",
         before=page.text[page.units[units[0]].start : shown.start],
         after=page.text[shown.end : page.units[units[-1]].end],
@@ -118,6 +120,6 @@ def passage(visit: Visit) -> Response:
         has_picture=any(each.boxes for each in shown.attachments.values()),
         looks=looks[:MOST_LOOKS],
         has_more_looks=len(looks) > MOST_LOOKS,
-        facts=visit.query(facts, shown.id) if "facts" in visit.tables else [],
-        uses=uses(visit, "passage_id", shown.id),
+        facts=context.query(facts, shown.id) if "facts" in context.tables else [],
+        uses=uses(context, "passage_id", shown.id),
     )

@@ -16,7 +16,7 @@ from recorder.files.templates import environment
 from recorder.model.errors import InputError
 from recorder.model.text import Box
 from recorder.model.version import VERSION
-from recorder.quoting.tracking import Upkeep
+from recorder.quoting.tracking import QuoteTracker
 from recorder.web.tables import page_of, timeline_of
 
 _OWN_ONLY = (
@@ -42,8 +42,8 @@ class Viewer(Archive):
         return self._catalogue
 
     @property
-    def upkeep(self) -> Upkeep:
-        return self._upkeep
+    def tracker(self) -> QuoteTracker:
+        return self._tracker
 
 
 def _tone(state: str | None) -> str:
@@ -63,7 +63,7 @@ def _templates() -> Environment:
 
 
 @dataclass(frozen=True)
-class Visit:
+class Context:
     archive: Viewer
     request: Any
     database: str

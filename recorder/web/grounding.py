@@ -10,7 +10,7 @@ from recorder.model.freshness import Decision
 from recorder.provenance.trace import inputs_of, superseded
 from recorder.store.rows import conditions_key
 from recorder.web.captures import uses
-from recorder.web.context import Visit
+from recorder.web.context import Context
 
 MOST_VERSIONS = 50
 _LINE = (
@@ -18,35 +18,35 @@ _LINE = (
 )
 
 
-def fact(visit: Visit) -> Response:
-    catalogue = visit.catalogue
-    shown = catalogue.one(visit.request.url_vars["id"], Fact)
+def fact(context: Context) -> Response:
+    catalogue = context.catalogue
+    shown = catalogue.one(context.request.url_vars["id"], Fact)
     ids = catalogue.ids(_LINE, shown.field, shown.url, conditions_key(shown.conditions), MOST_VERSIONS)
     passage = catalogue.passage(shown.passage_id) if shown.passage_id else None
-    return visit.page(
+    return context.page(
         "fact.html",
         fact=reviewed(catalogue, shown),
         # A rejected proposal may name conditions that the family does not have.
-        served=visit.archive.fact(shown.field, shown.conditions)
+        served=context.archive.fact(shown.field, shown.conditions)
         if shown.review_state != "rejected"
         else None,
         versions=[reviewed(catalogue, catalogue.one(each, Fact)) for each in ids],
         has_picture=bool(passage and any(each.boxes for each in passage.attachments.values())),
-        uses=uses(visit, "fact_id", shown.id),
+        uses=uses(context, "fact_id", shown.id),
     )
 
 
-def answer(visit: Visit) -> Response:
-    catalogue, reference = visit.catalogue, visit.request.url_vars["id"]
+def answer(context: Context) -> Response:
+    catalogue, reference = context.catalogue, context.request.url_vars["id"]
     shown = (
         catalogue.one(reference, Decision)
         if reference.startswith("dec_")
         else catalogue.one(reference, Answer)
     )
-    lost = {each.passage_id: each.reason for each in superseded(visit.archive.upkeep, now(), shown.id)}
+    lost = {each.passage_id: each.reason for each in superseded(context.archive.tracker, now(), shown.id)}
     if isinstance(shown, Decision):
-        return visit.page("decision.html", decision=shown, lost=lost)
+        return context.page("decision.html", decision=shown, lost=lost)
     starts = {each.fact_id or each.passage_id for claim in shown.claims for each in claim.citations}
-    return visit.page(
+    return context.page(
         "answer.html", answer=shown, lost=lost, chains={each: inputs_of(catalogue, each) for each in starts}
     )

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from recorder.model.text import Block, parts_within
-from recorder.text.page import Page
+from recorder.text.page import PageText
 
 MOST_BLOCKS = 2500
 MOST_CHARACTERS = 250_000
@@ -41,7 +41,7 @@ class Pane(NamedTuple):
     has_words_only_here: bool
 
 
-def only_in(page: Page, other: Page) -> list[Mark]:
+def only_in(page: PageText, other: PageText) -> list[Mark]:
     """The sentences and rows whose words stand nowhere in the other text."""
     known, marks = {*other.loose_keys}, list[Mark]()
     whole = "".join(other.loose_keys)
@@ -53,7 +53,7 @@ def only_in(page: Page, other: Page) -> list[Mark]:
     return marks
 
 
-def pane(page: Page, marks: Sequence[Mark], wanted: int | None = None) -> Pane:
+def pane(page: PageText, marks: Sequence[Mark], wanted: int | None = None) -> Pane:
     """A long text is cut short, but never by a block that is quoted, or the chunk that is `wanted`."""
     ends, starts = [block.end for block in page.blocks], [block.start for block in page.blocks]
     by_block: dict[int, list[Mark]] = {}
@@ -77,7 +77,7 @@ def _row(block: Block) -> tuple[int, int | None] | None:
     return (block.locator.table, block.locator.row) if block.locator.table else None
 
 
-def _stretches(page: Page, block: Block, marks: Sequence[Mark]) -> Iterator[Stretch]:
+def _stretches(page: PageText, block: Block, marks: Sequence[Mark]) -> Iterator[Stretch]:
     spans = (*((mark.start, mark.end) for mark in marks), *block.struck)
     inner = (edge for span in spans for edge in span if block.start < edge < block.end)
     for start, end in pairwise(sorted({block.start, block.end, *inner})):

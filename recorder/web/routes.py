@@ -10,44 +10,44 @@ from datasette.utils.asgi import Forbidden, Response
 
 from recorder.model.errors import InputError, NotFoundError, RecorderError
 from recorder.web import captures, files, grounding, home, memento, versions
-from recorder.web.context import Viewer, Visit
+from recorder.web.context import Context, Viewer
 from recorder.web.tables import page_of
 
 MAX_BODY_BYTES = 100_000
 _PAGES = ("captures", "evidence", "texts", "blocks")
-_QUOTES = (*_PAGES, "passages", "standings")
+_QUOTES = (*_PAGES, "passages", "anchorings")
 _FACTS = (*_QUOTES, "facts", "families", "reviews", "sources", "checks")
 _ANSWERS = (*_FACTS, "answers", "claims", "citations")
 _ID = r"(?P<id>[a-z]{2,3}_[0-9a-f]{1,20})"
 
 
-class Route(NamedTuple):
+class Endpoint(NamedTuple):
     path: str
-    view: Callable[[Visit], Response]
+    view: Callable[[Context], Response]
     tables: tuple[str, ...]
 
 
 _ROUTES = (
-    Route("home", home.home, _PAGES),
-    Route("search", home.search, _PAGES),
-    Route(r"search\.json", home.search_json, (*_PAGES, "sources", "checks")),
-    Route(f"capture/{_ID}", captures.capture, _PAGES),
-    Route(f"capture/{_ID}/check", captures.check, (*_PAGES, "commits")),
-    Route(f"passage/{_ID}", captures.passage, _QUOTES),
-    Route("timeline", versions.timeline, _PAGES),
-    Route("compare", versions.compare, _PAGES),
-    Route(f"fact/{_ID}", grounding.fact, _FACTS),
-    Route(f"answer/{_ID}", grounding.answer, _ANSWERS),
-    Route(f"download/{_ID}", files.download, _PAGES),
-    Route(f"text/{_ID}", files.text, _PAGES),
-    Route(rf"tile/{_ID}/(?P<number>\d{{1,4}})", files.tile, _PAGES),
-    Route(f"thumbnail/{_ID}", files.thumbnail, _PAGES),
-    Route(f"proof/{_ID}", files.proof, _QUOTES),
-    Route(r"assets/(?P<name>style\.css|script\.js)", files.asset, ()),
-    Route("timegate/.+", memento.timegate, _PAGES),
-    Route("timemap/.+", memento.timemap, _PAGES),
-    Route(f"memento/{_ID}", memento.memento, _PAGES),
-    Route(".*", home.nowhere, ()),
+    Endpoint("home", home.home, _PAGES),
+    Endpoint("search", home.search, _PAGES),
+    Endpoint(r"search\.json", home.search_json, (*_PAGES, "sources", "checks")),
+    Endpoint(f"capture/{_ID}", captures.capture, _PAGES),
+    Endpoint(f"capture/{_ID}/check", captures.check, (*_PAGES, "commits")),
+    Endpoint(f"passage/{_ID}", captures.passage, _QUOTES),
+    Endpoint("timeline", versions.timeline, _PAGES),
+    Endpoint("compare", versions.compare, _PAGES),
+    Endpoint(f"fact/{_ID}", grounding.fact, _FACTS),
+    Endpoint(f"answer/{_ID}", grounding.answer, _ANSWERS),
+    Endpoint(f"download/{_ID}", files.download, _PAGES),
+    Endpoint(f"text/{_ID}", files.text, _PAGES),
+    Endpoint(rf"tile/{_ID}/(?P<number>\d{{1,4}})", files.tile, _PAGES),
+    Endpoint(f"thumbnail/{_ID}", files.thumbnail, _PAGES),
+    Endpoint(f"proof/{_ID}", files.proof, _QUOTES),
+    Endpoint(r"assets/(?P<name>style\.css|script\.js)", files.asset, ()),
+    Endpoint("timegate/.+", memento.timegate, _PAGES),
+    Endpoint("timemap/.+", memento.timemap, _PAGES),
+    Endpoint(f"memento/{_ID}", memento.memento, _PAGES),
+    Endpoint(".*", home.nowhere, ()),
 )
 
 
@@ -57,7 +57,7 @@ def routes(
     archive, database = Viewer(file), datasette.urls.database(name)
     prefix = re.escape("/" + database.removeprefix(datasette.setting("base_url")))
 
-    def handler(route: Route) -> Callable[..., Awaitable[Response]]:
+    def handler(route: Endpoint) -> Callable[..., Awaitable[Response]]:
         async def handle(request: Any) -> Response:
             tables = await _visible(datasette, request.actor, name)
             if not tables or not tables.issuperset(route.tables):
@@ -66,7 +66,7 @@ def routes(
                 return Response.text("These pages only read.", 405, {"Allow": "GET, HEAD"})
             if (body := await _body(request)) is None:
                 return Response.text(f"A request has at most {MAX_BODY_BYTES:,} bytes.", 413)
-            return await asyncio.to_thread(_respond, route, Visit(archive, request, database, tables, body))
+            return await asyncio.to_thread(_respond, route, Context(archive, request, database, tables, body))
 
         return handle
 
@@ -100,13 +100,13 @@ async def _body(request: Any) -> bytes | None:
     return body if len(body) <= MAX_BODY_BYTES else None
 
 
-def _respond(route: Route, visit: Visit) -> Response:
+def _respond(route: Endpoint, context: Context) -> Response:
     try:
-        return route.view(visit)
+        return route.view(context)
     except RecorderError as error:
         status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 500
         # Where the archive lies on this machine is nothing for a visitor to know.
-        message = str(error).replace(str(visit.catalogue.store.folder.path), "the archive")
+        message = str(error).replace(str(context.catalogue.store.folder.path), "the archive")
         if route.view is home.search_json:
             return Response.json({"error": message}, status)
-        return visit.page("error.html", status, message=message)
+        return context.page("error.html", status, message=message)

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from datasette.utils.asgi import Response
 
 from recorder.model.evidence import Capture
-from recorder.web.context import Visit
+from recorder.web.context import Context
 from recorder.web.panes import Mark, Pane, pane
 
 PAGE_SIZE = 50
@@ -20,9 +20,9 @@ FROM captures WHERE url = ?1 AND {which} ORDER BY captured_at DESC LIMIT ?3
 _LAST_CHECK = "SELECT * FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
 
 
-def timeline(visit: Visit) -> Response:
-    url, arguments = visit.catalogue.capture(visit.argument("url")).url, visit.request.args
-    rows = visit.query(
+def timeline(context: Context) -> Response:
+    url, arguments = context.catalogue.capture(context.argument("url")).url, context.request.args
+    rows = context.query(
         _VERSIONS.format(which="captured_at < ?2"), url, arguments.get("before", "~"), PAGE_SIZE + 1
     )
     shown = [row for row in rows if row["outcome"] == "complete" and row["words"]]
@@ -42,45 +42,45 @@ def timeline(visit: Visit) -> Response:
     carried = [
         row
         for each in {*chosen.values()} - listed
-        for row in visit.query(_VERSIONS.format(which="capture_id = ?2"), url, each, 1)
+        for row in context.query(_VERSIONS.format(which="capture_id = ?2"), url, each, 1)
     ]
-    return visit.page(
+    return context.page(
         "timeline.html",
         url=url,
         rows=sorted([*carried, *rows[:PAGE_SIZE]], key=lambda row: row["captured_at"], reverse=True),
         chosen=chosen,
         before=rows[PAGE_SIZE - 1]["captured_at"] if len(rows) > PAGE_SIZE else None,
-        check=next(iter(visit.query(_LAST_CHECK, url)), None) if "checks" in visit.tables else None,
+        check=next(iter(context.query(_LAST_CHECK, url)), None) if "checks" in context.tables else None,
     )
 
 
-def compare(visit: Visit) -> Response:
-    pair = (visit.catalogue.capture(visit.argument(side)) for side in ("old", "new"))
+def compare(context: Context) -> Response:
+    pair = (context.catalogue.capture(context.argument(side)) for side in ("old", "new"))
     old, new = sorted(pair, key=lambda capture: capture.started_at)
-    diff = visit.archive.diff(old.id, new.id)
+    diff = context.archive.diff(old.id, new.id)
     changes = diff.changes[:MOST_CHANGES]
     sides = [
         (
             "Before",
             old,
             [box for each in changes for box in each.old_boxes],
-            _pane(visit, old, diff.mode, [each.old_chunk_id for each in changes]),
+            _pane(context, old, diff.mode, [each.old_chunk_id for each in changes]),
         ),
         (
             "After",
             new,
             [box for each in changes for box in each.new_boxes],
-            _pane(visit, new, diff.mode, [each.new_chunk_id for each in changes]),
+            _pane(context, new, diff.mode, [each.new_chunk_id for each in changes]),
         ),
     ]
-    return visit.page("compare.html", diff=diff, changes=changes, sides=sides)
+    return context.page("compare.html", diff=diff, changes=changes, sides=sides)
 
 
-def _pane(visit: Visit, capture: Capture, mode: str | None, chunk_ids: list[str | None]) -> Pane | None:
-    texts = visit.archive.upkeep.attacher.texts(capture.evidence)
+def _pane(context: Context, capture: Capture, mode: str | None, chunk_ids: list[str | None]) -> Pane | None:
+    texts = context.archive.tracker.attacher.texts(capture.evidence)
     if (text := next((text for own, text in texts.items() if mode in (own, None)), None)) is None:
         return None
-    page, marks = visit.catalogue.page(text), []
+    page, marks = context.catalogue.page(text), []
     for chunk_id in dict.fromkeys(filter(None, chunk_ids)):
         block = page.blocks[int(chunk_id.rpartition(".")[2]) - 1]
         # A change names a row by its first cell.

@@ -12,7 +12,7 @@ from recorder.capture.browser.tab import Tab
 Result = TypeVar("Result")
 
 
-async def while_still(tab: Tab, is_busy: bool, record: Callable[[], Awaitable[Result]]) -> Result:
+async def while_frozen(tab: Tab, is_busy: bool, record: Callable[[], Awaitable[Result]]) -> Result:
     """Pausing a page costs the browser its compiled code, so a page with nothing due is only watched."""
     before = await tab.ask_all("stillness")
     if not is_busy and all(frame and not frame["stirs"] for frame in before.values()):

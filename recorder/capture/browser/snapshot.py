@@ -25,8 +25,8 @@ from recorder.model.base import now
 from recorder.model.evidence import Frame
 from recorder.model.text import Extracted
 from recorder.text.geometry import Area
-from recorder.text.html.rendered import FontUse, Reading
-from recorder.text.html.snapshot import Document
+from recorder.text.html.rendered import FontUse, RenderedText
+from recorder.text.html.snapshot import FrameSnapshot
 from recorder.text.html.style import PROPERTIES
 
 
@@ -50,7 +50,7 @@ async def take_view(tab: Tab, job: Job) -> View:
     snapshot = await tab.send(
         "DOMSnapshot.captureSnapshot", computedStyles=PROPERTIES, includePaintOrder=True
     )
-    documents = [Document(snapshot, number) for number in range(len(snapshot["documents"]))]
+    documents = [FrameSnapshot(snapshot, number) for number in range(len(snapshot["documents"]))]
     top = documents[0]
     if not top.url.startswith(("http:", "https:", "blob:")):
         raise PageFailure(f"the page moved to an address that could not be loaded ({top.url})")
@@ -60,7 +60,7 @@ async def take_view(tab: Tab, job: Job) -> View:
     shooting = asyncio.ensure_future(_picture(tab, job, area))
     try:
         markup, frame_areas = await asyncio.gather(_markup(tab, documents), _frame_areas(tab, documents))
-        reading = Reading(documents, frame_areas, area, job.redactor.in_place)
+        reading = RenderedText(documents, frame_areas, area, job.redactor.in_place)
         tiles = await shooting
     finally:
         shooting.cancel()
@@ -70,7 +70,7 @@ async def take_view(tab: Tab, job: Job) -> View:
     if tiles and foreign and (count := await paint_frames(tab, tiles, foreign, profile.scale)):
         job.did("picture", f"pictured {count} frames from other origins separately, in their places")
     if reading.doubtful and (blank := await asyncio.to_thread(blank_areas, tiles, reading.doubtful)):
-        reading = Reading(documents, frame_areas, area, job.redactor.in_place, blank)
+        reading = RenderedText(documents, frame_areas, area, job.redactor.in_place, blank)
     if reading.masked:
         await asyncio.to_thread(black_out, tiles, reading.masked)
     if tiles and area != whole:
@@ -104,14 +104,14 @@ async def _picture(tab: Tab, job: Job, area: Area) -> list[Tile]:
         return []
 
 
-async def _markup(tab: Tab, documents: Sequence[Document]) -> list[str]:
+async def _markup(tab: Tab, documents: Sequence[FrameSnapshot]) -> list[str]:
     calls = (
         tab.send("DOM.getOuterHTML", backendNodeId=d.backend_ids[0], includeShadowDOM=True) for d in documents
     )
     return [reply["outerHTML"] for reply in await asyncio.gather(*calls)]
 
 
-async def _frame_areas(tab: Tab, documents: Sequence[Document]) -> dict[int, Area]:
+async def _frame_areas(tab: Tab, documents: Sequence[FrameSnapshot]) -> dict[int, Area]:
     areas, top = {}, documents[0]
     across, down = top.scroll[0] + top.overhang, top.scroll[1]
     for document in documents:
@@ -123,7 +123,7 @@ async def _frame_areas(tab: Tab, documents: Sequence[Document]) -> dict[int, Are
     return areas
 
 
-async def _advances(tab: Tab, reading: Reading) -> list[dict[str, float]]:
+async def _advances(tab: Tab, reading: RenderedText) -> list[dict[str, float]]:
     """Measured in each frame, which has web fonts of its own."""
     uses = reading.fonts_used()
     measured: dict[FontUse, dict[str, float]] = {}
@@ -134,7 +134,7 @@ async def _advances(tab: Tab, reading: Reading) -> list[dict[str, float]]:
     return [measured[use] for use in uses]
 
 
-def _join(documents: Sequence[Document], markup: list[str], job: Job) -> tuple[bytes, tuple[Frame, ...]]:
+def _join(documents: Sequence[FrameSnapshot], markup: list[str], job: Job) -> tuple[bytes, tuple[Frame, ...]]:
     """The top document, then each frame's inside a template."""
     # The mark overrules any charset that the page's own meta tag names.
     dom, frames = bytearray(b"\xef\xbb\xbf"), []

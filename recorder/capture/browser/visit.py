@@ -6,7 +6,7 @@ from typing import Any
 
 from playwright.async_api import Error
 
-from recorder.capture.browser.freeze import while_still
+from recorder.capture.browser.freeze import while_frozen
 from recorder.capture.browser.interact import interact
 from recorder.capture.browser.reveal import reveal
 from recorder.capture.browser.snapshot import View, print_pdf, take_view
@@ -130,7 +130,7 @@ class _Visitor:
                 await reveal(self._tab, self._settler, self._job)
                 seconds = round(clock() - self._started, 3)
                 is_busy = any(request.handed_over is None for request in self._traffic.open.values())
-                view = await while_still(self._tab, is_busy, lambda: take_view(self._tab, self._job))
+                view = await while_frozen(self._tab, is_busy, lambda: take_view(self._tab, self._job))
                 if navigations == self._navigations:
                     return view, self._describe(met, seconds)
             except Error:

@@ -9,12 +9,12 @@ from recorder.model.base import new_id
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.profile import Limits
-from recorder.model.records import Draft, Foreign, header
+from recorder.model.records import Draft, ForeignResponse, header
 from recorder.model.urls import normalise
 from recorder.text.served import format_of, media_type
 
 
-def is_document(response: Foreign) -> bool:
+def is_document(response: ForeignResponse) -> bool:
     """Pages and PDFs, not the scripts, styles and pictures around them."""
     content_type = header(response.headers, "content-type")
     is_readable = (
@@ -24,7 +24,7 @@ def is_document(response: Foreign) -> bool:
     return is_readable and bool(response.body) and (200 <= response.status < 300 or response.status >= 400)
 
 
-def imported_draft(response: Foreign, source: str, case: str | None) -> tuple[Capture, Draft]:
+def imported_draft(response: ForeignResponse, source: str, case: str | None) -> tuple[Capture, Draft]:
     try:
         date = datetime.fromisoformat(response.date)
     except ValueError:

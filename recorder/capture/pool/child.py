@@ -16,8 +16,8 @@ from typing import Any
 
 from recorder.capture.pool.background import Background
 from recorder.capture.pool.hosts import Host
-from recorder.capture.pool.local import Capturer
-from recorder.capture.pool.workers import Assignment, Captured, Lost
+from recorder.capture.pool.local import LocalWorker
+from recorder.capture.pool.workers import Assignment, Captured, WorkerLost
 from recorder.model.errors import BrowserError, RecorderError
 
 _LENGTH_BYTES = 8
@@ -28,11 +28,11 @@ def _framed(*message: object) -> bytes:
     return len(data).to_bytes(_LENGTH_BYTES) + data
 
 
-class Child:
+class ChildWorker:
     def __init__(self, tabs: int, wants_browser: bool) -> None:
         self.tabs, self.load, self.is_ready = tabs, 0, False
         self._numbers = itertools.count()
-        self._open: dict[int, tuple[asyncio.Future[Captured | RecorderError | Lost], Host]] = {}
+        self._open: dict[int, tuple[asyncio.Future[Captured | RecorderError | WorkerLost], Host]] = {}
         self._requests: asyncio.StreamWriter | None = None
         self._has_started = self._is_closing = False
         self._life = asyncio.create_task(self._live(wants_browser))
@@ -60,7 +60,7 @@ class Child:
                 self._receive(*pickle.loads(await replies.readexactly(length)))
         self.is_ready = False
         for number in [*self._open]:
-            self._receive(number, Lost())
+            self._receive(number, WorkerLost())
         process.stdin.close()
         await process.communicate()
 
@@ -100,7 +100,7 @@ class Child:
 
 class _Service:
     def __init__(self, tabs: int) -> None:
-        self._background, self._capturer = Background(), Capturer(tabs)
+        self._background, self._capturer = Background(), LocalWorker(tabs)
         self._pages: dict[int, Future[None]] = {}
         self._turn = threading.Lock()
         # Whatever else is printed must not pass for a reply.
@@ -117,7 +117,7 @@ class _Service:
         try:
             result = await self._capturer.capture(assignment, host)
         except Exception as error:
-            result = error if isinstance(error, RecorderError) else Lost()
+            result = error if isinstance(error, RecorderError) else WorkerLost()
         await asyncio.to_thread(self._reply, number, result)
 
     def run(self, wants_browser: bool) -> None:

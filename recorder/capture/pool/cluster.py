@@ -13,7 +13,7 @@ from typing import Any
 from recorder.capture.job import clock
 from recorder.capture.pool import cluster_worker
 from recorder.capture.pool.hosts import Host
-from recorder.capture.pool.workers import Assignment, Captured, Lost, on_least_loaded
+from recorder.capture.pool.workers import Assignment, Captured, WorkerLost, on_least_loaded
 from recorder.model.base import new_id
 from recorder.model.errors import InputError
 from recorder.model.urls import without_userinfo
@@ -27,7 +27,7 @@ _MUST_MATCH = {"recorder": "evidence-recorder", "distributed": "Dask"}
 _KEPT = "Everything reported so far is stored."
 
 
-class Worker:
+class DaskWorker:
     def __init__(self, cluster: Cluster, address: str, name: str, tabs: int) -> None:
         self.tabs, self.load = tabs, 0
         self.gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -44,7 +44,7 @@ class Worker:
             ends: list[asyncio.Future[Any]] = [answer, self.gone]
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
             if not answer.done() or answer.cancelled() or answer.exception():
-                raise Lost
+                raise WorkerLost
         finally:
             answer.cancel()
             task.release()
@@ -64,7 +64,7 @@ class Cluster:
         self.hosts: dict[str, Host] = {}
         """Of the pages now on workers, by task."""
         self.client: Any = None
-        self._workers: dict[str, Worker] = {}
+        self._workers: dict[str, DaskWorker] = {}
         self._failure: InputError | None = None
         self._seen_at = 0.0
         self._watching: asyncio.Task[None] | None = None
@@ -138,7 +138,7 @@ class Cluster:
                     f"{who} runs {theirs} of {name}, and this is {ours}. Install the same on all."
                 )
 
-    async def _meet(self, address: str, name: str) -> Worker | None:
+    async def _meet(self, address: str, name: str) -> DaskWorker | None:
         async def run(*call: object) -> Any:
             return (await self.client.run(*call, workers=[address]))[address]
 
@@ -147,7 +147,7 @@ class Cluster:
         with suppress(OSError, KeyError):  # it is just leaving, or not yet listening
             async with asyncio.timeout(3 * CONNECT_SECONDS):
                 await self._require_same_versions(f"The worker {address}", run)
-                return Worker(self, address, name, await run(cluster_worker.tabs))
+                return DaskWorker(self, address, name, await run(cluster_worker.tabs))
         return None
 
     async def _look(self) -> None:
@@ -195,7 +195,7 @@ class Cluster:
         await self._wait_for_a_worker(NEXT_WORKER_SECONDS)
         try:
             return await on_least_loaded([*self._workers.values()], assignment, host)
-        except Lost:
+        except WorkerLost:
             # By then it is known what is gone, so the page is not sent there again or blamed for it.
             await asyncio.sleep(2 * _LOOK_EVERY)
             await self._wait_for_a_worker(NEXT_WORKER_SECONDS)

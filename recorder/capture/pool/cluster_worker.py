@@ -9,7 +9,7 @@ from recorder.capture.pool.background import Background
 from recorder.capture.pool.hosts import Host
 from recorder.capture.pool.machine import Machine
 from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
-from recorder.capture.pool.workers import Assignment, Captured, Lost
+from recorder.capture.pool.workers import Assignment, Captured, WorkerLost
 from recorder.model.errors import RecorderError
 
 _starting = threading.Lock()
@@ -56,6 +56,6 @@ def capture(parcel: Parcel) -> bytes:
     result: Captured | Exception
     try:
         result = background.submit(_capture(machine, assignment, host)).result()
-    except (RecorderError, Lost) as error:
+    except (RecorderError, WorkerLost) as error:
         result = error
     return pickle.dumps((result, host.closed_for()))

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from recorder.capture.browser.launch import Chromium
     from recorder.capture.http.guard import Network
     from recorder.capture.pool.cluster import Cluster
-    from recorder.capture.pool.workers import Assignment, Captured, Crew
-    from recorder.capture.request import Order
+    from recorder.capture.pool.workers import Assignment, Captured, Pool
+    from recorder.capture.request import CaptureRequest
     from recorder.model.profile import Profile
 
 _QUEUED = 200
@@ -41,7 +41,7 @@ class Engine:
             from recorder.capture.pool.cluster import Cluster
 
             self._cluster = Cluster(cluster)
-        self._crew: Crew = self._cluster or self._machine
+        self._crew: Pool = self._cluster or self._machine
         self._background = Background()
         self._hosts: dict[tuple[str, int], Host] = defaultdict(Host)
         self._chromium: Chromium | None = None
@@ -61,7 +61,7 @@ class Engine:
             self._background.submit(self._chromium.start())
         return self._chromium
 
-    def admit(self, order: Order, run: str = "") -> Assignment:
+    def admit(self, order: CaptureRequest, run: str = "") -> Assignment:
         """Raises InputError if the order's login cannot be loaded, or cannot be sent safely."""
         from recorder.capture.http.route import read_authorities
         from recorder.capture.pool.workers import Assignment
@@ -72,14 +72,14 @@ class Engine:
         self._crew.admit(assignment)
         return assignment
 
-    def require_admitted(self, orders: Iterable[Order]) -> None:
+    def require_admitted(self, orders: Iterable[CaptureRequest]) -> None:
         """So that a batch is refused before it begins. On this machine, one page's login tells for all."""
         for order in orders if self._cluster else islice(orders, 1):
             self.admit(order)
 
-    def run(self, orders: Iterable[Order]) -> Generator[list[tuple[int, Captured]], None, None]:
+    def run(self, orders: Iterable[CaptureRequest]) -> Generator[list[tuple[int, Captured]], None, None]:
         """Yields whatever is done, each draft with its order's position."""
-        from recorder.capture.pool.host_queue import Turns
+        from recorder.capture.pool.host_queue import HostQueue
 
         if not (orders := list(orders)):
             return
@@ -87,7 +87,7 @@ class Engine:
         self.warm_up(wants_browser)
         if self._cluster:
             self.require_admitted(orders)
-        turns, run = Turns(orders), os.urandom(8).hex()
+        turns, run = HostQueue(orders), os.urandom(8).hex()
         self._background.call(self._crew.expect, len(orders), wants_browser)
         running: dict[Future[Captured], int] = {}
         try:
@@ -107,8 +107,8 @@ class Engine:
             for future in running:
                 future.cancel()
 
-    async def _capture(self, order: Order, run: str) -> Captured:
-        from recorder.capture.pool.workers import Lost
+    async def _capture(self, order: CaptureRequest, run: str) -> Captured:
+        from recorder.capture.pool.workers import WorkerLost
         from recorder.model.base import current_actor
         from recorder.model.urls import endpoint
 
@@ -116,7 +116,7 @@ class Engine:
         async with host.turn(order.profile.limits.pages_per_host, order.pause), self._lane(order):
             assignment = self.admit(order, run)
             for _ in range(MAX_STATIONS_LOST):
-                with suppress(Lost):
+                with suppress(WorkerLost):
                     draft = await self._crew.capture(assignment, host)
                     break
             else:
@@ -125,7 +125,7 @@ class Engine:
         caller = {"actor": current_actor(), "batch_id": order.batch_id}
         return replace(draft, entry=draft.entry.model_copy(update=caller))
 
-    def _lane(self, order: Order) -> AbstractAsyncContextManager[None]:
+    def _lane(self, order: CaptureRequest) -> AbstractAsyncContextManager[None]:
         """A page is given to a station only once one has room, so that none queues behind a slow one."""
         crew = self._crew
         return self._lanes[order.wants_browser].one_of(

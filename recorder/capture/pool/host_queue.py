@@ -3,15 +3,15 @@
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
-from recorder.capture.request import Order
+from recorder.capture.request import CaptureRequest
 from recorder.model.urls import endpoint
 
 # Pages of one host that may be started ahead of its limit. One with a crawl delay needs only its next.
 _AHEAD, _AHEAD_IF_PACED = 128, 2
 
 
-class Turns:
-    def __init__(self, orders: Sequence[Order]) -> None:
+class HostQueue:
+    def __init__(self, orders: Sequence[CaptureRequest]) -> None:
         hosts: dict[tuple[str, int], deque[int]] = defaultdict(deque)
         self._queues = [hosts[endpoint(order.url)] for order in orders]
         for position, queue in enumerate(self._queues):

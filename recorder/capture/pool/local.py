@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FETCHES = 32
 
 
-class Capturer:
+class LocalWorker:
     def __init__(self, tabs: int, network: Network | None = None) -> None:
         self.tabs, self.load = tabs, 0
         self.chromium: Chromium | None = None

@@ -5,14 +5,14 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
-from recorder.capture.pool.local import Capturer
+from recorder.capture.pool.local import LocalWorker
 from recorder.capture.pool.resources import Size
 
 if TYPE_CHECKING:
     from recorder.capture.http.guard import Network
-    from recorder.capture.pool.child import Child
+    from recorder.capture.pool.child import ChildWorker
     from recorder.capture.pool.hosts import Host
-    from recorder.capture.pool.workers import Assignment, Captured, Station
+    from recorder.capture.pool.workers import Assignment, Captured, Worker
 
 # With fewer pages than these for each process, the work is done before another one is ready.
 _PAGES_WORTH_A_PROCESS = {True: 8, False: 200}
@@ -21,10 +21,10 @@ _PAGES_AT_ONCE_WORTH_A_PROCESS = 3
 
 class Machine:
     def __init__(self, size: Size, network: Network | None = None) -> None:
-        self.own = Capturer(size.tabs, network)
+        self.own = LocalWorker(size.tabs, network)
         # A network of the caller's making cannot be handed to another process.
         self._processes = 1 if network else size.processes
-        self._children: list[Child] = []
+        self._children: list[ChildWorker] = []
 
     @property
     def tabs(self) -> int:
@@ -34,7 +34,7 @@ class Machine:
     def most_tabs(self) -> int:
         return self._processes * self.own.tabs
 
-    def _stations(self) -> list[Station]:
+    def _stations(self) -> list[Worker]:
         # This process comes last, since it also commits.
         return [*(child for child in self._children if child.is_ready), self.own]
 
@@ -49,9 +49,9 @@ class Machine:
     def _have(self, processes: int, wants_browser: bool) -> None:
         self._children = [child for child in self._children if not child.has_died]
         for _ in range(min(processes, self._processes) - 1 - len(self._children)):
-            from recorder.capture.pool.child import Child
+            from recorder.capture.pool.child import ChildWorker
 
-            self._children.append(Child(self.own.tabs, wants_browser))
+            self._children.append(ChildWorker(self.own.tabs, wants_browser))
 
     def admit(self, assignment: Assignment) -> None:
         """Nothing leaves the machine."""

@@ -11,7 +11,7 @@ from recorder.model.records import Draft
 if TYPE_CHECKING:
     from recorder.capture.http.guard import Zone
     from recorder.capture.pool.hosts import Host
-    from recorder.capture.request import Order
+    from recorder.capture.request import CaptureRequest
     from recorder.capture.secrets.credentials import Credentials
     from recorder.model.evidence import Capture
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Assignment:
     """An order, with all that it needs from the caller's files and environment."""
 
-    order: Order
+    order: CaptureRequest
     credentials: Credentials
     authorities: str | None
     """More CA certificates to trust, in PEM."""
@@ -43,18 +43,18 @@ class Captured(Draft):
     """How far the addresses that this page names may go."""
 
 
-class Lost(Exception):
+class WorkerLost(Exception):
     """The station ended before it handed the page back."""
 
 
-class Station(Protocol):
+class Worker(Protocol):
     tabs: int
     load: int
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured: ...
 
 
-class Crew(Protocol):
+class Pool(Protocol):
     """Some stations, among which it shares the pages out."""
 
     @property
@@ -71,7 +71,7 @@ class Crew(Protocol):
     async def close(self) -> None: ...
 
 
-async def on_least_loaded(stations: Sequence[Station], assignment: Assignment, host: Host) -> Captured:
+async def on_least_loaded(stations: Sequence[Worker], assignment: Assignment, host: Host) -> Captured:
     station = min(stations, key=lambda each: each.load / each.tabs)
     station.load += 1
     try:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from recorder.language.normalise import normalise
 from recorder.model.text import Extracted, Layout, Run
 from recorder.text.geometry import EVERYWHERE, NOWHERE, Area
-from recorder.text.html.snapshot import ELEMENT, TEXT, Document
+from recorder.text.html.snapshot import ELEMENT, TEXT, FrameSnapshot
 from recorder.text.html.structure import Structure
 from recorder.text.html.style import Style
 
@@ -26,7 +26,7 @@ class Clip(NamedTuple):
 
 
 class _Inherited(NamedTuple):
-    document: Document
+    document: FrameSnapshot
     origin: tuple[float, float]
     layer: tuple[int, ...]
     """The paint order of the frames around this document."""
@@ -44,7 +44,7 @@ class FontUse(NamedTuple):
     characters: str
 
 
-class Reading:
+class RenderedText:
     """One pass over a snapshot.
 
     `frame_areas` gives each frame's content box by document number. `mask` hides secrets and keeps length.
@@ -53,7 +53,7 @@ class Reading:
 
     def __init__(
         self,
-        documents: Sequence[Document],
+        documents: Sequence[FrameSnapshot],
         frame_areas: Mapping[int, Area],
         picture: Area,
         mask: Callable[[str], str],
@@ -68,7 +68,7 @@ class Reading:
         self.doubtful: list[Area] = []
         """Text in the colour of its background, or in none. Only the picture can tell whether it shows."""
         self.masked: list[Area] = []
-        self.shown_frames: list[tuple[Document, Area]] = []
+        self.shown_frames: list[tuple[FrameSnapshot, Area]] = []
         self.has_password_field = False
         page = Clip(Area(0, 0, inf, inf), picture)
         self._walk(_Inherited(documents[0], (documents[0].overhang, 0), (), page, page, page))
@@ -110,7 +110,7 @@ class Reading:
             stack.extend((child, inherited) for child in reversed(children))
 
     @staticmethod
-    def _shown(document: Document, node: int, children: list[int]) -> list[int]:
+    def _shown(document: FrameSnapshot, node: int, children: list[int]) -> list[int]:
         tag = document.tag(node)
         if tag == "details" and "open" not in document.attributes(node):
             return [child for child in children if document.tag(child) == "summary"][:1]
@@ -156,7 +156,7 @@ class Reading:
                 self._write_run(f"{masked} ", masked != value, area, None, inner, layer)
         return inner
 
-    def _enter_frame(self, document: Document, outer: _Inherited, layer: tuple[int, ...]) -> _Inherited:
+    def _enter_frame(self, document: FrameSnapshot, outer: _Inherited, layer: tuple[int, ...]) -> _Inherited:
         area = self._frame_areas[document.number]
         origin = area.left - document.scroll[0], area.top - document.scroll[1]
         scrollable = Area(origin[0] - max(document.width - area.width, 0), origin[1], inf, inf)

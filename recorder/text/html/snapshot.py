@@ -14,7 +14,7 @@ def _sparse(data: dict[str, list[int]]) -> dict[int, int]:
     return dict(zip(data["index"], data["value"], strict=True))
 
 
-class Document:
+class FrameSnapshot:
     def __init__(self, snapshot: dict[str, Any], number: int) -> None:
         self._strings: list[str] = snapshot["strings"]
         source = snapshot["documents"][number]

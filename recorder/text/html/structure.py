@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from recorder.model.text import Block, BlockKind, Link, Locator, Region
-from recorder.text.tables import LABEL_LENGTH, Cell, Row, Table
+from recorder.text.tables import LABEL_LENGTH, Cell, Table, TableRow
 from recorder.text.writer import TextWriter
 
 Attributes = Mapping[str, str | None]
@@ -65,7 +65,7 @@ class _Context:
     list: _List | None = None
     item: int | None = None
     table: Table | None = None
-    row: Row | None = None
+    row: TableRow | None = None
     cell: Cell | None = None
     href: str | None = None
     is_raised: bool = False
