@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 from PIL import Image
 from warcio.archiveiterator import ArchiveIterator
@@ -112,3 +113,8 @@ def make_pdf(*pages):
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
     body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def sitemap(*urls, root="urlset", item="url"):
+    items = "".join(f"<{item}><loc>{escape(url)}</loc></{item}>\n" for url in urls)
+    return f'<?xml version="1.0"?>\n<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{items}</{root}>'

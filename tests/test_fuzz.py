@@ -156,7 +156,7 @@ def test_settings_given_as_values(archive, data):
 def test_profiles_and_policies(tmp_path, data):
     for load, sample in (
         (profiles.load, "profiles/mobile.toml"),
-        (policies.load, "recorder/grounding/asking/policies.toml"),
+        (policies.load, "recorder/ask/policies.toml"),
     ):
         (file := tmp_path / "settings.toml").write_bytes(mutated(data, (ROOT / sample).read_bytes()))
         with suppress(RecorderError):

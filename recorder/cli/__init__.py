@@ -4,7 +4,7 @@ import gc
 
 import click
 
-from recorder.cli import answering, auditing, capturing, facts, quoting, reading, watching
+from recorder.cli import answering, auditing, capturing, facts, keys, quoting, reading, watching
 from recorder.cli.completion import add_completion
 from recorder.cli.shared import Commands, archive_option
 from recorder.model.version import VERSION
@@ -49,7 +49,7 @@ def main() -> None:
     gc.set_threshold(50_000, 1, 1)
 
 
-for module in (capturing, reading, quoting, auditing, watching, facts, answering):
+for module in (capturing, reading, quoting, auditing, keys, watching, facts, answering):
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)

@@ -17,6 +17,7 @@ from recorder.cli.shared import (
     suggest,
     warn,
 )
+from recorder.cli.verification import describe_verification
 from recorder.files.sizes import size
 from recorder.model.errors import InputError
 
@@ -50,7 +51,7 @@ def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
     from recorder.verification import verify as verifier
 
     result = verifier.verify(path or open_archive().path, **requirements)
-    print_json(result) if as_json else describe.verification(result)
+    print_json(result) if as_json else describe_verification(result)
     finish(result.ok)
 
 
@@ -162,21 +163,3 @@ def timestamp(authority: str, as_json: bool) -> None:
         print_json(stamp)
     else:
         say(f"Everything up to the seal {stamp.covers} existed by {describe.when(stamp.time)}.")
-
-
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def key(as_json: bool) -> None:
-    """Print your public key and its fingerprint, to give to those who check your evidence.
-
-    \b
-      recorder key > sender.pem
-    """
-    from recorder.store.keys import fingerprint, key_path, public_pem, user_key
-
-    public = user_key().public
-    if as_json:
-        say(json.dumps({"fingerprint": fingerprint(public), "public_key": public_pem(public)}))
-    else:
-        say(f"Fingerprint: {fingerprint(public)}\n{public_pem(public).strip()}")
-        warn(f"The private key is {key_path()}. Back it up, and never share it.")

@@ -11,14 +11,12 @@ from recorder.files.sizes import size
 
 if TYPE_CHECKING:
     from recorder.model.answers import Node, Trace
-    from recorder.model.audit import Finding, Verification
     from recorder.model.evidence import Capture, Evidence
     from recorder.model.facts import FactComparison, FactVersion
     from recorder.model.passage import Anchoring, Attachment, Edit
     from recorder.model.watch import CheckReport, Diff
 
-_INDENT = " " * 10
-_FINDINGS_SHOWN = 20
+INDENT = " " * 10
 _DEEPEST = 12
 
 
@@ -50,7 +48,7 @@ def capture(result: Capture, brief: bool = False) -> None:
         lines += (f"Did: {action.action}: {action.detail}" for action in result.actions)
         lines += (f"Refused: {refusal}" for refusal in result.refusals)
     for line in lines:
-        say(_INDENT + line)
+        say(INDENT + line)
 
 
 def _attachment(attachment: Attachment) -> str:
@@ -77,7 +75,7 @@ def _changes(result: Diff) -> None:
     for change in result.changes:
         impact = f"  HIGH IMPACT: {', '.join(change.impact)}" if change.high_impact else ""
         say(
-            f"{_INDENT}{change.kind}  {change.locator}{impact}\n{_INDENT}  "
+            f"{INDENT}{change.kind}  {change.locator}{impact}\n{INDENT}  "
             f"{_edits(change.difference) or change.new}"
         )
 
@@ -87,7 +85,7 @@ def diff(result: Diff) -> None:
         result.verdict, result.verdict.replace("_", " ")
     )
     say(
-        f"{result.url}: {words}{f' ({result.reason})' if result.reason else ''}\n{_INDENT}"
+        f"{result.url}: {words}{f' ({result.reason})' if result.reason else ''}\n{INDENT}"
         f"{result.old_id} to {result.new_id}"
     )
     _changes(result)
@@ -100,7 +98,7 @@ def check(report: CheckReport) -> None:
     say(f"{report.source}  {report.url}{f'  ({report.reason})' if report.reason else ''}", label)
     if report.validators_lied:
         say(
-            f"{_INDENT}The server's ETag or Last-Modified did not show this change; they are no longer "
+            f"{INDENT}The server's ETag or Last-Modified did not show this change; they are no longer "
             "trusted."
         )
     if report.diff:
@@ -119,7 +117,7 @@ def fact_change(fact: FactComparison | FactVersion) -> str:
 
 def details(*lines: object) -> None:
     for line in filter(None, lines):
-        say(f"{_INDENT}{line}")
+        say(f"{INDENT}{line}")
 
 
 def anchoring(result: Anchoring) -> None:
@@ -129,46 +127,11 @@ def anchoring(result: Anchoring) -> None:
         result.state or "unchecked",
     )
     for mode, attachment in result.attachments.items():
-        say(f"{_INDENT}{mode:<13} {_attachment(attachment)}")
+        say(f"{INDENT}{mode:<13} {_attachment(attachment)}")
         if attachment.difference:
-            say(f"{_INDENT}{'':<13} {_edits(attachment.difference)}")
+            say(f"{INDENT}{'':<13} {_edits(attachment.difference)}")
     for note in result.notes:
-        say(_INDENT + note)
-
-
-def _finding(finding: Finding) -> str:
-    place = finding.file + ("" if finding.offset is None else f" at byte {finding.offset}")
-    touches = f" (touches {', '.join(finding.capture_ids)})" if finding.capture_ids else ""
-    return f"{place}{': ' * bool(place)}{finding.problem}{touches}"
-
-
-def verification(result: Verification) -> None:
-    for fault in result.faults:
-        say(_finding(fault), "fault")
-    for finding in result.unchecked[:_FINDINGS_SHOWN]:
-        say(_finding(finding), "unchecked")
-    if (more := len(result.unchecked) - _FINDINGS_SHOWN) > 0:
-        say(f"and {more} more; --json lists them", "unchecked")
-    totals = ", ".join(
-        map(count, (result.captures, result.records, result.files), ("capture", "record", "file"))
-    )
-    faults = count(len(result.faults), "fault") if result.faults else "no faults"
-    say(
-        f"{result.path}: {totals}, {faults}",
-        "intact" if result.ok else "untrusted" if result.intact else "damaged",
-    )
-    for signer in result.signers:
-        trust = "a key you trust" if signer.trusted else "a key you have not said you trust (see --trust)"
-        say(f"{_INDENT}Signed by {trust}: {signer.fingerprint}")
-    if not result.signers:
-        say(f"{_INDENT}Not signed.")
-    for proof in result.timestamps:
-        say(
-            f"{_INDENT}Timestamped {when(proof.time)} by "
-            f"{proof.authority}{'' if proof.trusted else ' (issuer not checked)'}"
-        )
-    if result.head:
-        say(f"{_INDENT}Last seal: {result.head}")
+        say(INDENT + note)
 
 
 def trace(result: Trace) -> None:

@@ -9,9 +9,8 @@ import threading
 from collections import Counter
 
 import pytest
-from helpers import BIN, FEE, FETCH, commit_files, everything_in, json_lines, run
+from helpers import BIN, FEE, FETCH, commit_files, everything_in, json_lines, run, sitemap
 from loopback import Reply, Site, html, redirect
-from test_lists import sitemap
 
 from recorder import Archive, InputError, StorageError, verify
 from recorder.capture.http.guard import Network, Zone, zone_of

@@ -3,9 +3,9 @@
 import gzip
 import re
 from contextlib import suppress
-from xml.sax.saxutils import escape
 
 import pytest
+from helpers import sitemap
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,11 +23,6 @@ def read(text, encoding="utf-8"):
 
 def bad_lines(listing):
     return [int(re.search(r"line (\d+)", problem)[1]) for problem in listing.problems]
-
-
-def sitemap(*urls, root="urlset", item="url"):
-    items = "".join(f"<{item}><loc>{escape(url)}</loc></{item}>\n" for url in urls)
-    return f'<?xml version="1.0"?>\n<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{items}</{root}>'
 
 
 @pytest.mark.parametrize(
