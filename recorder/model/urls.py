@@ -76,3 +76,9 @@ def host_rule(typed: str) -> str:
 def is_allowed(url: str, rules: Sequence[str]) -> bool:
     host = rule_for(url)
     return any(host.endswith(rule[1:]) if rule.startswith("*.") else host == rule for rule in rules)
+
+
+def page_address(url: str) -> str:
+    """The address of the page that a URL opens: without its fragment, unless that is an app's route."""
+    address, _, fragment = url.partition("#")
+    return url if fragment.startswith(("/", "!")) else address
