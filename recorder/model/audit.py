@@ -71,6 +71,17 @@ class Timestamp(Entry):
     """The authority's whole response, in Base64."""
 
 
+class FileHash(Frozen):
+    """The hash of a file that a user can save."""
+
+    sha256: str
+    size: int
+    description: str
+    """What it is the hash of. It reads on from "SHA-256 of"."""
+    is_sealed: bool
+    """The file is a stored record's payload. Otherwise it is made from records each time it is saved."""
+
+
 class RecordCheck(Frozen):
     """Whether one capture's own records are as they were sealed."""
 
