@@ -6,6 +6,8 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
+from sqlite_utils import Database
+
 from recorder.model.base import Content, Entry, sha256
 from recorder.model.errors import DamageError, InputError, NotFoundError, StorageError
 from recorder.model.evidence import Capture
@@ -17,9 +19,8 @@ from recorder.store.index import Index
 from recorder.store.rows import entry_rows
 from recorder.store.store import Store
 
-_TABLES = f"""
+_TABLES = """
 CREATE TABLE dataset (format INTEGER NOT NULL);
-INSERT INTO dataset VALUES ({ARCHIVE_FORMAT});
 CREATE TABLE documents (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, json TEXT NOT NULL, commit_number INTEGER NOT NULL
 );
@@ -32,11 +33,11 @@ CREATE TABLE screenshots (
 );
 CREATE VIEW pictures AS
 SELECT capture_id, evidence_id, tile, content AS png FROM screenshots JOIN files USING (sha256);
-PRAGMA journal_mode = DELETE;
 """
 
 
 def write_dataset(store: Store, entry_ids: Sequence[str], file: Path) -> None:
+    """Writes these entries of a store, with their index rows and payloads, to a new `file`."""
     sql = "SELECT commit_number FROM entries WHERE id = ?"
     numbers = {entry_id: store.index.value(sql, entry_id) for entry_id in entry_ids}
     with closing(Index(file)) as index, index.transaction(afresh=True):
@@ -45,11 +46,13 @@ def write_dataset(store: Store, entry_ids: Sequence[str], file: Path) -> None:
             commits = store.index.query("SELECT * FROM commits WHERE number = ?", (number,))
             index.add([("commits", commits[0]), *_rows(entry, number)], entry, store.payload)
     try:
-        with closing(sqlite3.connect(file)) as database:
+        with closing(Database(file, execute_plugins=False)) as database:
+            database.disable_wal()  # the dataset must be one file
             database.executescript(_TABLES)
-            for entry_id, number in numbers.items():
-                _add_document(database, store, store.entry(entry_id), number)
-            database.commit()
+            with database.atomic():
+                database.table("dataset").insert({"format": ARCHIVE_FORMAT})
+                for entry_id, number in numbers.items():
+                    _add_document(database, store, store.entry(entry_id), number)
     except sqlite3.Error as error:
         raise StorageError(f"Cannot write the dataset: {error}.") from None
 
@@ -59,17 +62,21 @@ def _rows(entry: Entry, commit: int) -> Iterable[tuple[str, dict[str, object]]]:
     return entry_rows(entry, commit, 0, sha256(entry.model_dump_json().encode()))
 
 
-def _add_document(database: sqlite3.Connection, store: Store, entry: Entry, commit: int) -> None:
-    database.execute(
-        "INSERT INTO documents VALUES (?, ?, ?, ?)", (entry.id, entry.kind, entry.model_dump_json(), commit)
+def _add_document(database: Database, store: Store, entry: Entry, commit: int) -> None:
+    database.table("documents").insert(
+        {"id": entry.id, "kind": entry.kind, "json": entry.model_dump_json(), "commit_number": commit}
     )
+    files = database.table("files")
     for content in entry.contents():
-        if not database.execute("SELECT 1 FROM files WHERE sha256 = ?", (content.sha256,)).fetchone():
-            database.execute("INSERT INTO files VALUES (?, ?)", (content.sha256, store.payload(content)))
-    for evidence in entry.all_evidence() if isinstance(entry, Capture) else ():
-        tiles = enumerate(evidence.parts if evidence.picture else (), 1)
-        rows = [(entry.id, evidence.evidence_id, number, part.sha256) for number, part in tiles]
-        database.executemany("INSERT INTO screenshots VALUES (?, ?, ?, ?)", rows)
+        if not files.count_where("sha256 = ?", [content.sha256]):
+            files.insert({"sha256": content.sha256, "content": store.payload(content)})
+    if isinstance(entry, Capture):
+        database.table("screenshots").insert_all(
+            {"capture_id": entry.id, "evidence_id": evidence.evidence_id, "tile": tile, "sha256": part.sha256}
+            for evidence in entry.all_evidence()
+            if evidence.picture
+            for tile, part in enumerate(evidence.parts, 1)
+        )
 
 
 class Dataset(Store):
@@ -91,7 +98,7 @@ class Dataset(Store):
 
     @cached_property
     def _rebuilt(self) -> Index:
-        """The documents and files are the lasting part. Another release may want other tables."""
+        """An index made from the documents and files, for a dataset whose tables are another release's."""
         index = Index(None)
         with index.transaction(afresh=True):
             for row in self._file.query("SELECT id, commit_number FROM documents ORDER BY rowid"):
@@ -136,7 +143,7 @@ class Dataset(Store):
 
 
 def open_store(path: Path) -> Store:
-    """For an archive's folder or its index, or an exported dataset."""
+    """Opens an archive, given its folder or its index file, or an exported dataset."""
     if not path.is_file():
         return Store(path)
     folder = Folder(path.parent)

@@ -2,16 +2,18 @@
 
 import sqlite3
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlite_utils import Database
+from sqlite_utils.db import Table
 
 from recorder.model.base import Content, Entry
 from recorder.model.errors import DamageError, StorageError
-from recorder.model.text import Outline, Text
+from recorder.model.text import Block, Outline, Text
 from recorder.model.version import APPLICATION_ID
 from recorder.store.entries import read_entry
 from recorder.store.rows import INDEX_VERSION, Row, body_number, commit_row, rows_of, searchable, texts_of
@@ -20,7 +22,7 @@ from recorder.store.warc import Stored
 
 
 def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
-    """`frozen` reads the file without touching it or its folder."""
+    """Opens a file, or with no path a database in memory. `frozen` reads without touching file or folder."""
     address = ":memory:" if path is None else path.resolve().as_uri() + ("?immutable=1" if frozen else "")
     return sqlite3.connect(address, uri=True, timeout=120, isolation_level=None, check_same_thread=False)
 
@@ -28,7 +30,7 @@ def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
 class Index:
     def __init__(self, path: Path | None, frozen: bool = False) -> None:
         self._path = path
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         with self._guarded():
             self._connection = connect(path, frozen)
             self._database = Database(self._connection, execute_plugins=False)
@@ -36,7 +38,7 @@ class Index:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        with self._turn:
+        with self._lock:
             try:
                 yield
             except sqlite3.DatabaseError as error:
@@ -69,7 +71,10 @@ class Index:
 
     @contextmanager
     def transaction(self, afresh: bool = False) -> Iterator[None]:
-        """`afresh` starts from empty tables. Readers see the old ones until it ends."""
+        """All writes inside it are kept, or none.
+
+        `afresh` starts from empty tables. Readers see the old ones until the transaction ends.
+        """
         with self._guarded():
             if afresh:
                 self._connection.execute("PRAGMA journal_mode = WAL")
@@ -104,39 +109,64 @@ class Index:
         read: Callable[[Content], bytes],
     ) -> None:
         """Adds one commit's records, inside a transaction."""
+        rows, texts = list[Row](), list[Text]()
         for record in records:
             try:
                 entry = read_entry(record)
-                self.add(rows_of(record, entry, number), entry, read)
+                rows += rows_of(record, entry, number)
+                texts += texts_of(entry)
             except (ValueError, DamageError):  # the rest of a damaged archive stays readable
                 damaged = True
-        self._insert("commits", commit_row(number, sealed, damaged))
+        self._insert_rows(rows)  # first, since `read` looks payloads up in these rows
+        for text in texts:
+            try:
+                self._add_blocks(text, read)
+            except (ValueError, DamageError):
+                damaged = True
+        self._insert_rows([("commits", commit_row(number, sealed, damaged))])
 
     def add(self, rows: Iterable[Row], entry: Entry | None, read: Callable[[Content], bytes]) -> None:
-        for table, row in rows:
-            self._insert(table, row)
+        """Adds rows and the blocks of an entry's texts, inside a transaction. `read` gives stored bytes."""
+        self._insert_rows(rows)
         for text in texts_of(entry):
             self._add_blocks(text, read)
 
-    def _insert(self, table: str, row: dict[str, Any]) -> None:
-        columns, marks = ", ".join(row), ", ".join("?" * len(row))
-        self._connection.execute(
-            f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})", [*row.values()]
-        )
+    def _table(self, name: str) -> Table:
+        # Asked to insert into a table that is missing, sqlite-utils would make it, and so hide the damage.
+        self._database.execute(f"SELECT 1 FROM {name} LIMIT 0")
+        return Table(self._database, name)
+
+    def _insert_rows(self, rows: Iterable[Row]) -> None:
+        """Of two rows with one key, the first stays."""
+        by_table: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for table, row in rows:
+            # Told to ignore a lone duplicate, sqlite-utils asks for its rowid, and this table has none.
+            if table != "entries" or not self.value("SELECT 1 FROM entries WHERE id = ?", row["id"]):
+                by_table[table].append(row)
+        for table, own_rows in by_table.items():
+            self._table(table).insert_all(own_rows, ignore=True)
 
     def _add_blocks(self, text: Text, read: Callable[[Content], bytes]) -> None:
         body = body_number(text)
         if not text.length or self.value("SELECT 1 FROM blocks WHERE body = ?", body):
             return
         words, blocks = read(text.content).decode(), Outline.model_validate_json(read(text.outline)).blocks
-        last = self.value("SELECT coalesce(max(id), 0) FROM blocks")
-        rows = [(last + n, body, n, words[block.start : block.end]) for n, block in enumerate(blocks, 1)]
-        self._connection.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?)", rows)
-        places = (block.locator for block in blocks)
-        contexts = (
-            " ".join(filter(None, (*at.headings[-1:], at.row_header, at.column_header))) for at in places
+        last_id = self.value("SELECT coalesce(max(id), 0) FROM blocks")
+        self._table("blocks").insert_all(
+            {"id": last_id + number, "body": body, "number": number, "text": words[block.start : block.end]}
+            for number, block in enumerate(blocks, 1)
         )
-        self._connection.executemany(
-            "INSERT INTO blocks_fts (rowid, text, context) VALUES (?, ?, ?)",
-            ((row[0], searchable(row[3]), searchable(at)) for row, at in zip(rows, contexts, strict=True)),
+        self._table("blocks_fts").insert_all(
+            {
+                "rowid": last_id + number,
+                "text": searchable(words[block.start : block.end]),
+                "context": searchable(_nearest_labels(block)),
+            }
+            for number, block in enumerate(blocks, 1)
         )
+
+
+def _nearest_labels(block: Block) -> str:
+    """A search finds a block by its own heading and its table headers too."""
+    at = block.locator
+    return " ".join(filter(None, (*at.headings[-1:], at.row_header, at.column_header)))
