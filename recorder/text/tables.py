@@ -8,6 +8,11 @@ MAX_SPAN = 200
 MAX_ROW_LENGTH = 5000
 
 
+def cell_label(text: str, start: int, end: int) -> str:
+    """A cell's words as they head its row or column: on one line, and cut short if they are long."""
+    return text[start : min(end, start + LABEL_LENGTH)].replace("\n", " ")
+
+
 @dataclass(eq=False)
 class Table:
     for_layout: bool = False
@@ -82,10 +87,7 @@ class Cell:
         self.row.holds_heading |= is_heading
 
     def label(self, text: str) -> str | None:
-        if self.span is None:
-            return None
-        start, end = self.span
-        return text[start : min(end, start + LABEL_LENGTH)].replace("\n", " ")
+        return cell_label(text, *self.span) if self.span else None
 
     def locate(self, text: str) -> dict[str, object]:
         row = self.row

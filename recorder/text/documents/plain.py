@@ -1,15 +1,17 @@
 """The text of plain text, JSON, XML and CSV files."""
 
 import re
+from collections.abc import Iterator
 
 from recorder.language.normalise import printable
 from recorder.model.text import Block, BlockKind, Extracted, Locator
-from recorder.text.documents.sheets import separators
-from recorder.text.tables import Cell, Table
+from recorder.text.documents.sheets import scan_cells, separators
+from recorder.text.tables import cell_label
 from recorder.text.writer import TextWriter
 
 _NOWHERE = Locator()
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+_SPACES = re.compile(r"[^\S\t]+")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]', re.S)
 _ESCAPED_LETTERS = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
@@ -45,38 +47,38 @@ def _unescape(match: re.Match[str]) -> str:
 
 def extract_csv(source: str) -> Extracted:
     """The file's own characters, separators included, with a block for each cell."""
-    text = "\n".join(
-        filter(
-            None,
-            (" ".join(re.split("[^\\S\t]+", printable(line).strip(" "))) for line in source.splitlines()),
-        )
-    )
-    separator = re.escape(separators(text)[0])
-    field = re.compile(rf' ?(?:"((?:[^"]|"")*+)" ?|([^{separator}\n]*))({separator}|\n|\Z)')
-    table, cells, spans = Table(), list[Cell | tuple[int, int]](), list[tuple[int, int]]()
-    for match in field.finditer(text):
-        start, end = match.span(1 if match[1] is not None else 2)
-        spans.append((start, start + len(text[start:end].rstrip())))
-        if match[3] not in ("\n", ""):
+    lines = (_SPACES.sub(" ", printable(line).strip(" ")) for line in source.splitlines())
+    with_tabs = "\n".join(line for line in lines if line)
+    text = with_tabs.replace("\t", " ")
+    return Extracted(text, tuple(_csv_blocks(text, _filled_cells(with_tabs))))
+
+
+def _filled_cells(text: str) -> Iterator[dict[int, tuple[int, int]]]:
+    """For each row that is not blank, the spans of its cells that are not, by column number."""
+    spans, column = {}, 1
+    for start, end, _, next_row in scan_cells(text, separators(text)[0], 0, len(text)):
+        if length := len(text[start:end].rstrip()):
+            spans[column] = start, start + length
+        column += 1
+        if next_row is not None:
+            if spans:
+                yield spans
+            spans, column = {}, 1
+
+
+def _csv_blocks(text: str, rows: Iterator[dict[int, tuple[int, int]]]) -> Iterator[Block]:
+    number, headers = 0, dict[int, str]()
+    for spans in rows:
+        if not number and len(spans) == 1:  # a title above the header
+            ((start, end),) = spans.values()
+            yield Block(start=start, end=end, locator=_NOWHERE)
             continue
-        filled = [span for span in spans if span[0] < span[1]]
-        if len(filled) == 1 and not table.rows:  # a title above the header
-            cells.append(filled[0])
-        elif filled:
-            row = table.add_row()
-            for span in spans:
-                cell = row.add_cell(row.number == 1, 1, 1)
-                if span[0] < span[1]:
-                    cell.add(*span)
-                    cells.append(cell)
-        spans = []
-    text = text.replace("\t", " ")
-    return Extracted(text, tuple(_csv_block(text, cell) for cell in cells))
-
-
-def _csv_block(text: str, cell: Cell | tuple[int, int]) -> Block:
-    if not isinstance(cell, Cell):
-        return Block(start=cell[0], end=cell[1], locator=_NOWHERE)
-    assert cell.span
-    locator = Locator.model_validate(cell.locate(text) | {"table": 1})
-    return Block(start=cell.span[0], end=cell.span[1], kind="cell", locator=locator)
+        number += 1
+        if number == 1:
+            headers = {column: cell_label(text, *span) for column, span in spans.items()}
+        row_header = cell_label(text, *spans[1]) if number > 1 and 1 in spans else None
+        for column, (start, end) in spans.items():
+            locator = Locator(
+                table=1, row=number, column=column, row_header=row_header, column_header=headers.get(column)
+            )
+            yield Block(start=start, end=end, kind="cell", locator=locator)

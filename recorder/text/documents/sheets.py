@@ -1,14 +1,24 @@
 """Tables as people and spreadsheets save them: any common separator, titles above, blank rows."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 SEPARATORS = "\t;,|"
 _ROWS_ABOVE_HEADER = 100
 _LINES_IN_A_ROW = 200
+_LONGEST_CELL = 131_072
+
+
+class CellSpan(NamedTuple):
+    """Where a cell's content stands in the file, inside any quotation marks."""
+
+    start: int
+    end: int
+    is_quoted: bool
+    next_row: int | None
+    """Where the next row begins, if this cell is the last of its own."""
 
 
 class Row(NamedTuple):
@@ -28,38 +38,53 @@ class Sheet(NamedTuple):
 
 
 def separators(text: str) -> list[str]:
-    """The likeliest first: the one that most lines hold, which a title row cannot sway."""
+    """The separators, likeliest first. Lines that hold one are counted, so that a title cannot sway it."""
     sample = [re.sub(r'"[^"]*"', "", line) for line in text[:20_000].split("\n")[:50]]
     return sorted(SEPARATORS, key=lambda mark: -sum(mark in line for line in sample))
 
 
+def scan_cells(text: str, separator: str, start: int, end: int) -> Iterator[CellSpan]:
+    """The cells of `text[start:end]`. One whose quotation marks do not pair up is read as unquoted.
+
+    The csv module cannot do this, since it does not say where a cell stands, and quotes are cited by offset.
+    """
+    mark = re.escape(separator)
+    quoted, unquoted = r'"((?:[^"]++|"")*+)"[ \xa0\r]*+', rf"([^{mark}\n]*+)"
+    for cell in re.compile(rf" *+(?:{quoted}|{unquoted})(?:{mark}|(\n|\Z))").finditer(text, start, end):
+        is_quoted = cell.start(1) >= 0
+        yield CellSpan(*cell.span(1 if is_quoted else 2), is_quoted, None if cell[3] is None else cell.end())
+
+
 def read_rows(text: str, separator: str) -> Iterator[Row]:
-    """Those that are not blank. A quotation mark that is never closed costs only its own line."""
-    # Strict reading would refuse the spaces that people leave after a closing quotation mark.
-    padding = re.compile(rf'"[ \xa0]++(?={re.escape(separator)}|$)', re.M)
-    lines, start = padding.sub('"', text).split("\n"), 0
+    """The rows that are not blank. A quotation mark that is never closed costs only its own line."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    line, lines = 0, len(line_starts) - 1
+    while line < lines:
+        start, end = line_starts[line], line_starts[min(line + _LINES_IN_A_ROW, lines)] - 1
+        cells, fault, length_in_lines = [], None, 1
+        for cell in scan_cells(text, separator, start, end):
+            words = text[cell.start : cell.end]
+            if fault := _fault_in(words, cell.is_quoted):
+                break
+            cells.append(" ".join((words.replace('""', '"') if cell.is_quoted else words).split()))
+            if cell.next_row is not None:
+                length_in_lines += text.count("\n", start, cell.end)
+                break
+        if fault:
+            yield Row(line + 1, [], fault)
+        elif any(cells):
+            yield Row(line + 1, cells)
+        line += length_in_lines
 
-    def rest(number: int) -> Iterator[str]:
-        while number < min(len(lines), start + _LINES_IN_A_ROW):
-            yield lines[number] + "\n"
-            number += 1
 
-    while start < len(lines):
-        first = start
-        reader = csv.reader(rest(first), delimiter=separator, skipinitialspace=True, strict=True)
-        try:
-            for row in reader:
-                if any(cells := [" ".join(cell.split()) for cell in row]):
-                    yield Row(start + 1, cells)
-                start = first + reader.line_num
-        except csv.Error as error:
-            cause = "a cell is too long" if "limit" in str(error) else "its quotation marks do not pair up"
-            start += 1
-            yield Row(start, [], cause)
+def _fault_in(words: str, is_quoted: bool) -> str | None:
+    if len(words) > _LONGEST_CELL:
+        return "a cell is too long"
+    return "its quotation marks do not pair up" if words.startswith('"') and not is_quoted else None
 
 
 def find_sheet(text: str, is_header: Callable[[list[str]], bool]) -> Sheet | None:
-    """The header is the first row that `is_header`, under whichever separator shows one."""
+    """The table whose header is the first row that `is_header` accepts. Each separator is tried in turn."""
     for separator in separators(text):
         rows, above = read_rows(text, separator), list[Row]()
         for row in islice(rows, _ROWS_ABOVE_HEADER):
