@@ -1,4 +1,4 @@
-"""Which unit of a later text is which unit of an earlier one. A tie is never broken."""
+"""Pairs the equal sentences and rows of two texts. Copies that cannot be told apart stay unpaired."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ def _longest_rising(values: Sequence[int]) -> set[int]:
 
 
 def _in_order(pairs: list[Pair]) -> list[Pair]:
-    """The pairs that kept their order. Of two that swapped, neither did."""
+    """The pairs that kept their order. When two swapped places, both count as moved."""
     targets = [new for _, new in pairs]
     forwards = _longest_rising(targets)
     backwards = {len(pairs) - 1 - i for i in _longest_rising([-target for target in reversed(targets)])}
@@ -71,7 +71,7 @@ class Alignment:
         self._pair_beside_moved()
         self.landmarks = self._landmarks()
         self.in_place = {old for old, _ in self.landmarks}
-        self.loose_ends = [index for index in range(len(self.new_keys)) if index not in self.backward]
+        self.unpaired = [index for index in range(len(self.new_keys)) if index not in self.backward]
 
     def _landmarks(self) -> list[Pair]:
         ends = len(self.old_keys), len(self.new_keys)
@@ -80,7 +80,7 @@ class Alignment:
     def gap(self, old: int) -> tuple[range, range]:
         """The stretch of each text, around an old unit, between the nearest units that stayed in place."""
         after = bisect_left(self.landmarks, (old + 1, -1))
-        before = after - 1 - (self.landmarks[after - 1][0] == old)
+        before = after - 2 if self.landmarks[after - 1][0] == old else after - 1
         (old_start, new_start), (old_end, new_end) = self.landmarks[before], self.landmarks[after]
         return range(old_start + 1, old_end), range(new_start + 1, new_end)
 
@@ -148,7 +148,7 @@ class Alignment:
         )
 
     def _pair_beside_moved(self) -> None:
-        """A repeated unit that moved along with its neighbours."""
+        """Pairs each repeated unit that moved along with its neighbours."""
         for step in (1, -1):
             for old in range(len(self.old_keys))[::step]:
                 if old in self.forward or old in self.tied or old - step not in self.forward:

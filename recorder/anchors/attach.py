@@ -28,16 +28,17 @@ class SpanMatch(NamedTuple):
 
 
 def attach(alignment: Alignment, span: Span) -> SpanMatch:
+    """Finds a span of the alignment's old text in its new one. It holds only if all of its units do."""
     old, new = alignment.old, alignment.new
     quoted = old.units_of(*span)
-    fates = [match_unit(alignment, index) for index in quoted]
-    states = {each.state for each in fates}
+    matches = [match_unit(alignment, index) for index in quoted]
+    states = {match.state for match in matches}
     if states == {"missing"}:
         return SpanMatch("missing", old=_words(old, quoted))
     if "ambiguous" in states and states <= {"ambiguous", *HOLDING}:
-        rivals = next(each.units for each in fates if each.state == "ambiguous")
+        rivals = next(match.units for match in matches if match.state == "ambiguous")
         return SpanMatch("ambiguous", candidates=tuple(new.units[index][:2] for index in rivals))
-    found = [each.units[0] for each in fates if each.state not in ("missing", "ambiguous")]
+    found = [match.units[0] for match in matches if match.state not in ("missing", "ambiguous")]
     if not found:
         return SpanMatch("missing", old=_words(old, quoted))
     if not states <= {*HOLDING} or any(after != before + 1 for before, after in pairwise(found)):
@@ -71,7 +72,7 @@ def _changed_lead_in(alignment: Alignment, old: int, new: int) -> tuple[list[int
 
 
 def _carry(alignment: Alignment, old: int, new: int, offset: int, is_end: bool) -> int:
-    """An offset in an old unit as the same offset in its equal, which may be spelled differently."""
+    """Carries an offset from an old unit to the equal new one, whose typography or spacing may differ."""
     source, target = alignment.old.units[old], alignment.new.units[new]
     source_words, target_words = alignment.old.words(source), alignment.new.words(target)
     inside = min(max(offset - source.start, 0), len(source_words))
@@ -80,12 +81,15 @@ def _carry(alignment: Alignment, old: int, new: int, offset: int, is_end: bool) 
     respell = spaceless if alignment.loose else typographic
     before, after = respell(source_words), respell(target_words)
     letters = sum(before.original_span(i, i + 1)[0] < inside for i in range(len(before.text)))
-    letter = min(max(letters - is_end, 0), len(after.text) - 1)
-    carried = target.start + after.original_span(letter, letter + 1)[is_end]
-    return character_edges(alignment.new.text, carried)[is_end]
+    letter = min(max(letters - 1 if is_end else letters, 0), len(after.text) - 1)
+    start, end = after.original_span(letter, letter + 1)
+    if is_end:
+        return character_edges(alignment.new.text, target.start + end)[1]
+    return character_edges(alignment.new.text, target.start + start)[0]
 
 
 def difference(old: str, new: str) -> tuple[Edit, ...]:
+    """The words kept, removed and added on the way from `old` to `new`."""
     old_words, new_words = _TOKEN.findall(old), _TOKEN.findall(new)
     edits: list[Edit] = []
     removed = added = ""

@@ -15,6 +15,7 @@ _KERNING = 2
 
 
 def place(text: str, layout: Layout, start: int, end: int) -> tuple[tuple[Box, ...], Visibility]:
+    """The boxes that cover `text[start:end]` on the picture, and whether those words can be seen there."""
     boxes: list[Box] = []
     covered = clipped = False
     runs = layout.runs
@@ -48,14 +49,14 @@ def _extent(text: str, layout: Layout, run: Run, first: int, last: int) -> tuple
     before, inside, after = width(run.start, first), width(first, last), width(last, run.end)
     if _RIGHT_TO_LEFT.search(text, run.start, run.end):
         before, after = after, before
-    # Justification, letter spacing and joined letters make up the rest, spread we know not how.
+    # Spacing and joined letters can make a run narrower than its letters' sum. Where is not known.
     shrunk = min(run.width - before - inside - after, 0)
     left, right = run.x + before + shrunk - _KERNING, run.x + run.width - after - shrunk + _KERNING
     return max(left, whole[0]), min(right, whole[1])
 
 
 def _add(boxes: list[Box], run: Run, left: float, right: float, scale: float) -> None:
-    """Boxes that touch on one line become one."""
+    """Adds a box, joined to the last one if they touch on one line."""
     x0, x1 = math.floor(left * scale), math.ceil(right * scale)
     y0, y1 = max(math.floor((run.y - 1) * scale), 0), math.ceil((run.y + run.height + 1) * scale)
     if boxes and (last := boxes[-1]).page == run.page:

@@ -7,6 +7,7 @@ from rapidfuzz import fuzz, process
 
 from recorder.language.folding import SPELLINGS, Spelling, spaceless
 from recorder.language.normalise import normalise
+from recorder.language.numerals import HAN_NUMERAL
 from recorder.text.page import PageText
 
 Span = tuple[int, int]
@@ -16,13 +17,12 @@ _FURNITURE_LENGTH = 300
 # Scripts written without spaces have no word edges to respect.
 _LETTER = r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Line_Break=SA}]]"
 _WORD_PART = rf"(?:{_LETTER}|\p{{N}})"
-_NUMERAL = "[〇一二三四五六七八九十百千万億兆两]"
 _INSIDE = regex.compile(
     rf"(?<={_WORD_PART}){_WORD_PART}"
     rf"|(?<=\d)[.,'’٫٬]\d|(?<=\d[.,'’٫٬])\d"  # 100 is not in 100.50 or 1,100
     rf"|(?<=(?:^|[\s(])[-−.])\d"  # nor 5 in -5 or .5
     rf"|(?<=\p{{L}}n)['’]t\b"  # nor "can" in "can't"
-    rf"|(?<={_NUMERAL}){_NUMERAL}",
+    rf"|(?<={HAN_NUMERAL}){HAN_NUMERAL}",
     regex.V1,
 )
 _GRAPHEME = regex.compile(r"\X")
@@ -58,13 +58,14 @@ def _spans(page: PageText, quote: str, respell: Callable[[str], Spelling]) -> It
     spelling, needle = page.spelling(respell), respell(quote).text
     for found in _occurrences(spelling.text, needle):
         start, end = spelling.original_span(found, found + len(needle))
-        end += page.text[end : end + 1] in ("\ufe0e", "\ufe0f")
+        if page.text[end : end + 1] in ("\ufe0e", "\ufe0f"):  # an emoji's variation selector belongs to it
+            end += 1
         if _is_edge(page, start) and _is_edge(page, end):
             yield start, end
 
 
 def _spans_across_pages(page: PageText, quote: str) -> Iterator[Span]:
-    """A quote that skips the footer and header at a PDF's page break."""
+    """Finds a quote that skips the footer and header at a PDF's page break."""
     needle, blocks = spaceless(quote).text, page.blocks
     for turn in range(1, len(blocks)):
         if blocks[turn].locator.page == blocks[turn - 1].locator.page:
@@ -88,7 +89,10 @@ def _spans_across_pages(page: PageText, quote: str) -> Iterator[Span]:
 
 
 def find(page: PageText, quote: str, prefix: str = "", suffix: str = "") -> list[Span]:
-    """Every place, under the strictest spelling that finds any."""
+    """Every place where the quote stands, after `prefix` and before `suffix` if those are given.
+
+    Typography is ignored. Case, and then spacing, are ignored only if nothing is found otherwise.
+    """
     quote, prefix, suffix = normalise(quote), normalise(prefix), normalise(suffix)
 
     def fitting(spans: Iterator[Span]) -> list[Span]:

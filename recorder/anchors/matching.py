@@ -1,4 +1,4 @@
-"""What became of one sentence or row."""
+"""Finds one sentence or row of an earlier text in a later one."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,8 @@ from rapidfuzz import fuzz, process
 from recorder.anchors.alignment import Alignment
 from recorder.model.passage import State
 
-# How alike, out of 100, a unit must be to count as an edit of another. These only choose among the states
-# that do not hold; no likeness makes a quote hold.
+# How similar, out of 100, a unit must be to count as an edit of another. Similarity can make a quote
+# `changed` and not `missing`. It never makes a quote hold: that needs equal words.
 _ALIKE_IN_PLACE = 55
 _ALIKE_ELSEWHERE = 75
 _TWIN = 60
@@ -23,6 +23,7 @@ class UnitMatch(NamedTuple):
 
 
 def match_unit(alignment: Alignment, old: int) -> UnitMatch:
+    """The state of the old text's unit number `old` in the new text."""
     if (new := alignment.forward.get(old)) is not None:
         if (rival := _rival(alignment, old, new)) is not None:
             return UnitMatch("changed", (rival,))
@@ -35,7 +36,7 @@ def match_unit(alignment: Alignment, old: int) -> UnitMatch:
         return UnitMatch("changed", (edited,))
     if unclaimed := [copy for copy in copies if copy not in alignment.backward]:
         return UnitMatch("ambiguous", tuple(unclaimed[:_NEARBY]))
-    edited = _most_alike(alignment, old, alignment.loose_ends, _ALIKE_ELSEWHERE)
+    edited = _most_alike(alignment, old, alignment.unpaired, _ALIKE_ELSEWHERE)
     return UnitMatch("missing") if edited is None else UnitMatch("changed", (edited,))
 
 
@@ -51,7 +52,7 @@ def _most_alike(alignment: Alignment, old: int, candidates: list[int], cutoff: i
     if best is None:
         return None
     new = candidates[best[2]]
-    # A twin's edit is not this unit's.
+    # If an unpaired neighbour is more like the new unit, that neighbour is the one that was edited.
     twins = range(max(old - _NEARBY, 0), min(old + _NEARBY, len(alignment.old_keys)))
     taken = any(i not in alignment.forward and _likeness(alignment, i, new) > best[1] for i in twins)
     return None if taken else new
@@ -61,7 +62,7 @@ def _edit_in_place(alignment: Alignment, old: int) -> int | None:
     old_gap, new_gap = alignment.gap(old)
     ahead, behind = new_gap.start + old - old_gap.start, new_gap.stop - (old_gap.stop - old)
     if ahead == behind and ahead not in alignment.backward:
-        # In the same slot, any value has taken a value's place. A sentence must still be recognisable.
+        # A bare value counts as edited whatever took its place. A sentence must still be recognisable.
         is_value = alignment.old.is_fragment(alignment.old.units[old]) and not alignment.loose
         if (is_value and len(old_gap) == 1 and len(alignment.landmarks) > 2) or _likeness(
             alignment, old, ahead
@@ -120,7 +121,7 @@ def _section_twins(alignment: Alignment, old: int) -> list[int]:
 
 
 def _is_twin(alignment: Alignment, old: int, new: int) -> bool:
-    """Alike but not the same. Rows are twins only under the same label."""
+    """Whether two units are similar but not equal. Two rows are so only if they have the same label."""
     old_cells, new_cells = alignment.old.units[old].cells, alignment.new.units[new].cells
     if alignment.old_keys[old] == alignment.new_keys[new]:
         return False
@@ -130,6 +131,7 @@ def _is_twin(alignment: Alignment, old: int, new: int) -> bool:
 
 
 def _replaces(alignment: Alignment, old: int, new: int, slot: int) -> bool:
+    """Whether the unit at `slot` is the old one edited, although the old words also stand at `new`."""
     if slot in alignment.backward or not _is_twin(alignment, old, slot):
         return False
     old_gap, _ = alignment.gap(old)

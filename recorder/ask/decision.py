@@ -15,11 +15,11 @@ class Outcome(NamedTuple):
 
 
 def decide(candidates: Sequence[Candidate]) -> Outcome:
-    """Age only rules pages out. Among those left, a newer one never beats an older."""
-    stating = [each for each in candidates if each.value and each.tier != "other"]
+    """Confirms a value that fresh sources agree on. If they differ, the newer page does not win."""
+    stating = [candidate for candidate in candidates if candidate.value and candidate.tier != "other"]
     for tier in ("primary", "secondary"):
-        fresh = [each for each in stating if each.status == "fresh" and each.tier == tier]
-        if len(values := distinct(each.value for each in fresh if each.value)) > 1:
+        fresh = [candidate for candidate in stating if candidate.status == "fresh" and candidate.tier == tier]
+        if len(values := distinct(candidate.value for candidate in fresh if candidate.value)) > 1:
             return Outcome(False, f"Fresh {tier} sources disagree: {', '.join(map(str, values))}.")
         if fresh and tier == "primary":
             return Outcome(True, "A fresh primary source states it.", [max(fresh, key=_dated)])
@@ -27,22 +27,24 @@ def decide(candidates: Sequence[Candidate]) -> Outcome:
             return Outcome(True, "Fresh secondary sources on independent sites state it.", independent)
         if fresh:
             return Outcome(False, "Only one secondary site states it.", independent)
-    if any(each.status == "fresh" and len(each.values) > 1 for each in candidates):
+    if any(candidate.status == "fresh" and len(candidate.values) > 1 for candidate in candidates):
         reason = "The fresh pages disagree with themselves."
-    elif any(each.status == "fresh" and each.value for each in candidates):
+    elif any(candidate.status == "fresh" and candidate.value for candidate in candidates):
         reason = "Only sources that are neither primary nor secondary state it, and they never suffice."
-    elif any(each.value for each in candidates):
+    elif any(candidate.value for candidate in candidates):
         reason = "No page that states it is fresh."
     else:
         reason = (
             "No page states one value for it."
-            if any(each.values for each in candidates)
+            if any(candidate.values for candidate in candidates)
             else "No page states it."
         )
     newest = max(map(_dated, stating), default="")
-    latest = [each for each in stating if newest and _dated(each) == newest]
+    latest = [candidate for candidate in stating if newest and _dated(candidate) == newest]
     return Outcome(
-        False, reason, latest[:1] if len(distinct(each.value for each in latest if each.value)) == 1 else ()
+        False,
+        reason,
+        latest[:1] if len(distinct(candidate.value for candidate in latest if candidate.value)) == 1 else (),
     )
 
 
@@ -51,17 +53,20 @@ def _dated(candidate: Candidate) -> str:
 
 
 def _independent(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """One for each site and organisation."""
+    """The newest candidate of each site and organisation."""
     chosen: list[Candidate] = []
-    for each in sorted(candidates, key=_dated, reverse=True):
+    for candidate in sorted(candidates, key=_dated, reverse=True):
         if not any(
-            each.site == other.site or (each.agency and each.agency == other.agency) for other in chosen
+            candidate.site == other.site or (candidate.agency and candidate.agency == other.agency)
+            for other in chosen
         ):
-            chosen.append(each)
+            chosen.append(candidate)
     return chosen
 
 
 def qualified(basis: Sequence[Candidate]) -> str:
-    """With several sources, as of the day that all of them vouch for."""
-    names = " and ".join(f"{each.agency} ({each.url})" if each.agency else each.url for each in basis)
+    """The value with its sources and date. With several sources, the date is the earliest of theirs."""
+    names = " and ".join(
+        f"{candidate.agency} ({candidate.url})" if candidate.agency else candidate.url for candidate in basis
+    )
     return f"{basis[0].value}, as of {min(map(_dated, basis))}, according to {names}"

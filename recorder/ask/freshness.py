@@ -48,7 +48,7 @@ def _by_date(
     when = datetime.fromisoformat(dated.value) if dated.precision == "minute" else dated.day
     if isinstance(when, datetime) and when.tzinfo is None:
         when = when.replace(tzinfo=UTC)
-    # Somewhere it is tomorrow already.
+    # A date one day ahead is allowed, since the page's time zone may be ahead of ours.
     if not dated.reliable or (dated.day - now.date()).days > 1:
         return "unknown", "which is unreliable"
     if last_change and _is_before(when, last_change):
@@ -66,7 +66,7 @@ def _by_date(
 
 
 def _is_before(one: datetime | date, other: datetime | date) -> bool:
-    """By day, unless both have a time."""
+    """Compares by day, unless both have a time."""
     if isinstance(one, datetime) and isinstance(other, datetime):
         return one < other
     return one.timetuple()[:3] < other.timetuple()[:3]

@@ -11,7 +11,7 @@ from recorder.model.validation import suggestion, validated
 
 
 def load(file: Path | None) -> Policies:
-    """The built-in ones, with the keys that the user's file gives in their place."""
+    """The built-in policies, overridden key by key by `file`, or else by the user's own policies.toml."""
     settings = read_toml_file(Path(__file__).with_name("policies.toml"))
     own = file or user_folder() / "policies.toml"
     for key, value in read_toml_file(own).items() if file or own.exists() else ():

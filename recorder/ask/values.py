@@ -8,7 +8,8 @@ from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.patterns import matches
 from recorder.facts.statements import Statement, statements
 from recorder.language.dates import WrittenDate, dates_in
-from recorder.language.words import NEGATION, content_words
+from recorder.language.negation import NEGATION
+from recorder.language.stems import content_words
 from recorder.model.facts import Value
 from recorder.model.freshness import Question
 from recorder.text.documents.plain import extract_plain
@@ -47,17 +48,17 @@ def in_body(question: Question, page: PageText, language: str | None, today: dat
         and any(name <= _subject(statement) for name in wanted)
         for finding in _current(question, page, statement, today)
     ]
-    dated = [(event_date(each), each) for each in found if each.statement.is_cell]
+    dated = [(event_date(finding), finding) for finding in found if finding.statement.is_cell]
     days = [when.readings[0][:10] for when, _ in dated if when]
     if dated and len(days) == len(dated):
         latest = max((day for day in days if day <= today.isoformat()), default=None)
-        earlier = [each for day, (_, each) in zip(days, dated, strict=True) if day != latest]
-        return [each for each in found if each not in earlier]
+        earlier = [finding for day, (_, finding) in zip(days, dated, strict=True) if day != latest]
+        return [finding for finding in found if finding not in earlier]
     return found
 
 
 def _subject(statement: Statement) -> set[str]:
-    """A sentence must name the value itself. A cell or a bare value is named by what stands over it."""
+    """The words that may name a statement's value. Headings count only for a cell or a bare value."""
     words = [statement.words, *statement.own_labels]
     if statement.is_cell or len(re.findall(r"[^\W\d]", statement.words)) <= _BARE:
         words += statement.headings
@@ -84,9 +85,9 @@ def _current(question: Question, page: PageText, statement: Statement, today: da
         return
     whole = [(statement.start, statement.end)]
     for span in matches(question.pattern, statement.words, statement.start) if question.pattern else whole:
-        for each in found_values(page, statement.language, question, *span):
-            if not each.is_bound and each.is_in_force(today):
-                yield each
+        for finding in found_values(page, statement.language, question, *span):
+            if not finding.is_bound and finding.is_in_force(today):
+                yield finding
 
 
 def event_date(finding: FoundValue) -> WrittenDate | None:
@@ -98,7 +99,7 @@ def event_date(finding: FoundValue) -> WrittenDate | None:
 
 
 def in_metadata(question: Question, html: str, language: str | None, today: date) -> list[Value]:
-    """From the descriptions that search engines make snippets of, which are often left as they were."""
+    """The values in a page's meta descriptions, which search engines show and editors often forget."""
     wanted, values = {word for name in question.names for word in content_words(name)}, list[Value]()
     for description in dict.fromkeys(
         node.attributes.get("content") or "" for node in parse(html).css(_DESCRIPTIONS)
@@ -107,7 +108,9 @@ def in_metadata(question: Question, html: str, language: str | None, today: date
             extracted = extract_plain(description)
             page = PageText(extracted.text, extracted.blocks)
             found = (
-                each for one in statements(page, language) for each in _current(question, page, one, today)
+                finding
+                for statement in statements(page, language)
+                for finding in _current(question, page, statement, today)
             )
-            values += [each.value for each in found if not each.doubt]
+            values += [finding.value for finding in found if not finding.doubt]
     return values

@@ -1,13 +1,14 @@
-"""The two ways in which a claim is supported with no judge. Shared words are neither. Pure."""
+"""Support without a judge: a claim repeats the evidence word for word, or states an accepted fact. Pure."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from recorder.language.folding import fold
-from recorder.language.sentences import sentences
+from recorder.language.sentences import split_sentences
+from recorder.language.stems import content_words
 from recorder.language.values import is_same, stated
-from recorder.language.words import affirms, content_words, mentions
+from recorder.language.words import affirms, mentions
 from recorder.model.facts import Fact, FamilySettings, Value
 
 _LINKS = frozenset(
@@ -35,21 +36,26 @@ def _key(words: str) -> str:
 
 
 def verbatim(claim: str, statements: Sequence[Sequence[str]]) -> Verbatim:
-    """`statements` holds the spellings of each whole sentence or row, in order."""
+    """How much of a claim the evidence says word for word.
+
+    `statements` holds the spellings of each whole sentence or row of the evidence, in order.
+    """
     keys = {_key(spelling) for spellings in statements for spelling in spellings}
     claim = " ".join(claim.split())
-    parts = [claim[start:end] for start, end in sentences(claim, 0, len(claim))]
+    parts = split_sentences(claim)
     if _key(claim) in keys or _is_run(_key(claim), statements):
         return Verbatim(True, (), None, True)
     missing = tuple(part for part in parts if _key(part) not in keys)
     inside = re.compile(rf"(?<![\w-])(?<!\d[.,]){re.escape(_key(claim))}(?![\w-]|[.,]\d)")
-    longer = next((each[0] for each in statements if any(inside.search(_key(one)) for one in each)), None)
+    longer = next(
+        (spellings[0] for spellings in statements if any(map(inside.search, map(_key, spellings)))), None
+    )
     # Two sentences from different places may say something else together, as "It is free." does.
     return Verbatim(False, missing, longer, len(missing) < len(parts))
 
 
 def _is_run(claim: str, statements: Sequence[Sequence[str]]) -> bool:
-    """Whether it is several statements that follow one another."""
+    """Whether the claim is several statements that follow one another."""
     for first in range(len(statements)):
         rest = claim
         for spellings in statements[first:]:
@@ -62,7 +68,7 @@ def _is_run(claim: str, statements: Sequence[Sequence[str]]) -> bool:
 
 
 def states_fact(claim: str, fact: Fact, family: FamilySettings, agency: str | None) -> bool:
-    """It names the field and whom it is for, gives the value, and says nothing else."""
+    """Whether a claim names the fact's field and whom it is for, gives its value, and says nothing else."""
     if fact.value is None or (place := _place_of(fact.value, claim, family)) is None:
         return False
     rest = f"{claim[: place[0]]} {claim[place[1] :]}"
@@ -86,7 +92,7 @@ def _place_of(value: Value, claim: str, family: FamilySettings) -> tuple[int, in
         words = _key(value.text)
         return next((span for span in mentions(claim, words) if _key(claim[slice(*span)]) == words), None)
     found = stated(family, claim, None)
-    if len(found) != 1 or not any(is_same(each, value) for each in found[0].readings):
+    if len(found) != 1 or not any(is_same(reading, value) for reading in found[0].readings):
         return None
     return None if found[0].doubt and len(found[0].readings) == 1 else (found[0].start, found[0].end)
 

@@ -6,9 +6,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from recorder.language.dates import WrittenDate, dates_in, days_in
+from recorder.language.negation import NEGATION
 from recorder.language.quantities import Quantity, quantities
+from recorder.language.sentences import split_sentences
+from recorder.language.stems import content_words
 from recorder.language.units import Unit, could_be, in_smallest_unit
-from recorder.language.words import NEGATION, content_words
 
 _CLAUSE_END = re.compile(
     r"[,;:.!?()\n](?!\d)|\b(?:but|and|while|although|unless|if|because|aber|mais|pero)\b", re.I
@@ -31,11 +33,11 @@ class Figures(NamedTuple):
 
 def figures(text: str, language: str | None) -> Figures:
     dates = sorted([*dates_in(text, language), *days_in(text, language)])
-    return Figures(dates, quantities(text, language, [each[:2] for each in dates]))
+    return Figures(dates, quantities(text, language, [date[:2] for date in dates]))
 
 
 def mismatches(claim: str, evidence: Sequence[Words], context: Sequence[Words]) -> list[str]:
-    """`context`, such as headings, may supply a figure."""
+    """How a claim departs from its evidence. `context`, such as headings, may supply a figure."""
     stated = [figures(*words) for words in dict.fromkeys((*evidence, *context))]
     return [*dict.fromkeys((*_figures_missing(claim, stated), *_negations(claim, evidence)))]
 
@@ -43,10 +45,10 @@ def mismatches(claim: str, evidence: Sequence[Words], context: Sequence[Words]) 
 def _figures_missing(claim: str, stated: list[Figures]) -> Iterator[str]:
     # The claim's language is not known, so any of a figure's readings may be the one meant.
     claimed = figures(claim, None)
-    days = [day for each in stated for date in each.dates for day in (*date.readings, date.until) if day]
-    found = [each for one in stated for each in one.quantities]
+    days = [day for own in stated for date in own.dates for day in (*date.readings, date.until) if day]
+    found = [quantity for own in stated for quantity in own.quantities]
     years = {Decimal(day[:4]) for day in days if not day.startswith("--")}
-    years |= {reading for each in found if not each.unit for reading in each.readings}
+    years |= {reading for quantity in found if not quantity.unit for reading in quantity.readings}
     for date in claimed.dates:
         wanted = [date.readings, *([(date.until,)] if date.until else [])]
         if not all(any(_states(day, one, years) for day in days for one in ones) for ones in wanted):
@@ -61,7 +63,7 @@ def _figures_missing(claim: str, stated: list[Figures]) -> Iterator[str]:
 
 
 def _states(day: str, claimed: str, years: set[Decimal]) -> bool:
-    """Either may lack its year. The claim's year must then stand somewhere else in the evidence."""
+    """Whether a day of the evidence is the claimed one. If it has no year, that must be among `years`."""
     if claimed.startswith("--"):
         return claimed[1:] == (day[1:] if day.startswith("--") else day[4:10])
     if day.startswith("--"):
@@ -74,17 +76,22 @@ def _ends(quantity: Quantity) -> list[tuple[Decimal, ...]]:
 
 
 def is_among(claimed: Quantity, found: Sequence[Quantity]) -> bool:
-    """A range may be put together from two numbers, but one end of a range of amounts is not the value."""
+    """Whether the evidence has a claimed quantity.
+
+    Two separate numbers can support a range. One end of a range of amounts does not support a single value.
+    """
     if claimed.upper and any(
-        each.upper
+        other.upper
         and all(
-            _agree(a, claimed.unit, b, each.unit) for a, b in zip(_ends(claimed), _ends(each), strict=True)
+            _agree(a, claimed.unit, b, other.unit) for a, b in zip(_ends(claimed), _ends(other), strict=True)
         )
-        for each in found
+        for other in found
     ):
         return True
-    alone = [(end, each.unit) for each in found if not each.upper or not each.unit for end in _ends(each)]
-    return all(any(_agree(end, claimed.unit, *other) for other in alone) for end in _ends(claimed))
+    alone = [
+        (end, other.unit) for other in found if not other.upper or not other.unit for end in _ends(other)
+    ]
+    return all(any(_agree(end, claimed.unit, *single) for single in alone) for end in _ends(claimed))
 
 
 def _agree(
@@ -115,10 +122,13 @@ def _polarities(text: str) -> tuple[set[str], set[str]]:
 
 
 def _negations(claim: str, evidence: Sequence[Words]) -> Iterator[str]:
-    """Each of the claim's sentences is compared with the sentence most like it."""
+    """Compares each sentence of the claim with the sentence of the evidence that is most like it."""
+    if not evidence:
+        return
     stated = [({*content_words(words.text)}, words.text) for words in evidence]
-    for sentence in re.split(r"(?<=[.;])\s+(?=[A-Z])", claim) if stated else ():
-        own, (denied, asserted) = {*content_words(sentence)}, _polarities(sentence)
+    # The halves around a semicolon may come from two sentences of the evidence.
+    for part in (part for sentence in split_sentences(claim) for part in sentence.split("; ")):
+        own, (denied, asserted) = {*content_words(part)}, _polarities(part)
         likeness = max(len(own & words) for words, _ in stated)
         verdicts = []
         for text in (text for words, text in stated if len(own & words) == likeness):

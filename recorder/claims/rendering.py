@@ -19,16 +19,17 @@ class _Kept(NamedTuple):
 
 
 def render(answer: Answer, format: str) -> str:
-    """Only claims are written: the answer's free text has not been checked."""
+    """An answer's supported claims, as Markdown or HTML. Its free text is unchecked, and so left out."""
     if (chosen := _FORMATS.get(format.lower().lstrip("."))) is None:
         raise InputError(f"An answer is written as Markdown (.md) or HTML (.html), not as {format!r}.")
     kept, citations = list[_Kept](), dict[str, tuple[int, Citation]]()
     for claim in answer.claims:
         if claim.support_status in ("supported", "partially_supported"):
-            holding = (each for each in claim.citations if each.holds)
-            numbers = [
-                citations.setdefault(each.passage_id, (len(citations) + 1, each))[0] for each in holding
-            ]
+            numbers = []
+            for citation in claim.citations:
+                if citation.holds:
+                    number, _ = citations.setdefault(citation.passage_id, (len(citations) + 1, citation))
+                    numbers.append(number)
             kept.append(_Kept(claim, numbers))
     removed = len(answer.claims) - len(kept)
     footer = f"Checked {answer.created_at:%Y-%m-%d %H:%M} UTC as {answer.id}."
@@ -37,15 +38,21 @@ def render(answer: Answer, format: str) -> str:
             f" {removed} of {len(answer.claims)} claims had no support and "
             f"{'was' if removed == 1 else 'were'} removed."
         )
-    sources = [(number, each, _excerpt(each), _provenance(each)) for number, each in citations.values()]
+    sources = [
+        (number, citation, _excerpt(citation), _provenance(citation))
+        for number, citation in citations.values()
+    ]
     if chosen == "html":
         page = template(Path(__file__).with_name("answer.html"))
         return page.render(answer=answer, kept=kept, sources=sources, footer=footer)
     parts = [f"# {_line(answer.question)}"] if answer.question else []
-    parts += [_paragraph(*each) for each in kept] or ["No claim of this answer is supported."]
-    parts += ["## Sources"] * bool(sources)
-    for number, each, excerpt, provenance in sources:
-        link = quote(each.url, safe=":/?#&=%@+,;~[]")
+    parts += [_paragraph(claim, numbers) for claim, numbers in kept] or [
+        "No claim of this answer is supported."
+    ]
+    if sources:
+        parts.append("## Sources")
+    for number, citation, excerpt, provenance in sources:
+        link = quote(citation.url, safe=":/?#&=%@+,;~[]")
         parts.append(f"{number}. “{_line(excerpt)}” <{link}> {_line(provenance)}")
     return "\n\n".join([*parts, _line(footer)]) + "\n"
 
@@ -62,7 +69,8 @@ def _paragraph(claim: Claim, numbers: list[int]) -> str:
 
 
 def _excerpt(citation: Citation) -> str:
-    return citation.exact[:_LONGEST_QUOTE] + "…" * (len(citation.exact) > _LONGEST_QUOTE)
+    words = citation.exact
+    return f"{words[:_LONGEST_QUOTE]}…" if len(words) > _LONGEST_QUOTE else words
 
 
 def _provenance(citation: Citation) -> str:

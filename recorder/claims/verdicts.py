@@ -6,7 +6,8 @@ from typing import NamedTuple
 from recorder.claims.judge.judge import Judge
 from recorder.claims.matching import states_fact, verbatim
 from recorder.claims.mismatches import Words, figures, is_among, mismatches
-from recorder.language.words import affirms, content_words
+from recorder.language.stems import content_words
+from recorder.language.words import affirms
 from recorder.model.answers import Support
 from recorder.model.facts import Fact, FamilySettings
 
@@ -43,17 +44,17 @@ def weigh(
 ) -> Verdict:
     if not any(map(str.isalnum, claim)):
         return Verdict("unsupported", ("It holds no words.",))
-    for each in facts:
-        if states_fact(claim, *each):
-            return Verdict(
-                "supported", (f"It states the accepted fact {each.fact.id}.",), "fact", None, each.fact.id
-            )
+    for fact, family, agency in facts:
+        if states_fact(claim, fact, family, agency):
+            return Verdict("supported", (f"It states the accepted fact {fact.id}.",), "fact", fact_id=fact.id)
     # An empty statement between two passages keeps them from being read as one run.
-    words = verbatim(claim, [spellings for each in excerpts for spellings in (*each.statements, [""])])
+    words = verbatim(claim, [spellings for excerpt in excerpts for spellings in (*excerpt.statements, [""])])
     if words.is_whole:
         return Verdict("supported", ("The cited passage says so word for word.",), "verbatim")
-    evidence = [Words(spellings[0], each.language) for each in excerpts for spellings in each.statements]
-    context = [Words(text, each.language) for each in excerpts for text in each.context]
+    evidence = [
+        Words(spellings[0], excerpt.language) for excerpt in excerpts for spellings in excerpt.statements
+    ]
+    context = [Words(text, excerpt.language) for excerpt in excerpts for text in excerpt.context]
     if faults := mismatches(claim, evidence, context) or [*_other_audience(claim, excerpts)]:
         return Verdict("unsupported", tuple(faults))
     if judge := find_judge():
@@ -72,27 +73,27 @@ def weigh(
 
 
 def _other_audience(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[str]:
-    """One category's page says nothing of another category, unless it names that one."""
-    if not all(each.audience for each in excerpts):
+    """Faults a claim about one audience that cites only pages for another, which do not name it."""
+    if not all(excerpt.audience for excerpt in excerpts):
         return
     cited = [
-        words for each in excerpts for words in (each.audience or "", *(one[0] for one in each.statements))
+        words
+        for excerpt in excerpts
+        for words in (excerpt.audience or "", *(one[0] for one in excerpt.statements))
     ]
-    for other in dict.fromkeys(name for each in excerpts for name in each.other_audiences):
+    for other in dict.fromkeys(name for excerpt in excerpts for name in excerpt.other_audiences):
         if affirms(claim, other) and not any(affirms(words, other) for words in cited):
             own = excerpts[0].audience
             yield f"The claim is about the audience {other!r}, and its source is for {own!r}."
 
 
 def _row_left_out(claim: str, excerpts: Sequence[Excerpt]) -> str | None:
-    """A judge takes "the fee is 50 euros" to follow from the row for small firms.
+    """The label of the row that a claim takes its figure from without naming it.
 
-    A reader takes it for all.
+    A judge finds "the fee is 50 euros" in the row for small firms, but a reader applies it to everyone.
     """
-    named, cells = (
-        {*content_words(claim)},
-        [(*cell, each.language) for each in excerpts for cell in each.cells],
-    )
+    named = {*content_words(claim)}
+    cells = [(label, words, excerpt.language) for excerpt in excerpts for label, words in excerpt.cells]
     for claimed in figures(claim, None).quantities:
         labels = [
             label
@@ -106,7 +107,8 @@ def _row_left_out(claim: str, excerpts: Sequence[Excerpt]) -> str | None:
 
 def _judged(judge: Judge, claim: str, excerpts: Sequence[Excerpt]) -> Verdict:
     passages = [
-        "\n".join([*each.context, *(spellings[0] for spellings in each.statements)]) for each in excerpts
+        "\n".join([*excerpt.context, *(spellings[0] for spellings in excerpt.statements)])
+        for excerpt in excerpts
     ]
     status, score, parts = judge.weigh(claim, passages)
     if status == "supported" and (label := _row_left_out(claim, excerpts)):

@@ -26,7 +26,7 @@ def _squeezed(words: str) -> str:
 
 
 def _names_a_story(node: LexborNode) -> bool:
-    """A page's own byline may sit in a "teaser" or a "sidebar" too, but without another page's title."""
+    """Whether an element holds a story's title. A "teaser" without one may hold the page's own byline."""
     return any(len(_squeezed(title.text())) > _SHORTEST_TITLE for title in node.css("a, h1, h2, h3, h4, h5"))
 
 
@@ -49,7 +49,7 @@ class Document:
 
     @property
     def titles(self) -> list[str]:
-        """Without the site's name."""
+        """The titles that the page gives itself, without the site's name."""
         title = self._tree.css_first("title")
         titles = (
             normalise(words) for words in (self.first_meta("og:title"), title and title.text()) if words
@@ -63,7 +63,7 @@ class Document:
         return (link and link.attributes.get("href")) or self.first_meta("og:url")
 
     def mark_asides(self, headline: str | None) -> None:
-        """Whatever its name, an element that holds the headline is no aside."""
+        """Finds the comments, teasers and sidebars. An element that holds the headline is never one."""
         wanted, around_headline = _squeezed(headline or ""), set()
         headings = (h for tag in ("h1", "h2", "h3") for h in self._tree.css(tag)[:200])
         node = next((h for h in headings if _squeezed(h.text()) == wanted), None)
@@ -109,6 +109,6 @@ class Document:
         return aside, _squeezed(self._tree.body.text()) if self._tree.body else ""
 
     def stands_aside(self, line: str) -> bool:
-        """Lines are found by their words, since a rendered text has no offsets into the markup."""
+        """Whether a line stands only in asides. It is found by its words, having no offsets in the markup."""
         (aside, whole), words = self._texts, _squeezed(line)
         return 0 < aside.count(words) >= whole.count(words)

@@ -16,7 +16,7 @@ _HOME = re.compile(r"(https?://[^/]+)?/?")
 
 
 def headline_index(text: str, blocks: Sequence[Block], titles: Sequence[str]) -> int | None:
-    """The heading that the title repeats; else the first h1."""
+    """The number of the block that is the headline: the one that a title repeats, or else the first h1."""
     titles = [title[:_LONGEST_HEADLINE].casefold() for title in titles]
 
     def merit(index: int) -> tuple[float, ...]:
@@ -33,7 +33,7 @@ def headline_index(text: str, blocks: Sequence[Block], titles: Sequence[str]) ->
         )
         is_top = block.kind == "heading" and block.level == 1
         weight = 1 if block.kind == "heading" else 0.4
-        return repeated * weight + 15 * is_top, block.region != "header", -index
+        return repeated * weight + (15 if is_top else 0), block.region != "header", -index
 
     candidates = [
         index
@@ -48,7 +48,7 @@ def headline_index(text: str, blocks: Sequence[Block], titles: Sequence[str]) ->
 
 
 def opening(text: str) -> range:
-    """A PDF or a plain text has no marked headline; it is dated in its first lines."""
+    """The offsets of the first lines, where a PDF or a plain text, having no headline, gives its date."""
     return range(sum(len(line) + 1 for line in text[: 4 * _PARAGRAPH].split("\n")[:_LINES_BELOW]))
 
 
@@ -57,7 +57,8 @@ def byline_area(blocks: Sequence[Block], headline: int) -> range:
     last, paragraphs = headline, 0
     for index in range(headline + 1, min(headline + _LINES_BELOW + 1, len(blocks))):
         block = blocks[index]
-        paragraphs += block.end - block.start > _PARAGRAPH
+        if block.end - block.start > _PARAGRAPH:
+            paragraphs += 1
         if paragraphs > 2 or (block.kind == "heading" and block.links and block.end - block.start > 25):
             break
         last = index

@@ -4,14 +4,14 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from recorder.language.dates import locale_of
+from recorder.language.dates import weekday_names
 
 Label = Literal["published", "updated", "date", "none", "other"]
 """`date` is the bare word; `other` is any sign that the date belongs to something else than the page."""
 
 
 def _any_of(words: str) -> str:
-    """White space parts the patterns; an underscore is a space."""
+    """A choice among patterns that are separated by white space. An underscore in one stands for a space."""
     return f"(?:{'|'.join(words.split()).replace('_', ' ')})"
 
 
@@ -91,12 +91,10 @@ _LABELS: dict[Label, re.Pattern[str]] = {
 @lru_cache(64)
 def _filler(language: str | None) -> re.Pattern[str]:
     """What stands between a label and its date: "on Monday, ", "at 2:30 pm EST"."""
-    locales = filter(None, map(locale_of, (language, "en", "de", "fr", "es")))
     weekdays = "|".join(
         re.escape(name.rstrip("."))
-        for locale in locales
-        for width in ("wide", "abbreviated")
-        for name in locale.days["format"][width].values()
+        for code in (language, "en", "de", "fr", "es")
+        for name in (*weekday_names(code), *weekday_names(code, "abbreviated"))
     )
     clock = r"\d\d?[:.h]\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?(?: (?-i:[A-Z]{1,3}T|UTC))?"
     word = rf"(?<!\w)(?:{weekdays}|{_LINKING}|{clock})(?!\w)"
@@ -118,7 +116,7 @@ def label_after(before: str, after: str, language: str | None) -> Label | None:
 
 
 def label_above(line: str, language: str | None) -> Label:
-    """The line above a date is often just a headline's kicker or a menu's last item."""
+    """The label that a line gives the date below it. Unknown words there are taken for a kicker or a menu."""
     label = label_of(line, language)
     names_it = line.endswith((":", "：")) or _OTHER.search(without_filler(line, language))
     has_verb = any(pattern.search(without_filler(line, language)) for pattern in _LABELS.values())
@@ -126,7 +124,7 @@ def label_above(line: str, language: str | None) -> Label:
 
 
 def label_of(before: str, language: str | None) -> Label:
-    """`before` is what precedes the date in its line, back to the last date."""
+    """The label that a date has in its own line. `before` is what precedes it, back to the last date."""
     words = without_filler(before, language)
     for label, pattern in _LABELS.items():
         if match := pattern.search(words):

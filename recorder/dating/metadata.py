@@ -131,8 +131,8 @@ def _is_of_other_thing(node: LexborNode) -> bool:
     return owner is not None and bool(_OTHER_THING.search(owner.attributes["itemtype"] or ""))
 
 
-def _lone(signals: Iterable[Signal]) -> list[Signal]:
-    """Markup in the body also dates other stories. Of several days, none can be told to be the page's."""
+def _unanimous(signals: Iterable[Signal]) -> list[Signal]:
+    """The first signal, if all agree. If they differ, some date other stories, and none is returned."""
     found = list(signals)
     return found[:1] if all(signal.allows(found[0].readings[0]) for signal in found) else []
 
@@ -141,7 +141,7 @@ def _microdata(document: Document, language: str | None) -> Iterator[Signal]:
     for name, meaning in _PROPERTIES.items():
         nodes = document.own(f"[itemprop~={name} i], [property$=':{name}']:not(meta)", _MOST_ELEMENTS)
         values = (_stated(node) for node in nodes if not _is_of_other_thing(node))
-        yield from _lone(
+        yield from _unanimous(
             s for value in values for s in _signals(f"microdata {name}", meaning, value, language)
         )
 
@@ -155,14 +155,14 @@ def _microformats(document: Document, language: str | None) -> Iterator[Signal]:
     nodes = document.own(_MICROFORMATS, _MOST_ELEMENTS)
     for name, meaning in (("published", _HINTED), ("updated", _UPDATED)):
         values = (_stated(node) for node in nodes if _says_updated(node) == (meaning == _UPDATED))
-        yield from _lone(
+        yield from _unanimous(
             s for value in values for s in _signals(f"microformat {name}", meaning, value, language)
         )
 
 
 def _script_data(document: Document, language: str | None) -> list[Signal]:
     pairs = (pair for script in document.scripts for pair in _IN_SCRIPT.finditer(script))
-    return _lone(
+    return _unanimous(
         signal
         for pair in islice(pairs, _MOST_ELEMENTS)
         for signal in _signals(f"script data {pair[1]}", _HINTED, pair[2], language)
@@ -170,7 +170,7 @@ def _script_data(document: Document, language: str | None) -> list[Signal]:
 
 
 def announces_event(document: Document, signal: Signal) -> bool:
-    """The date beside an event's name is when it takes place."""
+    """Whether JSON-LD gives the signal's day as the start of an event, so that it does not date the page."""
     starts = (start for script in document.json_ld for start in _EVENT_START.findall(script))
     return any(day_of(reading) == start for start in starts for reading in signal.readings)
 

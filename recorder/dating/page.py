@@ -88,7 +88,7 @@ def _doubted(signal: Signal, retrieved: datetime) -> Signal:
 
 
 def _with_todays_byline(signals: list[Signal]) -> list[Signal]:
-    """Today's date is no masthead's if the page also says outright that it was published today."""
+    """Trusts an unlabelled date of today, if the page also says outright that it was published today."""
     stated = [signal for signal in signals if signal.role == "published" and not signal.doubt]
     return [
         replace(signal, doubt=None)
@@ -99,7 +99,7 @@ def _with_todays_byline(signals: list[Signal]) -> list[Signal]:
 
 
 def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
-    """One for each reading."""
+    """A signal as the dates that are reported, one for each of its readings."""
     notes = [*signal.notes, *filter(None, [signal.doubt])]
     if len(signal.readings) > 1:
         notes.append(f"it can be read as {' or '.join(signal.readings)}")
@@ -110,6 +110,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
     start, end = signal.span or (None, None)
     for reading in signal.readings:
         lacks_zone = signal.precision == "minute" and not instant(reading)
+        zone_notes = ["no time zone is stated; UTC is assumed"] if lacks_zone else []
         yield PageDate(
             value=f"{reading}+00:00" if lacks_zone else reading,
             role=signal.role,
@@ -117,7 +118,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
             precision=signal.precision,
             approximate=signal.source == SignalSource.RELATIVE,
             reliable=not signal.doubt and len(signal.readings) == 1,
-            notes=(*notes, *(["no time zone is stated; UTC is assumed"] if lacks_zone else [])),
+            notes=(*notes, *zone_notes),
             text_id=page.text_id if signal.span else None,
             start=start,
             end=end,

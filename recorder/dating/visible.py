@@ -76,21 +76,16 @@ class Reader:
 
     def _completed_bylines(self) -> Iterator[WrittenDate]:
         """A byline with no year, if the markup has that very day in exactly one year."""
+        if self.document is None:
+            return
         offset = self.byline.start
-        for day in (
-            days_in(self.text[offset : self.byline.stop], self.language)[:_YEARLESS] if self.document else ()
-        ):
-            if (
-                self.document
-                and len(day.readings) == 1
-                and len(years := self.document.years_of(day.readings[0])) == 1
-            ):
-                yield WrittenDate(
-                    offset + day.start, offset + day.end, (years.pop() + day.readings[0][1:],), "day"
-                )
+        for day in days_in(self.text[offset : self.byline.stop], self.language)[:_YEARLESS]:
+            if len(day.readings) == 1 and len(years := self.document.years_of(day.readings[0])) == 1:
+                reading = years.pop() + day.readings[0][1:]
+                yield WrittenDate(offset + day.start, offset + day.end, (reading,), "day")
 
     def _explained(self, signal: Signal) -> Signal:
-        """Ambiguous words, if something on the page says how to read them."""
+        """Narrows an ambiguous date to one reading, if something on the page says how to read it."""
         words = self.text[slice(*signal.span or (0, 0))]
         if meant := self.marked.get(words):
             fitting, why = (
@@ -108,7 +103,7 @@ class Reader:
 
     @cached_property
     def _is_not_english(self) -> bool:
-        """Templates declare English for pages in any language, so the words themselves are asked."""
+        """Templates declare English for pages in any language, so common English words are counted too."""
         sample, locale = self.text[:_SAMPLE], locale_of(self.language)
         is_declared = locale is not None and locale.language != "en"
         return is_declared or len(_ENGLISH.findall(sample)) < (sample.count(" ") - 100) / 200
@@ -195,7 +190,7 @@ class Reader:
         )
 
     def _follows_own_title(self, date: WrittenDate, line: tuple[int, int]) -> bool:
-        """A list of the site's stories, or a note about this one, dates the page by its name."""
+        """Whether a date follows the page's own headline elsewhere, as in a list of the site's stories."""
         if len(self.headline or "") < _SHORTEST_HEADLINE or date.precision == "month" or not line[0]:
             return False
         before, after = self.text[line[0] : date.start], self.text[date.end : line[1]]

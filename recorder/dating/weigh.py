@@ -36,7 +36,7 @@ def _listed(signals: Sequence[Signal]) -> str:
 
 
 def _nearest(signals: Sequence[Signal]) -> list[Signal]:
-    """A line by the headline is the page's; others of its kind then belong to sections or other stories."""
+    """Where a kind of signal stands by the headline, drops the rest of that kind: they date other stories."""
     sources = {signal.source for signal in signals if signal.by_headline}
     near = [signal for signal in signals if signal.by_headline or signal.source not in sources]
     # Among bylines, one that says "Date" is the plainest, and next one with no other words.
@@ -47,7 +47,9 @@ def _nearest(signals: Sequence[Signal]) -> list[Signal]:
 
 
 def _plainness(signal: Signal) -> int:
-    return 2 if signal.name == DATE_LINE else signal.is_whole_line
+    if signal.name == DATE_LINE:
+        return 2
+    return 1 if signal.is_whole_line else 0
 
 
 def _weigh(candidates: Sequence[Signal], witnesses: Sequence[Signal], what: str) -> Choice:
@@ -105,7 +107,7 @@ def publication(signals: Sequence[Signal]) -> Choice:
     ]
 
     def may_be_update(signal: Signal) -> bool:
-        """It is the day of an update, and either an earlier day is stated or nothing says it is the first."""
+        """Whether a signal gives an update's day, while an earlier day or no publication at all is stated."""
         same = [update for update in updates if any(map(update.allows, signal.readings))]
         if not same:
             return False

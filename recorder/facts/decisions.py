@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from recorder.facts.found_values import FoundValue
+from recorder.language.negation import NEGATION
 from recorder.language.values import is_same
-from recorder.language.words import NEGATION, affirms, mentions
+from recorder.language.words import affirms, mentions
 from recorder.model.facts import Fact, FactChange, FamilySettings
 
 
@@ -16,17 +17,17 @@ def faults(
     known: Mapping[str, set[str]],
     today: date,
 ) -> Iterator[str]:
-    """`known` holds the values that each condition has anywhere in the family."""
+    """Reasons to reject a value. `known` holds the values that each condition has anywhere in the family."""
     if family.deadline and date.fromisoformat(found.value.text) < today:
         yield f"The deadline {found.value} is already past."
     statement = found.statement
     # The nearest words decide: a row for children may stand under a heading for adults and children.
-    circles = (statement.words, "\n".join(statement.own_labels), *reversed(statement.headings))
+    nearest_first = (statement.words, "\n".join(statement.own_labels), *reversed(statement.headings))
     for name, value in conditions.items():
-        for words in circles:
+        for words in nearest_first:
             if affirms(words, value):
                 break
-            if other := next((each for each in sorted(known.get(name, ())) if affirms(words, each)), None):
+            if other := next((rival for rival in sorted(known.get(name, ())) if affirms(words, rival)), None):
                 yield f"Conditions are mixed: the page states this for the {name} {other!r}, not {value!r}."
                 break
             if any(mentions(words, value)):
@@ -37,7 +38,7 @@ def faults(
 def change_from(
     previous: Fact | None, found: FoundValue, conditions: Mapping[str, str], rivals: Sequence[Fact]
 ) -> FactChange:
-    """`rivals` are other pages' accepted values that stand, and differ."""
+    """How a value differs from the last. `rivals` are other pages' standing facts with another value."""
     if previous and previous.value and is_same(previous.value, found.value):
         was = previous.wording_sha256, previous.conditions, previous.effective_from, previous.effective_until
         if was != (found.wording, conditions, found.effective_from, found.effective_until):
@@ -49,7 +50,7 @@ def change_from(
 
 
 def why_review(family: FamilySettings, change: FactChange, found: FoundValue) -> str | None:
-    """None if what a rule has read may be accepted as it is."""
+    """Why a person must review a value that a rule has read. None if it may be accepted as it is."""
     if change in ("unchanged", "formatting_only"):
         return None
     if found.unclear_period:

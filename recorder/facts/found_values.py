@@ -41,14 +41,17 @@ class FoundValue(NamedTuple):
 def found_values(
     page: PageText, language: str | None, shape: Shape, start: int, end: int
 ) -> Iterator[FoundValue]:
-    """A value is read in its whole sentence, so the "4%" of "3 to 4%" is no percentage."""
+    """The values of `shape` that a span touches.
+
+    Each is read in its whole sentence, so that the "4%" of "3 to 4%" is not taken for a percentage.
+    """
     for statement in statements(page, language, start, end):
         if shape.type == "text":
             (words,) = stated(shape, page.asserted[start:end], language)
             yield _found_value(page, shape, statement, words._replace(start=start, end=end))
             return
-        values = (each for each in statement.values(shape) if each.start < end and start < each.end)
-        yield from (_found_value(page, shape, statement, each) for each in values)
+        values = (value for value in statement.values(shape) if value.start < end and start < value.end)
+        yield from (_found_value(page, shape, statement, value) for value in values)
 
 
 def _found_value(page: PageText, shape: Shape, statement: Statement, value: Stated) -> FoundValue:
@@ -72,18 +75,18 @@ def _found_value(page: PageText, shape: Shape, statement: Statement, value: Stat
 
 
 def in_force(found: list[FoundValue], day: date) -> list[FoundValue]:
-    """Those that took effect last, each ending when the next begins. If none has, those that begin first."""
+    """The values in force on `day`, each ending when the next begins. If none is yet, the first to come."""
     coming = min(
-        (each.effective_from for each in found if each.effective_from and each.effective_from > day),
+        (value.effective_from for value in found if value.effective_from and value.effective_from > day),
         default=None,
     )
-    current = [each for each in found if each.is_in_force(day)]
+    current = [value for value in found if value.is_in_force(day)]
     if not current:
-        return [each for each in found if coming is None or each.effective_from == coming]
-    latest = max(each.effective_from or date.min for each in current)
+        return [value for value in found if coming is None or value.effective_from == coming]
+    latest = max(value.effective_from or date.min for value in current)
     return [
-        each._replace(effective_until=min(filter(None, (each.effective_until, coming)), default=None))
-        for each in current
+        value._replace(effective_until=min(filter(None, (value.effective_until, coming)), default=None))
+        for value in current
         # An undated value beside a dated one may be the older or the newer.
-        if each.effective_from in (latest, None)
+        if value.effective_from in (latest, None)
     ]

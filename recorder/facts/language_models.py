@@ -32,12 +32,15 @@ class Proposal(Frozen):
     conditions: tuple[Condition, ...] = ()
 
 
-class _Reply(Frozen):
+class _Proposals(Frozen):
     proposals: tuple[Proposal, ...]
 
 
 def proposals(name: str, family: FamilySettings, chunks: Sequence[Chunk]) -> Iterator[Proposal]:
-    """A citation of anything but these chunks is dropped, so that validation rejects its proposal."""
+    """The values that the model `name` finds in these chunks.
+
+    A citation of any other chunk is dropped, so that validation rejects its proposal.
+    """
     try:
         import llm
     except ImportError:
@@ -53,16 +56,16 @@ def proposals(name: str, family: FamilySettings, chunks: Sequence[Chunk]) -> Ite
     try:
         model = llm.get_model(name)
         text = model.prompt(
-            prompt, system=_INSTRUCTIONS, schema=_Reply if model.supports_schema else None
+            prompt, system=_INSTRUCTIONS, schema=_Proposals if model.supports_schema else None
         ).text()
     except Exception as error:  # each plugin has errors of its own
         raise InputError(f"The model {name!r} gave no reply: {error}") from None
     try:
-        reply = _Reply.model_validate_json(without_fence(text))
+        reply = _Proposals.model_validate_json(without_fence(text))
     except ValidationError:
         raise InputError(f"The model {name!r} did not reply in the form asked for: {text[:200]!r}") from None
     ids = {chunk.chunk_id for chunk in chunks}
     return (
-        each if each.chunk_id in ids else each.model_copy(update={"chunk_id": None})
-        for each in reply.proposals
+        proposal if proposal.chunk_id in ids else proposal.model_copy(update={"chunk_id": None})
+        for proposal in reply.proposals
     )

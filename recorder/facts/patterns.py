@@ -18,7 +18,7 @@ def compiled(pattern: str) -> regex.Pattern[str]:
 
 
 def matches(pattern: str, text: str, offset: int) -> list[tuple[int, int]]:
-    """Where its first group matches, or else all of it, counted from `offset`."""
+    """The spans that a pattern's first group matches, or the whole pattern if it has none, plus `offset`."""
     expression = compiled(pattern)
     try:
         spans = [

@@ -19,7 +19,7 @@ _TRAILING = re.compile(r"[\s:：*†‡¹²³]+$")
 def places(
     rule: Rule, page: PageText, language: str | None, selected: Sequence[Span] | None, is_text: bool
 ) -> list[Span]:
-    """`selected` holds the spans of the elements that its selector matches."""
+    """The spans that a rule points to. `selected` holds those of the elements that its selector matches."""
     spans: list[Span] = []
     for start, end in [(0, len(page.text))] if selected is None else selected:
         previous = None
@@ -51,7 +51,7 @@ def _is_labelled(rule: Rule, statement: Statement, page: PageText) -> bool:
 
 
 def _is_among(label: str, labels: Iterable[str]) -> bool:
-    """The whole label must be equal: "Adult" is not "Young adult"."""
+    """Whether one of `labels` equals `label` as a whole: "Adult" is not "Young adult"."""
     return fold_loosely(_TRAILING.sub("", normalise(label))) in (
-        fold_loosely(_TRAILING.sub("", each)) for each in labels
+        fold_loosely(_TRAILING.sub("", other)) for other in labels
     )

@@ -72,7 +72,7 @@ class Statement:
 
     @property
     def own_labels(self) -> list[str]:
-        """Those that belong to these words alone."""
+        """The labels of these words alone: a cell's row and column headers, or else the introduction."""
         at = self.locator
         labels = [at.row_header if at.column != 1 else None, at.column_header]
         return [label for label in (labels if self.is_cell else [self.introduction]) if label]
@@ -90,13 +90,13 @@ class Statement:
             words, header = self._page.asserted[cell.start : cell.end].strip(), cell.locator.column_header
             if not words or cell.locator.column == 1 or self.start <= cell.start < self.end:
                 continue
-            if [each[:2] for each in quantities(words, self.language)] != [(0, len(words))]:
+            if [quantity[:2] for quantity in quantities(words, self.language)] != [(0, len(words))]:
                 remarks.append(f"{header}: {words}" if header else words)
         return remarks
 
     def __str__(self) -> str:
         labelled = ": ".join(
-            filter(None, (", ".join(each.rstrip(":： ") for each in self.own_labels), self.words))
+            filter(None, (", ".join(label.rstrip(":： ") for label in self.own_labels), self.words))
         )
         return "; ".join([labelled, *self.remarks]).replace("\n", " ")
 
@@ -105,9 +105,9 @@ class Statement:
         return "\n".join([*self.headings, str(self)])
 
     def values(self, shape: Shape) -> list[Stated]:
-        """With offsets in the page."""
+        """The values of `shape` that the statement gives, with offsets in the page."""
         found = stated(shape, self.words, self.language, self.own_labels)
-        return [each._replace(start=each.start + self.start, end=each.end + self.start) for each in found]
+        return [value._replace(start=value.start + self.start, end=value.end + self.start) for value in found]
 
     def wording(self, start: int, end: int) -> str:
         """A digest of all that is said around the value at these offsets."""
@@ -120,46 +120,49 @@ class Statement:
         """The first day in force, the first day no longer in force, and any doubt about them."""
         text = self.in_full if not value_holds_dates else "\n".join([*self.headings, *self.remarks])
         firsts, lasts, previous_end = set[date](), set[date](), None
-        for each in sorted([*dates_in(text, self.language), *days_in(text, self.language), *_years_in(text)]):
-            before = text[max(each.start - 30, 0) : each.start]
+        for written in sorted(
+            [*dates_in(text, self.language), *days_in(text, self.language), *_years_in(text)]
+        ):
+            before = text[max(written.start - 30, 0) : written.start]
             is_last = _UNTIL.search(before) or (
-                previous_end and _TO.fullmatch(text[previous_end : each.start])
+                previous_end and _TO.fullmatch(text[previous_end : written.start])
             )
             if not is_last and not _FROM.search(before):
                 continue
-            if len(each.readings) > 1 or each.readings[0].startswith("--"):
+            if len(written.readings) > 1 or written.readings[0].startswith("--"):
                 return (
                     None,
                     None,
-                    f"it starts or ends on {text[each.start : each.end]!r}, which may be several days",
+                    f"it starts or ends on {text[written.start : written.end]!r}, which may be several days",
                 )
-            day = date.fromisoformat(f"{each.readings[0]}-01"[:10])
+            day = date.fromisoformat(f"{written.readings[0]}-01"[:10])
             if is_last:
                 after = (
                     (day + timedelta(days=31)).replace(day=1)
-                    if each.precision == "month"
+                    if written.precision == "month"
                     else day + timedelta(1)
                 )
                 lasts.add(after)
             else:
                 firsts.add(day)
-                previous_end = each.end
+                previous_end = written.end
         if len(firsts) > 1 or len(lasts) > 1 or (firsts and lasts and min(lasts) <= min(firsts)):
             return None, None, "it names several dates on which it starts or ends"
         return min(firsts, default=None), min(lasts, default=None), None
 
 
 def _years_in(text: str) -> Iterator[WrittenDate]:
-    """ "From 2028" is from its first day, but "until 2028" may be until its first or its last."""
+    """Bare years as days. "From 2028" means its first day, but "until 2028" may mean the first or last."""
     for year in re.finditer(r"(?<= )20\d\d(?=[,;:)]|\.?$|\. | (?:the|on|onwards?|all|it|a)\b)", text, re.M):
         is_end = _UNTIL.search(text[max(year.start() - 30, 0) : year.start()])
-        yield WrittenDate(*year.span(), (f"{year[0]}-01-01", f"{year[0]}-12-31")[: 1 + bool(is_end)], "day")
+        first, last = f"{year[0]}-01-01", f"{year[0]}-12-31"
+        yield WrittenDate(*year.span(), (first, last) if is_end else (first,), "day")
 
 
 def statements(
     page: PageText, language: str | None, start: int = 0, end: int | None = None
 ) -> Iterator[Statement]:
-    """Those that a span touches, or all. Words that are struck out state nothing."""
+    """The statements that a span touches, or all of the page's. Words that are struck out are left out."""
     end = len(page.text) if end is None else end
     for number in page.units_of(start, end) if page.units else ():
         unit = page.units[number]

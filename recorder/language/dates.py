@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from babel import Locale, UnknownLocaleError
@@ -130,8 +130,19 @@ def _key(name: str) -> str:
     return name.rstrip(".").casefold().replace("ı", "i").replace("i\u0307", "i")
 
 
+def month_names(language: str) -> dict[int, str]:
+    """The full name of each month in a language, by its number."""
+    return dict(Locale(language).months["format"]["wide"])
+
+
+def weekday_names(language: str | None, width: Literal["wide", "abbreviated"] = "wide") -> list[str]:
+    """The names of the days of the week. There are none for an unknown language."""
+    locale = locale_of(language)
+    return list(locale.days["format"][width].values()) if locale else []
+
+
 @lru_cache(128)
-def _month_names(language: str | None, abbreviated: bool) -> dict[str, int]:
+def _month_numbers(language: str | None, abbreviated: bool) -> dict[str, int]:
     if (locale := locale_of(language)) is None:
         return {}
     names = {
@@ -145,13 +156,15 @@ def _month_names(language: str | None, abbreviated: bool) -> dict[str, int]:
 
 def _months_named(name: str, language: str | None, has_day: bool, dotted: bool) -> set[int]:
     key = _key(name)
-    if number := _month_names(language, True).get(key) or _month_names("en", True).get(key):
+    if number := _month_numbers(language, True).get(key) or _month_numbers("en", True).get(key):
         return {number}
     if not has_day and (locale_of(language) or len(key) < len("mars")):
         return set()
     others = next((codes for last, codes in _LANGUAGES_BY_SCRIPT if key[0] <= last), "")
     # Without a full stop, another language's abbreviation is more likely a word: "3 out of 2000".
-    return {number for code in others.split() if (number := _month_names(code, has_day and dotted).get(key))}
+    return {
+        number for code in others.split() if (number := _month_numbers(code, has_day and dotted).get(key))
+    }
 
 
 @lru_cache(64)
@@ -189,7 +202,7 @@ def _in_digits(match: re.Match[str], language: str | None) -> WrittenDate:
 
 
 def _in_words(match: re.Match[str], language: str | None) -> WrittenDate | None:
-    """None if the word is no month. An impossible date has no readings."""
+    """The date that a pattern matched, or None if its word is no month. An impossible one has no readings."""
     parts, year, start = match.groupdict(), int(match["year"]), match.start()
     day = parts.get("day")
 
@@ -211,7 +224,10 @@ def _in_words(match: re.Match[str], language: str | None) -> WrittenDate | None:
     if "first" in parts and not (opens_elsewhere and first_months):
         start = match.start("name")
     if first_day and len(readings) == 1:
-        firsts = _days((year - (month > min(months)), month, int(first_day)) for month in first_months)
+        # "28 December - 3 January 2027" begins in the year before.
+        firsts = _days(
+            (year - 1 if month > min(months) else year, month, int(first_day)) for month in first_months
+        )
         if len(firsts) == 1 and firsts < readings:
             return WrittenDate(start, match.end(), firsts, "day", until=readings[0])
     if first_day and "first" not in parts:
@@ -269,7 +285,7 @@ def _with_time(text: str, written: WrittenDate, language: str | None) -> Written
         return written  # "10 am Bahnhof" is a place
     hour, minute = int(clock["hour"]), int(clock["minute"] or 0)
     if clock["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (clock["half"].lower() == "p")
+        hour = hour % 12 + (12 if clock["half"].lower() == "p" else 0)
     if hour > 23 or minute > 59:
         return written
     zone, end = _zone(clock)

@@ -83,12 +83,12 @@ def caseless(text: str) -> Spelling:
 
 
 def spaceless(text: str) -> Spelling:
-    """Also without spaces, and without hyphens inside words."""
+    """Like `caseless`, and also without spaces and without hyphens inside words."""
     return caseless(text).respelled(_SEPARATORS, lambda _: "")
 
 
 def fold_loosely(text: str) -> str:
-    """For comparing modes, where style sheets change capitals and spacing."""
+    """Folds case and spacing too, which style sheets change between served and rendered text."""
     return _SEPARATORS.sub("", fold(text).replace("İ", "i").casefold().replace("ı", "i"))
 
 

@@ -14,12 +14,13 @@ _SMALL = (
     "seventeen eighteen nineteen"
 ).split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-_WORD_VALUES = {word: n for n, word in enumerate(_SMALL)} | {
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL)} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS)
 }
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])})\b)?|{'|'.join(_SMALL)})\b"
 _BELOW_1000 = rf"{_BELOW_100}(?: hundred\b(?: (?:and )?{_BELOW_100})?)?"
 _IN_WORDS = rf"(?i:{_BELOW_1000}(?: thousand\b(?: (?:and )?{_BELOW_1000})?)?)"
+HAN_NUMERAL = "[〇一二三四五六七八九十百千万億兆两]"
 _VULGAR = "[¼-¾⅐-⅞]"
 _FRACTION = r"\d\d?[/⁄](?:2|3|4|5|8|10|16|32)(?![\d/⁄])"
 _GROUPED = r"\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?"
@@ -42,7 +43,7 @@ def _marks(language: str | None) -> tuple[str | None, str | None]:
 
 
 def readings(written: str, language: str | None, is_money: bool = False) -> tuple[Decimal, ...]:
-    """None if it is no number, as a version or a clause's number may not be."""
+    """The numbers that `written` may mean. There are none for a version or a clause, such as 1.2.3."""
     if written[0].isalpha():
         return (Decimal(_from_words(written.lower())),)
     if len(written) > _LONGEST:
@@ -90,7 +91,7 @@ def _from_words(words: str) -> int:
         elif word == "hundred":
             rest *= 100
         else:
-            rest += _WORD_VALUES.get(word, 0)
+            rest += NUMBER_WORDS.get(word, 0)
     return thousands + rest
 
 

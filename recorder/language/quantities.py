@@ -49,7 +49,7 @@ class _Single(NamedTuple):
 
 
 def quantities(text: str, language: str | None, skip: Sequence[tuple[int, int]] = ()) -> list[Quantity]:
-    """`skip` holds spans, such as dates, whose digits are not quantities."""
+    """The quantities of a text, in order. `skip` holds spans, such as dates, whose digits are not any."""
     pieces, position = [], 0
     for start, end in skip:
         pieces += [text[position:start], "\0" * (end - start)]
@@ -83,7 +83,7 @@ def _singles(text: str, words: Vocabulary) -> Iterator[_Single]:
 
 
 def _end_of(numeral: re.Match[str]) -> int:
-    """ "Thirty (30)" is one number."""
+    """Where a numeral ends, counting the digits that repeat it in "thirty (30)"."""
     repeated = _REPEATED_IN_DIGITS.match(numeral.string, numeral.end()) if numeral[0][0].isalpha() else None
     is_same = repeated and readings(repeated[1], None) == readings(numeral[0], None)
     return repeated.end() if repeated and is_same else numeral.end()
@@ -103,7 +103,7 @@ def _before(text: str, floor: int, start: int, words: Vocabulary) -> tuple[int, 
 def _after(text: str, end: int, unit: Unit | None, words: Vocabulary) -> tuple[int, int, Unit | None]:
     """Where the quantity ends, its power of ten, and its unit."""
     power = 0
-    if magnitude := words.magnitude.match(text, end + (text[end : end + 1] == " ")):
+    if magnitude := words.magnitude.match(text, end + 1 if text.startswith(" ", end) else end):
         end, power = magnitude.end(), words.magnitudes.get(magnitude[0].lower(), 0)
     elif unit and re.match(r"[mM]\b", text[end : end + 2]):
         end, power = end + 1, 6
@@ -122,7 +122,7 @@ def _after(text: str, end: int, unit: Unit | None, words: Vocabulary) -> tuple[i
 def _quantity(single: _Single, language: str | None) -> Quantity:
     is_money = bool(single.unit and single.unit.kind == "money" and not single.power)
     amounts = tuple(
-        single.sign * each.scaleb(single.power) for each in readings(single.written, language, is_money)
+        single.sign * number.scaleb(single.power) for number in readings(single.written, language, is_money)
     )
     return Quantity(single.start, single.end, amounts, single.unit, None, single.is_part_of_name)
 

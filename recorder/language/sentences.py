@@ -1,11 +1,14 @@
 """Where sentences end.
 
-A missed end makes an edit to a neighbour count as a change. A false end would let an edit to the quote's own
-sentence pass. So when in doubt, the sentence goes on.
+When in doubt, the sentence goes on. Missing an end only raises a false alarm when a neighbour is edited.
+Cutting too early would hide an edit to the rest of a quote's own sentence.
 """
 
 import re
 from collections.abc import Iterator
+from functools import cache
+
+from recorder.language.dates import month_names
 
 _END = re.compile(r"""[.!?…؟।։።]+["'’”»)\]]*(?:\[\d+\])*\s+|[。！？]+[」』）”’]*\s*""")
 _OPENERS = "\"'‘“„«([¿¡ "
@@ -22,13 +25,22 @@ _ABBREVIATIONS = frozenset(
     "wed ziff zzgl г гг д им ст стр ул руб тыс млн".split()
 )
 _BEFORE_ORDINALS = frozenset("ab am bis das dem den der des die im jeden vom zum zur".split())
-_MONTH = re.compile(
-    r"Januar\b|Februar\b|März|April|Mai\b|Juni|Juli|August|September|Oktober|November|Dezember"
-)
 _LATIN_CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]+")
 
 
+@cache
+def _german_month() -> re.Pattern[str]:
+    """German writes a day as "3. Mai". The names of months 1, 2 and 5 also begin English words, as "Mail"."""
+    names = (rf"{name}\b" if number in (1, 2, 5) else name for number, name in month_names("de").items())
+    return re.compile("|".join(names))
+
+
+def split_sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentences(text, 0, len(text))]
+
+
 def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The span of each sentence of `text[start:end]`, as offsets in `text`."""
     for mark in _END.finditer(text, start, end):
         if mark.end() < end and _ends_sentence(text, start, mark):
             yield start, mark.start() + len(mark[0].rstrip())
@@ -48,7 +60,9 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
     word = last.lstrip(_OPENERS)
     lower = word.lower()
     if word[-1:].isdigit():
-        is_ordinal = len(word) <= 2 and (earlier[-1].lower() in _BEFORE_ORDINALS or _MONTH.match(following))
+        is_ordinal = len(word) <= 2 and (
+            earlier[-1].lower() in _BEFORE_ORDINALS or _german_month().match(following)
+        )
         is_numbering = not earlier[-1] and len(word) <= 8
         return not (is_ordinal or is_numbering or following[0].isdigit())
     if lower in _ABBREVIATIONS or (len(word) == 1 and word.isalpha()) or re.search(r"\.\w{1,2}$", word):

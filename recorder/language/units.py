@@ -154,6 +154,6 @@ def could_be(written: str, meant: str) -> bool:
 
 
 def in_smallest_unit(amount: Decimal, unit: str | None) -> tuple[Decimal, str | None]:
-    """Two weeks are 14 days, but a month is no fixed number of days, nor a day of hours."""
+    """Converts only where that is exact: two weeks are 14 days, but a month is no fixed number of days."""
     factor, smaller = _IN_SMALLER_UNITS.get(unit or "", (1, unit))
     return amount * factor, smaller

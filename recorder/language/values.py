@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from recorder.language.dates import dates_in
+from recorder.language.dates import WrittenDate, dates_in
 from recorder.language.folding import fold
+from recorder.language.negation import is_negated
 from recorder.language.numerals import plain
 from recorder.language.quantities import Quantity, quantities
 from recorder.language.units import Unit, could_be, in_smallest_unit, vocabulary
-from recorder.language.words import is_negated, mentions
+from recorder.language.words import mentions
 from recorder.model.errors import InputError
 from recorder.model.facts import Shape, Value
 
@@ -26,28 +27,21 @@ class Stated(NamedTuple):
 
 
 def stated(shape: Shape, words: str, language: str | None, labels: Sequence[str] = ()) -> list[Stated]:
-    """`labels` are a table cell's own, which may give a bare number its unit."""
+    """The values of `shape` in `words`. `labels` are a cell's headers, which may give a number its unit."""
     if shape.type == "text":
         return [Stated(0, len(words), (Value(type="text", text=" ".join(words.split())),))]
     if shape.type == "vocabulary":
         return _terms(shape, words)
     dates = dates_in(words, language)
     if shape.type == "date":
-        days = (each for each in dates if each.precision != "month")
-        return [
-            _checked(
-                words,
-                Stated(
-                    each.start,
-                    each.end,
-                    tuple(Value(type="date", text=reading[:10]) for reading in each.readings),
-                    "it is a span of days" if each.until else None,
-                ),
-            )
-            for each in days
-        ]
-    found = quantities(words, language, [(each.start, each.end) for each in dates])
-    return [_checked(words, each) for each in _amounts(shape, found, words, language, labels)]
+        return [_checked(words, _stated_day(date)) for date in dates if date.precision != "month"]
+    found = quantities(words, language, [(date.start, date.end) for date in dates])
+    return [_checked(words, amount) for amount in _amounts(shape, found, words, language, labels)]
+
+
+def _stated_day(date: WrittenDate) -> Stated:
+    days = tuple(Value(type="date", text=reading[:10]) for reading in date.readings)
+    return Stated(date.start, date.end, days, "it is a span of days" if date.until else None)
 
 
 def _checked(words: str, value: Stated) -> Stated:
@@ -66,7 +60,7 @@ def _terms(shape: Shape, words: str) -> list[Stated]:
             if not any(start < other.end and other.start < end for other in found):
                 doubt = f"{term!r} is negated" if is_negated(words, start) else None
                 found.append(Stated(start, end, (Value(type="vocabulary", text=term),), doubt))
-    return sorted(found, key=lambda each: each.start)
+    return sorted(found, key=lambda term: term.start)
 
 
 def _amounts(
@@ -138,7 +132,8 @@ def _value(shape: Shape, amount: Decimal, upper: Decimal | None, unit: Unit | No
             return plain(number) + (unit.name if unit else "")
         if unit.kind == "money" and re.search(r"\.\d$", plain(number)):
             return f"{number:.2f} {unit.name}"
-        return f"{plain(number)} {unit.name}{'s' * (unit.kind == 'duration' and number != 1)}"
+        plural = "s" if unit.kind == "duration" and number != 1 else ""
+        return f"{plain(number)} {unit.name}{plural}"
 
     return Value(
         type=shape.type,
@@ -150,7 +145,7 @@ def _value(shape: Shape, amount: Decimal, upper: Decimal | None, unit: Unit | No
 
 
 def meaning(value: Value | None) -> object:
-    """Equal for two spellings of one value."""
+    """A key that is equal for two spellings of one value, such as "2 weeks" and "14 days"."""
     if value is None or value.amount is None:
         return value and fold(value.text).casefold().rstrip(".")
     return tuple(in_smallest_unit(end, value.unit) for end in (value.amount, value.upper) if end is not None)

@@ -43,7 +43,7 @@ class Version:
         ]
 
     def is_teaser(self, index: int) -> bool:
-        """A link, or the line of text that goes with one."""
+        """Whether a unit is a link, or the line of text that goes with one."""
         at = self.whole.block_index(self.content.units[index].start)
         nearby = self.whole.blocks[max(at - 1, 0) : at + 2]
         return not self.whole.blocks[at].ordered and any(link_share(block) >= 0.5 for block in nearby)
@@ -75,7 +75,7 @@ def _pairs(alignment: Alignment) -> Iterator[tuple[int, int | None, bool]]:
 
 
 def _first_difference(version: Version, index: int, was: str) -> int:
-    """In a row, that is the cell that changed."""
+    """The offset where a unit first differs from what it `was`. In a row, it lies in the changed cell."""
     unit = version.content.units[index]
     return min(unit.start + Prefix.similarity(was, version.words(index)), unit.end - 1)
 
@@ -104,10 +104,9 @@ def _change(
         is_form_change = (old.documents(before) if before is not None else []) != (
             new.documents(after) if after is not None else []
         )
-        impacts = (
-            *impact(edits, was or "", now or "", bool(unit.cells)),
-            *["linked form"] * bool(is_form_change),
-        )
+        impacts = impact(edits, was or "", now or "", bool(unit.cells))
+        if is_form_change:
+            impacts = (*impacts, "linked form")
     return Change(
         kind="added" if before is None else "removed" if after is None else "moved" if moved else "edited",
         old=was,

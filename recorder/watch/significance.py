@@ -2,34 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from recorder.language.dates import month_names, weekday_names
+from recorder.language.negation import NEGATION, OBLIGATION, RESTRICTION
+from recorder.language.numerals import HAN_NUMERAL, NUMBER_WORDS
+from recorder.language.units import vocabulary
 from recorder.model.passage import Edit
 
-_MONTHS = (
-    "january february march april may june july august september october november december "
-    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre "
-    "januar februar märz juni juli oktober dezember enero febrero marzo abril mayo junio julio agosto "
-    "septiembre octubre noviembre diciembre monday tuesday wednesday thursday friday saturday sunday"
-).split()
-_DATE = re.compile(
-    rf"(?:\b\d\d?(?:st|nd|rd|th|er|\.)? (?:de |of )?)?\b(?:{'|'.join(_MONTHS)})\b(?: "
-    r"\d\d?(?:st|nd|rd|th)?\b)?"
-    r"(?:,? (?:de )?(?:19|20)\d\d\b)?|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}",
-    re.I,
-)
-_AMOUNT = re.compile(
-    r"[\d%$€£¥₱₹〇一二三四五六七八九十百千万]|\b(?:free|zero|one|two|three|four|five|six|seven|eight|nine|ten|twelve"
-    r"|\w+teen|twenty|thirty|forty|fifty|sixty|ninety|hundred|thousand|million|half|euros?|dollars?|pounds?"
-    r"|hours?|days?|weeks?|months?|years?)\b",
-    re.I,
-)
-_NEGATION = re.compile(
-    r"\b(?:not?|never|none|nor|cannot|without|unless|except|only|must|may|shall|optional|required|ineligible"
-    r"|ne|pas|jamais|aucune?|sans|nicht|kein\w*|nie|ohne|nunca|sin|não|non|niet|geen|не|нет)"
-    r"\b|n['’]t\b|[不未無无]|ない|ません",
-    re.I,
-)
 _VOLATILE = re.compile(
     r"\b(?:generated|rendered|retrieved|accessed|cached|page "
     r"(?:served|loaded|printed)|générée|erzeugt|generiert)\b"
@@ -41,9 +22,6 @@ _VOLATILE = re.compile(
 _AROUND_A_CLOCK = frozenset(
     "this the page was last on at in by of date time and s ms second seconds minute minutes hour hours days "
     "utc gmt cet cest bst est edt posted updated le à en seite am um uhr".split()
-)
-_VARYING = re.compile(
-    rf"[\w:.-]*\d[\w:.-]*|\b(?:{'|'.join(month[:3] for month in _MONTHS)})[a-zé]*\b|\b[ap]m\b", re.I
 )
 _DOCUMENT = re.compile(
     r"\.(?:pdf|docx?|xlsx?|od[tsp]|rtf|csv|zip)\b|\b(?:forms?|formulaire|formular\w*|download)\b", re.I
@@ -57,28 +35,60 @@ _ROTATING_NAME = re.compile(
 )
 
 
+def _calendar_names() -> list[str]:
+    months = [name for language in ("en", "fr", "de", "es") for name in month_names(language).values()]
+    return [*months, *weekday_names("en")]
+
+
+@cache
+def _date_pattern() -> re.Pattern[str]:
+    """Looser than `dates_in`, since "March" turned into "April" is a change of date too."""
+    day_before = r"\b\d\d?(?:st|nd|rd|th|er|\.)? (?:de |of )?"
+    day_after = r" \d\d?(?:st|nd|rd|th)?\b"
+    year = r",? (?:de )?(?:19|20)\d\d\b"
+    in_words = rf"(?:{day_before})?\b(?:{'|'.join(_calendar_names())})\b(?:{day_after})?(?:{year})?"
+    return re.compile(rf"{in_words}|\d{{4}}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{{2,4}}", re.I)
+
+
+@cache
+def _clock_reading_pattern() -> re.Pattern[str]:
+    """The parts of a time or a counter that differ from one load of a page to the next."""
+    beginnings = "|".join(name[:3] for name in _calendar_names())
+    return re.compile(rf"[\w:.-]*\d[\w:.-]*|\b(?:{beginnings})[a-zé]*\b|\b[ap]m\b", re.I)
+
+
+@cache
+def _amount_pattern() -> re.Pattern[str]:
+    """A digit, a number in words, a magnitude or a unit."""
+    known = vocabulary("en")
+    in_words = "|".join([*NUMBER_WORDS, "hundred", "half", "free"])
+    named = rf"(?:(?<![^\W\d_])|(?!\w))(?:{known.any_unit.pattern}|{known.magnitude.pattern})"
+    return re.compile(rf"\d|{HAN_NUMERAL}|\b(?i:{in_words})\b|{named}")
+
+
 def is_clock_or_counter(old: str, new: str) -> bool:
-    """A line that reports on the page's own rendering, and differs only in its figures."""
+    """Whether both lines report on the page's own rendering, and differ only in their figures."""
     if not (_VOLATILE.search(old) and _VOLATILE.search(new)):
         return False
-    return {
-        *re.findall(
-            r"\w+", _VARYING.sub("", " ".join(_VOLATILE.sub("", side) for side in (old, new))).lower()
-        )
-    } <= _AROUND_A_CLOCK
+    rest = _clock_reading_pattern().sub("", f"{_VOLATILE.sub('', old)} {_VOLATILE.sub('', new)}")
+    return _AROUND_A_CLOCK.issuperset(re.findall(r"\w+", rest.lower()))
 
 
 def _dates(sentence: str) -> list[str]:
-    return [date for date in _DATE.findall(sentence) if date != "may"]
+    return [date for date in _date_pattern().findall(sentence) if date != "may"]
+
+
+def _amounts(sentence: str) -> list[str]:
+    return _amount_pattern().findall(_date_pattern().sub("", sentence))
 
 
 def impact(difference: Sequence[Edit], old: str, new: str, is_row: bool) -> tuple[str, ...]:
-    words = " ".join(edit.text for edit in difference if edit.op != "same")
-    old_rest, new_rest = (_AMOUNT.findall(_DATE.sub("", side)) for side in (old, new))
+    """The kinds of high-impact change that the edit from `old` to `new` is."""
+    edited = " ".join(edit.text for edit in difference if edit.op != "same")
     kinds = {
-        "amount": _AMOUNT.search(words) and old_rest != new_rest,
+        "amount": _amount_pattern().search(edited) and _amounts(old) != _amounts(new),
         "date": _dates(old) != _dates(new),
-        "negation": _NEGATION.search(words),
+        "negation": any(words.search(edited) for words in (NEGATION, OBLIGATION, RESTRICTION)),
         "table cell": is_row,
     }
     return tuple(kind for kind, found in kinds.items() if found)

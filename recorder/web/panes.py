@@ -54,7 +54,7 @@ def only_in(page: PageText, other: PageText) -> list[Mark]:
 
 
 def pane(page: PageText, marks: Sequence[Mark], wanted: int | None = None) -> Pane:
-    """A long text is cut short, but never by a block that is quoted, or the chunk that is `wanted`."""
+    """A text for display. A long one is cut short, but keeps each quoted block and the `wanted` chunk."""
     ends, starts = [block.end for block in page.blocks], [block.start for block in page.blocks]
     by_block: dict[int, list[Mark]] = {}
     for mark in marks:

@@ -2,7 +2,7 @@
 
 import re
 
-from recorder.language.sentences import sentences
+from recorder.language.sentences import split_sentences
 
 _JOINT = re.compile(
     r"(?:\n|;\s|,\s+(?=(?:which|who|where)\s)|,?\s(?=(?:and|but|while|whereas|because)\s))\s*"
@@ -14,7 +14,7 @@ _FEWEST_WORDS = 3
 def sentences_of(text: str) -> list[str]:
     """A line break ends a sentence too: it stands between table rows, list items and headings."""
     lines = filter(None, map(str.strip, text.splitlines()))
-    return [line[start:end] for line in lines for start, end in sentences(line, 0, len(line))]
+    return [sentence for line in lines for sentence in split_sentences(line)]
 
 
 def cuts(claim: str) -> list[tuple[str, str]]:

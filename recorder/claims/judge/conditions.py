@@ -7,7 +7,7 @@ enrolled full time may apply". A reader takes it for the rule.
 import re
 from collections.abc import Sequence
 
-from recorder.language.words import content_words
+from recorder.language.stems import content_words
 
 # After a comma, "who" only describes. Without one it narrows, up to the sentence's own verb.
 _CONDITION = re.compile(
@@ -19,14 +19,14 @@ _CONDITION = re.compile(
 
 
 def dropped_conditions(claim: str, evidence: Sequence[str]) -> list[str]:
-    """Those in the sentence most like the claim, of which the claim has not one word."""
+    """The conditions of the evidence's most similar sentence that share no word with the claim."""
     claimed = set(content_words(claim))
     source = max(evidence, key=lambda sentence: len(claimed.intersection(content_words(sentence))))
     # A word that the rule itself uses does not show that its condition was kept.
     of_the_rule = set(content_words(_CONDITION.sub(" ", source)))
     dropped = []
     for condition in _CONDITION.finditer(source):
-        each_term = [set(content_words(term)) - of_the_rule for term in condition["terms"].split(" and ")]
-        if any(words and words.isdisjoint(claimed) for words in each_term):
+        terms = [set(content_words(term)) - of_the_rule for term in condition["terms"].split(" and ")]
+        if any(words and words.isdisjoint(claimed) for words in terms):
             dropped.append(condition[0].rstrip(" ."))
     return dropped

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from recorder.language.words import content_words
+from recorder.language.stems import content_words
 
 _KEY_SENTENCES = 3
 _WORTH_OF_A_REPEAT = 0.3
@@ -13,10 +13,10 @@ _MOST_READINGS = 16
 
 
 def readings(statement: str, evidence: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
-    """The key sentences alone, then amid each stretch of the others. None at all if any would go unread.
+    """The texts to show the model: the key sentences alone, then with each stretch of the other sentences.
 
-    Alone, they show a model that was swayed by related words elsewhere. Amid the others, in the order of the
-    evidence, they meet every heading and exception that limits them.
+    Alone, they expose a model that related words elsewhere would sway. With the others, in their order, they
+    meet every heading and exception that limits them. The list is empty if any sentence would go unread.
     """
     key = key_sentences(statement, evidence)
 
@@ -34,7 +34,7 @@ def readings(statement: str, evidence: Sequence[str], fits: Callable[[str], bool
 
 
 def key_sentences(statement: str, evidence: Sequence[str]) -> set[int]:
-    """The few that between them hold most of the statement's words, rare words counting most."""
+    """The numbers of the few sentences that together hold most of the statement's words, rare ones first."""
     wanted = _roots(statement)
     shared = {index: wanted & _roots(text) for index, text in enumerate(evidence)}
     counts = Counter(word for words in shared.values() for word in words)
@@ -50,5 +50,5 @@ def key_sentences(statement: str, evidence: Sequence[str]) -> set[int]:
 
 
 def _roots(text: str) -> set[str]:
-    """Short enough for "transfer" to find "transferable"."""
+    """The beginnings of a text's words, short enough for "transfer" to find "transferable"."""
     return {word[:5] for word in content_words(text)}

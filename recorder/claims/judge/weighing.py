@@ -26,7 +26,7 @@ class Scorer(Protocol):
 
 
 def weigh(claim: str, passages: Sequence[str], scorer: Scorer) -> Weighing:
-    """Only the whole claim can be supported: true clauses may still be joined into a false sentence."""
+    """Weighs a claim whole, since true clauses can make a false sentence. They give partial support."""
     evidence = [sentence for passage in passages for sentence in sentences_of(passage)]
     score = _score(claim, evidence, scorer)
     if score is None:
@@ -43,7 +43,7 @@ def weigh(claim: str, passages: Sequence[str], scorer: Scorer) -> Weighing:
 
 
 def _score(statement: str, evidence: Sequence[str], scorer: Scorer) -> float | None:
-    """That of the first reading to fail, else of the weakest. None if the model cannot read it all."""
+    """The score of the first reading that fails, or else the lowest. None if the model cannot read it all."""
     if not evidence or not any(map(str.isalnum, statement)):
         return None
     scores = []

@@ -135,5 +135,7 @@ def select(html: str, selector: str | None) -> tuple[Extracted, list[tuple[int, 
         title=(normalise(title.text()) or None) if title else None,
         language=(tree.root.attributes.get("lang") or None) if tree.root else None,
     )
-    spans = [(start + text[start : start + 1].isspace(), end) for start, end in walk.selected_spans]
+    spans = [
+        (start + 1 if text[start : start + 1].isspace() else start, end) for start, end in walk.selected_spans
+    ]
     return extracted, sorted(span for span in spans if span[0] < span[1])

@@ -218,7 +218,8 @@ class RenderedText:
         elif clipped:
             area, font = shown, None
         # The box includes the spaces at its ends, so the run does too.
-        start, end = span[0] - (piece[0] == " " and span[0] > 0), span[1] + (piece[-1] == " ")
+        start = span[0] - 1 if piece[0] == " " and span[0] > 0 else span[0]
+        end = span[1] + 1 if piece[-1] == " " else span[1]
         x, y, width, height = (round(number, 1) for number in (area.left, area.top, area.width, area.height))
         self._runs.append((Run(start, end, x, y, width, height, font, clipped=clipped), layer))
 

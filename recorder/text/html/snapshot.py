@@ -102,7 +102,7 @@ class FrameSnapshot:
         if text.isascii() or max(text) <= "\uffff":
             return lines
         # The browser counts UTF-16 units.
-        points = [i for i, character in enumerate(text) for _ in range(1 + (character > "\uffff"))]
+        points = [i for i, character in enumerate(text) for _ in range(2 if character > "\uffff" else 1)]
         last = len(points)
         points.append(len(text))
         return [(points[min(start, last)], points[min(end, last)], bounds) for start, end, bounds in lines]

@@ -57,7 +57,9 @@ class _List:
 
 
 @dataclass(frozen=True)
-class _Context:
+class _Enclosing:
+    """What the elements around a piece of text make of it."""
+
     kind: BlockKind = "paragraph"
     level: int | None = None
     region: Region | None = None
@@ -76,7 +78,7 @@ class _Context:
 class _Ended:
     start: int
     end: int
-    context: _Context
+    context: _Enclosing
     links: list[Link]
     struck: list[tuple[int, int]]
 
@@ -84,7 +86,7 @@ class _Ended:
 class Structure:
     def __init__(self) -> None:
         self.writer = TextWriter()
-        self._open: list[tuple[_Context, bool]] = [(_Context(), True)]
+        self._open: list[tuple[_Enclosing, bool]] = [(_Enclosing(), True)]
         self._ended: list[_Ended] = []
         self._links: list[Link] = []
         self._struck: list[tuple[int, int]] = []
@@ -121,7 +123,8 @@ class Structure:
             continues = self._links and self._links[-1].href == href and self._links[-1].end >= span[0] - 1
             self._links.append(Link(self._links.pop().start if continues else span[0], span[1], href))
         if span and self._open[-1][0].is_struck:
-            joins = self._struck and self._struck[-1][1] >= span[0] - (piece[0].isspace() or is_apart)
+            gap = 1 if piece[0].isspace() or is_apart else 0
+            joins = self._struck and self._struck[-1][1] >= span[0] - gap
             self._struck.append((self._struck.pop()[0] if joins else span[0], span[1]))
         return span
 
@@ -173,7 +176,7 @@ def _number(attributes: Attributes, name: str, default: int) -> int:
     return int(value) if value.isdecimal() and len(value) < 7 else default
 
 
-def _enter(context: _Context, tag: str, role: str, attributes: Attributes) -> _Context:
+def _enter(context: _Enclosing, tag: str, role: str, attributes: Attributes) -> _Enclosing:
     region = _REGIONS.get(role) or _REGIONS.get(tag)
     # An article's own header and footer are content, not the site's.
     if region and not (tag in ("header", "footer") and (context.in_article or context.region)):
@@ -200,7 +203,7 @@ def _enter(context: _Context, tag: str, role: str, attributes: Attributes) -> _C
     return context
 
 
-def _enter_table(context: _Context, tag: str, role: str, attributes: Attributes) -> _Context:
+def _enter_table(context: _Enclosing, tag: str, role: str, attributes: Attributes) -> _Enclosing:
     table = context.table
     if tag in ("table", "dl"):
         if context.cell and tag == "table":
