@@ -1,6 +1,7 @@
 """Reads records back from commit files, checking them against their digests."""
 
 import hashlib
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,9 +12,10 @@ from recorder.model.errors import DamageError, LimitError
 from recorder.store.keys import signed_by
 from recorder.store.reader import Damage, scan
 from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal
-from recorder.store.warc import Stored
+from recorder.store.warc import GZIP_HEADER, Stored
 
 MAX_ENTRY_BYTES = 64_000_000
+_LONGEST_USUAL_SEAL = 1 << 17
 
 
 def damage_at(file: Path | str, offset: int, problem: str) -> DamageError:
@@ -21,7 +23,7 @@ def damage_at(file: Path | str, offset: int, problem: str) -> DamageError:
 
 
 def record_at(stream: IO[bytes], name: Path | str, offset: int) -> Stored:
-    """The caller checks it against the digest it was looked up by."""
+    """Reads one record. The caller must check it against the digest that it expects."""
     record = next(scan(stream, lambda _: (None, sys.maxsize), start=offset), None)
     if not isinstance(record, Stored):
         raise damage_at(name, offset, record.problem if record else "the file is cut short")
@@ -40,9 +42,22 @@ def block_is_intact(record: Stored) -> bool:
     return record.fields.get("warc-block-digest") == f"sha256:{sha256(record.block)}"
 
 
+def seal_at_end(file: Path) -> str | None:
+    """The digest of the seal that ends the file, from its last bytes alone. No signature is checked."""
+    try:
+        with file.open("rb") as stream:
+            stream.seek(max(file.stat().st_size - _LONGEST_USUAL_SEAL, 0))
+            tail = stream.read()
+        record = record_at(io.BytesIO(tail), file, tail.rindex(GZIP_HEADER))
+    except (OSError, ValueError, DamageError, LimitError):
+        return None
+    sealed = read_seal(record)
+    return sealed.digest if sealed else None
+
+
 class Commit(NamedTuple):
     records: list[Stored]
-    """Those that are as sealed. Only entries keep their blocks."""
+    """The records that match the seal. Only entries keep their blocks."""
     sealed: Sealed | None
     damaged: bool
 

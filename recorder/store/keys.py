@@ -2,7 +2,10 @@
 
 import base64
 import os
+import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +16,11 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from recorder.model.base import sha256
 from recorder.model.errors import StorageError
 from recorder.model.home import user_folder
+from recorder.store.files import sync_file, sync_folder
+from recorder.store.notices import notify
 
 _HALF = 48
+_FINGERPRINT = re.compile(rb"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])")
 
 
 class SigningKey:
@@ -31,19 +37,53 @@ def key_path() -> Path:
     return Path(os.environ.get("RECORDER_KEY") or user_folder() / "signing-key.pem")
 
 
+def trusted_folder() -> Path:
+    return user_folder() / "trusted"
+
+
 def user_key(archive: Path | None = None) -> SigningKey:
-    """Made on first use."""
+    """The user's key. The default one is made on first use, and announced."""
     path = key_path()
     if archive and path.resolve().is_relative_to(archive.resolve()):
         raise StorageError(f"The signing key {path} must be kept outside the archive. Set RECORDER_KEY.")
-    try:
+    with _reporting(path):
         if not path.exists():
+            if os.environ.get("RECORDER_KEY"):
+                raise StorageError(
+                    f"RECORDER_KEY names the signing key {path}, which does not exist. Correct the path, "
+                    "restore the key, or make a new one there with `recorder key --new`."
+                )
             _create(path)
-        key = serialization.load_pem_private_key(path.read_bytes(), None)
+        return _load(path)
+
+
+def new_key() -> SigningKey:
+    """Makes a new key. An earlier one is kept beside it, and stays trusted."""
+    from filelock import FileLock
+
+    path = key_path()
+    with _reporting(path):
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with FileLock(path.with_name(f"{path.name}.lock")):
+            if path.exists():
+                _retire(path)
+            _create(path)
+            return _load(path)
+
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise StorageError(
             f"Cannot use the signing key {path}: {error.strerror}. Set RECORDER_KEY."
         ) from None
+
+
+def _load(path: Path) -> SigningKey:
+    try:
+        key = serialization.load_pem_private_key(path.read_bytes(), None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, ec.EllipticCurvePrivateKey) or key.curve.name != "secp384r1":
@@ -52,18 +92,41 @@ def user_key(archive: Path | None = None) -> SigningKey:
 
 
 def _create(path: Path) -> None:
-    pem = ec.generate_private_key(ec.SECP384R1()).private_bytes(
+    key = ec.generate_private_key(ec.SECP384R1())
+    pem = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with tempfile.NamedTemporaryFile(dir=path.parent) as draft:  # readable by the user alone
-        draft.write(pem)
-        draft.flush()
-        os.fsync(draft.fileno())
+    if _write_once(path, pem):
+        notify(
+            f"Made a new signing key, {path}, with the fingerprint {fingerprint(SigningKey(key).public)}. "
+            "Back it up, and never share it."
+        )
+
+
+def _retire(path: Path) -> None:
+    """Moves the key to a name of its own, and puts its public half in the trusted folder."""
+    public, private = _load(path).public, path.read_bytes()
+    name = f"{path.stem}-{fingerprint(public).removeprefix('sha256:')[:16]}"
+    kept, trusted = path.with_name(name + path.suffix), trusted_folder() / f"{name}.pub"
+    for file, content in ((kept, private), (trusted, public_pem(public).encode())):
+        if not _write_once(file, content) and file.read_bytes() != content:
+            raise StorageError(f"Cannot keep the earlier key, because {file} is in the way. Move that file.")
+    path.unlink()
+    notify(f"The earlier key is kept as {kept}, and stays trusted through {trusted}.")
+
+
+def _write_once(path: Path, content: bytes) -> bool:
+    """Writes a file that only the user can read. Returns False if there is one already."""
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
+        draft.write(content)
+        sync_file(draft.file)
         try:
             os.link(draft.name, path)  # unlike a rename, it never replaces another process's new key
         except FileExistsError:
-            return
+            return False
+    sync_folder(path.parent)
+    return True
 
 
 def encode_public(key: ec.EllipticCurvePublicKey) -> str:
@@ -110,5 +173,35 @@ def fingerprint_in(pem: bytes) -> str | None:
 
 
 def own_fingerprints() -> set[str]:
-    """The user's, if they have a key. None is made."""
-    return {fingerprint(user_key().public)} if key_path().is_file() else set()
+    """The fingerprint of the user's key, if they have one. It never makes a key."""
+    if os.environ.get("RECORDER_KEY") or key_path().is_file():
+        return {fingerprint(user_key().public)}
+    return set()
+
+
+def trusted_fingerprints() -> set[str]:
+    """The keys that `verify` trusts unless told otherwise: the user's own and those in the trusted folder."""
+    folder = trusted_folder()
+    try:
+        files = sorted(folder.iterdir()) if folder.exists() else []
+        # Hidden files, such as .DS_Store, are the system's.
+        kept = {_trusted_fingerprint(file) for file in files if not file.name.startswith(".")}
+    except OSError as error:
+        raise StorageError(
+            f"Cannot read {error.filename}, where trusted keys are kept: {error.strerror}."
+        ) from None
+    return own_fingerprints() | kept
+
+
+def _trusted_fingerprint(file: Path) -> str:
+    # PowerShell's `>` writes UTF-16, which is ASCII once its zero bytes and its byte order mark are gone.
+    content = file.read_bytes().translate(None, b"\0\xfe\xff")
+    if content.count(b"-----BEGIN") <= 1:
+        if found := fingerprint_in(content):
+            return found
+        if len(digests := set(_FINGERPRINT.findall(content.lower()))) == 1:
+            return f"sha256:{digests.pop().decode()}"
+    raise StorageError(
+        f"{file} must hold one public key or one fingerprint, as `recorder key` prints them. "
+        "Correct it, or move it out of the trusted folder."
+    )

@@ -20,7 +20,7 @@ def application(path: Path) -> Datasette:
         file = path if path.is_file() else store.folder.index
         is_frozen = file.parent.exists() and not os.access(file.parent, os.W_OK)
         if not file.exists() and not is_frozen:
-            store.check_writable()  # an empty index, in which the first capture will appear
+            store.create()  # an empty index, in which the first capture will appear
     if is_frozen and not file.exists():
         raise StorageError(f"{path} has no index, and cannot be written to. Browse a copy of it.")
     files = {"immutables" if is_frozen else "files": [str(file)]}

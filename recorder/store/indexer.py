@@ -1,0 +1,228 @@
+"""Keeps index.db level with an archive's commits, and holds the lock under which both are written."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+from recorder.model.errors import DamageError, StorageError
+from recorder.store.chain import (
+    diverged,
+    is_replaced,
+    link_is_broken,
+    require_commit,
+    require_one_chain,
+    seal_on_disk,
+)
+from recorder.store.commits import read_commit
+from recorder.store.copies import claim_index, index_identity, index_is_copied
+from recorder.store.files import Folder
+from recorder.store.index import Index
+from recorder.store.notices import notify
+from recorder.store.payloads import read_payload
+
+
+class Indexer:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._lock = threading.RLock()
+        self._index: Index | None = None
+        # Of the file that is open for writing. None for an index that is read-only or in memory.
+        self._identity: bytes | None = None
+        # The last commit seen and its seal. A sync can overwrite the index, but not this.
+        self._head: tuple[int, str | None] = (0, None)
+
+    def close(self) -> None:
+        with self._lock:
+            self._close_index()
+            self._head = (0, None)
+
+    def current(self) -> Index:
+        """The index, level with the commits as they are now."""
+        with self._lock, self._reporting("read"):
+            if self._index is None or self._folder.commit(self._head[0] + 1).exists():
+                try:
+                    self._open()
+                except BaseException:
+                    self._close_index()  # or the next call would answer from the index that was refused
+                    raise
+            assert self._index is not None
+            return self._index
+
+    @contextmanager
+    def appending(self) -> Iterator[tuple[Index, int, str | None]]:
+        """Takes the writer's lock. Gives the index, the next commit's number, and the seal that it follows.
+
+        A damaged last commit is followed by the seal that the index remembers, so that the chain is whole
+        again once the file is restored. If nothing remembers that seal, it is None.
+        """
+        with self._locked():
+            index = self._level_index()
+            last, seal = index.head()
+            require_one_chain(self._folder, last, partial(indexed_seal, index))
+            yield index, last + 1, seal or seal_on_disk(self._folder.commit(last), last)
+            self._head = index.head()
+
+    def create(self) -> None:
+        """Makes the folder and an empty index, if they are not there."""
+        with self._locked():
+            self._level_index()
+
+    @contextmanager
+    def rebuilt(self) -> Iterator[Index]:
+        """Builds the index afresh, and gives it under the writer's lock. A broken link counts as damage."""
+        with self._locked():
+            self._head = (0, None)
+            self._discard_unusable_index()
+            if not self._index_is_readable():
+                self._remove_index()
+            index = self._disk_index()
+            self._catch_up(index, afresh=True, accept_broken_links=True)
+            yield index
+
+    def _open(self) -> None:
+        folder = self._folder
+        if folder.path.exists() and not folder.path.is_dir():
+            raise StorageError(f"The archive {folder.path} is a file; it must be a folder.")
+        if not folder.is_archive() or not os.access(folder.path, os.W_OK):
+            self._open_without_writing()
+            return
+        is_usable = self._has_own_index() and not folder.unfinished.exists()
+        if is_usable and self._is_level(index := self._disk_index()):
+            self._advance_head(index)
+        else:
+            self.create()
+
+    def _open_without_writing(self) -> None:
+        self._close_index()
+        if self._has_own_index():
+            self._index = Index(self._folder.index, frozen=True)
+            if self._is_level(self._index):
+                self._head = self._index.head()
+                return
+            self._close_index()
+        elif self._folder.index.exists():
+            self._check_copied_index()
+        self._index = Index(None)
+        self._catch_up(self._index, afresh=True, accept_broken_links=True)
+
+    @contextmanager
+    def _reporting(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = error.strerror or error
+            raise StorageError(f"Cannot {verb} the archive {self._folder.path}: {cause}.") from None
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with self._lock, self._reporting("write to"):
+            self._folder.create()
+            with self._folder.file_lock(self._folder.lock.name):
+                self._folder.unfinished.unlink(missing_ok=True)  # left by a writer that crashed
+                yield
+
+    def _level_index(self) -> Index:
+        """Call it under the writer's lock."""
+        require_commit(self._folder, *self._head)
+        self._discard_unusable_index()
+        index = self._disk_index()
+        if not self._is_level(index):
+            require_commit(self._folder, *index.head())
+            self._catch_up(index, afresh=not index.is_current_version)
+        self._head = index.head()
+        return index
+
+    def _advance_head(self, index: Index) -> None:
+        """Another process has indexed its commits. They must follow the last one that this process saw."""
+        require_commit(self._folder, *self._head)
+        self._head = index.head()
+
+    def _is_level(self, index: Index) -> bool:
+        return index.is_current_version and not self._folder.numbers(after=index.head()[0])
+
+    def _has_own_index(self) -> bool:
+        return self._folder.index.exists() and not index_is_copied(self._folder)
+
+    def _discard_unusable_index(self) -> None:
+        """Leaves an index file that belongs to this folder: the one that is there, or an empty one."""
+        if not self._has_own_index():
+            if self._folder.index.exists():
+                self._check_copied_index()
+            self._remove_index()
+        elif not self._folder.index_inode.exists():
+            claim_index(self._folder)
+
+    def _check_copied_index(self) -> None:
+        """Reports what a copied index knows and the commits do not, before that knowledge is discarded."""
+        self._close_index()
+        folder = self._folder
+        try:
+            with closing(Index(folder.index, frozen=not os.access(folder.path, os.W_OK))) as copied:
+                known, seal = copied.head()
+        except StorageError:  # it was torn by the copying
+            return
+        is_seal = str(seal).startswith("sha256:")  # a torn index can give another table's cell
+        if is_seal and is_replaced(folder.commit(known), known, seal):
+            raise diverged(folder, f"{folder.commit(known)} is not the commit {known} that the index knows")
+        if known > (held := max(folder.numbers(), default=0)):
+            notify(
+                f"Note: {folder.path} is a copy that ends at commit {held}, while the archive it was copied "
+                f"from had reached commit {known}. That is normal for a backup taken during a write. "
+                "Otherwise the later commits were lost: copy them again."
+            )
+
+    def _index_is_readable(self) -> bool:
+        """Raises DamageError if it is readable enough to show that its last commit is gone or replaced."""
+        try:
+            index = self._disk_index()
+            head = index.head()
+        except DamageError:
+            return False
+        require_commit(self._folder, *head)
+        with suppress(DamageError):
+            return bool(index.value("PRAGMA quick_check(1)") == "ok")
+        return False
+
+    def _disk_index(self) -> Index:
+        identity = index_identity(self._folder)
+        if self._index is None or identity != self._identity:
+            self._close_index()
+            self._index, self._identity = Index(self._folder.index), identity
+            self._folder.share_index_journals()
+        return self._index
+
+    def _close_index(self) -> None:
+        if self._index:
+            self._index.close()
+        self._index = self._identity = None
+
+    def _remove_index(self) -> None:
+        """Leaves an empty one in its place."""
+        self._close_index()
+        for file in (*self._folder.index_journals, self._folder.index):
+            file.unlink(missing_ok=True)
+        claim_index(self._folder)
+
+    def _catch_up(self, index: Index, afresh: bool, accept_broken_links: bool = False) -> None:
+        folder = self._folder
+        with index.transaction(afresh):
+            if self._identity:
+                folder.share_index_journals()
+            for number in folder.numbers(after=index.head()[0]):
+                file = folder.commit(number)
+                records, sealed, damaged = read_commit(file)
+                if sealed and sealed.seal.commit != number:
+                    sealed, damaged = None, True
+                if sealed and link_is_broken(sealed.seal.previous, indexed_seal(index, number - 1)):
+                    if not accept_broken_links:
+                        raise diverged(folder, f"{file} was sealed after another commit {number - 1}")
+                    damaged = True
+                index.apply(number, records, sealed, damaged, partial(read_payload, folder, index))
+        self._head = index.head()
+
+
+def indexed_seal(index: Index, number: int) -> str | None:
+    seal: str | None = index.value("SELECT seal FROM commits WHERE number = ?", number)
+    return seal
