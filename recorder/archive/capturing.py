@@ -25,9 +25,18 @@ class CapturingMethods(ArchiveBase):
         quotes: Iterable[str] | str = (),
         **settings: Any,
     ) -> Capture:
-        """Captures one page. `settings` override the profile's fields.
+        """Captures one page and stores it.
 
-        With `quotes`, the result is a `QuotedCapture`, which also has `passages` and `quote_errors`.
+            capture = archive.capture("https://example.org", quotes="Example Domain", locale="fr-FR")
+
+        :param url: The page's address. Without a scheme it gets `https://`.
+        :param modes: Any of `http_fetch`, `rendered_dom` and `screenshot`. The default is all three.
+        :param profile: A `Profile`, or the name or path of one. The default is `desktop`.
+        :param case: A label to select the capture by later.
+        :param quotes: Words to cite in the capture.
+        :param settings: Fields of the profile to override, such as `locale="fr-FR"`.
+        :return: The capture. A page that could not be captured raises nothing: see its `outcome`. With
+            `quotes` it is a `QuotedCapture`, which also has `passages` and `quote_errors`.
         """
         return self._quoted(self.capture_many([url], modes, profile, case, **settings)[0], several(quotes))
 
@@ -47,7 +56,7 @@ class CapturingMethods(ArchiveBase):
         return QuotedCapture(**dict(capture), passages=tuple(passages), quote_errors=tuple(errors))
 
     def _with_quotes_left(self, capture_id: str, quotes: list[str]) -> Capture:
-        """An interruption may have come between storing a page and citing it."""
+        """Cites the quotes that a capture lacks, as when a batch was stopped between storing and citing."""
         from recorder.language.normalise import normalise
 
         cited = {passage.exact for passage in self._catalogue.passages(capture_id)}
@@ -63,9 +72,15 @@ class CapturingMethods(ArchiveBase):
         on_capture: Callable[[Capture], None] | None = None,
         **settings: Any,
     ) -> list[Capture]:
-        """Captures several at once, and returns them in the order given.
+        """Captures several pages at once and stores them.
 
-        `on_capture` gets each one as soon as it is on disk.
+        :param urls: The pages' addresses. One that is given twice is captured twice.
+        :param modes: Any of `http_fetch`, `rendered_dom` and `screenshot`. The default is all three.
+        :param profile: A `Profile`, or the name or path of one. The default is `desktop`.
+        :param case: A label to select the captures by later.
+        :param on_capture: Called with each capture as soon as it is on disk.
+        :param settings: Fields of the profile to override, such as `locale="fr-FR"`.
+        :return: The captures, in the order of `urls`.
         """
         done = {}
         for position, capture in self.capture_each(urls, modes, profile, case, **settings):
@@ -82,7 +97,15 @@ class CapturingMethods(ArchiveBase):
         case: str | None = None,
         **settings: Any,
     ) -> Iterator[tuple[int, Capture]]:
-        """Yields each capture once it is on disk, with its URL's position, and keeps none."""
+        """Captures several pages at once, without keeping the results in memory.
+
+        :param urls: The pages' addresses. One that is given twice is captured twice.
+        :param modes: Any of `http_fetch`, `rendered_dom` and `screenshot`. The default is all three.
+        :param profile: A `Profile`, or the name or path of one. The default is `desktop`.
+        :param case: A label to select the captures by later.
+        :param settings: Fields of the profile to override, such as `locale="fr-FR"`.
+        :return: An iterator that gives the position in `urls` and the capture, as each reaches the disk.
+        """
         chosen = _modes(modes)
         self._engine.warm_up(wants_browser=chosen != ("http_fetch",))
         from recorder.capture.request import requests_for
@@ -111,23 +134,48 @@ class CapturingMethods(ArchiveBase):
         on_note: Callable[[str], None] = lambda _: None,
         **settings: Any,
     ) -> BatchSummary:
-        """Captures each page once: `urls`, those in `lists` and sitemaps, and links up to `depth` away.
+        """Captures each page of a list or a site once, as a batch that can be resumed.
 
-        `resume` goes on with the latest batch of the same request, or with the one of that ID. `output` is a
-        file for the summary. `on_note` hears of bad lines and of resuming, and `on_progress` gets the numbers
-        of pages done and known.
+            summary = archive.capture_batch("https://example.org/permits", depth=2, scope="path")
+
+        :param urls: The addresses of pages.
+        :param modes: Any of `http_fetch`, `rendered_dom` and `screenshot`. The default is all three.
+        :param profile: A `Profile`, or the name or path of one. The default is `desktop`.
+        :param case: A label to select the captures by later.
+        :param lists: Files or URLs of lists, CSV files and sitemaps. `-` is standard input.
+        :param quotes: Words to cite in each capture.
+        :param depth: How many links away from the listed pages to go.
+        :param scope: Which links to follow: those on the same `host`, `path` or `domain`.
+        :param exclude: Leave out URLs that hold this text, or that match it whole if it has a `*`.
+        :param max_pages: The most pages in all. The default is every listed page and 1,000 more.
+        :param ignore_robots: Do not read robots.txt.
+        :param delay: Take each host's pages one by one, this many seconds apart.
+        :param resume: True goes on with the latest batch of the same request, and an ID with that batch.
+        :param output: A file to write the summary to, as JSON.
+        :param on_capture: Called with each capture as soon as it is on disk.
+        :param on_progress: Called with the numbers of pages done and known.
+        :param on_note: Called with each message about a bad line or about resuming.
+        :param settings: Fields of the profile to override, such as `locale="fr-FR"`.
+        :return: The pages captured, those left out, and the lines and sitemaps that could not be read.
         """
         chosen = _modes(modes)
         self._engine.warm_up(wants_browser=chosen != ("http_fetch",))
-        from recorder.capture.request import CaptureRequest, checked_profile
+        from recorder.capture.request import CaptureOptions, checked_profile
         from recorder.crawl.batch import BatchRun
         from recorder.crawl.crawler import Listeners
         from recorder.model.batch import Crawl
         from recorder.model.validation import validated
 
-        rules = {"depth": depth, "scope": scope, "exclude": several(exclude), "max_pages": max_pages}
-        crawl = validated(Crawl, rules | {"ignore_robots": ignore_robots, "delay": delay}, "An option")
-        like = CaptureRequest("", "", checked_profile(profile, settings), chosen, case)
+        rules = {
+            "depth": depth,
+            "scope": scope,
+            "exclude": several(exclude),
+            "max_pages": max_pages,
+            "ignore_robots": ignore_robots,
+            "delay": delay,
+        }
+        crawl = validated(Crawl, rules, "An option")
+        options = CaptureOptions(checked_profile(profile, settings), chosen, case)
         if output:
             self._catalogue.store.folder.require_usable_output(Path(output))
         wanted, quote_errors = several(quotes), list[str]()
@@ -139,22 +187,34 @@ class CapturingMethods(ArchiveBase):
         listeners = Listeners(
             lambda capture: on_capture(note_errors(self._quoted(capture, wanted))), on_progress, on_note
         )
-        run = BatchRun(self._catalogue, self._engine, like, crawl, listeners)
+        run = BatchRun(self._catalogue, self._engine, options, crawl, listeners)
         summary = run.run(several(urls), several(lists), resume)
-        for page in (page for page in summary.pages if wanted and page.is_from_earlier_run):
-            note_errors(self._with_quotes_left(page.capture_id, wanted))
+        for page in summary.pages:
+            if wanted and page.is_from_earlier_run:
+                note_errors(self._with_quotes_left(page.capture_id, wanted))
         summary = summary.model_copy(update={"quote_errors": tuple(quote_errors)})
         if output:
             self._write(output, summary.model_dump_json().encode())
         return summary
 
     def profiles(self) -> list[Profile]:
+        """Lists the capture profiles.
+
+        :return: The built-in profiles, the user's, and those in `./profiles`.
+        """
         from recorder.capture import profiles
 
         return [profiles.load(name) for name in profiles.available()]
 
     def login(self, profile: str, url: str, is_done: Callable[[], bool] = bool) -> Path:
-        """Opens a window, and saves the login for the profile once it is closed or `is_done`."""
+        """Opens a browser window for the user to log in, and saves the login for a profile.
+
+        :param profile: The profile's name. It is made, with default settings, if there is none.
+        :param url: The address of the login page.
+        :param is_done: Polled while the window is open. The login is saved when this returns true, or when
+            the window is closed.
+        :return: The file that holds the login, which only its owner can read.
+        """
         from recorder.capture import profiles
         from recorder.model.urls import normalise
 

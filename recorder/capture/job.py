@@ -1,14 +1,15 @@
-"""Everything that the parts of one page's capture share."""
+"""The settings under which one page is captured, and the log that its parts write to."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Self
 
 from recorder.capture.http.route import Route
+from recorder.capture.log import CaptureLog
 from recorder.capture.secrets.credentials import Credentials
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import Mode, new_id, now
-from recorder.model.evidence import Action
 from recorder.model.profile import Profile
 from recorder.model.records import Headers
 from recorder.model.urls import is_allowed
@@ -18,25 +19,21 @@ def clock() -> float:
     return asyncio.get_running_loop().time()
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Job:
     url: str
     profile: Profile
     modes: tuple[Mode, ...]
+    allowed_hosts: tuple[str, ...]
+    validators: Headers
     credentials: Credentials
     route: Route
     deadline: float
-    run: str
-    """The same for all pages asked for in one call."""
+    run_id: str
+    """Shared by all pages that were asked for in one call."""
     capture_id: str = field(default_factory=lambda: new_id("cap"))
     started_at: datetime = field(default_factory=now)
-    allowed_hosts: tuple[str, ...] = ()
-    validators: Headers = ()
-    actions: list[Action] = field(default_factory=list)
-    scripts: frozenset[str] = frozenset()
-    """Those that the served HTML names."""
-    shortfalls: list[str] = field(default_factory=list)
-    """Why the capture is not complete."""
+    log: CaptureLog = field(default_factory=CaptureLog)
 
     @property
     def redactor(self) -> Redactor:
@@ -50,15 +47,15 @@ class Job:
     def time_limit(self) -> str:
         return f"the time limit of {self.profile.limits.seconds:g} s"
 
+    def extended_by(self, seconds: float) -> Self:
+        """The same job with a later deadline, after a wait that should not count against the page."""
+        return replace(self, deadline=self.deadline + seconds)
+
+    def with_new_log(self) -> Self:
+        return replace(self, log=CaptureLog())
+
     def require_allowed(self, url: str) -> None:
         if self.allowed_hosts and not is_allowed(url, self.allowed_hosts):
             raise self.route.guard.refuse(
                 f"a redirect to {url[:300]} was not followed: it is off the allowed hosts"
             )
-
-    def did(self, action: str, detail: str) -> None:
-        self.actions.append(Action(action=action, detail=detail))
-
-    def fell_short(self, reason: str) -> None:
-        if reason not in self.shortfalls:
-            self.shortfalls.append(reason)

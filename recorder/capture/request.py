@@ -26,12 +26,24 @@ class CaptureRequest:
     pause: float = 0
     """How long the host is left alone after this page."""
     reach: Zone | None = None
-    """For an address that a page or sitemap named, and not the user: how far that one could go."""
+    """The reach of the page or sitemap that named this address. None if the user named it."""
     batch_id: str | None = None
 
     @property
     def wants_browser(self) -> bool:
         return self.modes != ("http_fetch",)
+
+
+@dataclass(frozen=True)
+class CaptureOptions:
+    """What all the pages of one call have in common."""
+
+    profile: Profile
+    modes: tuple[Mode, ...]
+    case: str | None
+
+    def request_for(self, typed_url: str, url: str) -> CaptureRequest:
+        return CaptureRequest(typed_url, url, self.profile, self.modes, self.case)
 
 
 def checked_profile(profile: Profile | str | Path | None, settings: Mapping[str, Any]) -> Profile:
@@ -50,5 +62,5 @@ def requests_for(
     settings: Mapping[str, Any],
     case: str | None,
 ) -> list[CaptureRequest]:
-    loaded = checked_profile(profile, settings)
-    return [CaptureRequest(typed, normalise(typed), loaded, modes, case) for typed in urls]
+    options = CaptureOptions(checked_profile(profile, settings), modes, case)
+    return [options.request_for(typed, normalise(typed)) for typed in urls]

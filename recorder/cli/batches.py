@@ -21,7 +21,7 @@ _PAGES_SHOWN, _REASONS_SHOWN = 5, 20
 
 
 class Bar:
-    """On standard error, if that is a terminal."""
+    """A progress bar on standard error, shown only if that is a terminal."""
 
     def __init__(self) -> None:
         self._progress: Progress | None = None
@@ -45,7 +45,7 @@ class Bar:
             self._progress.start()
 
     def hide(self) -> None:
-        """Until it is next shown, so that lines can be printed."""
+        """Removes the bar until it is next shown, so that lines can be printed."""
         if self._progress:
             self._progress.stop()
 
@@ -63,8 +63,8 @@ def summary_lines(summary: BatchSummary, archive: Path) -> Iterator[str]:
     for page in summary.pages:
         if page.outcome != "complete":
             groups[f"{page.outcome}: {'; '.join(page.reasons[:2])}"].append(page.url)
-    for each in summary.skipped:
-        groups[f"left out: {each.reason}"].append(each.url)
+    for skipped in summary.skipped:
+        groups[f"left out: {skipped.reason}"].append(skipped.url)
     for reason, faults in (("not read", summary.problems), ("not cited", summary.quote_errors)):
         if faults:
             groups[reason] = [*faults]
@@ -72,7 +72,7 @@ def summary_lines(summary: BatchSummary, archive: Path) -> Iterator[str]:
     for reason, items in ranked[:_REASONS_SHOWN]:
         yield f"{len(items):,} {reason}"
         yield from (f"    {item}" for item in items[:_PAGES_SHOWN])
-    if more := sum(map(len, groups.values())) - sum(
-        len(items[:_PAGES_SHOWN]) for _, items in ranked[:_REASONS_SHOWN]
-    ):
-        yield f"{more:,} of these are not shown. --summary FILE lists them all."
+    total = sum(map(len, groups.values()))
+    shown = sum(len(items[:_PAGES_SHOWN]) for _, items in ranked[:_REASONS_SHOWN])
+    if total > shown:
+        yield f"{total - shown:,} of these are not shown. --summary FILE lists them all."

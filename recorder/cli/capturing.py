@@ -195,10 +195,10 @@ def profiles(as_json: bool) -> None:
         return
     from recorder.model.home import user_folder
 
-    for each in found:
+    for profile in found:
         say(
-            f"{each.name:<14} {each.viewport.width}x{each.viewport.height:<5} {each.locale:<7} "
-            f"{each.description}"
+            f"{profile.name:<14} {profile.viewport.width}x{profile.viewport.height:<5} {profile.locale:<7} "
+            f"{profile.description}"
         )
     say(f"\nAdd your own as NAME.toml in ./profiles or {user_folder() / 'profiles'}")
 

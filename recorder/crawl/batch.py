@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from recorder.capture.pool.engine import Engine
-from recorder.capture.request import CaptureRequest
+from recorder.capture.request import CaptureOptions
 from recorder.capture.secrets.redaction import Redactor
 from recorder.catalogue import Catalogue
 from recorder.crawl.checkpoints import Checkpoint, checkpoints_of, with_checkpoint
@@ -25,43 +24,46 @@ from recorder.model.urls import normalise
 
 class BatchRun:
     def __init__(
-        self, catalogue: Catalogue, engine: Engine, like: CaptureRequest, crawl: Crawl, listeners: Listeners
+        self,
+        catalogue: Catalogue,
+        engine: Engine,
+        options: CaptureOptions,
+        crawl: Crawl,
+        listeners: Listeners,
     ) -> None:
-        """Each page is ordered `like` that one, but for its URL."""
         self._catalogue, self._store, self._engine = catalogue, catalogue.store, engine
-        self._like, self._crawl, self._listeners = replace(like, pause=crawl.delay), crawl, listeners
+        self._options, self._crawl, self._listeners = options, crawl, listeners
         self._problems: list[str] = []
 
     def run(self, urls: Iterable[str], lists: Iterable[str | Path], resume: bool | str) -> BatchSummary:
-        if self._crawl.depth and self._like.modes == ("screenshot",):
+        if self._crawl.depth and self._options.modes == ("screenshot",):
             raise InputError("A screenshot has no links to follow. Add the mode http_fetch or rendered_dom.")
         named, sitemaps = self._read(urls, lists)
-        logins = Logins([*named, *sitemaps], self._like.profile)
+        logins = Logins([*named, *sitemaps], self._options.profile)
         frontier = Frontier([(typed, url) for url, typed in named.items()])
-        self._engine.require_admitted(replace(self._like, url=url) for url in [*named, *sitemaps])
+        self._engine.require_admitted(self._options.request_for(url, url) for url in [*named, *sitemaps])
         self._store.check_writable()
         if len(named) == 1 and not (sitemaps or self._crawl.depth or isinstance(resume, str)):
             return self._finish(None, self._crawler(None, logins, frontier), frontier)
-        digest = request_digest([*named], sitemaps, self._like, self._crawl)
+        digest = request_digest([*named], sitemaps, self._options, self._crawl)
         if not (batch := batch_to_resume(self._catalogue, digest, resume, self._listeners.note)):
             start = self._fetch(sitemaps, logins, frontier)
             shown = tuple(map(Redactor().url, sitemaps))
             batch = Batch(batch_id=new_id("bat"), request_sha256=digest, crawl=self._crawl, sitemaps=shown)
             self._store.commit([with_checkpoint(Draft(batch), start)])
         with sole_runner(self._store, batch):
-            trails = checkpoints_of(self._store, batch)
-            _, start = next(trails)
+            checkpoints = checkpoints_of(self._store, batch)
+            _, start = next(checkpoints)
             frontier.apply(None, start)
-            self._object(start.problems)
+            self._report(start.problems)
             crawler = self._crawler(batch.id, logins, frontier)
-            for capture, trail in trails:
+            for capture, checkpoint in checkpoints:
                 assert capture
-                crawler.note(capture, trail, is_earlier=True)
+                crawler.note(capture, checkpoint, is_earlier=True)
             return self._finish(batch, crawler, frontier)
 
     def _crawler(self, batch_id: str | None, logins: Logins, frontier: Frontier) -> Crawler:
-        like = replace(self._like, batch_id=batch_id)
-        return Crawler(self._store, self._engine, like, self._crawl, logins, frontier)
+        return Crawler(self._store, self._engine, self._options, self._crawl, batch_id, logins, frontier)
 
     def _finish(self, batch: Batch | None, crawler: Crawler, frontier: Frontier) -> BatchSummary:
         started_at = batch.created_at if batch else now()
@@ -77,7 +79,7 @@ class BatchRun:
             self._store.commit([Draft(_end_of(batch, summary))])
         return summary
 
-    def _object(self, problems: list[str]) -> None:
+    def _report(self, problems: list[str]) -> None:
         self._problems += problems
         for problem in problems:
             self._listeners.note(f"Skipped {problem}")
@@ -87,7 +89,7 @@ class BatchRun:
         typed, listing, named = list(urls), read_local(lists), dict[str, str]()
         for url in chain(typed, listing.pages):
             named.setdefault(normalise(url), url)
-        self._object(listing.problems)
+        self._report(listing.problems)
         if repeats := len(typed) + len(listing.pages) - len(named):
             self._listeners.note(f"Each page is captured once; repeats left out: {repeats:,}.")
         if not named and not listing.sitemaps:
@@ -100,9 +102,9 @@ class BatchRun:
 
     def _fetch(self, sitemaps: list[str], logins: Logins, frontier: Frontier) -> Checkpoint:
         """What the sitemaps name is stored, so that a resumed batch is the same batch if they change."""
-        fetched = SitemapFetcher(self._engine, self._like, logins).run(sitemaps)
+        fetched = SitemapFetcher(self._engine, self._options.profile, logins).run(sitemaps)
         if not fetched.pages and not frontier.waiting:
-            self._object(fetched.problems)
+            self._report(fetched.problems)
             raise self._nothing_to_capture()
         found = {url: fetched.pages[url].name.lower() for url in frontier.new_among(fetched.pages)}
         return Checkpoint(None, found, fetched.problems)
@@ -113,6 +115,6 @@ def _end_of(batch: Batch, summary: BatchSummary) -> BatchEnd:
         batch_end_id=new_id("end"),
         batch_id=batch.id,
         outcomes=Counter(page.outcome for page in summary.pages),
-        skipped=Counter(each.reason for each in summary.skipped),
+        skipped=Counter(page.reason for page in summary.skipped),
         problems=len(summary.problems),
     )

@@ -1,7 +1,7 @@
 """What a batch stores so that it can go on: with each capture, which page it was and what that led to.
 
-A trail is committed together with its entry. The pages still to do are then always those found, less those
-captured, wherever the batch was stopped.
+A checkpoint is committed together with its entry. The pages still to do are then always those found, less
+those captured, wherever the batch was stopped.
 """
 
 import json
@@ -13,16 +13,10 @@ from recorder.model.batch import Batch
 from recorder.model.errors import DamageError
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft, Record
+from recorder.store.queries.batches import checkpoint_rows, count_captures
 from recorder.store.store import Store
 
 _URI = "urn:recorder:trail:"
-_TRAILS = f"""
-SELECT substr(uri, {len(_URI) + 1}) AS id, sha256 FROM payloads
-WHERE uri GLOB '{_URI}*' AND commit_number IN (
-    SELECT commit_number FROM captures WHERE batch_id = :id
-    UNION SELECT commit_number FROM batches WHERE batch_id = :id
-) ORDER BY commit_number, offset
-"""
 
 
 @dataclass(frozen=True)
@@ -34,19 +28,18 @@ class Checkpoint:
     problems: list[str] = field(default_factory=list)
 
 
-def with_checkpoint(draft: Draft, trail: Checkpoint) -> Draft:
-    entry, payload = draft.entry, json.dumps(vars(trail)).encode()
+def with_checkpoint(draft: Draft, checkpoint: Checkpoint) -> Draft:
+    entry, payload = draft.entry, json.dumps(vars(checkpoint)).encode()
     record = Record("resource", _URI + entry.id, entry.created_at, "application/json", payload)
     return replace(draft, records=(*draft.records, record))
 
 
 def checkpoints_of(store: Store, batch: Batch) -> Iterator[tuple[Capture | None, Checkpoint]]:
-    """In the order they were made: the batch's own, then each capture's."""
-    rows = store.index.query(_TRAILS, {"id": batch.id})
-    captures = store.index.value("SELECT count(*) FROM captures WHERE batch_id = ?", batch.id)
-    if len(rows) != captures + 1 or rows[0]["id"] != batch.id:
+    """Yields the batch's own checkpoint, then each capture with its checkpoint, oldest first."""
+    rows = checkpoint_rows(store.index, batch.id, _URI)
+    if len(rows) != count_captures(store.index, batch.id) + 1 or rows[0].uri != _URI + batch.id:
         raise DamageError(f"Records of batch {batch.id} are missing. `recorder verify` lists every fault.")
     for row in rows:
-        content = Content(record_id="", uri=_URI + row["id"], sha256=row["sha256"], size=0)
-        entry = store.entry(row["id"])
-        yield entry if isinstance(entry, Capture) else None, Checkpoint(**json.loads(store.payload(content)))
+        entry = store.entry(row.uri.removeprefix(_URI))
+        payload = store.payload(Content(record_id="", uri=row.uri, sha256=row.sha256, size=0))
+        yield (entry if isinstance(entry, Capture) else None), Checkpoint(**json.loads(payload))

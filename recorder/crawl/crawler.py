@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from recorder.capture.pool.engine import Engine
 from recorder.capture.pool.workers import Captured
-from recorder.capture.request import CaptureRequest
+from recorder.capture.request import CaptureOptions, CaptureRequest
 from recorder.capture.secrets.redaction import Redactor
 from recorder.crawl.checkpoints import Checkpoint, with_checkpoint
 from recorder.crawl.frontier import Frontier, QueuedPage
@@ -41,14 +41,15 @@ class Crawler:
         self,
         store: Store,
         engine: Engine,
-        like: CaptureRequest,
+        options: CaptureOptions,
         crawl: Crawl,
+        batch_id: str | None,
         logins: Logins,
         frontier: Frontier,
     ) -> None:
-        """The frontier holds the listed pages, and no link yet. Each page is ordered `like` that one."""
-        self._store, self._engine, self._like, self._crawl = store, engine, like, crawl
-        self._logins, self._frontier = logins, frontier
+        """The frontier holds the listed pages, and no link yet. A single page has no `batch_id`."""
+        self._store, self._engine, self._options, self._crawl = store, engine, options, crawl
+        self._batch_id, self._logins, self._frontier = batch_id, logins, frontier
         starts = [page.url for page in frontier.waiting.values()]
         self._scope = Scope(crawl.scope, starts if crawl.depth else (), crawl.exclude)
         self._limit = crawl.max_pages or len(starts) + LINKED_PAGES
@@ -60,17 +61,19 @@ class Crawler:
 
         return Robots(self._engine)
 
-    def note(self, capture: Capture, trail: Checkpoint, is_earlier: bool = False) -> None:
+    def note(self, capture: Capture, checkpoint: Checkpoint, is_earlier: bool = False) -> None:
         """Takes in a capture of this run or an earlier one."""
-        self._frontier.apply(capture, trail, is_earlier)
-        self.skipped += (Skipped(url=capture.url, reason=reason, is_gap=True) for reason in trail.problems)
+        self._frontier.apply(capture, checkpoint, is_earlier)
+        self.skipped += (
+            Skipped(url=capture.url, reason=reason, is_gap=True) for reason in checkpoint.problems
+        )
 
     def run(self, listeners: Listeners) -> None:
         frontier = self._frontier
         while frontier.waiting:
             planned = self._plan(frontier.next_level())
             self._report_progress(listeners)
-            with closing(self._engine.run(order for _, order in planned)) as running:
+            with closing(self._engine.run(request for _, request in planned)) as running:
                 for results in running:
                     self._store.commit([self._with_links(planned[at][0], draft) for at, draft in results])
                     for _, draft in results:
@@ -88,50 +91,50 @@ class Crawler:
 
     def _plan(self, level: list[QueuedPage]) -> list[tuple[QueuedPage, CaptureRequest]]:
         room = self._limit - len(self._frontier.done)
-        planned = [(page, order) for page in level if (order := self._order(page))]
+        planned = [(page, request) for page in level if (request := self._request_or_skip(page))]
         if room > 0 and not self._crawl.ignore_robots and any(page.reach is not None for page in level):
             planned = self._allowed_by_robots(planned)
         for page, _ in planned[room:]:
             self._skip(page, f"the limit of {self._limit:,} pages was reached")
         return planned[:room]
 
-    def _order(self, page: QueuedPage) -> CaptureRequest | None:
+    def _request_or_skip(self, page: QueuedPage) -> CaptureRequest | None:
         url = page.url if page.reach is None else self._logins.applied(page.url)
-        order = replace(self._like, typed_url=page.typed_url, url=url, reach=page.reach)
+        request = self._options.request_for(page.typed_url, url)
+        request = replace(request, reach=page.reach, pause=self._crawl.delay, batch_id=self._batch_id)
         if self._scope.excludes(page.url):
             self._skip(page, "it is excluded", is_gap=False)
         elif page.reach is None:
-            return order
+            return request
         elif self._frontier.was_reached_by_redirect(page):
             self._skip(page, None)
         elif objection := self._logins.objection(page.url):
             self._skip(page, objection)
         else:
             try:
-                is_logged_in = self._engine.admit(order).credentials.logged_in
+                is_logged_in = self._engine.admit(request).credentials.logged_in
             except InputError as error:  # what a site names must not end the batch
                 self._skip(page, str(error))
                 return None
             if not (is_logged_in and signs_out(page.url)):
-                return order
+                return request
             self._skip(page, "it would end the login", is_gap=False)
         return None
 
     def _allowed_by_robots(
         self, planned: list[tuple[QueuedPage, CaptureRequest]]
     ) -> list[tuple[QueuedPage, CaptureRequest]]:
-        """A page that the user named is no robot's find, and is always captured."""
-        from recorder.crawl.robots import FORBIDDEN
-
-        self._robots.read_for(order for page, order in planned if page.reach is not None)
+        """Skips the pages that robots.txt forbids. Those that the user named are always captured."""
+        self._robots.read_for(request for page, request in planned if page.reach is not None)
         allowed = []
-        for page, order in planned:
+        for page, request in planned:
             if page.reach is None:
-                allowed.append((page, order))
-            elif objection := self._robots.objection(order):
-                self._skip(page, objection, is_gap=objection != FORBIDDEN or not page.depth)
+                allowed.append((page, request))
+            elif objection := self._robots.objection(request):
+                is_forbidden_link = page.depth > 0 and self._robots.has_rules_for(request)
+                self._skip(page, objection, is_gap=not is_forbidden_link)
             else:
-                allowed.append((page, self._robots.paced(order)))
+                allowed.append((page, self._robots.paced(request)))
         return allowed
 
     def _with_links(self, page: QueuedPage, draft: Captured) -> Draft:
@@ -139,7 +142,7 @@ class Crawler:
         if page.depth < self._crawl.depth and capture.final_url and (capture.status or 0) < 400:
             try:
                 links = self._frontier.new_among(
-                    filter(self._scope.holds, links_of(draft, self._like.profile.limits))
+                    filter(self._scope.holds, links_of(draft, self._options.profile.limits))
                 )
             except LimitError as error:
                 problems.append(f"its links were not read: {error}")
@@ -152,6 +155,6 @@ class Crawler:
             problems.append(
                 "some of its links were dropped, since far more pages were waiting than the limit"
             )
-        trail = Checkpoint(page.key, dict.fromkeys(links[:room], draft.reach.name.lower()), problems)
-        self.note(capture, trail)
-        return with_checkpoint(draft, trail) if self._like.batch_id else draft
+        checkpoint = Checkpoint(page.key, dict.fromkeys(links[:room], draft.reach.name.lower()), problems)
+        self.note(capture, checkpoint)
+        return with_checkpoint(draft, checkpoint) if self._batch_id else draft

@@ -1,15 +1,14 @@
-"""The pages of a batch: those done, and those still to do. A resumed batch replays its trails into it."""
+"""The pages of a batch: those done, and those still to do. Resuming replays the checkpoints into it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from recorder.capture.http.guard import Zone
 from recorder.crawl.checkpoints import Checkpoint
-from recorder.crawl.links import page_address
 from recorder.model.batch import BatchPage
 from recorder.model.errors import DamageError
 from recorder.model.evidence import Capture
-from recorder.model.urls import without_userinfo
+from recorder.model.urls import page_address, without_userinfo
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,35 +35,37 @@ class Frontier:
     def new_among(self, urls: Iterable[str]) -> list[str]:
         return [url for url in urls if url not in self._known]
 
-    def apply(self, capture: Capture | None, trail: Checkpoint, is_earlier: bool = False) -> None:
+    def apply(self, capture: Capture | None, checkpoint: Checkpoint, is_earlier: bool = False) -> None:
         depth = 0
         if capture:
-            if trail.page not in self.waiting or trail.page is None:
+            if checkpoint.page not in self.waiting or checkpoint.page is None:
                 raise DamageError(f"{capture.id} is not a page that its batch was waiting for.")
-            page = self.waiting.pop(trail.page)
+            page = self.waiting.pop(checkpoint.page)
             depth = page.depth + 1
-            facts = {name: getattr(capture, name) for name in ("url", "final_url", "outcome", "reasons")}
             self.done.append(
                 BatchPage(
-                    **facts,
+                    url=capture.url,
+                    final_url=capture.final_url,
+                    outcome=capture.outcome,
+                    reasons=capture.reasons,
                     capture_id=capture.id,
                     depth=page.depth,
                     found_in=page.found_in,
                     is_from_earlier_run=is_earlier,
                 )
             )
-            # By the server's word alone: a script can show any address over any content.
+            # Only the server's redirects count: a script can show any address over any content.
             fetch = capture.evidence.get("http_fetch")
             if fetch and fetch.http and fetch.http.redirects and capture.outcome == "complete":
                 self._landed_on.add(page_address(fetch.url))
-        for url, reach in trail.found.items():
+        for url, reach in checkpoint.found.items():
             self.waiting[url] = QueuedPage(
                 url, url, url, depth, Zone[reach.upper()], capture.id if capture else None
             )
-        self._known.update(trail.found)
+        self._known.update(checkpoint.found)
 
     def next_level(self) -> list[QueuedPage]:
-        """One depth at a time, so that a page's depth and a page limit's cut do not hang on timing."""
+        """The waiting pages of the least depth. Going level by level keeps timing out of the result."""
         depth = min(page.depth for page in self.waiting.values())
         level = [page for page in self.waiting.values() if page.depth == depth]
         return sorted(level, key=lambda page: page.url) if depth else level

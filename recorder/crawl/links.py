@@ -11,7 +11,7 @@ from recorder.crawl.files import served_body
 from recorder.model.errors import InputError
 from recorder.model.evidence import Evidence, Frame
 from recorder.model.profile import Limits
-from recorder.model.urls import normalise, origin, without_userinfo
+from recorder.model.urls import normalise, origin, page_address, without_userinfo
 from recorder.text.html.markup import parse
 from recorder.text.served import decode, format_of
 
@@ -20,35 +20,30 @@ _SHADOW_ROOT = re.compile(r"<template(?=\s[^<>]{0,200}shadowrootmode)", re.I)
 
 
 def has_secret(url: str) -> bool:
-    """Or held one, which was masked: what is left is then no address."""
+    """Whether the URL holds a secret, or held one that was masked, which leaves no usable address."""
     return REDACTED in url or "█" in unquote(url) or Redactor().prose(url) != url
 
 
-def page_address(url: str) -> str:
-    """Without its fragment, unless that is a single-page app's route."""
-    address, _, fragment = url.partition("#")
-    return url if fragment.startswith(("/", "!")) else address
-
-
 def links_of(draft: Captured, limits: Limits) -> list[str]:
-    """As served and as rendered. Raises LimitError for HTML past the parser's limits."""
+    """The page's links, as served and as rendered. Raises LimitError for HTML past the parser's limits."""
     found = (link for markup, url in _documents(draft, limits) for link in _links_in(markup, url))
     return [link for link in dict.fromkeys(found) if not has_secret(link)]
 
 
 def _documents(draft: Captured, limits: Limits) -> Iterator[tuple[str, str]]:
-    if (dom := draft.entry.evidence.get("rendered_dom")) and not dom.blocked:
+    dom, fetch = draft.entry.evidence.get("rendered_dom"), draft.entry.evidence.get("http_fetch")
+    if dom and not dom.blocked:
         body = next(record.payload for record in draft.records if record.id == dom.parts[0].record_id)
         for frame, url in _own_frames(dom):
             yield body[frame.start : frame.end].decode(errors="replace"), url
-    if (fetch := draft.entry.evidence.get("http_fetch")) and fetch.http and not fetch.blocked:
+    if fetch and fetch.http and not fetch.blocked:
         body = served_body(draft, limits.decoded_bytes)
         if format_of(body, fetch.http.content_type) == "html":
             yield decode(body, fetch.http.content_type), fetch.url
 
 
 def _own_frames(dom: Evidence) -> list[tuple[Frame, str]]:
-    """With the URL that their links are relative to. Another site's frame has no say in what is captured."""
+    """The page's own frames, each with its base URL. Another site's frame has no say in what is captured."""
     page, *frames = dom.frames
     addressed = [frame for frame in frames if frame.url.startswith("http")]
     own = [(frame, frame.url) for frame in addressed if origin(frame.url) == origin(dom.url)]

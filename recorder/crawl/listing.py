@@ -20,7 +20,7 @@ class Listing:
         if len(self.pages) + len(self.sitemaps) > MAX_PAGES:
             raise LimitError(f"{self.source} names more than {MAX_PAGES:,} addresses.")
 
-    def object_to(self, line: int, problem: object) -> None:
+    def report_line(self, line: int, problem: object) -> None:
         self.problems.append(f"{self.source}, line {line}: {problem}")
         if len(self.problems) > MAX_PROBLEMS:
             raise LimitError(f"{self.source} has more than {MAX_PROBLEMS:,} bad lines. {self.problems[0]}")

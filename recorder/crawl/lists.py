@@ -39,7 +39,7 @@ def read_list(text: str, source: str) -> Listing:
     if sheet := find_sheet(text, _is_header):
         for row in sheet.above:
             if any(map(_WITH_SCHEME.match, row.cells)):
-                listing.object_to(row.line, "it stands above the header row.")
+                listing.report_line(row.line, "it stands above the header row.")
         columns = [number for number, cell in enumerate(sheet.header.cells) if _HEADING.fullmatch(cell)]
         _take(listing, sheet.rows, columns, len(sheet.header.cells))
     elif separator := _separator(text, source):
@@ -64,7 +64,8 @@ def _unwrapped(cell: str) -> str:
 
 
 def _is_url(cell: str) -> bool:
-    return bool(_WITH_SCHEME.match(cell := _unwrapped(cell)) or _WITHOUT_SCHEME.match(cell))
+    cell = _unwrapped(cell)
+    return bool(_WITH_SCHEME.match(cell) or _WITHOUT_SCHEME.match(cell))
 
 
 def _lines(text: str) -> Iterator[Row]:
@@ -87,7 +88,7 @@ def _below_titles(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
 
 
 def _separator(text: str, source: str) -> str | None:
-    """None if each line is one URL, whatever commas and semicolons it holds."""
+    """The separator of the columns, or None if each line is one URL, whatever commas it holds."""
     separator = separators(text)[0]
     titles, below = _below_titles(read_rows(text, separator))
     rows = list(islice(below, _SAMPLE))
@@ -121,7 +122,9 @@ def _columns_of_urls(rows: list[Row], titles: list[Row], source: str) -> list[in
     columns: dict[int, list[str]] = {}
     for row in rows:
         for number, cell in enumerate(row.cells):
-            columns.setdefault(number, []).extend([cell] * bool(cell))
+            filled = columns.setdefault(number, [])
+            if cell:
+                filled.append(cell)
     likely = [number for number, cells in columns.items() if 2 * sum(map(_is_url, cells)) >= len(cells) > 0]
     # A bare host may as well be a file's or a firm's name.
     found = [number for number in likely if any("/" in cell for cell in columns[number])] or likely
@@ -138,11 +141,13 @@ def _take(listing: Listing, rows: Iterable[Row], columns: list[int], width: int)
     for row in rows:
         cells = [cell for number, cell in enumerate(row.cells) if cell and number in wanted]
         if row.fault:
-            listing.object_to(row.line, f"{row.fault}.")
+            listing.report_line(row.line, f"{row.fault}.")
         elif any(row.cells[width:]):
-            listing.object_to(row.line, "it has more cells than the others. Put its URL in quotation marks.")
+            listing.report_line(
+                row.line, "it has more cells than the others. Put its URL in quotation marks."
+            )
         elif not cells:
-            listing.object_to(row.line, "its cell for the URL is empty.")
+            listing.report_line(row.line, "its cell for the URL is empty.")
         else:
             for typed in (typed for cell in cells for typed in _urls_in(_unwrapped(cell))):
                 try:
@@ -150,7 +155,7 @@ def _take(listing: Listing, rows: Iterable[Row], columns: list[int], width: int)
                 except LimitError:
                     raise
                 except InputError as error:
-                    listing.object_to(row.line, error)
+                    listing.report_line(row.line, error)
 
 
 def _urls_in(cell: str) -> list[str]:

@@ -15,10 +15,9 @@ _SIGNS_OUT = re.compile(
 class Logins:
     def __init__(self, named: Iterable[str], profile: Profile) -> None:
         urls = list(named)
-        self._origins = {
-            *map(origin, urls),
-            *([origin(normalise(at))] if (at := profile.login.origin) else []),
-        }
+        self._origins = set(map(origin, urls))
+        if profile.login.origin:
+            self._origins.add(origin(normalise(profile.login.origin)))
         self._fills_fields = any(step.action == "fill" for step in profile.steps)
         self._userinfo: dict[str, str] = {}
         for url in urls:
@@ -26,7 +25,7 @@ class Logins:
                 self._userinfo.setdefault(origin(url), userinfo)
 
     def applied(self, url: str) -> str:
-        """The password in a URL that the user named also opens the other pages of that origin."""
+        """Adds the password of a URL that the user named to another URL of the same origin."""
         userinfo = "@" not in urlsplit(url).netloc and self._userinfo.get(origin(url))
         return url.replace("://", f"://{userinfo}@", 1) if userinfo else url
 

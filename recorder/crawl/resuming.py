@@ -6,25 +6,30 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from recorder.capture.request import CaptureRequest
+from recorder.capture.request import CaptureOptions
 from recorder.capture.secrets.redaction import Redactor
 from recorder.catalogue import Catalogue
 from recorder.model.base import iso, sha256
 from recorder.model.batch import Batch, Crawl
 from recorder.model.errors import InputError, StorageError
+from recorder.store.queries.batches import count_captures, has_ended, latest_batch_id
 from recorder.store.store import Store
 
-_LATEST = "SELECT batch_id FROM batches WHERE request_sha256 = ? ORDER BY commit_number DESC LIMIT 1"
 
+def request_digest(
+    named: Sequence[str], sitemaps: Sequence[str], options: CaptureOptions, crawl: Crawl
+) -> str:
+    """Identifies a batch by its pages and options.
 
-def request_digest(named: Sequence[str], sitemaps: Sequence[str], like: CaptureRequest, crawl: Crawl) -> str:
-    """Limits and pace may differ between runs. Secrets stay out, since a digest could be guessed from."""
-    hidden = Redactor()
-    profile = like.profile.model_dump(
+    Limits and pace are left out, so that they may differ between runs. So are secrets, which could be guessed
+    from a digest.
+    """
+    redactor = Redactor()
+    profile = options.profile.model_dump(
         mode="json", exclude={"limits": True, "description": True, "steps": {"__all__": {"value"}}}
     )
-    urls = [[*map(hidden.url, each)] for each in (named, sitemaps)]
-    request = [urls, like.modes, like.case, profile, crawl.model_dump(exclude={"delay"})]
+    urls = [list(map(redactor.url, named)), list(map(redactor.url, sitemaps))]
+    request = [urls, options.modes, options.case, profile, crawl.model_dump(exclude={"delay"})]
     return sha256(json.dumps(request, sort_keys=True).encode())
 
 
@@ -32,16 +37,12 @@ def _began(batch: Batch) -> str:
     return f"{iso(batch.created_at)[:19].replace('T', ' ')} UTC"
 
 
-def _has_ended(store: Store, batch: Batch) -> bool:
-    return bool(store.index.value("SELECT 1 FROM batches WHERE batch_id = ? AND ended", batch.id))
-
-
 def batch_to_resume(
     catalogue: Catalogue, digest: str, resume: bool | str, tell: Callable[[str], None]
 ) -> Batch | None:
     """Only the latest batch of a request is resumed, unless `resume` is another's ID."""
     store = catalogue.store
-    wanted = resume if isinstance(resume, str) else store.index.value(_LATEST, digest)
+    wanted = resume if isinstance(resume, str) else latest_batch_id(store.index, digest)
     if wanted is None:
         if resume:
             tell("No batch with these pages and options was begun before, so this one starts from the top.")
@@ -49,14 +50,14 @@ def batch_to_resume(
     batch = catalogue.one(wanted, Batch)
     if batch.request_sha256 != digest:
         raise InputError(f"Batch {batch.id} had other pages or options. Give the same ones to resume it.")
-    if _has_ended(store, batch):
+    if has_ended(store.index, batch.id):
         if resume:
             raise InputError(
                 f"There is nothing to resume: batch {batch.id} of {_began(batch)} ran to its end. "
                 "Leave out --resume to capture the pages again."
             )
         return None
-    done = store.index.value("SELECT count(*) FROM captures WHERE batch_id = ?", batch.id)
+    done = count_captures(store.index, batch.id)
     if resume:
         tell(f"Resuming batch {batch.id}, begun {_began(batch)}. Captures kept: {done:,}.")
         return batch
@@ -69,14 +70,14 @@ def batch_to_resume(
 
 @contextmanager
 def sole_runner(store: Store, batch: Batch) -> Iterator[None]:
-    """Two runs of one batch would each capture what is left."""
+    """Locks the batch, since two runs of it would each capture what is left."""
     file = store.folder.path / f"{batch.id}.lock"
     try:
         lock = FileLock(file).acquire(timeout=0)
     except Timeout:
         raise StorageError(f"Batch {batch.id} is running in another process.") from None
     with lock:
-        if _has_ended(store, batch):
+        if has_ended(store.index, batch.id):
             raise InputError(f"There is nothing to resume: batch {batch.id} has just run to its end.")
         yield
     # Only once the batch has ended, since two processes could otherwise each lock a file of this name.

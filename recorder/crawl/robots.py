@@ -10,11 +10,10 @@ from recorder.capture.http.guard import Zone
 from recorder.capture.pool.engine import Engine
 from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest
-from recorder.crawl.files import file_order, served_body, why_not
+from recorder.crawl.files import file_request, served_body, why_unread
 from recorder.model.urls import origin, without_userinfo
 
 AGENT = "evidence-recorder"
-FORBIDDEN = "robots.txt does not allow it"
 MAX_CRAWL_DELAY = 60
 _LONGEST = 512_000
 _KEPT_SECONDS = 24 * 3600
@@ -25,13 +24,13 @@ def _rules(draft: Captured) -> Protego | str:
     fetch = draft.entry.evidence.get("http_fetch")
     status = fetch.http.status if fetch and fetch.http else None
     if not fetch or not status or status >= 500 or status == 429 or fetch.truncated in ("time", "disconnect"):
-        return f"robots.txt could not be read: {why_not(draft)}"
+        return f"robots.txt could not be read: {why_unread(draft)}"
     text = served_body(draft, _LONGEST) if status < 300 else b""
     return Protego.parse(text.decode("utf-8-sig", errors="replace"))
 
 
-def _site(order: CaptureRequest) -> tuple[str, Zone | None]:
-    return origin(order.url), order.reach
+def _site(request: CaptureRequest) -> tuple[str, Zone | None]:
+    return origin(request.url), request.reach
 
 
 class Robots:
@@ -39,25 +38,34 @@ class Robots:
         self._engine, self._since = engine, monotonic()
         self._rules: dict[tuple[str, Zone | None], Protego | str] = {}
 
-    def read_for(self, orders: Iterable[CaptureRequest]) -> None:
-        """Reads the file of each origin among the orders, unless its rules are known."""
+    def read_for(self, requests: Iterable[CaptureRequest]) -> None:
+        """Reads the file of each origin among the requests, unless its rules are known."""
         if monotonic() - self._since > _KEPT_SECONDS:
             self._rules, self._since = {}, monotonic()
-        unknown = {
-            _site(each): each for each in orders if not isinstance(self._rules.get(_site(each)), Protego)
-        }
+        unknown = {_site(request): request for request in requests if not self.has_rules_for(request)}
         sites = list(unknown)
-        asks = [file_order(f"{site[0]}/robots.txt", unknown[site], _LONGEST) for site in sites]
-        for batch in self._engine.run(asks):
+        file_requests = [
+            file_request(f"{origin(page.url)}/robots.txt", page.profile, page.reach, _LONGEST)
+            for page in unknown.values()
+        ]
+        for batch in self._engine.run(file_requests):
             self._rules |= {sites[position]: _rules(draft) for position, draft in batch}
 
-    def objection(self, order: CaptureRequest) -> str | None:
-        rules = self._rules[_site(order)]
+    def has_rules_for(self, request: CaptureRequest) -> bool:
+        """Whether the robots.txt of this page's site has been read."""
+        return isinstance(self._rules.get(_site(request)), Protego)
+
+    def objection(self, request: CaptureRequest) -> str | None:
+        rules = self._rules[_site(request)]
         if isinstance(rules, str):
             return rules
-        return None if rules.can_fetch(without_userinfo(order.url), AGENT) else FORBIDDEN
+        return (
+            None if rules.can_fetch(without_userinfo(request.url), AGENT) else "robots.txt does not allow it"
+        )
 
-    def paced(self, order: CaptureRequest) -> CaptureRequest:
-        rules = self._rules[_site(order)]
-        delay = min((not isinstance(rules, str) and rules.crawl_delay(AGENT)) or 0, MAX_CRAWL_DELAY)
-        return replace(order, pause=delay) if delay > order.pause else order
+    def paced(self, request: CaptureRequest) -> CaptureRequest:
+        rules = self._rules[_site(request)]
+        if isinstance(rules, str):
+            return request
+        delay = min(rules.crawl_delay(AGENT) or 0, MAX_CRAWL_DELAY)
+        return replace(request, pause=delay) if delay > request.pause else request

@@ -10,12 +10,12 @@ from recorder.model.urls import rule_for
 
 
 def _host(url: str) -> str:
-    """Sites move freely between http and https, and between their name with and without www."""
+    """The host without scheme or www, since sites move freely between those forms."""
     return rule_for(url).removeprefix("www.")
 
 
 def _folder(url: str) -> str:
-    """That of a file such as /fees/index.html. Any other path is taken for a folder itself."""
+    """The folder of a file such as /fees/index.html. Any other path is taken for a folder itself."""
     path = urlsplit(url).path
     folder, _, name = path.rpartition("/")
     return folder if "." in name or not name else path
@@ -26,8 +26,8 @@ class Scope:
         self._rule = rule
         self._roots = {_host(url) + (_folder(url) if rule == "path" else "") for url in starts}
         # Only * is special, as in --url: a URL's own ? and [ stand for themselves.
-        patterns = (re.sub(r"[?\[]", r"[\g<0>]", each if "*" in each else f"*{each}*") for each in exclude)
-        self._excluded = [re.compile(translate(pattern)) for pattern in patterns]
+        globs = (pattern if "*" in pattern else f"*{pattern}*" for pattern in exclude)
+        self._excluded = [re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", glob))) for glob in globs]
 
     def excludes(self, url: str) -> bool:
         return any(pattern.match(url) for pattern in self._excluded)
@@ -36,10 +36,12 @@ class Scope:
         return not self._roots.isdisjoint(self._roots_of(url))
 
     def _roots_of(self, url: str) -> Iterator[str]:
-        yield (root := _host(url))
+        root = _host(url)
+        yield root
         if self._rule == "domain":
             while root := root.partition(".")[2]:
                 yield root
         elif self._rule == "path":
             for name in urlsplit(url).path.split("/")[1:]:
-                yield (root := f"{root}/{name}")
+                root = f"{root}/{name}"
+                yield root

@@ -32,7 +32,7 @@ def read_sitemap(text: str, source: str) -> Listing:
         reader.parser.Parse(_BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text), True)
     except expat.ExpatError as error:
         problem = f"it is not valid XML ({expat.ErrorString(error.code)}), so nothing after this was read."
-        reader.listing.object_to(error.lineno, problem)
+        reader.listing.report_line(error.lineno, problem)
     return reader.listing
 
 
@@ -80,7 +80,7 @@ class _SitemapParser:
             self._add("".join(self._pieces).strip())
             self._pieces = None
         elif len(self._path) == 2 and not self._has_location:
-            self.listing.object_to(self._line, f"<{name[:40]}> is not a <{self._item}> with a <loc>.")
+            self.listing.report_line(self._line, f"<{name[:40]}> is not a <{self._item}> with a <loc>.")
         self._path.pop()
 
     def _add(self, location: str) -> None:
@@ -91,6 +91,6 @@ class _SitemapParser:
                     "a sitemap's address must be valid text that starts with http:// or https://."
                 )
         except InputError as error:
-            self.listing.object_to(self._line, error)
+            self.listing.report_line(self._line, error)
         else:
             self.listing.add(location, is_sitemap=self._item.endswith("sitemap"))

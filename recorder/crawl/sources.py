@@ -6,21 +6,21 @@ import re
 import sys
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from recorder.capture.http.guard import Zone
 from recorder.capture.pool.engine import Engine
 from recorder.capture.pool.workers import Captured
-from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.redaction import Redactor
-from recorder.crawl.files import file_order, served_body, why_not
+from recorder.crawl.files import file_request, served_body, why_unread
 from recorder.crawl.links import has_secret
 from recorder.crawl.listing import MAX_PAGES, MAX_PROBLEMS, Listing
 from recorder.crawl.lists import read_list
 from recorder.crawl.logins import Logins
 from recorder.crawl.sitemaps import is_markup, read_sitemap
 from recorder.model.errors import InputError, LimitError
+from recorder.model.profile import Profile
 from recorder.model.urls import normalise, without_userinfo
 from recorder.text.served import decode
 
@@ -34,7 +34,7 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def listing_of(data: bytes, source: str, content_type: str | None = None) -> Listing:
-    """The format is told by the content, whatever the name."""
+    """Reads a list or a sitemap. The content tells its format, whatever its name."""
     return _read(_unpacked(data, source), source, content_type)
 
 
@@ -86,15 +86,15 @@ def read_local(sources: Iterable[str | Path]) -> Listing:
 @dataclass
 class SitemapPages:
     pages: dict[str, Zone] = field(default_factory=dict)
-    """Each with the reach of the sitemap that named it."""
+    """Each page, with the reach of the sitemap that named it."""
     problems: list[str] = field(default_factory=list)
 
 
 class SitemapFetcher:
     """Reads lists from servers. What a server names gets no more reach than that server has."""
 
-    def __init__(self, engine: Engine, like: CaptureRequest, logins: Logins) -> None:
-        self._engine, self._like, self._logins = engine, like, logins
+    def __init__(self, engine: Engine, profile: Profile, logins: Logins) -> None:
+        self._engine, self._profile, self._logins = engine, profile, logins
         self._result, self._bytes = SitemapPages(), 0
         self._known: dict[str, Zone | None] = {}
 
@@ -108,10 +108,10 @@ class SitemapFetcher:
             for start in range(0, len(level), _FETCHED_AT_ONCE):
                 self._fetch(level[start : start + _FETCHED_AT_ONCE])
         for url in list(self._known)[read:]:
-            self._object(f"{url} was not read: it is more than {MAX_NESTING} sitemap indexes deep.")
+            self._report(f"{url} was not read: it is more than {MAX_NESTING} sitemap indexes deep.")
         return self._result
 
-    def _object(self, problem: str) -> None:
+    def _report(self, problem: str) -> None:
         self._result.problems.append(Redactor().prose(problem))
         if len(self._result.problems) > 10 * MAX_PROBLEMS:
             raise LimitError(
@@ -119,16 +119,16 @@ class SitemapFetcher:
             )
 
     def _fetch(self, urls: list[str]) -> None:
-        orders = [
-            file_order(self._logins.applied(url), replace(self._like, reach=self._known[url]), MAX_LIST_BYTES)
+        requests = [
+            file_request(self._logins.applied(url), self._profile, self._known[url], MAX_LIST_BYTES)
             for url in urls
         ]
-        drafts = dict(each for batch in self._engine.run(orders) for each in batch)
-        for draft in map(drafts.__getitem__, sorted(drafts)):
+        drafts = {position: draft for batch in self._engine.run(requests) for position, draft in batch}
+        for _, draft in sorted(drafts.items()):
             try:
                 listing = self._listing(draft)
             except InputError as error:
-                self._object(str(error))
+                self._report(str(error))
             else:
                 self._take(listing, draft.reach)
             if self._bytes > MAX_FETCHED_BYTES or len(self._result.pages) > MAX_PAGES:
@@ -141,7 +141,7 @@ class SitemapFetcher:
         fetch, source = draft.entry.evidence.get("http_fetch"), draft.entry.url
         self._bytes += sum(len(record.payload) for record in draft.records if record.type == "response")
         if not fetch or not fetch.http or fetch.http.status != 200 or fetch.truncated or fetch.blocked:
-            raise InputError(f"Cannot read {source}: {why_not(draft)}.")
+            raise InputError(f"Cannot read {source}: {why_unread(draft)}.")
         data = _unpacked(served_body(draft, MAX_LIST_BYTES), source)
         self._bytes += len(data)
         if not data.strip():
@@ -150,10 +150,10 @@ class SitemapFetcher:
 
     def _take(self, listing: Listing, reach: Zone) -> None:
         for problem in listing.problems:
-            self._object(problem)
+            self._report(problem)
         for urls, known in ((listing.pages, self._result.pages), (listing.sitemaps, self._known)):
             for url in (without_userinfo(normalise(typed)) for typed in urls):
                 if has_secret(url):
-                    self._object(f"{listing.source} names {url[:200]}, which holds a password or a token.")
+                    self._report(f"{listing.source} names {url[:200]}, which holds a password or a token.")
                 else:
                     known.setdefault(url, reach)

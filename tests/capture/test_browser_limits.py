@@ -155,7 +155,7 @@ def test_data_never_comes_from_the_cache_even_within_a_batch(shared, site):
         site.add("<p id=o></p><script>fetch('/rate').then(r=>r.text()).then(t=>o.textContent=t)</script>")
         for _ in "12"
     ]
-    assert [text_of(shared, each) for each in shared.capture_many(urls, limits={"pages_per_host": 1})] == [
+    assert [text_of(shared, page) for page in shared.capture_many(urls, limits={"pages_per_host": 1})] == [
         "1",
         "2",
     ]
@@ -235,7 +235,7 @@ def test_bad_tab_costs_only_its_own_page(shared, site):
         [*(site.add(f"<p>{FEE}</p><script>{s}</script>") for s in scripts), site.add(FEE)],
         limits={"seconds": 8},
     )
-    assert [(each.outcome, [*each.evidence]) for each in bad] == [("partial", ["http_fetch"])] * 3
+    assert [(page.outcome, [*page.evidence]) for page in bad] == [("partial", ["http_fetch"])] * 3
     assert ("frozen" in bad[0].reasons[0], "dialogs" in bad[1].reasons[0]) == (True, True)
     assert (good.outcome, shared.capture(site.add(FEE)).outcome) == ("complete", "complete")
 

@@ -105,14 +105,14 @@ def test_host_limits_hold_across_workers(remote):
         captures = remote.capture_many(
             [site.add(crowd) for _ in range(12)], FETCH, limits={"pages_per_host": 3}
         )
-        assert (crowd.most, {each.worker.split()[0] for each in captures}) == (3, {"one", "two"})
+        assert (crowd.most, {capture.worker.split()[0] for capture in captures}) == (3, {"one", "two"})
         # While one worker waits as it was asked to, the other is given no page of that host.
         busy = site.add(in_turn(Reply(status=503, headers={"Retry-After": "2"}), html(FEE)), "/busy")
         urls = [busy, site.add(Reply(FEE, delay=1)), site.add(FEE, "/later")]
         remote.capture_many(urls, FETCH, limits={"pages_per_host": 2})
         times = {path: time for path, _, time in reversed(site.log)}
         assert times["/later"] - times["/busy"] >= 2
-    assert "service" not in {each.actor for each in captures}
+    assert "service" not in {capture.actor for capture in captures}
 
 
 def test_recrawl_on_the_cluster(remote, site):
@@ -159,8 +159,8 @@ def test_killed_worker_costs_no_page(plain, tmp_path):
             process.stdout, errors = process.communicate(timeout=90)
             results, process.stdout = json_lines(process), None
     assert (process.returncode, errors) == (0, f"Stored 8 captures in {tmp_path} (8 complete).\n")
-    assert Counter(each["url"] for each in results) == Counter(urls)
-    assert {each["worker"].split()[0] for each in results} == {"one"}
+    assert Counter(result["url"] for result in results) == Counter(urls)
+    assert {result["worker"].split()[0] for result in results} == {"one"}
     assert (len(json_lines(run("list", "--json", "--archive", tmp_path))), verify(tmp_path).faults) == (8, ())
     wait_for(lambda: not any(map(is_running, family)), 20)
 
@@ -261,11 +261,11 @@ def test_container_limits_count(tmp_path, files):
     assert (usable_cores(tmp_path), usable_memory(tmp_path)) == (1, 1000)
 
 
-def stations():
+def child_workers():
     return [
-        each
-        for each in psutil.Process().children()
-        if is_running(each) and "recorder.capture.pool.child" in each.cmdline()
+        process
+        for process in psutil.Process().children()
+        if is_running(process) and "recorder.capture.pool.child" in process.cmdline()
     ]
 
 
@@ -278,16 +278,16 @@ def test_more_processes_share_a_batch_and_one_may_die(tmp_path, monkeypatch):
             with lock:
                 child = archive._engine._machine._children[0]
                 if not killed and wait_for(lambda: child.is_ready) and child.load:
-                    killed.extend(stations())
+                    killed.extend(child_workers())
                     killed[0].kill()
             return Reply(FEE, "text/plain")
 
         urls = [site.add(page) for _ in range(16)]
         captures = archive.capture_many(urls, limits={"pages_per_host": 2})
-        assert [(each.url, each.reasons) for each in captures] == [(url, ()) for url in urls]
+        assert [(capture.url, capture.reasons) for capture in captures] == [(url, ()) for url in urls]
         wait_for(lambda: archive._engine._machine._children[0].is_ready)
         assert FEE in text_of(archive, archive.capture(site.add(FEE)))
         assert (len(killed), len(archive.list()), archive.verify().faults) == (1, 17, ())
-        (child,) = stations()
+        (child,) = child_workers()
         family = [child, *child.children(recursive=True)]
     wait_for(lambda: not any(map(is_running, family)), 10)

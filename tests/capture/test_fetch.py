@@ -34,7 +34,7 @@ def test_body_is_stored_as_served_with_every_hop(archive, site):
     capture = archive.capture(start := site.add(redirect(hop, 301)), FETCH)
     evidence = capture.evidence["http_fetch"]
     http = evidence.http
-    assert [(each.url, each.status) for each in http.redirects] == [(start, 301), (hop, 308)]
+    assert [(step.url, step.status) for step in http.redirects] == [(start, 301), (hop, 308)]
     assert (capture.final_url, http.etag, http.cache_control, http.peer_address) == (
         f"{site.origin}/%C3%A9nd",
         'W/"1"',
@@ -108,7 +108,7 @@ def test_failures_are_recorded_and_the_batch_goes_on(archive, site):
             site.add(FEE),
         ]
         *failed, good = archive.capture_many(urls, FETCH)
-    assert [(each.outcome, each.evidence, each.final_url) for each in failed] == [("failed", {}, None)] * 4
+    assert [(page.outcome, page.evidence, page.final_url) for page in failed] == [("failed", {}, None)] * 4
     for capture, cause in zip(failed, ("refused", "redirect loop", "TLS failed", "not HTTP"), strict=True):
         assert cause in capture.reasons[0]
     assert (good.outcome, len(archive.list()), archive.verify().ok) == ("complete", 5, True)

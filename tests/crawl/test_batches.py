@@ -98,7 +98,7 @@ def test_public_sitemap_or_page_never_steers_a_capture_inside(archive, site, ign
             archive.capture_batch(start, on_capture=interrupt_after(1), **options)
         answers["public.test"] = "127.0.0.1"
         summary = archive.capture_batch(start, resume=True, **options)
-        reasons = [page.reasons[0] for page in summary.pages[1:]] + [each.reason for each in summary.skipped]
+        reasons = [page.reasons[0] for page in summary.pages[1:]] + [page.reason for page in summary.skipped]
         assert ["a public page may not reach" in reason for reason in reasons] == [True, True]
         assert site.log == []
 
@@ -127,7 +127,7 @@ def test_links_are_followed_within_depth_scope_and_robots(archive, site):
         "/deep/b": 2,
     }
     assert by_url["/deep/b"].found_in == by_url["/a"].capture_id
-    assert sorted(each.reason for each in summary.skipped) == [
+    assert sorted(page.reason for page in summary.skipped) == [
         "it is excluded",
         "robots.txt does not allow it",
     ]
@@ -220,7 +220,7 @@ def test_interrupted_crawl_resumes_from_the_warc_files_alone(site, tmp_path, sen
     for file in tmp_path.glob("index.db*"):
         file.unlink()
     resumed = run(*command, "--resume")
-    assert sorted(before + [each["url"] for each in json_lines(resumed)]) == sorted(pages)
+    assert sorted(before + [page["url"] for page in json_lines(resumed)]) == sorted(pages)
     assert [path for path, times in Counter(path for path, *_ in site.log).items() if times > 1] == [
         "/robots.txt",
         "/9",

@@ -1,4 +1,4 @@
-// Runs in an isolated world of each frame: it shares the DOM with the page, but none of its JavaScript.
+// Runs in an isolated world of node frame: it shares the DOM with the page, but none of its JavaScript.
 (channel) => {
   // Where scripts are off or sandboxed, no callback of ours runs either, and a timer would never fire.
   let scripted = false;
@@ -21,13 +21,12 @@
   }
 
   function askHook(question) {
-    let words = [-1e9, -1e9, 0, 0, 0];
-    const hear = (event) => (words = event.detail.split(" ").map(Number));
+    let answer = { dueIn: -1e9, reactionIn: -1e9, watchesScroll: false, persists: false, hasWorkDue: false };
+    const hear = (event) => (answer = event.detail);
     addEventListener(`${channel}-answer`, hear);
     dispatchEvent(new CustomEvent(channel, { detail: question }));
     removeEventListener(`${channel}-answer`, hear);
-    const [due, reaction, watchesScroll, persists, stirs] = words;
-    return { due, reaction, watchesScroll, persists, stirs };
+    return answer;
   }
 
   let changes = 0;
@@ -102,8 +101,8 @@
       scroller.scrollTo({ top, behavior: "instant" });
       await frame();
       await idle(); // observers are told in a task after the frame
-      const { reaction } = askHook(0); // a handler that waits for the scrolling to pause
-      if (reaction > 0 && reaction < 350) await sleep(reaction + 5);
+      const { reactionIn } = askHook(0); // a handler that waits for the scrolling to pause
+      if (reactionIn > 0 && reactionIn < 350) await sleep(reactionIn + 5);
     }
     return true;
   }
@@ -116,16 +115,17 @@
       const asked = performance.now();
       if (scripted) await idle();
       const finished = finishAnimations(patience);
-      const { due, persists } = askHook(horizon);
+      const { dueIn, persists } = askHook(horizon);
       // Work that fell due while we waited may not have run yet.
-      const pending = due > asked - performance.now() - 5 ? Math.max(due, 1) : 0;
+      const pending = dueIn > asked - performance.now() - 5 ? Math.max(dueIn, 1) : 0;
       return { ready: document.readyState, changes, pending, finished, persists };
     },
 
     // Whether any script is due to run, and a count that any change to the DOM raises.
-    stillness() {
-      const stirs = askHook(0).stirs || document.getAnimations().some((each) => each.playState === "running");
-      return { scripted, stirs: !!stirs, changes };
+    activity() {
+      const isRunning = (animation) => animation.playState === "running";
+      const hasWorkDue = askHook(0).hasWorkDue || document.getAnimations().some(isRunning);
+      return { scripted, hasWorkDue, changes };
     },
 
     async firstPaint() {
@@ -145,12 +145,12 @@
     shows(selector, text) {
       const squeezed = (words) => words.replace(/\s+/g, " ").trim().toLowerCase();
       const scopes = [document, ...[...elements()].map((element) => element.shadowRoot).filter(Boolean)];
-      const visible = (scope, query) => [...scope.querySelectorAll(query)].filter((each) => each.checkVisibility());
-      const words = (scope) => (scope === document ? [document.body] : visible(scope, "*")).map((each) => each?.innerText);
-      return [
-        !selector || scopes.some((scope) => visible(scope, selector).length),
-        !text || scopes.some((scope) => squeezed(words(scope).join(" ")).includes(squeezed(text))),
-      ];
+      const visible = (scope, query) => [...scope.querySelectorAll(query)].filter((node) => node.checkVisibility());
+      const words = (scope) => (scope === document ? [document.body] : visible(scope, "*")).map((node) => node?.innerText);
+      return {
+        selector: !selector || scopes.some((scope) => visible(scope, selector).length),
+        text: !text || scopes.some((scope) => squeezed(words(scope).join(" ")).includes(squeezed(text))),
+      };
     },
 
     // Says what stands between the first screen and the whole page.
@@ -240,14 +240,20 @@
       }
       const chrome = "nav, [role=navigation], [role=banner], body > header, [role=dialog], dialog";
       const toggle = "[aria-expanded=false]:not([aria-haspopup], [role=combobox], [role=tab], a[href]:not([href^='#']))";
-      const toggles = all.filter((each) => each.matches(toggle) && !each.closest(chrome) && each.checkVisibility());
-      const submits = (each) => each.form && each.type === "submit";
-      const clicked = toggles.filter((each) => !submits(each) && each.ariaExpanded === "false" && (each.click(), true));
-      return closed.length + clicked.length;
+      const toggles = all.filter((node) => node.matches(toggle) && !node.closest(chrome) && node.checkVisibility());
+      const submits = (button) => button.form && button.type === "submit";
+      let clicked = 0;
+      for (const button of toggles) {
+        // An earlier click may have expanded this one too.
+        if (submits(button) || button.ariaExpanded !== "false") continue;
+        button.click();
+        clicked++;
+      }
+      return closed.length + clicked;
     },
 
     hide(selector) {
-      const banners = [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+      const banners = [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
       for (const banner of banners) force(banner, { display: "none" });
       // Banners lock the page's scrolling while they are up.
       for (const box of banners.length ? [document.documentElement, document.body] : []) {

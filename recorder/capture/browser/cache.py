@@ -43,7 +43,7 @@ def _may_be_stored(exchange: Exchange) -> bool:
 
 class Cache:
     def __init__(self, job: Job) -> None:
-        self._run, self._started = job.run, clock()
+        self._run_id, self._started = job.run_id, clock()
         self._pages: set[str] = set()
         self._originals: dict[str, Exchange] = {}
         self._is_spoiled = False
@@ -51,11 +51,11 @@ class Cache:
     def may_serve(self, job: Job) -> bool:
         """A page captured a second time gets everything anew, since that is how changes are seen."""
         size = sum(len(original.body) for original in self._originals.values())
-        is_recent = self._run == job.run and clock() - self._started < MAX_SECONDS
+        is_recent = self._run_id == job.run_id and clock() - self._started < MAX_SECONDS
         return is_recent and not self._is_spoiled and job.url not in self._pages and size < MAX_BYTES
 
     def learn(self, page: str, responses: list[tuple[Exchange, str]]) -> None:
-        """Takes each response of a finished visit, with its kind."""
+        """Notes what the browser may have cached. Takes each response of a finished visit, with its kind."""
         self._pages.add(page)
         for exchange, kind in responses:
             if not _is_shareable(exchange, kind):
@@ -64,14 +64,11 @@ class Cache:
                 self._originals[exchange.url] = exchange
 
     def answers(self, exchange: Exchange) -> Exchange | None:
-        """The original, if these are its very headers, with a Date too old for a fresh answer."""
+        """The earlier response that this is a cached copy of, told by equal headers with an old Date."""
         copy = self.copy_of(exchange.url)
-        is_old = (
-            copy
-            and copy.first_fetched
-            and (copy.date - copy.first_fetched).total_seconds() > _SAME_DATE_SECONDS
-        )
-        return copy if copy and is_old and copy.headers == exchange.headers else None
+        if copy is None or copy.first_fetched is None or copy.headers != exchange.headers:
+            return None
+        return copy if (copy.date - copy.first_fetched).total_seconds() > _SAME_DATE_SECONDS else None
 
     def copy_of(self, url: str) -> Exchange | None:
         original = self._originals.get(url)

@@ -13,18 +13,22 @@ Result = TypeVar("Result")
 
 
 async def while_frozen(tab: Tab, is_busy: bool, record: Callable[[], Awaitable[Result]]) -> Result:
-    """Pausing a page costs the browser its compiled code, so a page with nothing due is only watched."""
-    before = await tab.ask_all("stillness")
-    if not is_busy and all(frame and not frame["stirs"] for frame in before.values()):
+    """Calls `record` while the page does not change.
+
+    Pausing costs the browser its compiled code. So a page with no work due is recorded unpaused, and is
+    paused and recorded again only if it changed meanwhile.
+    """
+    before = await tab.ask_all("activity")
+    if not is_busy and all(frame and not frame["hasWorkDue"] for frame in before.values()):
         result = await record()
-        if await tab.ask_all("stillness") == before:
+        if await tab.ask_all("activity") == before:
             return result
     await _pause(tab, is_scripted=any(frame and frame["scripted"] for frame in before.values()))
     return await record()
 
 
 async def _pause(tab: Tab, is_scripted: bool) -> None:
-    """In the debugger. Turning scripts off instead would restyle pages that ask about scripting."""
+    """Pauses the page in the debugger. Turning scripts off would restyle pages that ask about scripting."""
     if is_scripted:  # paused before its first paint, a page never draws, and the screenshot never comes
         await tab.ask(tab.main_frame, "firstPaint")
     tab.is_paused = True

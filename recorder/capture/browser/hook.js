@@ -86,25 +86,33 @@
     },
   });
 
-  // An order, or a number: how many more milliseconds repeating work may be waited for.
+  // The agent sends "reveal" before it scrolls. Otherwise it sends how many more milliseconds repeating work
+  // may be waited for, and is told what the page has scheduled.
   const answer = (event) => {
     const question = apply(detailOf, event, []);
     if (question === "reveal") return void (revealing = true);
     const time = now(), horizon = time + question;
-    let due = listens ? horizon : -1e9, reaction = -1e9, repeats = false, stirs = listens;
+    let due = listens ? horizon : -1e9, reaction = -1e9, repeats = false, hasWorkDue = listens;
     for (const id in work) {
       const item = work[id], until = item.until > horizon ? item.until : horizon;
       const last = item.repeats ? until : item.due;
       repeats ||= item.repeats;
-      stirs ||= item.due > time - 20;
+      hasWorkDue ||= item.due > time - 20;
       if (item.reacts && item.due > reaction) reaction = item.due;
       if (last > due && (last <= until || item.reacts)) due = last;
       if (!item.repeats && item.due < time - 2000) delete work[id];
     }
     let scrolls = watchesScroll || repeats;
     for (let i = 0; i < 2; i++) scrolls ||= !!apply(scrollHandlers[i][0], scrollHandlers[i][1], []);
-    for (const id in distant) stirs ||= distant[id] > time - 1000 && distant[id] < time + 4 * patience;
-    const detail = `${due - time} ${reaction - time} ${+scrolls} ${+persists} ${+(stirs || repeats)}`;
+    for (const id in distant) hasWorkDue ||= distant[id] > time - 1000 && distant[id] < time + 4 * patience;
+    const detail = {
+      __proto__: null,
+      dueIn: due - time, // milliseconds until the last work that is waited for
+      reactionIn: reaction - time, // the same, for work that scrolling set off
+      watchesScroll: scrolls,
+      persists, // a worker may outlive the page
+      hasWorkDue: hasWorkDue || repeats,
+    };
     apply(dispatchEvent, window, [new CustomEvent(`${channel}-answer`, { __proto__: null, detail })]);
   };
   const listen = () => apply(addEventListener, window, [channel, answer]);

@@ -9,6 +9,7 @@ from playwright.async_api import Error, Locator
 from recorder.capture.browser.tab import Tab
 from recorder.capture.browser.wait import Settler
 from recorder.capture.job import Job, clock
+from recorder.capture.log import Cause
 from recorder.capture.secrets.redaction import REDACTED
 from recorder.model.profile import Step
 from recorder.model.urls import origin
@@ -28,13 +29,17 @@ async def interact(tab: Tab, settler: Settler, job: Job) -> None:
             await _run(step, tab, job, max(min(_STEP_SECONDS, settler.deadline - clock()), 0.1))
         except (Error, PermissionError) as error:
             cause = str(error).splitlines()[0].rpartition(": ")[2]
-            job.fell_short(f"step {number} ({step.action} {step.selector}) failed: {cause}")
+            job.log.fell_short(
+                Cause.STEP_FAILED, f"step {number} ({step.action} {step.selector}) failed: {cause}"
+            )
             return
         await settler.settle()
     for _ in range(_NESTED_SECTIONS if profile.open_sections else 0):
-        if not (opened := sum(filter(None, (await tab.ask_all("openSections")).values()))):
+        opened_by_frame = await tab.ask_all("openSections")
+        opened = sum(count or 0 for count in opened_by_frame.values())
+        if not opened:
             break
-        job.did("open", f"opened {opened} collapsed sections")
+        job.log.did("open", f"opened {opened} collapsed sections")
         await settler.settle()
 
 
@@ -43,14 +48,14 @@ async def _handle_consent(tab: Tab, job: Job) -> None:
     for name, platform in platforms.items():
         if job.profile.consent == "hide":
             if await tab.ask(tab.main_frame, "hide", platform["banner"]):
-                job.did("consent", f"hid the {name} banner")
+                job.log.did("consent", f"hid the {name} banner")
                 return
         elif button := await _visible(tab, platform["decline"]):
             with suppress(Error):
                 await button.click(timeout=_STEP_SECONDS * 500)
-                job.did("consent", f"declined on the {name} banner")
+                job.log.did("consent", f"declined on the {name} banner")
                 return
-    job.did("consent", f"found no known banner to {job.profile.consent}")
+    job.log.did("consent", f"found no known banner to {job.profile.consent}")
 
 
 async def _visible(tab: Tab, selector: str) -> Locator | None:
@@ -79,7 +84,8 @@ async def _run(step: Step, tab: Tab, job: Job, seconds: float) -> None:
             job.credentials.typed_secret = True
             await _require_own_origin(target, job)
         await target.fill(value, timeout=timeout)
-    job.did(step.action, step.selector + (f" with {REDACTED if is_secret else repr(value)}" if value else ""))
+    shown_value = REDACTED if is_secret else repr(value)
+    job.log.did(step.action, f"{step.selector} with {shown_value}" if value else step.selector)
 
 
 async def _require_own_origin(field: Locator, job: Job) -> None:

@@ -80,7 +80,9 @@ async def launch(playwright: Playwright, headless: bool = True) -> Launched:
     if program := next(filter(None, map(shutil.which, names)), None):
         return await _start(playwright, program, headless)
     print("No browser found. Fetching Playwright's Chromium, once.", file=sys.stderr)
-    install = [sys.executable, "-m", "playwright", "install", "chromium", *["--only-shell"] * headless]
+    install = [sys.executable, "-m", "playwright", "install", "chromium"]
+    if headless:
+        install.append("--only-shell")
     await asyncio.to_thread(subprocess.run, install, capture_output=True, check=False)
     try:
         return await _start(playwright, None, headless)

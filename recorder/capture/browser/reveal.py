@@ -7,6 +7,7 @@ from playwright.async_api import Error
 from recorder.capture.browser.tab import Tab
 from recorder.capture.browser.wait import Settler
 from recorder.capture.job import Job, clock
+from recorder.capture.log import Cause
 
 # A carousel drops a few slides as it turns. A list that draws only its visible rows drops many.
 _MANY_DROPPED = 25
@@ -16,7 +17,7 @@ async def reveal(tab: Tab, settler: Settler, job: Job) -> None:
     main, height = tab.main_frame, job.profile.limits.height
     plans = await tab.ask_all("prepare")
     if unskipped := sum(plan["unskipped"] for plan in plans.values() if plan):
-        job.did("style", f"made {unskipped} elements with content-visibility: auto render")
+        job.log.did("style", f"made {unskipped} elements with content-visibility: auto render")
     plan = plans[main] or await tab.ask(main, "prepare")
     changed = await _grow_frames(tab, job) or unskipped
     if plan["scroll"] or (changed and (await tab.ask(main, "prepare"))["scroll"]):
@@ -24,37 +25,41 @@ async def reveal(tab: Tab, settler: Settler, job: Job) -> None:
         changed = await _grow_frames(tab, job) or changed
     if plan["scrollers"]:
         await tab.ask(main, "expand", height)
-        job.did("resize", f"expanded {plan['scrollers']} scrolling elements to their full height")
+        job.log.did("resize", f"expanded {plan['scrollers']} scrolling elements to their full height")
     if await tab.ask(main, "toTop") or changed or plan["scrollers"]:
         await settler.settle()
     if plan["scroll"] and await tab.ask(main, "countDropped") >= _MANY_DROPPED:
-        job.fell_short("the page removes content as it scrolls, so no one state of it holds everything")
+        reason = "the page removes content as it scrolls, so no one state of it holds everything"
+        job.log.fell_short(Cause.PAGE_BEHAVIOUR, reason)
 
 
 async def _scroll(tab: Tab, settler: Settler, job: Job) -> None:
     limits = job.profile.limits
     for done in range(limits.scroll_rounds + 1):
-        # Half the time that is left, so that there is time to let the page settle.
-        sweep = await tab.ask(tab.main_frame, "scroll", limits.height, (settler.deadline - clock()) * 500)
+        seconds = (settler.deadline - clock()) / 2  # the other half is for the page to settle
+        sweep = await tab.ask(tab.main_frame, "scroll", limits.height, seconds * 1000)
         if not sweep["moved"]:
             return
         if not done:
-            job.did("scroll", "scrolled to the end of the page and back")
+            job.log.did("scroll", "scrolled to the end of the page and back")
         if not sweep["finished"] or (not await settler.settle() and clock() >= settler.deadline):
-            job.fell_short(f"scrolling was stopped by {job.time_limit}")
+            job.log.fell_short(Cause.TIME_LIMIT, f"scrolling was stopped by {job.time_limit}")
             return
-    job.fell_short(f"the page kept growing; scrolling stopped at the limit of {limits.scroll_rounds} rounds")
+    reason = f"the page kept growing; scrolling stopped at the limit of {limits.scroll_rounds} rounds"
+    job.log.fell_short(Cause.SIZE_LIMIT, reason)
 
 
 async def _grow_frames(tab: Tab, job: Job) -> bool:
     """A frame that fills much of the screen is the page's content, and is shown at its full height."""
+    if len(tab.frames) <= 1:
+        return False
     grown = 0
-    for frame, height in (await tab.ask_all("overflow")).items() if len(tab.frames) > 1 else ():
+    for frame, height in (await tab.ask_all("overflow")).items():
         if height and frame != tab.main_frame:
             with suppress(Error):  # it went away, or it is nested in another frame
                 owner = (await tab.send("DOM.getFrameOwner", frameId=frame))["backendNodeId"]
                 height = min(height, job.profile.limits.height)
                 grown += await tab.ask(tab.main_frame, "growFrame", height, element=owner)
     if grown:
-        job.did("resize", f"expanded {grown} frames to their full height")
+        job.log.did("resize", f"expanded {grown} frames to their full height")
     return bool(grown)

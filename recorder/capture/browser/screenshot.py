@@ -53,8 +53,10 @@ class Tile:
         image.save(png := io.BytesIO(), "PNG", compress_level=3)
         self.png = png.getvalue()
 
-    def among(self, areas: Sequence[Area]) -> list[Area]:
-        return [area for area in areas if (part := area.within(self.area)).width > 0 and part.height > 0]
+    def overlapping(self, areas: Sequence[Area]) -> list[Area]:
+        """The areas that overlap this tile."""
+        overlaps = [(area, area.within(self.area)) for area in areas]
+        return [area for area, overlap in overlaps if overlap.width > 0 and overlap.height > 0]
 
 
 async def _capture(tab: Tab, clip: dict[str, float], tries: int = 3) -> bytes:
@@ -96,7 +98,7 @@ async def paint_frames(tab: Tab, tiles: list[Tile], frames: Sequence[Area], scal
 
 def _paste(tiles: list[Tile], patches: list[Tile]) -> None:
     for tile in tiles:
-        if overlapping := [patch for patch in patches if tile.among([patch.area])]:
+        if overlapping := [patch for patch in patches if tile.overlapping([patch.area])]:
             image = tile.image()
             for patch in overlapping:
                 image.paste(patch.image(), tile.pixels(patch.area)[:2])
@@ -104,10 +106,10 @@ def _paste(tiles: list[Tile], patches: list[Tile]) -> None:
 
 
 def blank_areas(tiles: list[Tile], areas: Sequence[Area]) -> set[Area]:
-    """Those in which the picture is one flat colour."""
+    """The areas in which the picture is one flat colour."""
     blank, drawn = set[Area](), set[Area]()
     for tile in tiles:
-        if inside := tile.among(areas):
+        if inside := tile.overlapping(areas):
             image = tile.image()
             for area in inside:
                 # Inset, as the edge of a line's box may catch its neighbours.
@@ -122,7 +124,7 @@ def blank_areas(tiles: list[Tile], areas: Sequence[Area]) -> set[Area]:
 
 def black_out(tiles: list[Tile], areas: Sequence[Area]) -> None:
     for tile in tiles:
-        if inside := tile.among(areas):
+        if inside := tile.overlapping(areas):
             image = tile.image()
             for area in inside:
                 # Letters may reach a little outside their line's box.

@@ -20,6 +20,7 @@ from recorder.capture.browser.screenshot import (
 )
 from recorder.capture.browser.tab import PageFailure, Tab
 from recorder.capture.job import Job, clock
+from recorder.capture.log import Cause
 from recorder.language.normalise import well_formed
 from recorder.model.base import now
 from recorder.model.evidence import Frame
@@ -53,7 +54,9 @@ async def take_view(tab: Tab, job: Job) -> View:
     documents = [FrameSnapshot(snapshot, number) for number in range(len(snapshot["documents"]))]
     top = documents[0]
     if not top.url.startswith(("http:", "https:", "blob:")):
-        raise PageFailure(f"the page moved to an address that could not be loaded ({top.url})")
+        raise PageFailure(
+            Cause.LOAD_FAILED, f"the page moved to an address that could not be loaded ({top.url})"
+        )
     top.overhang = await tab.ask(tab.main_frame, "overhang") if top.width > profile.viewport.width else 0
     whole = Area(0, 0, math.ceil(max(top.width, 1)), math.ceil(max(top.height, 1)))
     area = whole.within(Area(0, 0, MAX_TILE_SIDE // profile.scale // 2, profile.limits.height))
@@ -68,14 +71,15 @@ async def take_view(tab: Tab, job: Job) -> View:
     own = {origins.get(top.frame_id)} - {"null"}
     foreign = [shown for document, shown in reading.shown_frames if origins.get(document.frame_id) not in own]
     if tiles and foreign and (count := await paint_frames(tab, tiles, foreign, profile.scale)):
-        job.did("picture", f"pictured {count} frames from other origins separately, in their places")
+        job.log.did("picture", f"pictured {count} frames from other origins separately, in their places")
     if reading.doubtful and (blank := await asyncio.to_thread(blank_areas, tiles, reading.doubtful)):
         reading = RenderedText(documents, frame_areas, area, job.redactor.in_place, blank)
     if reading.masked:
         await asyncio.to_thread(black_out, tiles, reading.masked)
     if tiles and area != whole:
         size = f"{whole.width:,} by {whole.height:,} px"
-        job.fell_short(f"the page is {size}; the screenshot stops at {area.width:,.0f} by {area.height:,} px")
+        kept = f"{area.width:,.0f} by {area.height:,} px"
+        job.log.fell_short(Cause.SIZE_LIMIT, f"the page is {size}; the screenshot stops at {kept}")
     masked = [job.redactor.text(part) for part in markup]
     dom, frames = _join(documents, masked, job)
     return View(
@@ -97,16 +101,18 @@ async def _picture(tab: Tab, job: Job, area: Area) -> list[Tile]:
     try:
         # Out of time, the DOM and the text are still worth keeping.
         return await asyncio.wait_for(shoot(tab, area, job.profile.scale), job.deadline - clock())
-    except (TimeoutError, Error) as error:
-        tab.reusable = False
-        cause = f"within {job.time_limit}" if isinstance(error, TimeoutError) else f"({error.message})"
-        job.fell_short(f"the screenshot could not be taken {cause}")
-        return []
+    except TimeoutError:
+        job.log.fell_short(Cause.TIME_LIMIT, f"the screenshot could not be taken within {job.time_limit}")
+    except Error as error:
+        job.log.fell_short(Cause.BROWSER_FAULT, f"the screenshot could not be taken ({error.message})")
+    tab.reusable = False
+    return []
 
 
 async def _markup(tab: Tab, documents: Sequence[FrameSnapshot]) -> list[str]:
     calls = (
-        tab.send("DOM.getOuterHTML", backendNodeId=d.backend_ids[0], includeShadowDOM=True) for d in documents
+        tab.send("DOM.getOuterHTML", backendNodeId=document.backend_ids[0], includeShadowDOM=True)
+        for document in documents
     )
     return [reply["outerHTML"] for reply in await asyncio.gather(*calls)]
 
@@ -124,7 +130,7 @@ async def _frame_areas(tab: Tab, documents: Sequence[FrameSnapshot]) -> dict[int
 
 
 async def _advances(tab: Tab, reading: RenderedText) -> list[dict[str, float]]:
-    """Measured in each frame, which has web fonts of its own."""
+    """The widths of the letters in each font used. Each frame measures its own, since web fonts differ."""
     uses = reading.fonts_used()
     measured: dict[FontUse, dict[str, float]] = {}
     for frame in {use.frame_id for use in uses}:
@@ -135,8 +141,8 @@ async def _advances(tab: Tab, reading: RenderedText) -> list[dict[str, float]]:
 
 
 def _join(documents: Sequence[FrameSnapshot], markup: list[str], job: Job) -> tuple[bytes, tuple[Frame, ...]]:
-    """The top document, then each frame's inside a template."""
-    # The mark overrules any charset that the page's own meta tag names.
+    """Joins the markup into one file: the top document, then each frame's inside a template."""
+    # The byte order mark overrules any charset that the page's own meta tag names.
     dom, frames = bytearray(b"\xef\xbb\xbf"), []
     for document, part in zip(documents, markup, strict=True):
         url = job.redactor.url(document.url[:2000])
@@ -145,14 +151,14 @@ def _join(documents: Sequence[FrameSnapshot], markup: list[str], job: Job) -> tu
         start = len(dom)
         dom += well_formed(part).encode()
         frames.append(Frame(url=url, start=start, end=len(dom)))
-        dom += b"</template>" if document.number else b""
+        if document.number:
+            dom += b"</template>"
     return bytes(dom), tuple(frames)
 
 
 async def print_pdf(tab: Tab, job: Job, view: View) -> None:
     if view.masked_dom or view.masked_picture:
-        job.fell_short(
-            "no print PDF was made, because the page shows a secret that could not be masked in it"
-        )
+        reason = "no print PDF was made, because the page shows a secret that could not be masked in it"
+        job.log.fell_short(Cause.SECRET_SHOWN, reason)
         return
     view.pdf = pybase64.b64decode((await tab.send("Page.printToPDF", printBackground=True))["data"])

@@ -14,6 +14,7 @@ from recorder.capture.browser.cache import Cache
 from recorder.capture.browser.launch import Launched
 from recorder.capture.http.tunnel import Tunnel
 from recorder.capture.job import Job
+from recorder.capture.log import Cause, Shortfall
 from recorder.model.errors import InputError
 from recorder.model.urls import origin
 
@@ -46,11 +47,15 @@ BOTH_STAGES = ({"requestStage": "Request"}, {"requestStage": "Response"})
 
 
 class PageFailure(Exception):
-    """The page cannot be recorded in the browser. The message is a reason for the capture."""
+    """The page cannot be recorded in the browser."""
+
+    def __init__(self, cause: Cause, reason: str) -> None:
+        super().__init__(reason)
+        self.shortfall = Shortfall(cause, reason)
 
 
 class ScriptError(Exception):
-    pass
+    """Our agent's script threw an exception in a frame."""
 
 
 class Tab:
@@ -62,16 +67,16 @@ class Tab:
 
     def __init__(self, launched: Launched, job: Job, bridged: bool) -> None:
         self.launched = launched
-        self.purpose = origin(job.url), job.profile
+        self.origin, self.profile = origin(job.url), job.profile
         self.reusable = not job.credentials.logged_in and not bridged
         self.frames: dict[str, int | None] = {}
         """Each frame, and our agent's context in it once there is one."""
         self.listeners: dict[str, Callable[[Event], None]] = {}
-        self.broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self.broken: asyncio.Future[PageFailure] = asyncio.get_running_loop().create_future()
         self.cache = Cache(job)
         self.is_paused = False
         self.scripts: frozenset[str] = frozenset()
-        """Those of the last page, which this tab's renderer has compiled."""
+        """The scripts of the last page, which this tab's renderer has already compiled."""
         self._bridged = bridged
         self._channel = secrets.token_hex(8)
         self._visits = 0
@@ -106,14 +111,13 @@ class Tab:
                     f"The saved login cannot be loaded: {error.message.splitlines()[0]}"
                 ) from None
             raise
-        self.page.on("crash", lambda _: self.fail("the tab crashed"))
-        self.page.on("close", lambda _: self.fail("the browser closed or died"))
+        self.page.on("crash", lambda _: self.fail(Cause.PAGE_BEHAVIOUR, "the tab crashed"))
+        self.page.on("close", lambda _: self.fail(Cause.BROWSER_FAULT, "the browser closed or died"))
         self._session = await self.context.new_cdp_session(self.page)
         for name in _EVENTS:
             self._session.on(name, self._dispatcher(name))
         # Set from our own session, since a screenshot taken there would undo another session's settings.
         width, height = profile.viewport.width, profile.viewport.height
-        device = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
         hook = f"({_HOOK})({json.dumps(self._channel)}, {PATIENCE * 1000})"
         tree, agent, *_ = await asyncio.gather(
             self.send("Page.getFrameTree"),
@@ -121,7 +125,10 @@ class Tab:
             self.send("Page.enable"),
             self.send(
                 "Emulation.setDeviceMetricsOverride",
-                **device,
+                width=width,
+                height=height,
+                screenWidth=width,
+                screenHeight=height,
                 deviceScaleFactor=profile.scale,
                 mobile=profile.mobile,
             ),
@@ -143,25 +150,23 @@ class Tab:
                 self.frames.pop(event["frameId"], None)
             elif name == "Page.frameNavigated":
                 frame = event["frame"]
-                self.frames = (
-                    {**self.frames, frame["id"]: None} if "parentId" in frame else {frame["id"]: None}
-                )
+                if "parentId" not in frame:  # a new top document ends all the old frames
+                    self.frames = {}
+                self.frames[frame["id"]] = None
                 # We wipe one origin's storage, so a tab that has seen another is not used again.
-                self.reusable &= (
-                    not frame["url"].startswith("http") or origin(frame["url"]) == self.purpose[0]
-                )
+                self.reusable &= not frame["url"].startswith("http") or origin(frame["url"]) == self.origin
             if listener := self.listeners.get(name):
                 listener(event)
 
         return dispatch
 
-    def fail(self, reason: str) -> None:
+    def fail(self, cause: Cause, reason: str) -> None:
         self.reusable = False
         if not self.broken.done():
-            self.broken.set_result(reason)
+            self.broken.set_result(PageFailure(cause, reason))
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        """Work for the current page, ended with it."""
+        """Starts a task that is cancelled when the current visit ends."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -175,10 +180,9 @@ class Tab:
             return context, "agent"
         created = await self.send("Page.createIsolatedWorld", frameId=frame, worldName="recorder")
         # `agent` could otherwise be the page's element of that name.
-        own = "Object.hasOwn(globalThis, 'agent')"
-        return created[
-            "executionContextId"
-        ], f"({own} ? agent : globalThis.agent = ({_AGENT})('{self._channel}'))"
+        exists = "Object.hasOwn(globalThis, 'agent')"
+        expression = f"({exists} ? agent : globalThis.agent = ({_AGENT})('{self._channel}'))"
+        return created["executionContextId"], expression
 
     async def ask(self, frame: str, method: str, *arguments: object, element: int | None = None) -> Any:
         """Calls the agent in a frame. `element`, a backend node ID, is passed first."""
@@ -207,12 +211,17 @@ class Tab:
         return reply["result"].get("value")
 
     async def ask_all(self, method: str, *arguments: object) -> dict[str, Any]:
-        """By frame; None for a frame that navigated or went away meanwhile."""
+        """Calls the agent in every frame. A frame that navigated or went away meanwhile answers None."""
 
         async def answer(frame: str) -> Any:
-            with suppress(Error, *[ScriptError] * (frame != self.main_frame)):
+            try:
                 return await self.ask(frame, method, *arguments)
-            return None
+            except Error:
+                return None
+            except ScriptError:
+                if frame == self.main_frame:
+                    raise
+                return None
 
         frames = list(self.frames)
         return dict(zip(frames, await asyncio.gather(*map(answer, frames)), strict=True))
@@ -247,10 +256,10 @@ class Tab:
         await self.send("Page.navigate", url="about:blank")
         await left.wait()
         await asyncio.gather(
-            self.send("Storage.clearDataForOrigin", origin=self.purpose[0], storageTypes="all"),
+            self.send("Storage.clearDataForOrigin", origin=self.origin, storageTypes="all"),
             self.send("Network.clearBrowserCookies"),
             self.send("Page.resetNavigationHistory"),
-            self.send("Emulation.setScriptExecutionDisabled", value=not self.purpose[1].javascript),
+            self.send("Emulation.setScriptExecutionDisabled", value=not self.profile.javascript),
         )
         self.reusable &= len((await self.send("Page.getNavigationHistory"))["entries"]) == 1
         if not self.cache.may_serve(next_job):

@@ -21,14 +21,15 @@ class Tabs:
         self._idle: list[Tab] = []
 
     @asynccontextmanager
-    async def lease(self, job: Job, bridged: bool) -> AsyncIterator[Tab]:
-        tab = None if bridged or job.credentials.logged_in else await self._wiped(job)
+    async def lease(self, job: Job, bridged: bool, scripts: frozenset[str]) -> AsyncIterator[Tab]:
+        """`scripts` are those that the page's served HTML names, which help to choose among idle tabs."""
+        tab = None if bridged or job.credentials.logged_in else await self._wiped(job, scripts)
         finished = False
         try:
             if tab is None:
                 tab = Tab(await self.chromium.running(), job, bridged)
                 await tab.open(job)
-            tab.tunnel.route, tab.scripts = job.route, job.scripts
+            tab.tunnel.route, tab.scripts = job.route, scripts
             yield tab
             finished = True
         finally:
@@ -40,10 +41,10 @@ class Tabs:
             elif tab:
                 await tab.close()
 
-    async def _wiped(self, job: Job) -> Tab | None:
-        fitting = [tab for tab in self._idle if tab.purpose == (origin(job.url), job.profile)]
+    async def _wiped(self, job: Job, scripts: frozenset[str]) -> Tab | None:
+        fitting = [tab for tab in self._idle if tab.origin == origin(job.url) and tab.profile == job.profile]
         # A renderer that has compiled the page's scripts before is much the faster.
-        warm = [tab for tab in fitting if tab.scripts == job.scripts]
+        warm = [tab for tab in fitting if tab.scripts == scripts]
         if not warm and len(fitting) < self._most_idle // 2:
             return None
         tab = (warm or fitting)[0]
@@ -55,6 +56,6 @@ class Tabs:
         return None
 
     async def close(self) -> None:
-        """The contexts go with the browser."""
+        """Closes the tunnels. The contexts end when the browser does."""
         await asyncio.gather(*(tab.tunnel.close() for tab in self._idle))
         self._idle.clear()

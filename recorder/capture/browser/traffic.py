@@ -14,12 +14,19 @@ from recorder.capture.browser.tab import Event, Send, Tab
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.guard import Refused
 from recorder.capture.job import Job, clock
+from recorder.capture.log import Cause
 from recorder.model.records import Headers
 from recorder.model.urls import endpoint, origin
 
 _CONTENT = ("Document", "Script", "Stylesheet", "XHR", "Fetch")
 _NEVER_AWAITED = ("Media", "EventSource", "Ping", "Prefetch", "CSPViolationReport", "Manifest")
 _READ_SIZE = 1 << 20
+_LOST_CONNECTION = re.compile(r"net::ERR_(\w+_RESET|EMPTY_RESPONSE|NETWORK_CHANGED)")
+
+
+def cause_of_load_error(error: str) -> Cause:
+    """Classifies one of Chromium's network error codes, such as net::ERR_CONNECTION_RESET."""
+    return Cause.CONNECTION_LOST if _LOST_CONNECTION.match(error) else Cause.LOAD_FAILED
 
 
 @dataclass
@@ -41,9 +48,9 @@ class Request:
 
 
 class Traffic:
-    def __init__(self, tab: Tab, job: Job, document_streams: bool) -> None:
-        """`document_streams` says that the page's own HTML is known never to end."""
-        self._tab, self._job, self._document_streams = tab, job, document_streams
+    def __init__(self, tab: Tab, job: Job, never_ends: bool) -> None:
+        """`never_ends` says that the page's own HTML is known never to end."""
+        self._tab, self._job, self._never_ends = tab, job, never_ends
         self._shapes: set[str] = set()
         self._count = self._bytes = 0
         self._responses: list[tuple[Exchange, str]] = []
@@ -51,11 +58,11 @@ class Traffic:
         self.documents: list[Exchange] = []
         """The main frame's responses, redirects included."""
         self.open: dict[str, Request] = {}
-        self.last_news = clock()
+        self.last_progress = clock()
         """When a request that was not a poll last ended."""
         self.events = 0
         self._watches_workers = False
-        self.moved = asyncio.Event()
+        self.had_event = asyncio.Event()
         self.untrusted_certificate = False
         tab.listeners |= {
             "Fetch.requestPaused": lambda event: tab.spawn(self._paused(event, tab.send)),
@@ -70,9 +77,14 @@ class Traffic:
     def _is_page(self, request: Request) -> bool:
         return request.kind == "Document" and request.frame == self._tab.main_frame
 
-    def stir(self) -> None:
+    @property
+    def is_busy(self) -> bool:
+        """Whether the page is still waiting for any response."""
+        return any(request.handed_over is None for request in self.open.values())
+
+    def note_event(self) -> None:
         self.events += 1
-        self.moved.set()
+        self.had_event.set()
 
     async def _paused(self, event: Event, send: Send) -> None:
         key = event.get("networkId") or event["requestId"]
@@ -101,12 +113,13 @@ class Traffic:
         exchange = Exchange(url, sent["method"], headers, body, is_decoded=True)
         request = self.open[key] = Request(exchange, event["resourceType"], event["frameId"], is_first)
         self._count += 1
-        self.stir()
+        self.note_event()
         if event["resourceType"] == "Other" and not self._watches_workers:  # perhaps a shared worker's script
             self._watches_workers = True
             await watch_shared_workers(self._tab, self._paused)
         if self._count > limit:
-            job.fell_short(f"the page made more than {limit:,} requests; the rest were not sent")
+            reason = f"the page made more than {limit:,} requests; the rest were not sent"
+            job.log.fell_short(Cause.SIZE_LIMIT, reason)
         if self._count > limit or await self._is_refused(url, self._is_page(request)):
             self._end(key)
             await send("Fetch.failRequest", requestId=event["requestId"], errorReason="AccessDenied")
@@ -116,7 +129,7 @@ class Traffic:
             await send("Fetch.continueRequest", requestId=event["requestId"])
 
     async def _is_refused(self, url: str, is_page: bool) -> bool:
-        """The tunnel checks new connections; this also covers those that are already open."""
+        """Asks the guard about each request, since the tunnel sees only new connections."""
         try:
             if is_page:
                 self._job.require_allowed(url)
@@ -146,12 +159,10 @@ class Traffic:
             self._note_failure(request, f"HTTP {exchange.status}")
         if exchange.location is not None:
             with suppress(ValueError):
-                if urlsplit(target := urljoin(exchange.url, exchange.location)).scheme not in (
-                    "http",
-                    "https",
-                ):
+                target = urljoin(exchange.url, exchange.location)
+                if urlsplit(target).scheme not in ("http", "https"):
                     job.route.guard.refuse(f"a redirect to {target[:200]} was not followed: it is not HTTP")
-        elif is_page and self._document_streams:
+        elif is_page and self._never_ends:
             exchange.truncated = "time"
         elif exchange.status in (204, 205, 304) or exchange.method == "HEAD":
             request.handed_over = clock()
@@ -204,8 +215,9 @@ class Traffic:
                 responseHeaders=_entries(exchange.headers),
                 body=pybase64.b64encode_as_string(exchange.body),
             )
-        self.last_news = clock() if request.is_first else self.last_news
-        self.stir()
+        if request.is_first:
+            self.last_progress = clock()
+        self.note_event()
         await send("IO.close", handle=stream)
 
     def _keep(self, request: Request, data: bytes) -> bool:
@@ -218,18 +230,20 @@ class Traffic:
         if len(data) > room and request.exchange.truncated != "length":
             request.exchange.truncated = "length"
             if request.kind != "Media":
-                self._job.fell_short(f"{request.exchange.url} was cut at the size limit")
+                self._job.log.fell_short(
+                    Cause.SIZE_LIMIT, f"{request.exchange.url} was cut at the size limit"
+                )
         return len(data) <= room
 
     def _announce(self, event: Event) -> None:
         self._announced[event["requestId"]] = event["request"]["url"], event.get("type", "")
 
     def _served_from_memory(self, event: Event) -> None:
-        """Such a request never reaches the network layer, where the others are seen."""
+        """Records a hit in the renderer's memory cache, which never reaches the network layer."""
         url, kind = self._announced.get(event["requestId"], ("", ""))
         if copy := self._tab.cache.copy_of(url):
             self._responses.append((copy, kind))
-            self.stir()
+            self.note_event()
 
     def _confirm_cached(self, event: Event) -> None:
         self._announced.pop(event["requestId"], None)
@@ -238,12 +252,10 @@ class Traffic:
             copy = self._tab.cache.copy_of(request.exchange.url)
             request.exchange.first_fetched = copy.first_fetched if copy else None
         elif request and request.exchange.first_fetched:
-            request.exchange.body, request.exchange.truncated, request.exchange.first_fetched = (
-                b"",
-                "unspecified",
-                None,
-            )
-            self._job.fell_short(f"{request.exchange.url} was served again, and its body was not recorded")
+            exchange = request.exchange
+            exchange.body, exchange.truncated, exchange.first_fetched = b"", "unspecified", None
+            reason = f"{exchange.url} was served again, and its body was not recorded"
+            self._job.log.fell_short(Cause.LOAD_FAILED, reason)
 
     def _received(self, event: Event) -> None:
         request = self.open.get(event["requestId"])
@@ -268,17 +280,18 @@ class Traffic:
             request.exchange.body = b"".join(request.pieces)
             if request.exchange.truncated == "unspecified":
                 request.exchange.truncated = "disconnect" if failure else None
-        if failure not in (None, "Aborted") and not self._is_page(request):
+        if failure is not None and failure != "Aborted" and not self._is_page(request):
             self._note_failure(request, failure)
         if request.is_first and not request.is_stream:
-            self.last_news = clock()
-        self.stir()
+            self.last_progress = clock()
+        self.note_event()
 
-    def _note_failure(self, request: Request, cause: str | None) -> None:
-        """Other sites' trackers fail all the time. The page's own code and data are part of it."""
+    def _note_failure(self, request: Request, error: str) -> None:
+        """Logs a failed request for the page's own code or data. Other sites' trackers fail all the time."""
         page = self.documents[-1].url if self.documents else self._job.url
         if request.kind in _CONTENT and request.is_first and origin(request.exchange.url) == origin(page):
-            self._job.fell_short(f"part of the page did not load: {request.exchange.url} ({cause})")
+            reason = f"part of the page did not load: {request.exchange.url} ({error})"
+            self._job.log.fell_short(cause_of_load_error(error), reason)
 
     def finish(self) -> list[Exchange]:
         """Every exchange so far. Bodies still arriving are kept as far as they got."""
@@ -291,7 +304,7 @@ class Traffic:
         self._tab.cache.learn(self._job.url, self._responses)
         exchanges = [exchange for exchange, _ in self._responses]
         if cached := sum(bool(exchange.first_fetched) for exchange in exchanges):
-            self._job.did(
+            self._job.log.did(
                 "cache",
                 (
                     f"reused {cached} public scripts, styles, fonts or images fetched for an earlier page "

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from playwright.async_api import Error
 
@@ -12,11 +12,12 @@ from recorder.capture.browser.reveal import reveal
 from recorder.capture.browser.snapshot import View, print_pdf, take_view
 from recorder.capture.browser.tab import Event, PageFailure, ScriptError, Tab
 from recorder.capture.browser.tabs import Tabs
-from recorder.capture.browser.traffic import Traffic
+from recorder.capture.browser.traffic import Traffic, cause_of_load_error
 from recorder.capture.browser.wait import Settler
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.responses import is_page
 from recorder.capture.job import Job, clock
+from recorder.capture.log import Cause, Shortfall
 from recorder.capture.pool.background import is_driver_death
 from recorder.model.evidence import Browser, Timing
 from recorder.model.urls import endpoint
@@ -28,47 +29,62 @@ _GRACE = 1.5
 _ATTEMPTS_WHILE_NAVIGATING = 4
 
 
+class RecordedView(NamedTuple):
+    view: View
+    browser: Browser
+
+
 @dataclass
 class Visit:
     exchanges: list[Exchange] = field(default_factory=list)
     documents: list[Exchange] = field(default_factory=list)
-    view: tuple[View, Browser] | None = None
-    untouched: tuple[View, Browser] | None = None
+    final: RecordedView | None = None
+    untouched: RecordedView | None = None
     user_agent: str | None = None
-    error: str | None = None
+    failure: Shortfall | None = None
     untrusted_certificate: bool = False
     is_file: bool = False
 
 
-async def visit(tabs: Tabs, job: Job, bridged: bool, document_streams: bool) -> Visit:
+async def visit_page(
+    tabs: Tabs, job: Job, *, bridged: bool, never_ends: bool, scripts: frozenset[str]
+) -> Visit:
+    """Makes one attempt at the page.
+
+    With `bridged`, the tunnel checks certificates in the browser's place. `never_ends` and `scripts` are what
+    the raw fetch learnt: that the HTML is an endless stream, and which scripts it names.
+    """
     result = Visit()
     try:
-        async with asyncio.timeout_at(job.deadline + _GRACE), tabs.lease(job, bridged) as tab:
-            traffic = Traffic(tab, job, document_streams)
+        async with asyncio.timeout_at(job.deadline + _GRACE), tabs.lease(job, bridged, scripts) as tab:
+            traffic = Traffic(tab, job, never_ends)
             work = asyncio.ensure_future(_Visitor(tab, traffic, job, result).run())
             try:
                 ends: list[asyncio.Future[Any]] = [work, tab.broken]
                 await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
                 if tab.broken.done():
-                    raise PageFailure(tab.broken.result())
+                    raise tab.broken.result()
                 work.result()
             finally:
                 work.cancel()
                 result.exchanges, result.documents = traffic.finish(), traffic.documents
-                result.user_agent, result.untrusted_certificate = (
-                    tab.user_agent,
-                    traffic.untrusted_certificate,
-                )
+                result.user_agent = tab.user_agent
+                result.untrusted_certificate = traffic.untrusted_certificate
     except TimeoutError:
-        result.error = f"the page was frozen or too slow, and was not recorded within {job.time_limit}"
-    except (PageFailure, ScriptError) as failure:
-        result.error = str(failure)
+        reason = f"the page was frozen or too slow, and was not recorded within {job.time_limit}"
+        result.failure = Shortfall(Cause.TIME_LIMIT, reason)
+    except PageFailure as failure:
+        result.failure = failure.shortfall
+    except ScriptError as error:
+        result.failure = Shortfall(Cause.PAGE_BEHAVIOUR, str(error))
     except Error as error:
-        result.error = f"the browser failed: {error.message.splitlines()[0]}"
+        result.failure = Shortfall(
+            Cause.BROWSER_FAULT, f"the browser failed: {error.message.splitlines()[0]}"
+        )
     except Exception as error:
         if not is_driver_death(error):
             raise
-        result.error = "the browser failed: its driver died"
+        result.failure = Shortfall(Cause.BROWSER_FAULT, "the browser failed: its driver died")
     return result
 
 
@@ -87,9 +103,9 @@ class _Visitor:
     def _dialog(self, event: Event) -> None:
         self._dialogs += 1
         if self._dialogs <= 5:
-            self._job.did("dialog", f"dismissed a {event['type']} dialog: {event['message'][:300]!r}")
+            self._job.log.did("dialog", f"dismissed a {event['type']} dialog: {event['message'][:300]!r}")
         elif self._dialogs > MAX_DIALOGS:
-            self._tab.fail(f"the page opened more than {MAX_DIALOGS} dialogs")
+            self._tab.fail(Cause.PAGE_BEHAVIOUR, f"the page opened more than {MAX_DIALOGS} dialogs")
 
     def _navigated(self, event: Event) -> None:
         self._settler.navigated(event["frame"]["id"])
@@ -105,40 +121,47 @@ class _Visitor:
             result.is_file, tab.reusable = True, False
             return
         if error:
-            raise PageFailure(self._why_unreachable(job.url, error))
+            raise self._load_failure(job.url, error)
         if job.profile.interacts:
             result.untouched = await self._record(await settler.settle())
             await tab.resume()
             await interact(tab, settler, job)
-        result.view = await self._record(await settler.wait())
+        result.final = await self._record(await settler.wait())
         if settler.finished_animations:
-            job.did("animation", f"ran {settler.finished_animations} short animations to their end")
+            job.log.did("animation", f"ran {settler.finished_animations} short animations to their end")
         if job.profile.print_pdf:
-            await print_pdf(tab, job, result.view[0])
+            await print_pdf(tab, job, result.final.view)
 
-    def _why_unreachable(self, url: str, error: str) -> str:
+    def _load_failure(self, url: str, browser_error: str) -> PageFailure:
+        """Prefers the tunnel's or the guard's reason, since the browser sees only a closed connection."""
         route = self._job.route
-        cause = route.failures.get(endpoint(url)) or next(reversed(route.guard.refusals), error)
-        return f"the browser could not load {url}: {cause}"
+        if failure := route.failures.get(endpoint(url)):
+            cause, detail = failure.cause, failure.reason
+        elif route.guard.refusals:
+            cause, detail = Cause.HOST_UNREACHABLE, route.guard.refusals[-1]
+        else:
+            cause, detail = cause_of_load_error(browser_error), browser_error
+        return PageFailure(cause, f"the browser could not load {url}: {detail}")
 
-    async def _record(self, met: bool) -> tuple[View, Browser]:
+    async def _record(self, met: bool) -> RecordedView:
         for attempt in range(_ATTEMPTS_WHILE_NAVIGATING):
             navigations = self._navigations
             try:
                 if self._unreachable:
-                    raise PageFailure(self._why_unreachable(self._unreachable, "it did not answer"))
+                    raise self._load_failure(self._unreachable, "it did not answer")
                 await reveal(self._tab, self._settler, self._job)
                 seconds = round(clock() - self._started, 3)
-                is_busy = any(request.handed_over is None for request in self._traffic.open.values())
-                view = await while_frozen(self._tab, is_busy, lambda: take_view(self._tab, self._job))
+                view = await while_frozen(
+                    self._tab, self._traffic.is_busy, lambda: take_view(self._tab, self._job)
+                )
                 if navigations == self._navigations:
-                    return view, self._describe(met, seconds)
+                    return RecordedView(view, self._describe(met, seconds))
             except Error:
                 if attempt and navigations == self._navigations:
                     raise
             await self._tab.resume()
             met = await self._settler.wait()
-        raise PageFailure("the page kept moving to other addresses")
+        raise PageFailure(Cause.PAGE_BEHAVIOUR, "the page kept moving to other addresses")
 
     def _describe(self, met: bool, seconds: float) -> Browser:
         profile, redactor, documents = self._job.profile, self._job.redactor, self._traffic.documents

@@ -15,7 +15,7 @@ from recorder.text.served import format_of, media_type
 
 
 def is_document(response: ForeignResponse) -> bool:
-    """Pages and PDFs, not the scripts, styles and pictures around them."""
+    """Whether the response is a page or a document, and not a script, style or picture around one."""
     content_type = header(response.headers, "content-type")
     is_readable = (
         format_of(response.body[:2000], content_type) in ("html", "pdf", "csv")

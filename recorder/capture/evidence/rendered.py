@@ -46,11 +46,6 @@ def shown_evidence(
     if "rendered_dom" in job.modes:
         dom_id = new_id("ev")
         text, texts = text_records(view.extracted, dom_id, "rendered_dom", url, view.taken_at, links)
-        about = {
-            "frames": view.frames,
-            "masked": view.masked_dom,
-            "truncated": response and response.truncated,
-        }
         add(
             "rendered_dom",
             "urn:dom",
@@ -58,7 +53,9 @@ def shown_evidence(
             [view.dom],
             evidence_id=dom_id,
             text=text,
-            **about,
+            frames=view.frames,
+            masked=view.masked_dom,
+            truncated=response.truncated if response else None,
         )
         records.extend(texts)
     if view.tiles:

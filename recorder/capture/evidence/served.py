@@ -37,7 +37,7 @@ class Served:
 
 
 def check_digests(exchange: Exchange) -> dict[str, DigestCheck]:
-    """RFC 9530. Both digests cover the body with its content coding, so this comes before any masking."""
+    """Checks the digest headers of RFC 9530. They cover the body as served, so call this before masking."""
     results: dict[str, DigestCheck] = {}
     for name in ("content-digest", "repr-digest"):
         if (value := header(exchange.headers + exchange.trailers, name)) is None:

@@ -52,7 +52,7 @@ class Exchange:
         return decompress(self.body, None if self.is_decoded else self.header("content-encoding"), limit)
 
     def mask(self, redactor: Redactor, limit: int) -> None:
-        """If the body echoes a secret, it is from now on the masked body."""
+        """Replaces the body with a decoded and masked one, if it echoes a secret."""
         if not redactor.knows_secrets:
             return
         decoded, cut_short = self.decoded(limit)
@@ -64,7 +64,7 @@ class Exchange:
             self.truncated = self.truncated or ("length" if cut_short else None)
 
     def records(self, redactor: Redactor, mode: str) -> tuple[Record, Record]:
-        """The response and the request."""
+        """Makes the response record and the request record."""
         url = redactor.url(urldefrag(self.url).url)
         fields = [("Recorder-Mode", mode)]
         if self.peer:
@@ -93,7 +93,9 @@ class Exchange:
         target = parts.path + (f"?{parts.query}" if parts.query else "")
         body = redactor.request_body(self.request_body) if self.request_body else b""
         sent = [(name, value) for name, value in self.request_headers if name.lower() != "content-length"]
-        sent = [*redactor.headers(tuple(sent)), *([("Content-Length", str(len(body)))] if body else [])]
+        sent = list(redactor.headers(tuple(sent)))
+        if body:
+            sent.append(("Content-Length", str(len(body))))
         request = Record(
             "request",
             url,
@@ -107,12 +109,19 @@ class Exchange:
 
     def _stored_headers(self, redactor: Redactor) -> Headers:
         """Headers that no longer describe the stored body are renamed, or replay tools would misread it."""
-        stale = {"transfer-encoding", *(["content-encoding"] if self.is_decoded else [])}
+        stale = {"transfer-encoding"}
+        if self.is_decoded:
+            stale.add("content-encoding")
         length = str(len(self.body))
         if self.header("content-length") != length:
             stale.add("content-length")
-        kept = [(f"X-Orig-{k}" if k.lower() in stale else k, v) for k, v in redactor.headers(self.headers)]
-        return (*kept, *([("Content-Length", length)] if "content-length" in stale else []))
+        stored = [
+            (f"X-Orig-{name}" if name.lower() in stale else name, value)
+            for name, value in redactor.headers(self.headers)
+        ]
+        if "content-length" in stale:
+            stored.append(("Content-Length", length))
+        return tuple(stored)
 
 
 def _head(first_line: str, headers: Headers) -> bytes:

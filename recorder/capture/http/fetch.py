@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+import sys
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, urldefrag, urljoin, urlsplit
@@ -11,8 +12,9 @@ import h11
 from recorder.capture.http.cookies import Cookies
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.guard import Refused
-from recorder.capture.http.route import Connection, describe
+from recorder.capture.http.route import Connection, connection_failure
 from recorder.capture.job import Job, clock
+from recorder.capture.log import Cause, Shortfall
 from recorder.model.errors import InputError
 from recorder.model.evidence import Tls
 from recorder.model.records import Headers
@@ -29,20 +31,16 @@ _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 @dataclass
 class Fetched:
     exchanges: list[Exchange] = field(default_factory=list)
-    error: str | None = None
+    failure: Shortfall | None = None
     """Why there is no final response."""
-    may_pass: bool = False
-    """The fault is of a kind that another try might not meet."""
-    is_hopeless: bool = False
-    """The browser would meet the same fault."""
 
     @property
     def final(self) -> Exchange | None:
-        return None if self.error else self.exchanges[-1]
+        return None if self.failure else self.exchanges[-1]
 
 
 async def fetch(job: Job, answered: asyncio.Event) -> Fetched:
-    """Sets `answered` once the final response has begun."""
+    """Requests the page and follows its redirects. Sets `answered` once the final response has begun."""
     job = replace(job, route=job.route.fork())
     result, url, jar = Fetched(), job.url, Cookies(job.credentials.storage_state)
     try:
@@ -54,20 +52,18 @@ async def fetch(job: Job, answered: asyncio.Event) -> Fetched:
             if exchange.location is None:
                 return result
             url = _next_url(job, url, exchange.location)
-        result.error, result.is_hopeless = f"redirect loop: stopped after {MAX_REDIRECTS} redirects", True
+        reason = f"redirect loop: stopped after {MAX_REDIRECTS} redirects"
+        result.failure = Shortfall(Cause.REDIRECT_LOOP, reason)
     except TimeoutError:
-        result.error = "the server did not answer in time"
+        result.failure = Shortfall(Cause.TIME_LIMIT, "the server did not answer in time")
     except h11.ProtocolError as error:
-        hung_up = "ConnectionClosed" in str(error) or "without sending" in str(error)
-        result.error = (
-            "the server hung up without an answer" if hung_up else f"the answer is not HTTP ({error})"
-        )
-        result.may_pass = hung_up
+        # h11 has one class for all of a peer's faults, and tells them apart only in the message.
+        if "ConnectionClosed" in str(error) or "without sending" in str(error):
+            result.failure = Shortfall(Cause.CONNECTION_LOST, "the server hung up without an answer")
+        else:
+            result.failure = Shortfall(Cause.NOT_HTTP, f"the answer is not HTTP ({error})")
     except (OSError, UnicodeError) as error:
-        result.error = describe(error)
-        result.may_pass = isinstance(error, ConnectionResetError | ConnectionAbortedError | BrokenPipeError)
-        result.may_pass |= isinstance(error, ConnectionRefusedError) or "emporary failure" in result.error
-        result.is_hopeless = not isinstance(error, ssl.SSLError | ConnectionResetError)
+        result.failure = connection_failure(error)
     return result
 
 
@@ -170,7 +166,15 @@ async def _read_body(
 
 
 def _tls(session: Any) -> Tls:
-    # Before Python 3.13 the chain is only to be had from the private object.
-    chain = session._sslobj.get_unverified_chain() or ()
-    certificates = tuple(certificate.public_bytes() for certificate in chain)
-    return Tls(version=session.version(), cipher=session.cipher()[0], certificates=certificates)
+    return Tls(
+        version=session.version(), cipher=session.cipher()[0], certificates=_certificate_chain(session)
+    )
+
+
+def _certificate_chain(session: Any) -> tuple[str, ...]:
+    """The certificates as the server sent them, in PEM."""
+    if sys.version_info >= (3, 13):
+        return tuple(map(ssl.DER_cert_to_PEM_cert, session.get_unverified_chain()))
+    # Before 3.13 the public API gives only the first certificate. Those versions get security fixes alone,
+    # so the private method will not change.
+    return tuple(certificate.public_bytes() for certificate in session._sslobj.get_unverified_chain() or ())

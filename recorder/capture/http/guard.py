@@ -52,7 +52,7 @@ class Network:
 
 
 class Refused(ConnectionError):
-    pass
+    """The recorder would not make this connection or follow this redirect."""
 
 
 class Guard:
@@ -74,12 +74,12 @@ class Guard:
         return Refused(reason)
 
     def arrived_at(self, url: str) -> None:
-        """The page is now this one. An intranet page that redirects outside hands on none of its reach."""
+        """Notes the page's new address. An intranet page that redirects outside loses its reach."""
         self._page_host = endpoint(url)[0]
         self._page_hosts.add(self._page_host)
 
-    def reach_handed_on(self) -> Zone:
-        """For the addresses that the page names: the least of every host on the way to it, in any mode."""
+    def reach_for_links(self) -> Zone:
+        """How far the page's links may go: the least reach of any host on the way to it, in any mode."""
         zones = (self._zone_of(self._answers.get(host, [])) for host in self._page_hosts)
         return min(*zones, self._limit, Zone.LOOPBACK)
 

@@ -9,7 +9,7 @@ from recorder.model.base import now
 from recorder.model.text import Extracted
 from recorder.text.served import format_of
 
-PASSING_STATUSES = (408, 429, 502, 503, 504)
+TRANSIENT_STATUSES = (408, 429, 502, 503, 504)
 # An interstitial says little. A real page about CAPTCHAs or logins says more.
 _SHORT_PAGE = 700
 _CHALLENGE_TITLE = re.compile(

@@ -17,6 +17,7 @@ from urllib.request import getproxies, proxy_bypass
 import truststore
 
 from recorder.capture.http.guard import Guard
+from recorder.capture.log import Cause, Shortfall
 from recorder.model.errors import InputError
 from recorder.model.records import Headers
 
@@ -37,7 +38,7 @@ class Connection(NamedTuple):
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
     peer: str | None
-    """Unknown behind a proxy."""
+    """The server's address, which is unknown behind a proxy."""
     proxy: Proxy | None
 
 
@@ -52,7 +53,7 @@ def tls_context(authorities: str | None) -> ssl.SSLContext:
 
 
 def read_authorities(ca_file: str | None) -> str | None:
-    """Its content, since the page may be captured on a machine that lacks the file."""
+    """Reads and checks a CA file. Its content travels with the page, since a worker may lack the file."""
     if not ca_file:
         return None
     try:
@@ -94,7 +95,26 @@ def authority(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def describe(error: BaseException) -> str:
+def connection_failure(error: OSError | UnicodeError) -> Shortfall:
+    return Shortfall(_cause(error), _describe(error))
+
+
+def _cause(error: OSError | UnicodeError) -> Cause:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return Cause.UNTRUSTED_CERTIFICATE
+    if isinstance(error, ssl.SSLError):
+        return Cause.TLS_FAILED
+    if isinstance(error, ConnectionResetError):
+        return Cause.CONNECTION_LOST
+    if isinstance(error, ConnectionRefusedError | ConnectionAbortedError | BrokenPipeError):
+        return Cause.HOST_UNAVAILABLE
+    lookup = error.__cause__ or error  # the name may be the proxy's
+    if isinstance(lookup, socket.gaierror) and lookup.errno == socket.EAI_AGAIN:
+        return Cause.HOST_UNAVAILABLE
+    return Cause.HOST_UNREACHABLE
+
+
+def _describe(error: BaseException) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"TLS failed: the certificate is not trusted ({error.verify_message or error})"
     if isinstance(error, ssl.SSLError):
@@ -111,10 +131,10 @@ class Route:
         self.guard = guard
         self._authorities = authorities
         self.peers: dict[tuple[str, int], str] = {}
-        self.failures: dict[tuple[str, int], str] = {}
+        self.failures: dict[tuple[str, int], Shortfall] = {}
 
     def fork(self) -> "Route":
-        """For another mode, which follows redirects of its own."""
+        """A route for another mode, which follows redirects of its own."""
         return Route(copy(self.guard), self._authorities)  # the guards share their answers and refusals
 
     async def connect(self, host: str, port: int, secure: bool, tunnel: bool) -> Connection:
@@ -141,7 +161,7 @@ class Route:
         try:
             reader, writer = await asyncio.open_connection(proxy.host, proxy.port, ssl=context)
         except OSError as error:
-            raise ConnectionError(f"the proxy {proxy} cannot be reached: {describe(error)}") from None
+            raise ConnectionError(f"the proxy {proxy} cannot be reached: {_describe(error)}") from error
         if tunnel:
             target = authority(host, port)
             lines = [f"CONNECT {target} HTTP/1.1", f"Host: {target}", *map(": ".join, proxy.headers), "", ""]

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import h11
 
-from recorder.capture.http.route import Connection, Proxy, Route, authority, describe, proxy_for
+from recorder.capture.http.route import Connection, Proxy, Route, authority, connection_failure, proxy_for
 
 _CONNECTED = b"\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00"
 _TLS_HANDSHAKE = b"\x16"
@@ -60,7 +60,7 @@ class Tunnel:
                 if opening:
                     await self._carry(client, route, host, port, opening)
             except OSError as error:
-                route.failures.setdefault((host, port), describe(error))
+                route.failures.setdefault((host, port), connection_failure(error))
 
     async def _carry(self, client: socket.socket, route: Route, host: str, port: int, opening: bytes) -> None:
         secure = opening.startswith(_TLS_HANDSHAKE)
@@ -73,7 +73,7 @@ class Tunnel:
             try:
                 proxy = None if tunnel else proxy_for(host, port, secure)
                 upload = (
-                    _address(reader, server, proxy, authority(host, port))
+                    _forward_to_proxy(reader, server, proxy, authority(host, port))
                     if proxy
                     else _copy(reader, server.writer)
                 )
@@ -121,8 +121,10 @@ async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
             await writer.drain()
 
 
-async def _address(reader: asyncio.StreamReader, server: Connection, proxy: Proxy, target: str) -> None:
-    """Plain requests name their whole URL to a proxy, many of which tunnel only to port 443."""
+async def _forward_to_proxy(
+    reader: asyncio.StreamReader, server: Connection, proxy: Proxy, target: str
+) -> None:
+    """Rewrites plain requests to name their whole URL, since many proxies tunnel only to port 443."""
     pending = b""
     with suppress(OSError, h11.ProtocolError):
         while True:
@@ -137,7 +139,7 @@ async def _address(reader: asyncio.StreamReader, server: Connection, proxy: Prox
                 if isinstance(event, h11.Request):
                     headers = [
                         *event.headers.raw_items(),
-                        *((k.encode(), v.encode()) for k, v in proxy.headers),
+                        *((name.encode(), value.encode()) for name, value in proxy.headers),
                     ]
                     url = b"http://" + target.encode() + event.target
                     event = h11.Request(method=event.method, target=url, headers=headers)

@@ -38,7 +38,7 @@ async def _cancel_others() -> None:
 
 
 def is_driver_death(error: object) -> bool:
-    """Playwright has no class of its own for this."""
+    """Whether Playwright's driver has died, for which Playwright raises a bare Exception."""
     return type(error) is Exception and "reading from the driver" in str(error)
 
 

@@ -1,4 +1,4 @@
-"""A station in a child process, with a browser of its own. It ends when its standard input does.
+"""A worker in a child process, with a browser of its own. It ends when its standard input does.
 
 It is a plain child process. One from `multiprocessing` would run the caller's script again.
 """
@@ -35,22 +35,24 @@ class ChildWorker:
         self._open: dict[int, tuple[asyncio.Future[Captured | RecorderError | WorkerLost], Host]] = {}
         self._requests: asyncio.StreamWriter | None = None
         self._has_started = self._is_closing = False
-        self._life = asyncio.create_task(self._live(wants_browser))
+        self._running = asyncio.create_task(self._run_child(wants_browser))
 
     @property
     def has_died(self) -> bool:
-        """After it had worked. One that could not start is not tried again."""
-        return self._has_started and self._life.done()
+        """Whether the child started and then ended. A child that could not start is not replaced."""
+        return self._has_started and self._running.done()
 
-    async def _live(self, wants_browser: bool) -> None:
-        command = [sys.executable, "-P", "-m", __name__, str(self.tabs), *["browser"] * wants_browser]
+    async def _run_child(self, wants_browser: bool) -> None:
+        command = [sys.executable, "-P", "-m", __name__, str(self.tabs)]
+        if wants_browser:
+            command.append("browser")
         pipe = asyncio.subprocess.PIPE
         try:
             # In a session of its own, so that Ctrl-C reaches the caller alone.
             process = await asyncio.create_subprocess_exec(
                 *command, stdin=pipe, stdout=pipe, limit=1 << 22, start_new_session=True
             )
-        except OSError:  # the other stations do its share
+        except OSError:  # the other workers do its share
             return
         assert process.stdin and process.stdout
         self._requests, replies = process.stdin, process.stdout
@@ -64,15 +66,16 @@ class ChildWorker:
         process.stdin.close()
         await process.communicate()
 
-    def _receive(self, number: int | None, news: Any) -> None:
+    def _receive(self, number: int | None, message: Any) -> None:
+        """With no page number, the child says it is ready. A float is a Retry-After; all else a result."""
         if number is None:
             self.is_ready = self._has_started = True
         elif number in self._open:
             result, host = self._open[number]
-            if isinstance(news, float):
-                host.close_for(news)
+            if isinstance(message, float):
+                host.close_for(message)
             elif not result.done():
-                result.set_result(news)
+                result.set_result(message)
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured:
         assert self._requests
@@ -95,27 +98,27 @@ class ChildWorker:
         self._is_closing, self.is_ready = True, False
         if self._requests:
             self._requests.close()
-        await self._life
+        await self._running
 
 
 class _Service:
     def __init__(self, tabs: int) -> None:
-        self._background, self._capturer = Background(), LocalWorker(tabs)
+        self._background, self._worker = Background(), LocalWorker(tabs)
         self._pages: dict[int, Future[None]] = {}
-        self._turn = threading.Lock()
+        self._reply_lock = threading.Lock()
         # Whatever else is printed must not pass for a reply.
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
 
-    def _reply(self, number: int | None, news: object) -> None:
-        with self._turn, suppress(OSError):
-            self._replies.write(_framed(number, news))
+    def _reply(self, number: int | None, message: object) -> None:
+        with self._reply_lock, suppress(OSError):
+            self._replies.write(_framed(number, message))
             self._replies.flush()
 
     async def _capture(self, number: int, assignment: Assignment, closed_for: float) -> None:
         host, result = Host(closed_for, lambda seconds: self._reply(number, float(seconds))), object()
         try:
-            result = await self._capturer.capture(assignment, host)
+            result = await self._worker.capture(assignment, host)
         except Exception as error:
             result = error if isinstance(error, RecorderError) else WorkerLost()
         await asyncio.to_thread(self._reply, number, result)
@@ -124,7 +127,7 @@ class _Service:
         requests = sys.stdin.buffer
         with suppress(BrowserError, EOFError, pickle.UnpicklingError):
             if wants_browser:
-                self._background.submit(self._capturer.browser().running()).result()
+                self._background.submit(self._worker.browser().running()).result()
             self._reply(None, None)
             while length := int.from_bytes(requests.read(_LENGTH_BYTES)):
                 number, assignment, closed_for = pickle.loads(requests.read(length))
@@ -137,7 +140,7 @@ class _Service:
                     self._pages[number].cancel()
         for page in self._pages.values():
             page.cancel()
-        self._background.submit(self._capturer.close()).result()
+        self._background.submit(self._worker.close()).result()
         self._background.close()
         with suppress(OSError):
             self._replies.close()

@@ -1,4 +1,4 @@
-"""The stations of a Dask cluster, as the caller sees them: one for each worker."""
+"""A Dask cluster and its workers, as the caller sees them."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 5
 # Long enough for Dask to restart a worker that died.
 NEXT_WORKER_SECONDS = 60
-_LOOK_EVERY = 0.5
+_POLL_SECONDS = 0.5
 _MUST_MATCH = {"recorder": "evidence-recorder", "distributed": "Dask"}
 _KEPT = "Everything reported so far is stored."
 
@@ -37,8 +37,8 @@ class DaskWorker:
     async def capture(self, assignment: Assignment, host: Host) -> Captured:
         cluster, key = self._cluster, new_id("capture").replace("_", "-")
         # As bytes, which the scheduler has no need to open. Pinned, so that it goes to no unchecked worker.
-        parcel = cluster_worker.Parcel(pickle.dumps((assignment, host.closed_for(), cluster.topic)))
-        task = cluster.client.submit(cluster_worker.capture, parcel, key=key, workers=[self._address])
+        arguments = cluster_worker.TaskArguments(pickle.dumps((assignment, host.closed_for(), cluster.topic)))
+        task = cluster.client.submit(cluster_worker.capture, arguments, key=key, workers=[self._address])
         cluster.hosts[key], answer = host, asyncio.ensure_future(task)
         try:
             ends: list[asyncio.Future[Any]] = [answer, self.gone]
@@ -62,7 +62,7 @@ class Cluster:
         self.address = address.strip()
         self.topic = new_id("recorder")
         self.hosts: dict[str, Host] = {}
-        """Of the pages now on workers, by task."""
+        """The host of each page that is now on a worker, by the key of its task."""
         self.client: Any = None
         self._workers: dict[str, DaskWorker] = {}
         self._failure: InputError | None = None
@@ -78,11 +78,11 @@ class Cluster:
         return self.address.startswith("tls://")
 
     def expect(self, pages: int, wants_browser: bool) -> None:
-        """Each worker sees for itself how much it has to do."""
+        """Does nothing, since each Dask worker adds processes as its own load grows."""
 
     def admit(self, assignment: Assignment) -> None:
         if assignment.holds_secrets and not self._uses_tls:
-            url = assignment.credentials.redactor.url(assignment.order.url)
+            url = assignment.credentials.redactor.url(assignment.request.url)
             raise InputError(
                 f"Capturing {url[:200]} takes a login, a password or a typed value, and {self.address} is "
                 "not encrypted. Start the cluster with TLS and give its tls:// address."
@@ -113,14 +113,14 @@ class Cluster:
         except Exception as error:  # what is raised depends on what answers there
             cause = re.sub(r"in <.*?>: ", "", str(error.__cause__ or error)) or "it did not answer"
             await self.close()
-            advice = " For TLS, name your certificates in Dask's configuration." * self._uses_tls
+            advice = " For TLS, name your certificates in Dask's configuration." if self._uses_tls else ""
             raise InputError(f"Cannot reach a Dask scheduler at {self.address}: {cause}.{advice}") from None
-        self.client.subscribe_topic(self.topic, self._hear)
+        self.client.subscribe_topic(self.topic, self._on_retry_after)
         self._failure = InputError(f"The scheduler at {self.address} has not been checked.")
         await self._require_same_versions(f"The scheduler at {self.address}", self.client.run_on_scheduler)
         self._failure = None
 
-    def _hear(self, event: tuple[float, tuple[str, float]]) -> None:
+    def _on_retry_after(self, event: tuple[float, tuple[str, float]]) -> None:
         key, seconds = event[1]
         if host := self.hosts.get(key):
             host.close_for(seconds)
@@ -138,7 +138,7 @@ class Cluster:
                     f"{who} runs {theirs} of {name}, and this is {ours}. Install the same on all."
                 )
 
-    async def _meet(self, address: str, name: str) -> DaskWorker | None:
+    async def _checked_worker(self, address: str, name: str) -> DaskWorker | None:
         async def run(*call: object) -> Any:
             return (await self.client.run(*call, workers=[address]))[address]
 
@@ -150,7 +150,7 @@ class Cluster:
                 return DaskWorker(self, address, name, await run(cluster_worker.tabs))
         return None
 
-    async def _look(self) -> None:
+    async def _refresh_workers(self) -> None:
         began = clock()
         try:
             async with asyncio.timeout(3 * CONNECT_SECONDS):
@@ -164,15 +164,17 @@ class Cluster:
         for address in self._workers.keys() - present.keys():
             self._workers.pop(address).gone.set_result(None)
         new = sorted(present.keys() - self._workers.keys())
-        met = await asyncio.gather(*(self._meet(address, str(present[address]["name"])) for address in new))
+        met = await asyncio.gather(
+            *(self._checked_worker(address, str(present[address]["name"])) for address in new)
+        )
         self._workers |= {address: worker for address, worker in zip(new, met, strict=True) if worker}
         self._seen_at = began
 
     async def _watch(self) -> None:
         try:
             while True:
-                await self._look()
-                await asyncio.sleep(_LOOK_EVERY)
+                await self._refresh_workers()
+                await asyncio.sleep(_POLL_SECONDS)
         except Exception as error:  # with nobody watching, pages would wait for ever on a dead worker
             is_ours = isinstance(error, InputError)
             self._failure = InputError(str(error) if is_ours else f"The cluster failed: {error!r}. {_KEPT}")
@@ -189,7 +191,7 @@ class Cluster:
             if self._seen_at > deadline:
                 advice = f"Start one: dask worker {self.address}"
                 raise InputError(f"The Dask scheduler at {self.address} has no workers. {advice}")
-            await asyncio.sleep(_LOOK_EVERY / 5)
+            await asyncio.sleep(_POLL_SECONDS / 5)
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured:
         await self._wait_for_a_worker(NEXT_WORKER_SECONDS)
@@ -197,7 +199,7 @@ class Cluster:
             return await on_least_loaded([*self._workers.values()], assignment, host)
         except WorkerLost:
             # By then it is known what is gone, so the page is not sent there again or blamed for it.
-            await asyncio.sleep(2 * _LOOK_EVERY)
+            await asyncio.sleep(2 * _POLL_SECONDS)
             await self._wait_for_a_worker(NEXT_WORKER_SECONDS)
             raise
 

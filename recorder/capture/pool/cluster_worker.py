@@ -13,35 +13,35 @@ from recorder.capture.pool.workers import Assignment, Captured, WorkerLost
 from recorder.model.errors import RecorderError
 
 _starting = threading.Lock()
-_crews: dict[str, tuple[Background, Machine]] = {}
+_machines: dict[str, tuple[Background, Machine]] = {}
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """Dask shows a task's arguments in its logs and dashboard, and these may hold a login."""
+class TaskArguments:
+    """Hides a task's arguments, which may hold a login, from Dask's logs and dashboard."""
 
     data: bytes = field(repr=False)
 
 
-def _crew(worker: Any) -> tuple[Background, Machine]:
+def _machine_of(worker: Any) -> tuple[Background, Machine]:
     with _starting:
-        if worker.id not in _crews:
+        if worker.id not in _machines:
             cores = min(worker.state.nthreads, usable_cores())
             memory = min(worker.memory_manager.memory_limit or usable_memory(), usable_memory())
-            _crews[worker.id] = Background(), Machine(size_for(cores, memory))
-        return _crews[worker.id]
+            _machines[worker.id] = Background(), Machine(size_for(cores, memory))
+        return _machines[worker.id]
 
 
 def tabs(dask_worker: Any) -> int:
-    return _crew(dask_worker)[1].most_tabs
+    return _machine_of(dask_worker)[1].most_tabs
 
 
 async def _capture(machine: Machine, assignment: Assignment, host: Host) -> Captured:
-    machine.grow(assignment.order.wants_browser)
+    machine.grow(assignment.request.wants_browser)
     return await machine.capture(assignment, host)
 
 
-def capture(parcel: Parcel) -> bytes:
+def capture(arguments: TaskArguments) -> bytes:
     """Returns the page or the error, and for how long the host asked to be left alone."""
     import distributed
 
@@ -50,9 +50,9 @@ def capture(parcel: Parcel) -> bytes:
     key = worker.get_current_task()
     # The page takes a tab, not one of Dask's threads.
     dask.secede()
-    assignment, closed_for, topic = pickle.loads(parcel.data)
+    assignment, closed_for, topic = pickle.loads(arguments.data)
     host = Host(closed_for, lambda seconds: worker.log_event(topic, (key, seconds)))
-    background, machine = _crew(worker)
+    background, machine = _machine_of(worker)
     result: Captured | Exception
     try:
         result = background.submit(_capture(machine, assignment, host)).result()

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recorder.capture.pool.background import Background
-from recorder.capture.pool.hosts import Host, Places
+from recorder.capture.pool.hosts import Host, ResizableSemaphore
 from recorder.capture.pool.local import FETCHES, page_capture
 from recorder.capture.pool.machine import Machine
 from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 _QUEUED = 200
 _MOST_IN_ONE_COMMIT = 50
-# A page may be what kills its station, so it is not handed on for ever.
-MAX_STATIONS_LOST = 3
+# A page may be what kills its worker, so it is not handed on for ever.
+MAX_WORKERS_LOST = 3
 
 
 class Engine:
@@ -41,11 +41,11 @@ class Engine:
             from recorder.capture.pool.cluster import Cluster
 
             self._cluster = Cluster(cluster)
-        self._crew: Pool = self._cluster or self._machine
+        self._pool: Pool = self._cluster or self._machine
         self._background = Background()
         self._hosts: dict[tuple[str, int], Host] = defaultdict(Host)
         self._chromium: Chromium | None = None
-        self._lanes = {True: Places(), False: Places()}
+        self._slots = {True: ResizableSemaphore(), False: ResizableSemaphore()}
 
     def warm_up(self, wants_browser: bool) -> None:
         """Starts what the pages will need. Raises now if a cluster is of no use."""
@@ -55,45 +55,45 @@ class Engine:
             self._start_browser()
 
     def _start_browser(self) -> Chromium:
-        """Returns at once. The browser starts in another process while this one loads the rest."""
+        """Starts the browser without waiting for it, so that our own imports go on meanwhile."""
         if self._chromium is None:
             self._chromium = self._machine.own.browser()
             self._background.submit(self._chromium.start())
         return self._chromium
 
-    def admit(self, order: CaptureRequest, run: str = "") -> Assignment:
-        """Raises InputError if the order's login cannot be loaded, or cannot be sent safely."""
+    def admit(self, request: CaptureRequest, run_id: str = "") -> Assignment:
+        """Raises InputError if the request's login cannot be loaded, or cannot be sent safely."""
         from recorder.capture.http.route import read_authorities
         from recorder.capture.pool.workers import Assignment
         from recorder.capture.secrets.credentials import gather
 
-        authorities = read_authorities(order.profile.ca_file)
-        assignment = Assignment(order, gather(order.url, order.profile), authorities, run)
-        self._crew.admit(assignment)
+        authorities = read_authorities(request.profile.ca_file)
+        assignment = Assignment(request, gather(request.url, request.profile), authorities, run_id)
+        self._pool.admit(assignment)
         return assignment
 
-    def require_admitted(self, orders: Iterable[CaptureRequest]) -> None:
-        """So that a batch is refused before it begins. On this machine, one page's login tells for all."""
-        for order in orders if self._cluster else islice(orders, 1):
-            self.admit(order)
+    def require_admitted(self, requests: Iterable[CaptureRequest]) -> None:
+        """Raises before a batch begins if a page would be refused. Without a cluster, the first tells."""
+        for request in requests if self._cluster else islice(requests, 1):
+            self.admit(request)
 
-    def run(self, orders: Iterable[CaptureRequest]) -> Generator[list[tuple[int, Captured]], None, None]:
-        """Yields whatever is done, each draft with its order's position."""
+    def run(self, requests: Iterable[CaptureRequest]) -> Generator[list[tuple[int, Captured]], None, None]:
+        """Captures the pages. Yields those that are done, each with the position of its request."""
         from recorder.capture.pool.host_queue import HostQueue
 
-        if not (orders := list(orders)):
+        if not (requests := list(requests)):
             return
-        wants_browser = any(order.wants_browser for order in orders)
+        wants_browser = any(request.wants_browser for request in requests)
         self.warm_up(wants_browser)
         if self._cluster:
-            self.require_admitted(orders)
-        turns, run = HostQueue(orders), os.urandom(8).hex()
-        self._background.call(self._crew.expect, len(orders), wants_browser)
+            self.require_admitted(requests)
+        queue, run_id = HostQueue(requests), os.urandom(8).hex()
+        self._background.call(self._pool.expect, len(requests), wants_browser)
         running: dict[Future[Captured], int] = {}
         try:
             while True:
-                for position in turns.take(max(_QUEUED, 3 * self._crew.tabs) - len(running)):
-                    running[self._background.submit(self._capture(orders[position], run))] = position
+                for position in queue.take(max(_QUEUED, 3 * self._pool.tabs) - len(running)):
+                    running[self._background.submit(self._capture(requests[position], run_id))] = position
                 if not running:
                     return
                 done = sorted(wait(running, return_when=FIRST_COMPLETED).done, key=running.__getitem__)
@@ -101,35 +101,35 @@ class Engine:
                 # A page that was captured is handed over before another page's error ends the batch.
                 results = [(running.pop(future), future.result()) for future in good or done]
                 for position, _ in results:
-                    turns.finished(position)
+                    queue.finished(position)
                 yield results
         finally:
             for future in running:
                 future.cancel()
 
-    async def _capture(self, order: CaptureRequest, run: str) -> Captured:
+    async def _capture(self, request: CaptureRequest, run_id: str) -> Captured:
         from recorder.capture.pool.workers import WorkerLost
         from recorder.model.base import current_actor
         from recorder.model.urls import endpoint
 
-        host = self._hosts[endpoint(order.url)]
-        async with host.turn(order.profile.limits.pages_per_host, order.pause), self._lane(order):
-            assignment = self.admit(order, run)
-            for _ in range(MAX_STATIONS_LOST):
+        host = self._hosts[endpoint(request.url)]
+        async with host.slot(request.profile.limits.pages_per_host, request.pause), self._slot(request):
+            assignment = self.admit(request, run_id)
+            for _ in range(MAX_WORKERS_LOST):
                 with suppress(WorkerLost):
-                    draft = await self._crew.capture(assignment, host)
+                    draft = await self._pool.capture(assignment, host)
                     break
             else:
-                reason = f"{MAX_STATIONS_LOST} workers in turn ended while they were capturing this page"
+                reason = f"{MAX_WORKERS_LOST} workers in turn ended while they were capturing this page"
                 draft = page_capture(assignment, host).failed(reason)
-        caller = {"actor": current_actor(), "batch_id": order.batch_id}
+        caller = {"actor": current_actor(), "batch_id": request.batch_id}
         return replace(draft, entry=draft.entry.model_copy(update=caller))
 
-    def _lane(self, order: CaptureRequest) -> AbstractAsyncContextManager[None]:
-        """A page is given to a station only once one has room, so that none queues behind a slow one."""
-        crew = self._crew
-        return self._lanes[order.wants_browser].one_of(
-            lambda: max(crew.tabs, 1) if order.wants_browser else max(FETCHES, crew.tabs)
+    def _slot(self, request: CaptureRequest) -> AbstractAsyncContextManager[None]:
+        """A page is given to a worker only once one has room, so that none queues behind a slow one."""
+        pool = self._pool
+        return self._slots[request.wants_browser].acquired(
+            lambda: max(pool.tabs, 1) if request.wants_browser else max(FETCHES, pool.tabs)
         )
 
     def print_pdf(self, page: Path) -> bytes:

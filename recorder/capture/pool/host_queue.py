@@ -1,4 +1,4 @@
-"""The order in which pages are started, so that one host's long list does not hold up the other hosts."""
+"""Chooses which pages to start next, so that one host's long list does not hold up the other hosts."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -11,14 +11,14 @@ _AHEAD, _AHEAD_IF_PACED = 128, 2
 
 
 class HostQueue:
-    def __init__(self, orders: Sequence[CaptureRequest]) -> None:
+    def __init__(self, requests: Sequence[CaptureRequest]) -> None:
         hosts: dict[tuple[str, int], deque[int]] = defaultdict(deque)
-        self._queues = [hosts[endpoint(order.url)] for order in orders]
+        self._queues = [hosts[endpoint(request.url)] for request in requests]
         for position, queue in enumerate(self._queues):
             queue.append(position)
         first = []
         for queue in hosts.values():
-            ahead = _AHEAD_IF_PACED if orders[queue[0]].pause else _AHEAD
+            ahead = _AHEAD_IF_PACED if requests[queue[0]].pause else _AHEAD
             first += [(rank, queue.popleft()) for rank in range(min(ahead, len(queue)))]
         self._ready = deque(position for _, position in sorted(first))
 

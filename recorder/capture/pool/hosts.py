@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from time import monotonic
 
 
-class Places:
+class ResizableSemaphore:
     """A semaphore whose size may change while it is in use."""
 
     def __init__(self) -> None:
@@ -15,7 +15,7 @@ class Places:
         self._changed = asyncio.Condition()
 
     @asynccontextmanager
-    async def one_of(self, most: Callable[[], int]) -> AsyncIterator[None]:
+    async def acquired(self, most: Callable[[], int]) -> AsyncIterator[None]:
         async with self._changed:
             await self._changed.wait_for(lambda: self._taken < most())
             self._taken += 1
@@ -28,17 +28,17 @@ class Places:
 
 
 class Host:
-    def __init__(self, closed_for: float = 0, tell: Callable[[float], None] | None = None) -> None:
-        """In another process than the engine's, `tell` passes a Retry-After on to it."""
-        self._places = Places()
+    def __init__(self, closed_for: float = 0, on_close: Callable[[float], None] | None = None) -> None:
+        """A worker in another process gives `on_close`, to pass each Retry-After on to the engine."""
+        self._slots = ResizableSemaphore()
         self._closed_until = monotonic() + closed_for
         self._last_left = -math.inf
-        self._tell = tell
+        self._on_close = on_close
 
     @asynccontextmanager
-    async def turn(self, most: int, pause: float) -> AsyncIterator[None]:
-        """With a pause, pages go one at a time and that far apart."""
-        async with self._places.one_of(lambda: 1 if pause else most):
+    async def slot(self, most: int, pause: float) -> AsyncIterator[None]:
+        """Waits until fewer than `most` pages are open. With a pause, they go singly and that far apart."""
+        async with self._slots.acquired(lambda: 1 if pause else most):
             try:
                 await asyncio.sleep(max(self._last_left + pause - monotonic(), 0))
                 yield
@@ -46,10 +46,10 @@ class Host:
                 self._last_left = monotonic()
 
     def close_for(self, seconds: float) -> None:
-        """A Retry-After holds for every page of the host."""
+        """Holds back every page of this host for that long, as a Retry-After asks."""
         self._closed_until = max(self._closed_until, monotonic() + seconds)
-        if self._tell:
-            self._tell(seconds)
+        if self._on_close:
+            self._on_close(seconds)
 
     def closed_for(self) -> float:
         return max(self._closed_until - monotonic(), 0)

@@ -1,4 +1,4 @@
-"""The station in this process: one browser, and the code that captures a page wherever it runs."""
+"""The worker in this process: one browser, and the code that captures a page wherever it runs."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class LocalWorker:
         self.tabs, self.load = tabs, 0
         self.chromium: Chromium | None = None
         self._network = network
-        self._lanes = {True: asyncio.Semaphore(tabs), False: asyncio.Semaphore(FETCHES)}
+        self._slots = {True: asyncio.Semaphore(tabs), False: asyncio.Semaphore(FETCHES)}
         self._tabs: Tabs | None = None
 
     def browser(self) -> Chromium:
@@ -32,8 +32,8 @@ class LocalWorker:
         return self.chromium
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured:
-        tabs = self._open_tabs() if assignment.order.wants_browser else None
-        async with self._lanes[tabs is not None]:
+        tabs = self._open_tabs() if assignment.request.wants_browser else None
+        async with self._slots[tabs is not None]:
             return await page_capture(assignment, host, tabs, self._network).run()
 
     def _open_tabs(self) -> Tabs:
@@ -58,10 +58,18 @@ def page_capture(
     from recorder.capture.page import PageCapture
     from recorder.model.urls import without_userinfo
 
-    order, credentials = assignment.order, assignment.credentials
+    request, credentials = assignment.request, assignment.credentials
     credentials.learn_proxies()
-    route = Route(Guard(order.url, network or Network(), order.reach), assignment.authorities)
-    url, deadline = without_userinfo(order.url), clock() + order.profile.limits.seconds
-    job = Job(url, order.profile, order.modes, credentials, route, deadline, assignment.run)
-    job.allowed_hosts, job.validators = order.allowed_hosts, order.validators
-    return PageCapture(order, job, host, tabs)
+    route = Route(Guard(request.url, network or Network(), request.reach), assignment.authorities)
+    job = Job(
+        url=without_userinfo(request.url),
+        profile=request.profile,
+        modes=request.modes,
+        allowed_hosts=request.allowed_hosts,
+        validators=request.validators,
+        credentials=credentials,
+        route=route,
+        deadline=clock() + request.profile.limits.seconds,
+        run_id=assignment.run_id,
+    )
+    return PageCapture(request, job, host, tabs)

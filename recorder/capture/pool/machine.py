@@ -1,4 +1,4 @@
-"""The stations of one machine: this process, and more of them for a long batch where there are cores."""
+"""The workers of one machine: this process, and more of them for a long batch where there are cores."""
 
 from __future__ import annotations
 
@@ -28,25 +28,25 @@ class Machine:
 
     @property
     def tabs(self) -> int:
-        return sum(station.tabs for station in self._stations())
+        return sum(worker.tabs for worker in self._workers())
 
     @property
     def most_tabs(self) -> int:
         return self._processes * self.own.tabs
 
-    def _stations(self) -> list[Worker]:
+    def _workers(self) -> list[Worker]:
         # This process comes last, since it also commits.
         return [*(child for child in self._children if child.is_ready), self.own]
 
     def grow(self, wants_browser: bool) -> None:
-        """For a worker, which is not told how many pages will come: another process once all are in use."""
+        """Adds a process once all are in use. A Dask worker calls this, as it is not told what will come."""
         load = self.own.load + sum(child.load for child in self._children)
-        self._have(1 + load // _PAGES_AT_ONCE_WORTH_A_PROCESS, wants_browser)
+        self._ensure_processes(1 + load // _PAGES_AT_ONCE_WORTH_A_PROCESS, wants_browser)
 
     def expect(self, pages: int, wants_browser: bool) -> None:
-        self._have(pages // _PAGES_WORTH_A_PROCESS[wants_browser], wants_browser)
+        self._ensure_processes(pages // _PAGES_WORTH_A_PROCESS[wants_browser], wants_browser)
 
-    def _have(self, processes: int, wants_browser: bool) -> None:
+    def _ensure_processes(self, processes: int, wants_browser: bool) -> None:
         self._children = [child for child in self._children if not child.has_died]
         for _ in range(min(processes, self._processes) - 1 - len(self._children)):
             from recorder.capture.pool.child import ChildWorker
@@ -54,14 +54,14 @@ class Machine:
             self._children.append(ChildWorker(self.own.tabs, wants_browser))
 
     def admit(self, assignment: Assignment) -> None:
-        """Nothing leaves the machine."""
+        """Admits every page, since no secret leaves the machine."""
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured:
         from recorder.capture.pool.workers import on_least_loaded
 
         if any(child.has_died for child in self._children):
-            self._have(1 + len(self._children), assignment.order.wants_browser)
-        return await on_least_loaded(self._stations(), assignment, host)
+            self._ensure_processes(1 + len(self._children), assignment.request.wants_browser)
+        return await on_least_loaded(self._workers(), assignment, host)
 
     async def close(self) -> None:
         await asyncio.gather(self.own.close(), *(child.close() for child in self._children))

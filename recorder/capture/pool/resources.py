@@ -22,7 +22,7 @@ MAX_PROCESSES = 64
 class Size(NamedTuple):
     processes: int
     tabs: int
-    """In each process."""
+    """The number of tabs in each process."""
 
 
 def size_for(cores: int, memory: float) -> Size:
@@ -60,11 +60,11 @@ def _control_groups(root: Path, controller: str) -> Iterator[Path]:
             _, controllers, name = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
                 mount, group = root / "sys/fs/cgroup" / (controllers and controller), Path(name.lstrip("/"))
-                yield from (mount / each for each in (group, *group.parents))
+                yield from (mount / level for level in (group, *group.parents))
 
 
 def _numbers(group: Path, *files: str) -> list[int]:
-    """No limit is written as `max` or -1."""
+    """The limits that these files set. A file that says `max` or -1 sets none."""
     words = []
     for name in files:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""What passes between the engine and a place where pages are captured: this process, a child or a worker."""
+"""What passes between the engine and a worker that captures pages: this process, a child or Dask."""
 
 from __future__ import annotations
 
@@ -18,21 +18,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Assignment:
-    """An order, with all that it needs from the caller's files and environment."""
+    """A request, with all that it needs from the caller's files and environment."""
 
-    order: CaptureRequest
+    request: CaptureRequest
     credentials: Credentials
     authorities: str | None
     """More CA certificates to trust, in PEM."""
-    run: str
-    """The same for all pages asked for in one call."""
+    run_id: str
+    """Shared by all pages that were asked for in one call."""
 
     @property
     def holds_secrets(self) -> bool:
-        redactor, order = self.credentials.redactor, self.order
+        redactor, request = self.credentials.redactor, self.request
         # Only the page can tell whether a field is for a password.
-        fills_a_field = any(step.action == "fill" for step in order.profile.steps)
-        is_in_url = redactor.prose(order.url) != order.url
+        fills_a_field = any(step.action == "fill" for step in request.profile.steps)
+        is_in_url = redactor.prose(request.url) != request.url
         return self.credentials.logged_in or redactor.knows_secrets or fills_a_field or is_in_url
 
 
@@ -44,7 +44,7 @@ class Captured(Draft):
 
 
 class WorkerLost(Exception):
-    """The station ended before it handed the page back."""
+    """The worker ended before it handed the page back."""
 
 
 class Worker(Protocol):
@@ -55,7 +55,7 @@ class Worker(Protocol):
 
 
 class Pool(Protocol):
-    """Some stations, among which it shares the pages out."""
+    """A set of workers among which pages are shared out."""
 
     @property
     def tabs(self) -> int: ...
@@ -64,17 +64,17 @@ class Pool(Protocol):
         """Gets ready for that many more pages. Called on the event loop."""
 
     def admit(self, assignment: Assignment) -> None:
-        """Raises InputError if the assignment may not go to these stations."""
+        """Raises InputError if the assignment may not go to these workers."""
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured: ...
 
     async def close(self) -> None: ...
 
 
-async def on_least_loaded(stations: Sequence[Worker], assignment: Assignment, host: Host) -> Captured:
-    station = min(stations, key=lambda each: each.load / each.tabs)
-    station.load += 1
+async def on_least_loaded(workers: Sequence[Worker], assignment: Assignment, host: Host) -> Captured:
+    worker = min(workers, key=lambda candidate: candidate.load / candidate.tabs)
+    worker.load += 1
     try:
-        return await station.capture(assignment, host)
+        return await worker.capture(assignment, host)
     finally:
-        station.load -= 1
+        worker.load -= 1

@@ -36,7 +36,7 @@ class Credentials:
     storage_state: dict[str, Any] | None = None
     typed_secret: bool = False
     step_values: dict[str, str] = field(default_factory=dict)
-    """By the name of the caller's environment variable."""
+    """The values that steps type, by the name of the caller's environment variable."""
 
     @property
     def logged_in(self) -> bool:
@@ -47,8 +47,12 @@ class Credentials:
 
     def learn_session(self, response_headers: Headers) -> None:
         """A session cookie handed to a logged-in visitor is as secret as the login."""
-        for name, value in response_headers if self.logged_in else ():
-            for line in value.splitlines() if name.lower() == "set-cookie" else ():
+        if not self.logged_in:
+            return
+        for name, value in response_headers:
+            if name.lower() != "set-cookie":
+                continue
+            for line in value.splitlines():
                 self.learn_token(line.partition(";")[0].partition("=")[2].strip())
 
     def learn_token(self, value: str) -> None:
@@ -60,7 +64,7 @@ class Credentials:
                 self.redactor.learn(unquote(part))
 
     def learn_proxies(self) -> None:
-        """Called where the page is captured, since each machine has its own."""
+        """Learns the proxies' passwords. Call it where the page is captured: each machine has its own."""
         for proxy in getproxies().values():
             if found := re.search(r"([^/:@]*):([^/]*)@", proxy.partition("://")[2] or proxy):
                 self.basic(unquote(found[1]), unquote(found[2]))

@@ -17,7 +17,7 @@ _LOOK_EVERY = 0.1
 
 
 async def log_in(profile: Profile, url: str, is_done: Callable[[], bool]) -> Path:
-    """Ends when `is_done` says so or the window is closed."""
+    """Saves the login once `is_done` returns true or the window is closed, and returns the file."""
     async with async_playwright() as playwright:
         browser = (await launch(playwright, headless=False)).browser
         context = await browser.new_context(

@@ -98,14 +98,14 @@ class Redactor:
         return self._text.sub(REDACTED, text) if self._text else text
 
     def in_place(self, text: str) -> str:
-        """Keeps the length, so that offsets and boxes still fit."""
+        """Masks secrets without changing the text's length, so that offsets and boxes still fit."""
         return self._text.sub(lambda found: "█" * len(found[0]), text) if self._text else text
 
     def body(self, body: bytes) -> bytes:
         return self._bytes.sub(REDACTED.encode(), body) if self._bytes else body
 
     def prose(self, text: str) -> str:
-        """Text that may hold URLs, such as a header or an error message."""
+        """Redacts text that may hold URLs, such as a header or an error message."""
         return self.text(_URL_PASSWORD.sub(rf"\1{REDACTED}", _EMBEDDED_USERINFO.sub(r"\1", text)))
 
     def url(self, url: str) -> str:
