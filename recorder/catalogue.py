@@ -1,19 +1,21 @@
 """Finds what the user means by an ID, a prefix of one, a URL or a selection."""
 
-import json
 import re
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from recorder.history.observations import Observation, newest_first, observe
+from recorder.history.pages import PageHistory
 from recorder.model.answers import Answer, Claim
 from recorder.model.audit import Selection
-from recorder.model.base import Entry, iso
+from recorder.model.base import Entry
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture, CaptureSummary, Evidence, Extraction
 from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Layout, Outline, Text
-from recorder.model.urls import normalise, site_host, without_userinfo
-from recorder.store.rows import texts_of
+from recorder.model.urls import normalise, without_userinfo
+from recorder.store.index import Index
+from recorder.store.queries import captures, passages
 from recorder.store.store import Store
 from recorder.text.page import PageText
 
@@ -36,9 +38,13 @@ class Catalogue:
         self._pages: dict[tuple[str, str], PageText] = {}
         self.layout = lru_cache(4)(self._layout)
 
+    @property
+    def index(self) -> Index:
+        return self.store.index
+
     def get(self, reference: str) -> Found:
         if not (parts := _ID.fullmatch(reference.strip().lower())):
-            return self.entry(self._latest(reference))
+            return self.entry(self._latest(reference).capture_id)
         full = self._complete(parts[1] or parts[0])
         if not full.startswith("ev_"):
             entry = self.entry(full)
@@ -72,14 +78,41 @@ class Catalogue:
             found = self.evidence(found.evidence_id)
         return self.one(getattr(found, "capture_id", reference), Capture)
 
+    def observation(self, reference: str) -> Observation:
+        return observe(self.index, self.capture(reference).capture_id)
+
+    def readable(self, reference: str) -> Found:
+        """As `get`, but for a capture that only repeated another's bytes, the one with the picture."""
+        found = self.get(reference)
+        return self.readable_capture(found.id) if isinstance(found, Capture) else found
+
+    def readable_capture(self, reference: str) -> Capture:
+        capture = self.capture(reference)
+        holder = self.one(observe(self.index, capture.id).holder_id, Capture)
+        return holder if holder.evidence.keys() - capture.evidence.keys() else capture
+
+    def history(self, reference: str) -> PageHistory:
+        """Of the page at a URL, or of the page that the named record comes from."""
+        if is_id(reference):
+            return PageHistory(self.index, self.capture(reference).url)
+        try:
+            url = without_userinfo(normalise(reference))
+        except InputError:
+            raise NotFoundError(f"{without_userinfo(reference)!r} is neither a known ID nor a URL.") from None
+        if (history := PageHistory(self.index, url)).latest():
+            return history
+        # A script may have moved a page to this address.
+        if page := captures.page_that_ended_at(self.index, history.page):
+            return PageHistory(self.index, page)
+        raise NotFoundError(f"{self.store.folder.path} has no capture of {url}. Try `recorder capture`.")
+
+    def _latest(self, url: str) -> Observation:
+        history = self.history(url)
+        return next(filter(history.is_direct, history.observations()))
+
     def _complete(self, prefix: str) -> str:
-        sql = (
-            "SELECT id FROM entries WHERE id >= :low AND id < :high UNION ALL "
-            "SELECT evidence_id FROM evidence WHERE evidence_id >= :low AND evidence_id < :high LIMIT 4"
-        )
         starts = [prefix] if "_" in prefix else [f"{kind}_{prefix}" for kind in _PREFIXES]
-        index = self.store.index
-        ids = [row["id"] for low in starts for row in index.query(sql, {"low": low, "high": f"{low}~"})]
+        ids = [full for start in starts for full in captures.ids_beginning(self.index, start)]
         if len(ids) > 1:
             raise NotFoundError(f"{prefix} begins more than one ID: {', '.join(ids)}. Give more of it.")
         if not ids:
@@ -87,23 +120,10 @@ class Catalogue:
             raise NotFoundError(
                 f"Nothing in {where} has the ID {prefix}. `recorder list` shows the captures."
             )
-        return str(ids[0])
-
-    def _latest(self, typed: str) -> str:
-        try:
-            url = without_userinfo(normalise(typed))
-        except InputError:
-            raise NotFoundError(f"{without_userinfo(typed)!r} is neither a known ID nor a URL.") from None
-        for column in ("url", "final_url"):
-            sql = f"SELECT capture_id FROM captures WHERE {column} = ? ORDER BY captured_at DESC LIMIT 1"
-            if capture_id := self.store.index.value(sql, url):
-                return str(capture_id)
-        raise NotFoundError(f"{self.store.folder.path} has no capture of {url}. Try `recorder capture`.")
+        return ids[0]
 
     def evidence(self, evidence_id: str) -> Evidence:
-        capture_id = self.store.index.value(
-            "SELECT capture_id FROM evidence WHERE evidence_id = ?", evidence_id
-        )
+        capture_id = captures.capture_of_evidence(self.index, evidence_id)
         for evidence in self.one(capture_id, Capture).all_evidence():
             if evidence.evidence_id == evidence_id:
                 return evidence
@@ -111,9 +131,8 @@ class Catalogue:
 
     def texts(self, evidence: Evidence) -> list[Text]:
         """Every extractor version's text, oldest first."""
-        sql = "SELECT entry_id FROM texts WHERE evidence_id = ? AND entry_id != ? ORDER BY extractor_version"
-        rows = self.store.index.query(sql, (evidence.evidence_id, evidence.capture_id))
-        later = [text for row in rows for text in texts_of(self.one(row["entry_id"], Extraction))]
+        ids = captures.extractions_of(self.index, evidence.evidence_id, evidence.capture_id)
+        later = [self.one(extraction_id, Extraction).text for extraction_id in ids]
         return [evidence.text, *later] if evidence.text else later
 
     def text(self, evidence: Evidence, version: int | None = None) -> Text:
@@ -157,47 +176,27 @@ class Catalogue:
             text=page.text[block.start : block.end],
         )
 
-    def conditions(self, selection: Selection) -> tuple[str, dict[str, Any]]:
-        """SQL over the captures table. What the user typed is only ever a parameter."""
-        clauses, values = ["1"], dict[str, Any]()
-        if selection.ids:
-            clauses.append("captures.capture_id IN (SELECT value FROM json_each(:ids))")
-            values["ids"] = json.dumps([self.capture(reference).capture_id for reference in selection.ids])
-        if selection.url is not None:
-            is_pattern = "*" in selection.url
-            clauses.append(
-                "(captures.url {0} :url OR captures.url {0} :url || '/')".format(
-                    "GLOB" if is_pattern else "="
-                )
-            )
-            values["url"] = re.sub(r"[?\[]", r"[\g<0>]", selection.url) if is_pattern else selection.url
-        if selection.site is not None:
-            clauses.append("(host = :site OR substr(host, -length(:site) - 1) = '.' || :site)")
-            values["site"] = site_host(selection.site)
-        if selection.since:
-            clauses.append("captured_at >= :since")
-            values["since"] = iso(selection.since)
-        if selection.until:
-            clauses.append("captured_at <= :until")
-            values["until"] = iso(selection.until)
-        if selection.case is not None:
-            clauses.append("case_label = :case")
-            values["case"] = selection.case
-        return " AND ".join(clauses), values
+    def resolved(self, selection: Selection) -> Selection:
+        """With whole capture IDs in place of the prefixes, URLs and other records that it names."""
+        ids = tuple(self.capture(reference).capture_id for reference in selection.ids)
+        return selection.model_copy(update={"ids": ids})
+
+    def selected(self, selection: Selection) -> list[str]:
+        """Capture IDs, oldest first. A named capture brings along the one that holds its picture."""
+        named = self.resolved(selection).ids
+        ids = (*named, *(self.readable_capture(capture_id).id for capture_id in named))
+        return captures.selected_ids(self.index, selection.model_copy(update={"ids": ids}))
 
     def summaries(self, selection: Selection, limit: int | None = None) -> list[CaptureSummary]:
         """Newest first."""
-        where, values = self.conditions(selection)
-        sql = (
-            f'SELECT *, case_label AS "case" FROM captures WHERE {where} ORDER BY captured_at DESC LIMIT '
-            ":limit"
-        )
-        rows = self.store.index.query(sql, values | {"limit": -1 if limit is None else limit})
-        return [CaptureSummary.model_validate(row) for row in rows]
+        rows = newest_first(captures.newest(self.index, self.resolved(selection), limit))
+        return [CaptureSummary.model_validate(row) for row in rows[:limit]]
+
+    def passages(self, capture_id: str) -> list[Passage]:
+        return [self.passage(passage_id) for passage_id in passages.of_capture(self.index, capture_id)]
 
     def ids(self, sql: str, *parameters: object) -> list[str]:
         return [next(iter(row.values())) for row in self.store.index.query(sql, parameters)]
 
-    def passages(self, capture_id: str) -> list[Passage]:
-        ids = self.ids("SELECT passage_id FROM passages WHERE capture_id = ? ORDER BY rowid", capture_id)
-        return [self.one(passage_id, Passage) for passage_id in ids]
+    def conditions(self, selection: Selection) -> tuple[str, dict[str, Any]]:
+        return captures.conditions(self.resolved(selection))

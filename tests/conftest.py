@@ -1,6 +1,7 @@
 import os
 import shutil
 import time
+from datetime import datetime, timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -71,3 +72,18 @@ def stories(tmp_path):
         for file in folder.glob("*.toml"):
             file.write_text(file.read_text().replace("8400", str(server.port)))
         yield folder, server.port
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Set its `error` to make this process's clock run that far ahead."""
+
+    class Clock(datetime):
+        error = timedelta(0)
+
+        @classmethod
+        def now(cls, zone):
+            return datetime.now(zone) + cls.error
+
+    monkeypatch.setattr("recorder.model.base.datetime", Clock)
+    return Clock

@@ -4,11 +4,15 @@ import gzip
 import io
 import json
 import os
+import re
 import subprocess
 import sys
+import uuid
+from contextlib import contextmanager
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import httpx
 from PIL import Image
 from warcio.archiveiterator import ArchiveIterator
 
@@ -118,3 +122,28 @@ def make_pdf(*pages):
 def sitemap(*urls, root="urlset", item="url"):
     items = "".join(f"<{item}><loc>{escape(url)}</loc></{item}>\n" for url in urls)
     return f'<?xml version="1.0"?>\n<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{items}</{root}>'
+
+
+@contextmanager
+def serving(*command):
+    with subprocess.Popen(
+        [*map(str, command), "--port", "0"], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
+    ) as server:
+        try:
+            found = (re.search(r"http://127\S+?(?=/? )", line) for line in server.stderr)
+            with httpx.Client(base_url=next(filter(None, found))[0]) as client:
+                yield client
+        finally:
+            server.terminate()
+
+
+def foreign_warc(file, url, page, date):
+    """Another tool's unsigned record of a page."""
+    block = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{page}".encode()
+    head = (
+        f"WARC/1.1\r\nWARC-Type: response\r\nWARC-Record-ID: <{uuid.uuid4().urn}>\r\n"
+        f"WARC-Date: {date:%Y-%m-%dT%H:%M:%S.%fZ}\r\nWARC-Target-URI: {url}\r\n"
+        f"Content-Type: application/http; msgtype=response\r\nContent-Length: {len(block)}\r\n\r\n"
+    )
+    file.write_bytes(head.encode() + block + b"\r\n\r\n")
+    return file

@@ -8,8 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from recorder.archive.base import several
-from recorder.archive.watching import WatchingMethods
+from recorder.archive.base import ArchiveBase, several
 
 if TYPE_CHECKING:
     from recorder.model.answers import Answer, Superseded, Trace
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from recorder.model.moments import Moment
 
 
-class AnsweringMethods(WatchingMethods):
+class AnsweringMethods(ArchiveBase):
     def ask(
         self,
         names: Sequence[str] | str,
@@ -34,7 +33,22 @@ class AnsweringMethods(WatchingMethods):
         policies: str | Path | None = None,
         **shape: Any,
     ) -> Decision:
-        """Decides whether the pages settle a current value. `shape` takes unit, vocabulary and pattern."""
+        """Decides whether pages are fresh and reliable enough to state a current value, and stores the
+        decision.
+
+        :param names: What pages call the value.
+        :param type: money, number, range, percentage, date, duration, text or vocabulary.
+        :param pages: Candidate URLs or capture IDs. A URL with no recent capture is captured now.
+        :param policy: live_value, scheduled_value, officeholder, stable_fact, or one of your own.
+        :param last_change: When the value could last change.
+        :param primary: Hosts that set or publish the value.
+        :param secondary: Reputable hosts that report it.
+        :param search: Finds more pages. It gets the words, the earliest date and the domains, and gives URLs.
+        :param attempt: How often the question has been asked. The third time ends it.
+        :param at: Capture nothing, and use what was on record then.
+        :param policies: A TOML file of policies and tiers. Default: `policies.toml` in the settings folder.
+        :param shape: `unit`, `vocabulary` and `pattern`, which narrow the value that is looked for.
+        """
         from recorder.ask import policies as rules
         from recorder.ask.inquiry import Inquiry
         from recorder.ask.trust import Trust, registered
@@ -56,7 +70,7 @@ class AnsweringMethods(WatchingMethods):
             [*settings.secondary, *several(secondary)],
         )
         chosen = rules.named(settings, question.policy)
-        inquiry = Inquiry(self._attacher, question, chosen, trust, self._recent, up_to(at) if at else None)
+        inquiry = Inquiry(self._tracker, question, chosen, trust, self._recent, up_to(at) if at else None)
         decision, entries = inquiry.run(several(pages), search, attempt)
         self._record(entries)
         return decision
@@ -65,56 +79,71 @@ class AnsweringMethods(WatchingMethods):
         """For each URL a capture no older than that, made now if there is none."""
         from recorder.capture.http.guard import Zone
         from recorder.capture.request import requests_for
+        from recorder.history.pages import PageHistory
         from recorder.model.base import MODES, now
         from recorder.model.evidence import Capture
-        from recorder.model.urls import normalise
+        from recorder.model.urls import normalise, without_userinfo
         from recorder.watch.registry import source_of
-        from recorder.watch.versions import recent
 
-        found, orders = dict[str, Capture | None](), []
+        catalogue, found, requests = self._catalogue, dict[str, Capture | None](), []
         for url in map(normalise, urls):
             # A watched page is captured as its source says, or its facts would seem to have changed.
-            source = source_of(self._catalogue, url, now())
+            source = source_of(catalogue, url)
             modes = MODES if not source or source.settings.render else MODES[:1]
-            found[url] = recent(self._catalogue, url, now() - max_age, modes)
+            recent = PageHistory(catalogue.index, without_userinfo(url)).recent(now() - max_age)
+            capture = catalogue.readable_capture(recent.capture_id) if recent else None
+            found[url] = capture if capture and {*modes} <= {*capture.modes} else None
             if found[url] is None:
-                (order,) = requests_for([url], modes, source.settings.profile if source else None, {}, None)
-                orders.append(replace(order, reach=Zone.PUBLIC) if is_public_only else order)
-        for position, capture in self._run_captures(orders):
-            found[orders[position].url] = capture
+                (request,) = requests_for([url], modes, source.settings.profile if source else None, {}, None)
+                requests.append(replace(request, reach=Zone.PUBLIC) if is_public_only else request)
+        for position, capture in self._run_captures(requests):
+            found[requests[position].url] = capture
         return [capture for capture in found.values() if capture]
 
     def check(self, answer: Mapping[str, Any] | str | Path | BinaryIO) -> Answer:
-        """Stores an answer, given as a dictionary or a JSON file, with the verdict on each claim."""
-        from recorder.claims.checking import Checker, submitted
-        from recorder.model.base import now
+        """Stores an answer with the verdict on each of its claims.
 
-        checked, entries = Checker(self._tracker, now()).check(submitted(answer))
+        :param answer: A dictionary or a JSON file with `claims`, each with `text` and `passage_ids` or
+            `fact_ids`.
+        """
+        from recorder.claims.checking import Checker, submitted
+
+        checked, entries = Checker(self._tracker).check(submitted(answer))
         self._record(entries)
         return checked
 
     def render(self, answer_id: str, format: str = "markdown") -> str:
-        """A checked answer for its reader, as Markdown or HTML, without its unsupported claims."""
+        """Returns a checked answer for its reader, without its unsupported claims.
+
+        :param answer_id: The answer's ID.
+        :param format: `markdown` or `html`.
+        """
         from recorder.claims.rendering import render
         from recorder.model.answers import Answer
 
         return render(self._catalogue.one(answer_id, Answer), format)
 
     def trace(self, id: str) -> Trace:
+        """Returns what a record rests on, and what rests on it.
+
+        :param id: Any record's ID.
+        """
         from recorder.provenance.trace import trace
 
         return trace(self._catalogue, id)
 
     def prov(self, id: str) -> dict[str, Any]:
-        """The trace as PROV-O in JSON-LD."""
-        from recorder.provenance.trace import as_prov
+        """Returns a record's trace as PROV-O in JSON-LD.
+
+        :param id: Any record's ID.
+        """
+        from recorder.provenance.prov import as_prov
 
         return as_prov(self.trace(id))
 
     def superseded(self) -> list[Superseded]:
-        """The claims and decisions that rest on evidence that no longer holds."""
-        from recorder.model.base import now
-        from recorder.provenance.trace import superseded
+        """Returns the claims and decisions whose evidence no longer holds, newest first."""
+        from recorder.provenance.superseded import superseded
 
         self._catalogue.store.require_archive()
-        return [*superseded(self._tracker, now())]
+        return [*superseded(self._tracker)]

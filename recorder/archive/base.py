@@ -17,11 +17,17 @@ if TYPE_CHECKING:
     from recorder.model.evidence import Capture
     from recorder.model.moments import Moment
     from recorder.quoting.anchoring import Attacher
+    from recorder.quoting.tracking import QuoteTracker
 
 
 class ArchiveBase:
     def __init__(self, path: str | Path | None = None, cluster: str | None = None) -> None:
-        """With `cluster`, a Dask scheduler's address, pages are captured on its workers."""
+        """Opens an archive. Nothing is written until something is stored.
+
+        :param path: The archive's folder, or an exported dataset. Default: `RECORDER_ARCHIVE`, else
+            `./captures`.
+        :param cluster: A Dask scheduler's address, to capture pages on its workers.
+        """
         self.cluster = cluster
         self.path = Path(path or os.environ.get("RECORDER_ARCHIVE") or "captures").expanduser()
 
@@ -32,6 +38,7 @@ class ArchiveBase:
         self.close()
 
     def close(self) -> None:
+        """Ends the browser and closes the index. Both start again if the archive is used again."""
         if engine := vars(self).pop("_engine", None):
             engine.close()
         if "_catalogue" in vars(self):
@@ -56,16 +63,22 @@ class ArchiveBase:
 
         return Attacher(self._catalogue)
 
+    @cached_property
+    def _tracker(self) -> QuoteTracker:
+        from recorder.quoting.tracking import QuoteTracker
+
+        return QuoteTracker(self._attacher)
+
     def _record(self, entries: Iterable[Entry]) -> None:
         from recorder.model.records import Draft
 
         self._catalogue.store.commit([Draft(entry) for entry in entries])
 
-    def _run_captures(self, orders: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
-        """Yields each capture once it is on disk, with its order's position."""
-        if orders:
+    def _run_captures(self, requests: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
+        """Yields each capture once it is on disk, with its request's position."""
+        if requests:
             self._catalogue.store.check_writable()
-        for batch in self._engine.run(orders):
+        for batch in self._engine.run(requests):
             self._catalogue.store.commit([draft for _, draft in batch])
             yield from ((position, draft.entry) for position, draft in batch)
 

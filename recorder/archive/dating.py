@@ -12,10 +12,14 @@ if TYPE_CHECKING:
 
 class DatingMethods(ArchiveBase):
     def dates(self, capture_id: str) -> Dates:
-        """When the page was published, updated and retrieved. A visible date is pinned as a passage, once."""
+        """Returns when a page was published, updated and retrieved. A visible date is stored as a passage,
+        once.
+
+        :param capture_id: A capture's ID, a unique prefix of it, or a URL, which means its latest capture.
+        """
         from recorder.dating.captures import pinned
 
-        dates, passages = pinned(self._attacher, self._catalogue.capture(capture_id))
+        dates, passages = pinned(self._attacher, self._catalogue.readable_capture(capture_id))
         if passages:
             self._record(passages)
         return dates

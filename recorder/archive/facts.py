@@ -15,10 +15,16 @@ if TYPE_CHECKING:
 
 class FactMethods(WatchingMethods):
     def define_fact(self, field: str, type: str, **settings: Any) -> Family:
-        """Registers a fact family, or replaces the one for that field."""
+        """Registers a fact family, or replaces the one for that field.
+
+        :param field: The fact's name, such as `annual_fee`.
+        :param type: money, number, range, percentage, date, duration, text or vocabulary.
+        :param settings: The other fields of `FamilySettings`, such as `rules` and `consequence`.
+        """
         return self._register([], [("The fact", {"field": field, "type": type} | settings)])[1][0]
 
     def families(self) -> list[Family]:
+        """Returns the fact families in force, by field."""
         from recorder.facts.families import families
 
         return families(self._catalogue)
@@ -30,39 +36,43 @@ class FactMethods(WatchingMethods):
         at: Moment | None = None,
         refresh: bool = False,
     ) -> ServedFact:
-        """The accepted value now, or as of a time. `refresh` checks its sources unless it is fresh."""
+        """Returns the accepted value with its citation. State it as current only if its `status` is
+        `fresh`.
+
+        :param field: The fact's name.
+        :param conditions: Whom and where it is for, as in `{"audience": "self-employed"}`.
+        :param at: Answer by what was on record at this time, or at the end of this day.
+        :param refresh: Check its sources first, unless it is fresh.
+        """
         from recorder.facts.conditions import plain_conditions
+        from recorder.facts.families import family_of
         from recorder.facts.serving import serve
-        from recorder.model.base import now
         from recorder.model.moments import up_to
         from recorder.watch.registry import source_of
 
         asked = plain_conditions(conditions)
-        served = serve(self._tracker, field, asked, up_to(at))
+        served = serve(self._tracker, field, asked, up_to(at) if at else None)
         if not refresh or at or served.status == "fresh":
             return served
-        sources = (source_of(self._catalogue, url, now()) for url in served.official_links)
+        sources = (source_of(self._catalogue, url) for url in served.official_links)
         names = [source.settings.name for source in sources if source]
-        names = names or [
-            rule.source
-            for each in self.families()
-            if each.settings.field == served.field
-            for rule in each.settings.rules
-        ]
+        rules = family_of(self._catalogue, field).settings.rules
+        names = names or [rule.source for rule in rules]
         if names:
             self.recrawl(names, force=True)
-        return serve(self._tracker, field, asked, now())
+        return serve(self._tracker, field, asked)
 
     def fact_versions(self, field: str | None = None, pending: bool = False) -> list[FactVersion]:
-        """Oldest first. With `pending`, the review queue."""
+        """Returns the versions of facts, oldest first.
+
+        :param field: Only this fact.
+        :param pending: Only those that await review.
+        """
         from recorder.facts.families import family_of
         from recorder.facts.lineages import versions
-        from recorder.model.base import now
 
         self._catalogue.store.require_archive()
-        return versions(
-            self._catalogue, field and family_of(self._catalogue, field, now()).settings.field, pending
-        )
+        return versions(self._catalogue, field and family_of(self._catalogue, field).settings.field, pending)
 
     def propose_fact(
         self,
@@ -71,36 +81,42 @@ class FactMethods(WatchingMethods):
         passage_ids: Sequence[str] | str = (),
         conditions: Mapping[str, str] | None = None,
     ) -> FactVersion:
-        """The first passage or chunk states the value; others may state its conditions."""
-        return self._propose(
-            field,
-            str(value),
-            several(passage_ids),
-            conditions,
-            "proposal",
-        )
+        """Puts a value forward for review. The result's `state` is `rejected` if its passages do not state
+        it.
+
+        :param field: The fact's name.
+        :param value: The value, in the page's spelling or any other.
+        :param passage_ids: The passage or chunk that states the value, then any that state its conditions.
+        :param conditions: Whom and where it is for, as in `{"audience": "self-employed"}`.
+        """
+        return self._propose(field, str(value), several(passage_ids), conditions, "proposal")
 
     def propose_facts_with(self, model: str, field: str, capture_id: str) -> list[FactVersion]:
-        """Has a model of the `llm` library read one capture's chunks."""
+        """Has a language model read a capture's chunks, and puts each value that it finds forward for
+        review.
+
+        :param model: The name of a model of the `llm` library.
+        :param field: The fact's name.
+        :param capture_id: A capture's ID, a unique prefix of it, or a URL, which means its latest capture.
+        """
         from recorder.facts.families import family_of
         from recorder.facts.language_models import PROMPT_VERSION, proposals
-        from recorder.model.base import now
         from recorder.quoting.views import chunks
 
-        family = family_of(self._catalogue, field, now()).settings
+        family = family_of(self._catalogue, field).settings
         return [
             self._propose(
                 field,
-                each.value,
-                [each.chunk_id] if each.chunk_id else [],
+                proposal.value,
+                [proposal.chunk_id] if proposal.chunk_id else [],
                 {
                     condition.name: condition.value
-                    for condition in each.conditions
+                    for condition in proposal.conditions
                     if condition.name and condition.value
                 },
                 f"llm {model}, {PROMPT_VERSION}",
             )
-            for each in proposals(model, family, chunks(self._catalogue, capture_id))
+            for proposal in proposals(model, family, chunks(self._catalogue, capture_id))
         ]
 
     def _propose(
@@ -110,23 +126,25 @@ class FactMethods(WatchingMethods):
         from recorder.facts.families import family_of
         from recorder.facts.lineages import reviewed
         from recorder.facts.proposals import propose
-        from recorder.model.base import now
 
-        family = family_of(self._catalogue, field, now())
-        fact = propose(
-            self._tracker, family, value, cited, plain_conditions(conditions), now(), extraction_version=how
-        )
+        family = family_of(self._catalogue, field)
+        fact = propose(self._tracker, family, value, cited, plain_conditions(conditions), how)
         return reviewed(self._catalogue, fact)
 
     def review_fact(
         self, fact_id: str, accept: bool, reason: str, reviewer: str | None = None
     ) -> FactVersion:
-        """Accepts or rejects a version. Rejecting an accepted one withdraws it from then on."""
+        """Accepts or rejects a version. Rejecting an accepted one withdraws it from then on.
+
+        :param fact_id: The version's ID.
+        :param accept: True to accept it, False to reject it.
+        :param reason: Why. It is stored with the review.
+        :param reviewer: Who decided. Default: `RECORDER_ACTOR`, else the user's login name.
+        """
         from recorder.facts.lineages import reviewed
         from recorder.facts.review import review
-        from recorder.model.base import now
         from recorder.model.facts import Fact
 
         fact = self._catalogue.one(fact_id, Fact)
-        self._record([review(self._tracker, fact, accept, reason, reviewer, now())])
+        self._record([review(self._tracker, fact, accept, reason, reviewer)])
         return reviewed(self._catalogue, fact)

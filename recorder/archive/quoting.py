@@ -23,7 +23,17 @@ class QuotingMethods(ArchiveBase):
         selector: str | None = None,
         occurrence: int | None = None,
     ) -> Passage:
-        """Pins a quote. With a chunk's ID or a CSS selector, the quote may be left out."""
+        """Pins a quote in a capture's texts and on its picture, and stores the passage.
+
+        Raises `QuoteNotFoundError` or `AmbiguousQuoteError` unless the quote names exactly one place.
+
+        :param capture_id: A capture, a URL, or the ID of one piece of evidence or chunk.
+        :param quote: The words. With a chunk's ID or a selector, they may be left out.
+        :param prefix: Words just before the quote, to tell repeats apart.
+        :param suffix: Words just after it.
+        :param selector: A CSS selector: cite that element, or look for the quote only inside it.
+        :param occurrence: Which of the repeats is meant, from 1.
+        """
         from recorder.quoting.cite import Citer, Wanted
 
         passage = Citer(self._attacher, capture_id).cite(
@@ -33,7 +43,11 @@ class QuotingMethods(ArchiveBase):
         return passage
 
     def cite_many(self, capture_id: str, quotes: Iterable[str]) -> list[Passage]:
-        """All in one commit, or none if any cannot be pinned."""
+        """Pins several quotes in one commit. If any cannot be pinned, none is stored.
+
+        :param capture_id: A capture's ID, a unique prefix of it, or a URL, which means its latest capture.
+        :param quotes: The words of each.
+        """
         from recorder.quoting.cite import Citer, Wanted
 
         citer = Citer(self._attacher, capture_id)
@@ -42,37 +56,56 @@ class QuotingMethods(ArchiveBase):
         return passages
 
     def reattach(self, passage_id: str, capture_id: str | None = None) -> Reattachment:
-        """How a passage stands in a capture, by default the latest of its page."""
+        """Finds and stores how a passage stands in a capture. The result's `holds` is the verdict.
+
+        :param passage_id: The passage's ID, or a unique prefix of it.
+        :param capture_id: The capture to look in. Default: the latest of the passage's page.
+        """
         return self.reattach_many([passage_id], capture_id)[0]
 
     def reattach_many(self, passage_ids: Iterable[str], capture_id: str | None = None) -> list[Reattachment]:
+        """Does what `reattach` does for several passages, in one commit.
+
+        :param passage_ids: Their IDs.
+        :param capture_id: The capture to look in. Default: for each, the latest of its page.
+        """
         results = [self._attacher.reattachment(passage_id, capture_id) for passage_id in passage_ids]
         self._record(results)
         return results
 
-    def _passage(self, passage_id: str) -> Passage:
-        from recorder.model.passage import Passage
-
-        return self._catalogue.one(passage_id, Passage)
-
     def history(self, passage_id: str) -> History:
+        """Returns how a passage stands in every capture of its page, oldest first.
+
+        :param passage_id: The passage's ID, or a unique prefix of it.
+        """
         from recorder.quoting.history import history
 
-        return history(self._attacher, self._passage(passage_id))
+        return history(self._tracker, self._catalogue.passage(passage_id))
 
     def annotation(self, passage_id: str) -> dict[str, Any]:
-        """The passage as a W3C Web Annotation."""
+        """Returns a passage as a W3C Web Annotation.
+
+        :param passage_id: The passage's ID, or a unique prefix of it.
+        """
         from recorder.quoting.annotations import to_annotation
 
-        return to_annotation(self._catalogue, self._passage(passage_id))
+        return to_annotation(self._catalogue, self._catalogue.passage(passage_id))
 
     def link(self, passage_id: str) -> str:
+        """Returns a link that scrolls a browser to the passage on the live page.
+
+        :param passage_id: The passage's ID, or a unique prefix of it.
+        """
         from recorder.quoting.links import to_link
 
-        return to_link(self._catalogue, self._passage(passage_id))
+        return to_link(self._catalogue, self._catalogue.passage(passage_id))
 
     def import_annotations(self, file: str | Path, capture_id: str | None = None) -> list[ImportedAnnotation]:
-        """Attaches other tools' annotations, each to the given capture or the latest of its own URL."""
+        """Attaches other tools' annotations, and returns a passage or an error for each.
+
+        :param file: W3C or Hypothesis annotations, as JSON or JSON Lines.
+        :param capture_id: The capture to attach them to. Default: for each, the latest of its own URL.
+        """
         from recorder.quoting.foreign import attach_annotations
 
         results = attach_annotations(self._attacher, Path(file), capture_id)

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 class ReadingMethods(ArchiveBase):
     def get(self, id: str) -> Found:
-        """Any record, by its ID, a unique prefix of one, or a URL, which means its latest capture."""
+        """Returns any record.
+
+        :param id: An ID, a unique prefix of one, or a URL, which means its latest capture.
+        """
         return self._catalogue.get(id)
 
     def list(
@@ -29,36 +32,65 @@ class ReadingMethods(ArchiveBase):
         case: str | None = None,
         limit: int | None = None,
     ) -> builtins.list[CaptureSummary]:
-        """Newest first."""
+        """Returns a summary of each capture, newest first.
+
+        :param url: Only captures that asked for this URL or ended at it; `*` stands for any characters.
+        :param site: Only this host and its subdomains.
+        :param since: Only captures from this day or time on, in UTC.
+        :param until: Only captures up to and including this day or time.
+        :param case: Only captures with this case label.
+        :param limit: Only the newest so many.
+        """
         return self._catalogue.summaries(selection_of((), url, site, since, until, case), limit)
 
     def text(self, id: str, main: bool = False, markdown: bool = False) -> str:
+        """Returns a stored text. For a capture, that is the rendered text if it has one.
+
+        :param id: A capture, a URL, or the ID of one piece of evidence, text or chunk.
+        :param main: Leave out menus, footers and banners.
+        :param markdown: Write headings, lists, tables and links as Markdown.
+        """
         return self.text_view(id, main, markdown).text
 
     def text_view(
         self, id: str, main: bool = False, markdown: bool = False, numbered: bool = False
     ) -> TextView:
-        """The text with its hash, and where each of its blocks stands in the stored text.
+        """Returns a text with its hash, and where each of its blocks stands in the stored text.
 
-        `numbered` puts each chunk's number before it in the Markdown.
+        :param id: A capture, a URL, or the ID of one piece of evidence, text or chunk.
+        :param main: Leave out menus, footers and banners.
+        :param markdown: Write headings, lists, tables and links as Markdown.
+        :param numbered: Put each chunk's number before it in the Markdown.
         """
         from recorder.quoting.views import view
 
         return view(self._catalogue, id, main, markdown, numbered)
 
     def chunks(self, id: str) -> builtins.list[Chunk]:
+        """Returns a text's paragraphs, headings, items and cells, each with an ID that can be cited.
+
+        :param id: A capture, a URL, or the ID of one piece of evidence, text or chunk.
+        """
         from recorder.quoting.views import chunks
 
         return chunks(self._catalogue, id)
 
     def content(self, id: str) -> bytes:
-        """An evidence's file, or a passage's proof picture."""
+        """Returns the bytes of a file or picture.
+
+        :param id: Evidence gives its file, a capture its screenshot or else its file, and a passage its proof
+            picture.
+        """
         from recorder.quoting.views import file_of
 
         return file_of(self._catalogue, id)
 
     def save(self, id: str, output: str | Path) -> None:
-        """Writes `content` to a file, or a checked answer in the format that the file's ending names."""
+        """Writes what `content` returns to a file, or a checked answer for its reader.
+
+        :param id: As for `content`, or an answer's ID.
+        :param output: The file to write. For an answer, it ends in `.md` or `.html`.
+        """
         from recorder.model.answers import Answer
 
         if isinstance(found := self.get(id), Answer):
@@ -79,7 +111,23 @@ class ReadingMethods(ArchiveBase):
         limit: int = 20,
         current: bool = False,
     ) -> builtins.list[Hit]:
-        """`current` keeps to registered sources, as they were last seen and recently checked."""
-        from recorder.search.search import search
+        """Returns the chunks that hold all the words, best first.
 
-        return search(self._catalogue, query, selection_of((), url, site, since, until, case), limit, current)
+        :param query: Plain words. No character is an operator.
+        :param url: Only captures that asked for this URL or ended at it; `*` stands for any characters.
+        :param site: Only this host and its subdomains.
+        :param since: Only captures from this day or time on, in UTC.
+        :param until: Only captures up to and including this day or time.
+        :param case: Only captures with this case label.
+        :param limit: The most hits to return.
+        :param current: Only the current versions of registered sources that were checked recently.
+        """
+        from recorder.search.search import query_words, search
+
+        words, ids = query_words(query), []
+        if current:
+            from recorder.watch.versions import current_versions
+
+            if not (ids := [version.capture_id for version in current_versions(self._catalogue)]):
+                return []
+        return search(self._catalogue, words, selection_of(ids, url, site, since, until, case), limit)

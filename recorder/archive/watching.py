@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,18 +12,16 @@ if TYPE_CHECKING:
     from recorder.model.facts import Family
     from recorder.model.moments import Moment
     from recorder.model.watch import AsOf, CheckReport, Diff, Source, SourceSettings
-    from recorder.quoting.tracking import QuoteTracker
 
 
 class WatchingMethods(ArchiveBase):
-    @cached_property
-    def _tracker(self) -> QuoteTracker:
-        from recorder.quoting.tracking import QuoteTracker
-
-        return QuoteTracker(self._attacher)
-
     def add_source(self, name: str, urls: Iterable[str] | str, **settings: Any) -> Source:
-        """Registers a source, or replaces the one of that name."""
+        """Registers a source to be watched, or replaces the one of that name.
+
+        :param name: What to call it.
+        :param urls: Its canonical URLs.
+        :param settings: The other fields of `SourceSettings`, such as `tier` and `update_pattern`.
+        """
         from recorder.watch import registry
         from recorder.watch.registry_input import settings_from
 
@@ -32,7 +29,10 @@ class WatchingMethods(ArchiveBase):
         return registry.register(self._catalogue, [settings_from(fields, "The source")])[0]
 
     def import_sources(self, file: str | Path) -> list[Source | Family]:
-        """Registers a file's sources and fact families: all of them, or none."""
+        """Registers a file's sources and fact families: all of them, or none.
+
+        :param file: A TOML registry, or a CSV file of sources.
+        """
         from recorder.watch.registry_input import read_registry
 
         sources, families = self._register(*read_registry(Path(file)))
@@ -43,7 +43,6 @@ class WatchingMethods(ArchiveBase):
     ) -> tuple[list[Source], list[Family]]:
         from recorder.facts import definitions, families
         from recorder.facts.extraction import extract
-        from recorder.model.base import now
         from recorder.watch import registry
 
         known = [*(source.settings for source in self.sources()), *sources]
@@ -53,17 +52,24 @@ class WatchingMethods(ArchiveBase):
         self._record(new)
         # New rules need not wait for a page to be due.
         read = {rule.source.casefold() for family in new for rule in family.settings.rules}
-        extract(
-            self._tracker, {url for each in known if each.name.casefold() in read for url in each.urls}, now()
-        )
+        urls = {url for source in known if source.name.casefold() in read for url in source.urls}
+        extract(self._tracker, urls)
         return registered, defined
 
     def sources(self, retired: bool = False) -> list[Source]:
+        """Returns the registered sources, by name.
+
+        :param retired: Also those that are no longer watched.
+        """
         from recorder.watch import registry
 
         return registry.sources(self._catalogue, retired)
 
     def retire_source(self, name: str) -> Source:
+        """Stops watching a source. Its evidence stays.
+
+        :param name: The source's name.
+        """
         from recorder.watch import registry
 
         return registry.retire(self._catalogue, name)
@@ -75,7 +81,15 @@ class WatchingMethods(ArchiveBase):
         now: Moment | None = None,
         feed: str | Path | None = None,
     ) -> list[CheckReport]:
-        """Checks what is due at `now`, and reads its facts. Alerts wait for `deliver_alerts`."""
+        """Checks the URLs that are due, reads their facts, and returns a report for each.
+
+        Alerts are stored, and sent by `deliver_alerts`.
+
+        :param names: Only these sources.
+        :param force: Also check what is not yet due.
+        :param now: The time to take as the present.
+        :param feed: A file to write the alerts to, as Atom.
+        """
         from recorder.facts.extraction import extract
         from recorder.model import base, moments
         from recorder.watch import alerts
@@ -88,10 +102,10 @@ class WatchingMethods(ArchiveBase):
         if feed:
             alerts.write_feed(self._catalogue, Path(feed))
         checked = (report.url for report in reports if report.result != "could_not_check")
-        facts = extract(self._tracker, checked, base.now())
+        facts = extract(self._tracker, checked)
         return [
-            each.model_copy(update={"facts": (*facts[each.url],)}) if each.url in facts else each
-            for each in reports
+            report.model_copy(update={"facts": (*facts[report.url],)}) if report.url in facts else report
+            for report in reports
         ]
 
     def deliver_alerts(self) -> int:
@@ -101,7 +115,12 @@ class WatchingMethods(ArchiveBase):
         return alerts.deliver(self._catalogue, alerts.targets())
 
     def diff(self, old_id: str, new_id: str | None = None, output: str | Path | None = None) -> Diff:
-        """Compares two captures, or one with the capture before it. `output` is an HTML file to write."""
+        """Compares two captures, or one with the version of its page before it.
+
+        :param old_id: The earlier capture. Given alone, the later one, or a URL for its latest.
+        :param new_id: The later capture.
+        :param output: An HTML file to write, with the changes marked on both screenshots.
+        """
         from recorder.watch.diff import compare
 
         result = compare(self._catalogue, old_id, new_id)
@@ -112,7 +131,11 @@ class WatchingMethods(ArchiveBase):
         return result
 
     def as_of(self, url: str, at: Moment) -> AsOf:
-        """The version on record at a time, or at the end of a day, and how old the last look then was."""
+        """Returns the version of a page that was on record at a time, and how old the last look then was.
+
+        :param url: The page's URL, or the ID of any capture of it.
+        :param at: A time, or a day, which means its end in UTC.
+        """
         from recorder.model.moments import up_to
         from recorder.watch.versions import as_of
 

@@ -5,25 +5,25 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from itertools import islice
 
-from recorder.ask.candidates import candidate
+from recorder.ask.candidates import CandidateReader
 from recorder.ask.decision import Outcome, decide, qualified
-from recorder.ask.trust import Trust, site_of
+from recorder.ask.trust import Trust
 from recorder.catalogue import is_id
 from recorder.facts.patterns import compiled
-from recorder.history.usable import why_unusable
+from recorder.history.pages import PageHistory
 from recorder.language.values import check_unit
 from recorder.model import base
 from recorder.model.audit import Selection
 from recorder.model.base import Entry, new_id
-from recorder.model.errors import InputError, LimitError, NotFoundError
+from recorder.model.errors import InputError, LimitError
 from recorder.model.evidence import Capture
 from recorder.model.freshness import Candidate, Decision, Policy, Question, Retry, Search
 from recorder.model.moments import interval_of, moment
-from recorder.model.urls import host_rule, is_allowed, normalise, without_userinfo
-from recorder.quoting.anchoring import Attacher
+from recorder.model.urls import host_rule, is_allowed, normalise, page_address, without_userinfo
 from recorder.quoting.pinning import Pins
+from recorder.quoting.tracking import QuoteTracker
+from recorder.search.search import query_words
 from recorder.search.search import search as search_archive
-from recorder.watch.versions import as_of
 
 MAX_ATTEMPTS = 3
 MAX_CANDIDATES = 50
@@ -35,7 +35,7 @@ Fetch = Callable[[Sequence[str], timedelta, bool], list[Capture]]
 
 @dataclass
 class Inquiry:
-    attacher: Attacher
+    tracker: QuoteTracker
     question: Question
     policy: Policy
     trust: Trust
@@ -59,8 +59,11 @@ class Inquiry:
         if self._changed_at and self._changed_at > self._now + timedelta(days=1):
             raise InputError("The last change point is in the future.")
         has_time = ":" in (question.last_change or "")
-        self._last_change = self._changed_at if has_time or not self._changed_at else self._changed_at.date()
-        self._pins, self._catalogue = Pins(self.attacher), self.attacher.catalogue
+        last_change = self._changed_at if has_time or not self._changed_at else self._changed_at.date()
+        self._pins, self._catalogue = Pins(self.tracker.attacher), self.tracker.catalogue
+        self._reader = CandidateReader(
+            self.tracker, self._pins, question, self.policy, self.trust, last_change, self.at
+        )
 
     @property
     def _now(self) -> datetime:
@@ -104,7 +107,7 @@ class Inquiry:
         hits = (
             hit
             for name in self.question.names
-            for hit in search_archive(self._catalogue, name, selection, 100)
+            for hit in search_archive(self._catalogue, query_words(name), selection, 100)
         )
         return [hit.url for hit in hits if self.trust.of(hit.url)[0] != "other"]
 
@@ -116,7 +119,11 @@ class Inquiry:
                 urls[without_userinfo(normalise(str(typed)))] = None
             except InputError:  # a search engine's stray result is no fault of the caller's
                 continue
-        return (url for url in urls if url not in self._read and (not rules or is_allowed(url, rules)))
+        return (
+            url
+            for url in urls
+            if page_address(url) not in self._read and (not rules or is_allowed(url, rules))
+        )
 
     def _consider(self, pages: Sequence[str], is_found: bool) -> None:
         captures = [self._catalogue.capture(page) for page in pages if is_id(page)]
@@ -130,27 +137,22 @@ class Inquiry:
             strangers = [url for url in urls if is_found and self.trust.of(url)[0] == "other"]
             captures += self.fetch([url for url in urls if url not in strangers], age, False)
             captures += self.fetch(strangers, age, True)
-            # A page that cannot be read now may still give a dated fallback.
-            captures = [(why_unusable(each) and self._on_record(each.url)) or each for each in captures]
+            captures = [*map(self._readable, captures)]
         for capture in captures:
-            arguments = self.question, self.policy, self.trust, self._last_change, self._now
-            self._read[capture.url] = candidate(self._catalogue, self._pins, capture, *arguments)
+            self._read[page_address(capture.url)] = self._reader.read(capture.id)
+
+    def _readable(self, capture: Capture) -> Capture:
+        """If the page cannot be read now, its last version may still give a dated fallback."""
+        is_version = self._catalogue.observation(capture.id).is_version
+        return capture if is_version else self._on_record(capture.url) or capture
 
     def _on_record(self, url: str) -> Capture | None:
-        try:
-            return as_of(self._catalogue, url, self._now).capture
-        except NotFoundError as error:
-            shown, (tier, agency) = without_userinfo(url), self.trust.of(url)
-            self._read[shown] = Candidate(
-                url=shown,
-                capture_id=None,
-                agency=agency,
-                site=site_of(url),
-                tier=tier,
-                status="unknown",
-                reasons=(str(error),),
-            )
-            return None
+        history = PageHistory(self._catalogue.index, without_userinfo(url))
+        if version := history.current(self.at):
+            return self._catalogue.capture(version.capture_id)
+        reason = f"No version of {history.page} was on record at {base.iso(self._now)}."
+        self._read[history.page] = self._reader.unread(history.page, None, reason)
+        return None
 
     def _decision(self, outcome: Outcome, searches: list[Retry], following: Retry | None) -> Decision:
         is_confirmed, reason, basis = outcome
@@ -163,9 +165,9 @@ class Inquiry:
             value=basis[0].value if is_confirmed else None,
             answer=qualified(basis) if is_confirmed else None,
             fallback=f"{qualified(basis)} (not confirmed as current)" if basis and not is_confirmed else None,
-            reasons=(reason, *[_NO_TIERS] * (not self.trust.domains("primary", "secondary"))),
+            reasons=(reason,) if self.trust.domains("primary", "secondary") else (reason, _NO_TIERS),
             next=following,
-            passage_ids=tuple(each.passage_id for each in basis if each.passage_id),
+            passage_ids=tuple(source.passage_id for source in basis if source.passage_id),
             searches=tuple(searches),
             candidates=tuple(self._read.values()),
         )

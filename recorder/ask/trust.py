@@ -9,8 +9,9 @@ from typing import NamedTuple, get_args
 from publicsuffixlist import PublicSuffixList
 
 from recorder.catalogue import Catalogue
-from recorder.model.urls import endpoint, host_rule, is_allowed
+from recorder.model.urls import endpoint, host_rule, is_allowed, page_address
 from recorder.model.watch import Tier
+from recorder.store.queries.sources import latest_registrations
 
 TIERS: tuple[Tier, ...] = get_args(Tier)
 
@@ -38,7 +39,7 @@ class Registered(NamedTuple):
 
 def registered(catalogue: Catalogue) -> list[Registered]:
     """From the index, since reading a thousand registrations would take longer than the question."""
-    rows = catalogue.store.index.query("SELECT *, max(rowid) FROM sources GROUP BY name")
+    rows = latest_registrations(catalogue.index)
     return [
         Registered(
             json.loads(row["urls"]), json.loads(row["allowed_hosts"]), row["tier"], row["organisation"]
@@ -62,16 +63,16 @@ class Trust:
 
     def of(self, url: str) -> tuple[Tier, str | None]:
         """The tier, and the organisation if it is known."""
-        own = [each for each in self._sources if url in each.urls]
-        own = own or [each for each in self._sources if is_allowed(url, each.allowed_hosts)]
-        agencies = {each.organisation for each in own}
+        own = [source for source in self._sources if page_address(url) in map(page_address, source.urls)]
+        own = own or [source for source in self._sources if is_allowed(url, source.allowed_hosts)]
+        agencies = {source.organisation for source in own}
         assigned = next((tier for tier, hosts in self._hosts.items() if is_allowed(url, hosts)), None)
-        registered = max((each.tier for each in own), key=TIERS.index, default=TIERS[-1])
+        registered = max((source.tier for source in own), key=TIERS.index, default=TIERS[-1])
         return assigned or registered, agencies.pop() if len(agencies) == 1 else None
 
     def domains(self, *tiers: Tier) -> tuple[str, ...]:
         hosts = [host for tier in tiers for host in self._hosts[tier]]
-        hosts += [host for each in self._sources if each.tier in tiers for host in each.allowed_hosts]
+        hosts += [host for source in self._sources if source.tier in tiers for host in source.allowed_hosts]
         return tuple(dict.fromkeys(host.removeprefix("*.") for host in hosts))
 
 

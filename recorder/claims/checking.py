@@ -1,7 +1,6 @@
 """Looks up what an answer cites, has each claim weighed, and makes the record of it."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -25,14 +24,10 @@ from recorder.model.passage import Passage
 from recorder.model.validation import validated
 from recorder.quoting.pinning import Pins, why_not_the_page
 from recorder.quoting.tracking import QuoteTracker, is_hidden
+from recorder.store.queries import sources
+from recorder.store.queries.facts import accepted_within
 from recorder.text.markdown import without_fence
 from recorder.watch.registry import source_of
-
-_AUDIENCES = "SELECT DISTINCT audience FROM sources WHERE audience IS NOT NULL"
-_FACTS_WITHIN = """
-SELECT fact_id FROM passages JOIN fact_versions USING (passage_id)
-WHERE text_id = ? AND start < ? AND end > ? AND state = 'accepted'
-"""
 
 
 class _Cited(NamedTuple):
@@ -59,8 +54,8 @@ def submitted(answer: Mapping[str, Any] | str | Path | BinaryIO) -> SubmittedAns
 
 
 class Checker:
-    def __init__(self, tracker: QuoteTracker, now: datetime) -> None:
-        self._tracker, self._catalogue, self._now = tracker, tracker.catalogue, now
+    def __init__(self, tracker: QuoteTracker) -> None:
+        self._tracker, self._catalogue = tracker, tracker.catalogue
         self._pins = Pins(tracker.attacher)
         self._passages: dict[str, _Cited] = {}
         self._served = cache(self._serve)
@@ -90,7 +85,7 @@ class Checker:
         for reference in claim.passage_ids:
             if (passage := self._pins.cited(reference)) is None:
                 invented.append(f"There is no passage with the ID {reference!r}.")
-            elif given is not None and not any(_covers(each, passage) for each in given):
+            elif given is not None and not any(_covers(offered, passage) for offered in given):
                 invented.append(f"{reference} is not among the passages that the agent was given.")
             else:
                 cited[passage.id] = self._cited(passage)
@@ -102,8 +97,8 @@ class Checker:
                 lapsed.append(f"{fact.id} is not the fresh, accepted version of {fact.field}.")
             else:
                 cited[fact.passage_id or ""] = self._cited(self._catalogue.passage(fact.passage_id or ""))
-        lapsed += [each.fault for each in cited.values() if each.fault]
-        holding = [each for each in cited.values() if not each.fault]
+        lapsed += [source.fault for source in cited.values() if source.fault]
+        holding = [source for source in cited.values() if not source.fault]
         if invented or not holding:
             reasons = (*invented, *lapsed)
             verdict = (
@@ -114,10 +109,10 @@ class Checker:
             verdict = verdict._replace(reasons=(*verdict.reasons, *lapsed))
         used = {verdict.fact_id, *(fact.id for _, fact in named if isinstance(fact, Fact))}
         citations = (
-            each.citation.model_copy(
-                update={"fact_id": next((f.id for f in each.facts if f.id in used), None)}
+            source.citation.model_copy(
+                update={"fact_id": next((f.id for f in source.facts if f.id in used), None)}
             )
-            for each in cited.values()
+            for source in cited.values()
         )
         return Claim(
             claim_id=claim_id,
@@ -131,19 +126,19 @@ class Checker:
 
     def _weigh(self, claim: str, holding: list[_Cited]) -> Verdict:
         facts = [
-            Accepted(fact, family_of(self._catalogue, fact.field, self._now).settings, each.citation.agency)
-            for each in holding
-            for fact in each.facts
+            Accepted(fact, family_of(self._catalogue, fact.field).settings, source.citation.agency)
+            for source in holding
+            for fact in source.facts
             if self._is_fresh(fact)
         ]
-        verdict = weigh(claim, [each.excerpt for each in holding], facts, installed_judge)
-        if verdict.status == "supported" and any(each.is_hidden for each in holding):
+        verdict = weigh(claim, [source.excerpt for source in holding], facts, installed_judge)
+        if verdict.status == "supported" and any(source.is_hidden for source in holding):
             reason = "A cited passage is hidden on the page: no reader saw it."
             return verdict._replace(status="partially_supported", reasons=(*verdict.reasons, reason))
         return verdict
 
     def _serve(self, field: str, conditions: tuple[tuple[str, str], ...]) -> ServedFact:
-        return serve(self._tracker, field, dict(conditions), self._now)
+        return serve(self._tracker, field, dict(conditions))
 
     def _is_fresh(self, fact: Fact) -> bool:
         if fact.value is None or fact.review_state == "rejected":
@@ -158,40 +153,36 @@ class Checker:
 
     def _look_up(self, passage: Passage) -> _Cited:
         catalogue = self._catalogue
-        capture, present = (
-            catalogue.one(passage.capture_id, Capture),
-            self._tracker.present(passage, self._now),
-        )
-        fault = why_not_the_page(capture, passage) or (
-            present.loss and f"{passage.id} no longer holds. {present.loss}"
-        )
+        capture, status = catalogue.one(passage.capture_id, Capture), self._tracker.status(passage)
+        fault = why_not_the_page(capture, passage)
+        if status.loss and not fault:
+            fault = f"{passage.id} no longer holds. {status.loss}"
         text = catalogue.text_named(passage.text_id)
         if not catalogue.page(text).asserted[passage.start : passage.end].strip():
             fault = fault or f"{passage.id} is struck out on the page."
-        source = source_of(catalogue, passage.url, self._now)
+        source = source_of(catalogue, passage.url)
         citation = Citation(
             **passage.model_dump(include={"passage_id", "capture_id", "exact"}),
             url=capture.final_url or passage.url,
             agency=source.settings.organisation if source else None,
             section=str(passage.locator),
             captured_at=capture.started_at,
-            verified_at=present.verified_at,
+            verified_at=status.verified_at,
             holds=not fault,
         )
         touched = [*statements(catalogue.page(text), text.language, passage.start, passage.end)]
-        headings = dict.fromkeys(heading for each in touched for heading in each.headings)
-        facts = catalogue.ids(_FACTS_WITHIN, passage.text_id, passage.end, passage.start)
+        headings = dict.fromkeys(heading for statement in touched for heading in statement.headings)
+        fact_ids = accepted_within(catalogue.index, passage.text_id, passage.start, passage.end)
         audience = source.settings.audience if source else None
-        others = catalogue.ids(_AUDIENCES) if audience else []
+        others = sources.audiences(catalogue.index) if audience else []
         cells = [
-            (label, each.words)
-            for each in touched
-            if (label := each.locator.row_header) and each.locator.column != 1
+            (label, statement.words)
+            for statement in touched
+            if (label := statement.locator.row_header) and statement.locator.column != 1
         ]
         excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others, cells)
-        return _Cited(
-            citation, fault, is_hidden(passage), excerpt, [catalogue.one(each, Fact) for each in facts]
-        )
+        facts = [catalogue.one(fact_id, Fact) for fact_id in fact_ids]
+        return _Cited(citation, fault, is_hidden(passage), excerpt, facts)
 
 
 def _covers(given: Passage, cited: Passage) -> bool:
@@ -200,14 +191,13 @@ def _covers(given: Passage, cited: Passage) -> bool:
 
 def _spellings(touched: list[Statement]) -> Iterator[list[str]]:
     """A list item is whole only with its lead-in, and a cell only with its labels or its row."""
-    for words, group in groupby(touched, lambda each: each.unit_words):
+    for words, group in groupby(touched, lambda statement: statement.unit_words):
         members = [*group]
         if members[0].is_cell:
-            values = [each for each in members if each.locator.column != 1]
-            yield from ([str(each), words] for each in values[:1] or members)
-            yield from ([str(each)] for each in values[1:])
-        else:
-            yield from (
-                [str(each), f"{each.introduction or ''} {words}", *[words] * (not each.has_lead_in)]
-                for each in members
-            )
+            values = [cell for cell in members if cell.locator.column != 1]
+            yield from ([str(cell), words] for cell in values[:1] or members)
+            yield from ([str(cell)] for cell in values[1:])
+            continue
+        for statement in members:
+            with_lead_in = [str(statement), f"{statement.introduction or ''} {words}"]
+            yield with_lead_in if statement.has_lead_in else [*with_lead_in, words]

@@ -2,25 +2,19 @@
 
 from recorder.catalogue import Catalogue
 from recorder.dating.page import Observed, dates_of
+from recorder.history.shows import what_stood_in
 from recorder.model.dates import Dates, PageDate
 from recorder.model.errors import LimitError
-from recorder.model.evidence import Capture, Evidence
+from recorder.model.evidence import Capture
 from recorder.model.passage import Passage
 from recorder.quoting.anchoring import TEXT_MODES, Attacher
 from recorder.quoting.content import markup
 from recorder.quoting.pinning import Pins
 
 
-def _stand_in(evidence: Evidence) -> str | None:
-    """Why the evidence is not the page. A challenge's or an error page's dates are its own."""
-    source = evidence.http or evidence.browser
-    status = source.status if source else None
-    return evidence.blocked or (f"HTTP {status}" if status and status >= 400 else None)
-
-
 def page_dates(catalogue: Catalogue, capture: Capture) -> Dates:
     taken = [capture.evidence[mode] for mode in TEXT_MODES if mode in capture.evidence]
-    usable = [evidence for evidence in taken if not _stand_in(evidence)]
+    usable = [evidence for evidence in taken if not what_stood_in(evidence)]
     url = capture.final_url or capture.url
 
     def undated(why: str) -> Dates:
@@ -28,9 +22,8 @@ def page_dates(catalogue: Catalogue, capture: Capture) -> Dates:
         return Dates(capture_id=capture.capture_id, url=url, retrieved=capture.started_at, notes=notes)
 
     if not usable:
-        return undated(
-            "; ".join(capture.reasons) or (taken and _stand_in(taken[0])) or "it is only a picture"
-        )
+        stand_in = f"it is {what_stood_in(taken[0])}" if taken else "it is only a picture"
+        return undated("; ".join(capture.reasons) or stand_in)
     texts = [
         (evidence, text) for evidence in usable for text in catalogue.texts(evidence)[-1:] if text.length
     ]
@@ -45,7 +38,7 @@ def page_dates(catalogue: Catalogue, capture: Capture) -> Dates:
         text_id=text.text_id if text else None,
         language=text.language if text else None,
         html=markup(catalogue.store, evidence),
-        headers=next((each.http.response_headers for each in usable if each.http), ()),
+        headers=next((fetch.http.response_headers for fetch in usable if fetch.http), ()),
     )
     try:
         return dates_of(observed)

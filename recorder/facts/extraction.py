@@ -1,18 +1,17 @@
 """Reads each field from the version of a page on record: by its rules, or where its passage leads."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.families import families
 from recorder.facts.found_values import FoundValue, found_values, in_force
 from recorder.facts.rules import EXTRACTION_VERSION, places
-from recorder.facts.versions import Drafter, values_at
-from recorder.history.usable import WITHDRAWN
+from recorder.facts.versions import Derivation, Drafter, values_at
+from recorder.history.observations import Observation
+from recorder.history.shows import Shows
 from recorder.language.values import distinct
 from recorder.model.errors import LimitError
-from recorder.model.evidence import Capture
 from recorder.model.facts import Fact, FactComparison, Rule
 from recorder.model.records import Draft
 from recorder.model.text import Text
@@ -20,78 +19,92 @@ from recorder.model.urls import normalise
 from recorder.quoting.cite import Citer
 from recorder.quoting.pinning import Pins
 from recorder.quoting.tracking import QuoteTracker
+from recorder.store.queries import facts, sources
 from recorder.store.rows import conditions_key
 from recorder.watch.registry import source_of
-
-_BASELINE = "SELECT version_id FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
-_FIELDS = "SELECT DISTINCT field FROM facts WHERE url = ?"
+from recorder.watch.versions import version_since
 
 
-def extract(tracker: QuoteTracker, urls: Iterable[str], now: datetime) -> dict[str, list[FactComparison]]:
+class _Read(NamedTuple):
+    fact: Fact
+    is_new: bool
+
+
+def extract(tracker: QuoteTracker, urls: Iterable[str]) -> dict[str, list[FactComparison]]:
     """Stores a version only where there is something new, so it can be run again at any time."""
     catalogue, result = tracker.catalogue, dict[str, list[FactComparison]]()
-    defined, pins = families(catalogue), Pins(tracker.attacher)
-    for url in urls if defined else ():
-        source, baseline = source_of(catalogue, url, now), catalogue.store.index.value(_BASELINE, url)
-        if not (source and baseline):
+    if not (defined := families(catalogue)):
+        return result
+    pins = Pins(tracker.attacher)
+    for url in urls:
+        source, check = source_of(catalogue, url), sources.last_check_of_url(catalogue.index, url)
+        if not (source and check and check["version_id"]):
             continue
-        name, fields, new = source.settings.name.casefold(), catalogue.ids(_FIELDS, url), list[Fact]()
+        checked = catalogue.observation(check["version_id"])
+        version = version_since(catalogue, source.settings, checked) or checked
+        name, fields, new = (
+            source.settings.name.casefold(),
+            facts.fields_of(catalogue.index, url),
+            list[Fact](),
+        )
         for family in defined:
             rules = [
                 rule
                 for rule in family.settings.rules
                 if rule.source.casefold() == name and normalise(rule.url or url) == url
             ]
-            if rules or family.settings.field in fields:
-                drafter = Drafter(tracker, pins, family, source, catalogue.one(baseline, Capture), now)
-                for fact, is_new in _FactReader(drafter).read(rules):
-                    new += [fact] * is_new
-                    result.setdefault(url, []).append(_comparison(drafter, fact, is_new))
+            if not rules and family.settings.field not in fields:
+                continue
+            drafter = Drafter(tracker, pins, family, source, catalogue.capture(version.holder_id), url)
+            for read in _FactReader(drafter, version).read(rules):
+                if read.is_new:
+                    new.append(read.fact)
+                result.setdefault(url, []).append(_comparison(drafter, read))
         catalogue.store.commit([Draft(entry) for entry in (*pins.take_new(), *new)])
     return result
 
 
-def _comparison(drafter: Drafter, fact: Fact, is_new: bool) -> FactComparison:
-    state = fact.review_state if is_new else drafter.line(fact.conditions).state(fact)
-    is_settled = not is_new and state == "accepted"
+def _comparison(drafter: Drafter, read: _Read) -> FactComparison:
+    fact = read.fact
+    state = fact.review_state if read.is_new else drafter.lineage(fact.conditions).state(fact)
+    is_settled = not read.is_new and state == "accepted"
     previous = fact if is_settled else drafter.previous(fact.conditions)
-    fields = {
-        name: getattr(fact, name) for name in ("field", "conditions", "change", "fact_id", "value", "reasons")
-    }
-    fields |= {"change": "unchanged", "reasons": ()} if is_settled else {}
-    return FactComparison.model_validate(
-        fields | {"review_state": state, "previous_value": previous and previous.value}
+    return FactComparison(
+        field=fact.field,
+        conditions=fact.conditions,
+        change="unchanged" if is_settled else fact.change,
+        fact_id=fact.id,
+        review_state=state,
+        value=fact.value,
+        previous_value=previous.value if previous else None,
+        reasons=() if is_settled else fact.reasons,
     )
 
 
 class _FactReader:
-    def __init__(self, drafter: Drafter) -> None:
-        self._drafter, self._catalogue = drafter, drafter.tracker.catalogue
+    def __init__(self, drafter: Drafter, version: Observation) -> None:
+        self._drafter, self._version, self._catalogue = drafter, version, drafter.tracker.catalogue
         self._family, self._capture = drafter.family.settings, drafter.capture
 
-    def read(self, rules: list[Rule]) -> Iterator[tuple[Fact, bool]]:
-        """Each line's version, and whether it is a new one."""
+    def read(self, rules: list[Rule]) -> Iterator[_Read]:
+        """One version for each set of conditions: by the rules, or else by following the accepted passage."""
         drafter, registered = self._drafter, conditions_of(self._drafter.source.settings)
         groups: dict[str, list[Rule]] = {}
         for rule in rules:
             groups.setdefault(conditions_key(registered | rule.conditions), []).append(rule)
         for group in groups.values():
             yield from self._by_rules(group, registered | group[0].conditions)
-        for line in drafter.lines:
-            is_own = line.url == self._capture.url and not contradictions(line.conditions, registered)
-            if (
-                is_own
-                and conditions_key(line.conditions) not in groups
-                and (head := line.head)
-                and head.value
-            ):
+        for lineage in drafter.lineages:
+            is_own = lineage.url == drafter.url and not contradictions(lineage.conditions, registered)
+            head = lineage.head if is_own and conditions_key(lineage.conditions) not in groups else None
+            if head and head.value:
                 yield from self._by_passage(head)
 
-    def _by_rules(self, rules: list[Rule], conditions: dict[str, str]) -> Iterator[tuple[Fact, bool]]:
+    def _by_rules(self, rules: list[Rule], conditions: dict[str, str]) -> Iterator[_Read]:
         citer = Citer(self._drafter.tracker.attacher, self._capture.id)
         mode, text = next(iter(citer.sources.items()), (None, None))
-        spans, found, doubt = [], list[FoundValue](), None
-        if mode and text and self._capture.status not in WITHDRAWN:
+        spans, values, doubt = [], list[FoundValue](), None
+        if mode and text and self._version.shows is Shows.PAGE:
             page = self._catalogue.page(text)
             try:
                 for rule in rules:
@@ -99,82 +112,83 @@ class _FactReader:
                     spans += places(rule, page, text.language, selected, self._family.type == "text")
             except LimitError as error:  # one slow pattern must not stop the other facts
                 doubt = str(error).rstrip(".")
-            found = [
-                each for span in spans for each in found_values(page, text.language, self._family, *span)
+            values = [
+                found for span in spans for found in found_values(page, text.language, self._family, *span)
             ]
-            if spans and not found:
+            if spans and not values:
                 doubt = f"{page.text[slice(*spans[0])][:200]!r} is not of the type {self._family.type}"
         is_expected = rules[0].url or len(self._drafter.source.settings.urls) == 1
-        if found or is_expected or self._drafter.line(conditions).rows:
-            yield self._next(text, found, doubt, conditions, origin="rule")
+        if values or is_expected or self._drafter.lineage(conditions).rows:
+            yield self._next(text, values, doubt, conditions, Derivation("rule", EXTRACTION_VERSION))
 
-    def _by_passage(self, head: Fact) -> Iterator[tuple[Fact, bool]]:
-        drafter = self._drafter
-        is_newer = self._catalogue.one(head.capture_id or "", Capture).started_at >= self._capture.started_at
-        anchoring = drafter.tracker.anchoring(head.passage_id or "", self._capture.id)
-        if is_newer or anchoring.state is None:
+    def _by_passage(self, head: Fact) -> Iterator[_Read]:
+        tracker, passage = self._drafter.tracker, self._catalogue.passage(head.passage_id or "")
+        if self._catalogue.observation(passage.capture_id).rank >= self._version.rank:
+            return
+        anchoring = tracker.anchoring(passage, self._version)
+        if anchoring.state is None:
             return
         place = anchoring.attachments[anchoring.mode]
-        found = values_at(drafter.tracker, self._family, place)
         # A changed row is given whole, and only the same column is the same fact.
-        column = self._catalogue.passage(head.passage_id or "").locator.column_header
-        found = [each for each in found if each.statement.locator.column_header == column]
-        found = [each for each in found if each.wording == head.wording_sha256] or found
-        doubt = None if found or anchoring.state == "missing" else f"its passage is {anchoring.state}"
-        if not all(
-            drafter.tracker.anchoring(each, self._capture.id).holds for each in head.other_passage_ids
-        ):
+        values = [
+            found
+            for found in values_at(tracker, self._family, place)
+            if found.statement.locator.column_header == passage.locator.column_header
+        ]
+        values = [found for found in values if found.wording == head.wording_sha256] or values
+        doubt = None if values or anchoring.state == "missing" else f"its passage is {anchoring.state}"
+        others = map(self._catalogue.passage, head.other_passage_ids)
+        if not all(tracker.anchoring(other, self._version).holds for other in others):
             doubt = "a passage cited for its conditions no longer holds"
         text = self._catalogue.text_named(place.text_id or "")
-        yield self._next(
-            text, found, doubt, head.conditions, origin="followed", other_passage_ids=head.other_passage_ids
-        )
+        derivation = Derivation("followed", EXTRACTION_VERSION, head.other_passage_ids)
+        yield self._next(text, values, doubt, head.conditions, derivation)
 
     def _next(
         self,
         text: Text | None,
-        found: list[FoundValue],
+        values: list[FoundValue],
         doubt: str | None,
         conditions: dict[str, str],
-        **fields: Any,
-    ) -> tuple[Fact, bool]:
-        drafter, line = self._drafter, self._drafter.line(conditions)
-        fields["extraction_version"] = EXTRACTION_VERSION
-        found, previous = in_force(found, drafter.now.date()), drafter.previous(conditions)
-        doubt = doubt or next((each.doubt for each in found if each.doubt), None)
-        if not doubt and len(values := distinct(each.value for each in found)) > 1:
-            doubt = f"the place holds several: {', '.join(map(str, values[:10]))}"
-        if doubt or not found or text is None:
-            return self._without_value(doubt, conditions, fields)
-        chosen = next(
-            (each for each in found if previous and each.wording == previous.wording_sha256), found[0]
-        )
+        derivation: Derivation,
+    ) -> _Read:
+        drafter, lineage = self._drafter, self._drafter.lineage(conditions)
+        values, previous = in_force(values, drafter.today), drafter.previous(conditions)
+        doubt = doubt or next((found.doubt for found in values if found.doubt), None)
+        if not doubt and len(different := distinct(found.value for found in values)) > 1:
+            doubt = f"the place holds several: {', '.join(map(str, different[:10]))}"
+        if doubt or not values or text is None:
+            return self._without_value(doubt, conditions, derivation)
+        as_before = (found for found in values if previous and found.wording == previous.wording_sha256)
+        chosen = next(as_before, values[0])
         # A return to the accepted value must also take any other out of the queue.
-        last = line.last_read
-        for known in (last,) if last and line.state(last) != "accepted" else (line.head, *line.announced):
+        last = lineage.last_read
+        is_open = last is not None and lineage.state(last) != "accepted"
+        for known in [last] if is_open else [lineage.head, *lineage.announced]:
             if known and self._is_repeated(known, chosen):
-                return known, False
-        return drafter.version(text, chosen, conditions, drafter.faults(chosen, conditions), **fields), True
+                return _Read(known, is_new=False)
+        faults = drafter.faults(chosen, conditions)
+        return _Read(drafter.version(text, chosen, conditions, faults, derivation), is_new=True)
 
     def _is_repeated(self, known: Fact, found: FoundValue) -> bool:
         said = known.wording_sha256, known.written, known.effective_until
         is_same = said == (found.wording, found.written, found.effective_until) and known.value == found.value
-        return is_same and (known.capture_id == self._capture.id or self._drafter.stands(known))
+        return is_same and (known.capture_id == self._capture.id or self._drafter.holds(known))
 
-    def _without_value(
-        self, doubt: str | None, conditions: dict[str, str], fields: dict[str, Any]
-    ) -> tuple[Fact, bool]:
-        previous, last = self._drafter.previous(conditions), self._drafter.line(conditions).last_read
+    def _without_value(self, doubt: str | None, conditions: dict[str, str], derivation: Derivation) -> _Read:
+        drafter = self._drafter
         if doubt:
-            fields |= {"review_state": "pending", "reasons": (f"No value could be read: {doubt}.",)}
-        elif previous:
-            fields |= {
-                "review_state": "pending",
-                "change": "removed",
-                "reasons": ("The page no longer states it.",),
-            }
+            fact = drafter.without_value(
+                conditions, derivation, "pending", None, f"No value could be read: {doubt}."
+            )
+        elif drafter.previous(conditions):
+            fact = drafter.without_value(
+                conditions, derivation, "pending", "removed", "The page no longer states it."
+            )
         else:
-            fields |= {"review_state": "rejected", "reasons": ("The rule finds no such place on the page.",)}
-        if last and last.value is None and last.reasons == fields["reasons"]:
-            return last, False
-        return self._drafter.blank(conditions, **fields), True
+            reason = "The rule finds no such place on the page."
+            fact = drafter.without_value(conditions, derivation, "rejected", None, reason)
+        last = drafter.lineage(conditions).last_read
+        if last and last.value is None and last.reasons == fact.reasons:
+            return _Read(last, is_new=False)
+        return _Read(fact, is_new=True)

@@ -4,26 +4,21 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from recorder.catalogue import Catalogue
-from recorder.model.base import iso, new_id
+from recorder.model.base import new_id
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.facts import Family, FamilySettings, identifier
 from recorder.model.validation import suggestion
-
-_LATEST = "SELECT family_id, max(rowid) FROM families GROUP BY field ORDER BY field"
-_AS_OF = (
-    "SELECT family_id FROM families WHERE field = ?1 ORDER BY created_at > ?2, iif(created_at > ?2, rowid, "
-    "-rowid) LIMIT 1"
-)
+from recorder.store.queries import facts
 
 
 def families(catalogue: Catalogue) -> list[Family]:
-    return [catalogue.one(family_id, Family) for family_id in catalogue.ids(_LATEST)]
+    return [catalogue.one(family_id, Family) for family_id in facts.latest_families(catalogue.index)]
 
 
-def family_of(catalogue: Catalogue, field: str, at: datetime) -> Family:
-    """As it was at that time, or as it first was."""
-    if found := catalogue.ids(_AS_OF, identifier(field), iso(at)):
-        return catalogue.one(found[0], Family)
+def family_of(catalogue: Catalogue, field: str, at: datetime | None = None) -> Family:
+    """As it is now, or as it was at a time. Before it was defined, as it first was."""
+    if family_id := facts.family_at(catalogue.index, identifier(field), at):
+        return catalogue.one(family_id, Family)
     known = [family.settings.field for family in families(catalogue)]
     hint = suggestion(field, known) if known else " Define it in the registry, under [[fact]]."
     raise NotFoundError(f"There is no fact family {field!r}.{hint}")
@@ -40,8 +35,7 @@ def revised(catalogue: Catalogue, wanted: Sequence[FamilySettings]) -> tuple[lis
             )
         old = family = current.get(settings.field)
         if family is None or family.settings != settings:
-            new.append(
-                family := Family(family_id=new_id("fam"), replaces=old.id if old else None, settings=settings)
-            )
+            family = Family(family_id=new_id("fam"), replaces=old.id if old else None, settings=settings)
+            new.append(family)
         result[settings.field] = family
     return list(result.values()), new

@@ -4,55 +4,40 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
-from typing import Any
 
 from recorder.catalogue import Catalogue
-from recorder.model.base import iso
-from recorder.model.facts import Fact, FactVersion, Review
-
-_VERSIONS = """
-SELECT fact_id, url, conditions, origin, created_at, effective_from,
-    iif(review_state = 'pending', superseded_at, NULL) AS superseded_at,
-    coalesce(
-        (SELECT decision FROM reviews WHERE reviews.fact_id = fact_versions.fact_id
-            AND reviews.created_at <= :at ORDER BY rowid DESC LIMIT 1),
-        review_state
-    ) AS state
-FROM fact_versions
-WHERE field = :field AND created_at <= :at AND NOT (origin = 'proposal' AND review_state = 'rejected')
-ORDER BY url, conditions, number
-"""
-Row = dict[str, Any]
+from recorder.model.base import iso, now
+from recorder.model.facts import Fact, FactVersion, Review, ReviewState
+from recorder.store.queries import IndexRow, facts
 
 
 @dataclass
 class Lineage:
-    """What one page has said of one field under one set of conditions."""
+    """What one page has said of one field under one set of conditions, oldest version first."""
 
     catalogue: Catalogue
     at: datetime
     url: str
     conditions: dict[str, str]
-    rows: list[Row]
+    rows: list[IndexRow]
 
-    def _facts(self, rows: list[Row]) -> list[Fact]:
+    def _facts(self, rows: list[IndexRow]) -> list[Fact]:
         return [self.catalogue.one(row["fact_id"], Fact) for row in rows]
 
-    def _accepted(self, has_begun: bool) -> list[Row]:
-        now = iso(self.at)
-        return [
-            row
-            for row in self.rows
-            if row["state"] == "accepted" and ((row["effective_from"] or "") <= now) == has_begun
-        ]
+    def _accepted(self, has_begun: bool) -> list[IndexRow]:
+        accepted = (row for row in self.rows if row["state"] == "accepted")
+        return [row for row in accepted if ((row["effective_from"] or "") <= iso(self.at)) == has_begun]
 
     @property
     def head(self) -> Fact | None:
         """The accepted version that took force last. It may say that the value was removed."""
-        rows = sorted(
-            self._accepted(True), key=lambda row: max(row["created_at"], row["effective_from"] or "")
-        )
-        return next(iter(self._facts(rows[-1:])), None)
+        head, head_since, earliest = None, "", "~"
+        for row in reversed(self._accepted(has_begun=True)):
+            # A version was recorded no later than those after it, whatever the clock said.
+            earliest = min(earliest, row["created_at"])
+            if (since := max(earliest, row["effective_from"] or "")) > head_since:
+                head, head_since = row, since
+        return self.catalogue.one(head["fact_id"], Fact) if head else None
 
     @property
     def was_accepted(self) -> bool:
@@ -60,48 +45,47 @@ class Lineage:
 
     @property
     def announced(self) -> list[Fact]:
-        return self._facts(self._accepted(False))
+        """The accepted versions that have yet to take force."""
+        return self._facts(self._accepted(has_begun=False))
 
     @property
     def pending(self) -> list[Fact]:
-        now = iso(self.at)
         return self._facts(
-            [row for row in self.rows if row["state"] == "pending" and (row["superseded_at"] or "~") > now]
+            [row for row in self.rows if row["state"] == "pending" and not row["is_superseded"]]
         )
 
     @property
     def last_read(self) -> Fact | None:
         """The last version that the recorder read from the page itself, whatever became of it."""
-        return next(iter(self._facts([row for row in self.rows if row["origin"] != "proposal"][-1:])), None)
+        read = [row for row in self.rows if row["origin"] != "proposal"]
+        return self.catalogue.one(read[-1]["fact_id"], Fact) if read else None
 
-    def state(self, fact: Fact) -> str:
-        return str(next(row["state"] for row in self.rows if row["fact_id"] == fact.id))
+    def state(self, fact: Fact) -> ReviewState:
+        state: ReviewState = next(row["state"] for row in self.rows if row["fact_id"] == fact.id)
+        return state
 
 
-def lineages(catalogue: Catalogue, field: str, at: datetime) -> list[Lineage]:
-    rows = catalogue.store.index.query(_VERSIONS, {"field": field, "at": iso(at)})
-    groups = groupby(rows, lambda row: (row["url"], row["conditions"]))
+def lineages(catalogue: Catalogue, field: str, at: datetime | None = None) -> list[Lineage]:
+    groups = groupby(
+        facts.versions_at(catalogue.index, field, at), lambda row: (row["url"], row["conditions"])
+    )
+    moment = at or now()
     return [
-        Lineage(catalogue, at, url, json.loads(conditions), [*group]) for (url, conditions), group in groups
+        Lineage(catalogue, moment, url, json.loads(conditions), [*rows]) for (url, conditions), rows in groups
     ]
 
 
 def reviewed(catalogue: Catalogue, fact: Fact) -> FactVersion:
-    (row,) = catalogue.store.index.query(
-        "SELECT state, superseded_at FROM fact_versions WHERE fact_id = ?", (fact.id,)
-    )
-    reviews = catalogue.ids("SELECT review_id FROM reviews WHERE fact_id = ? ORDER BY rowid", fact.id)
+    row = facts.review_state(catalogue.index, fact.id)
+    review_ids = facts.reviews_of(catalogue.index, fact.id)
     return FactVersion(
         **dict(fact),
         state="superseded" if row["state"] == "pending" and row["superseded_at"] else row["state"],
-        reviews=tuple(catalogue.one(review_id, Review) for review_id in reviews),
+        reviews=tuple(catalogue.one(review_id, Review) for review_id in review_ids),
         previous_value=catalogue.one(fact.predecessor_id, Fact).value if fact.predecessor_id else None,
     )
 
 
 def versions(catalogue: Catalogue, field: str | None, only_pending: bool) -> list[FactVersion]:
-    table = "facts_awaiting_review" if only_pending else "facts"
-    ids = catalogue.ids(
-        f"SELECT fact_id FROM {table} WHERE ?1 IS NULL OR field = ?1 ORDER BY created_at", field
-    )
+    ids = facts.version_ids(catalogue.index, field, only_pending)
     return [reviewed(catalogue, catalogue.one(fact_id, Fact)) for fact_id in ids]

@@ -1,14 +1,12 @@
 """Validates a value that a person, an agent or a model puts forward. None of them accepts it."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import Any
 
 from recorder.anchors.locate import find
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.statements import statements
-from recorder.facts.versions import Drafter
+from recorder.facts.versions import Derivation, Drafter
 from recorder.language.values import is_same, stated
 from recorder.language.words import affirms
 from recorder.model.base import new_id
@@ -21,7 +19,7 @@ from recorder.model.urls import is_allowed
 from recorder.model.watch import Source
 from recorder.quoting.pinning import Pins, why_not_the_page
 from recorder.quoting.tracking import QuoteTracker, is_hidden
-from recorder.watch.registry import source_of
+from recorder.watch.registry import registered_url, source_of
 
 MAX_VALUE_LENGTH = 20_000
 MAX_CITED = 20
@@ -37,23 +35,32 @@ def propose(
     value: str,
     cited: Sequence[str],
     conditions: dict[str, str],
-    now: datetime,
-    **about: Any,
+    extraction_version: str,
 ) -> Fact:
     """Stores the proposal, pending or rejected. If that version is known already, returns that instead."""
     if len(value) > MAX_VALUE_LENGTH or len(cited) > MAX_CITED:
         raise LimitError(f"A proposal has at most {MAX_VALUE_LENGTH:,} characters and {MAX_CITED} passages.")
-    pins, about = Pins(tracker.attacher), about | {"origin": "proposal"}
+    pins = Pins(tracker.attacher)
     try:
-        fact, is_new = _version(tracker, pins, family, value, _passages(pins, cited), conditions, now, about)
-    except _Rejected as rejection:
-        names = {"fact_id": new_id("fct"), "family_id": family.id, "field": family.settings.field}
-        verdict = {"value": None, "change": None, "review_state": "rejected", "reasons": (str(rejection),)}
-        fact, is_new = (
-            Fact.model_validate(names | verdict | about | {"written": value, "conditions": conditions}),
-            True,
+        fact, is_new = _version(
+            tracker, pins, family, value, _passages(pins, cited), conditions, extraction_version
         )
+    except _Rejected as rejection:
         pins.take_new()
+        is_new = True
+        fact = Fact(
+            fact_id=new_id("fct"),
+            family_id=family.id,
+            field=family.settings.field,
+            value=None,
+            written=value,
+            conditions=conditions,
+            origin="proposal",
+            extraction_version=extraction_version,
+            change=None,
+            review_state="rejected",
+            reasons=(str(rejection),),
+        )
     if is_new:
         tracker.catalogue.store.commit([Draft(entry) for entry in (*pins.take_new(), fact)])
     return fact
@@ -72,8 +79,8 @@ def _passages(pins: Pins, cited: Sequence[str]) -> list[Passage]:
     return passages
 
 
-def _source(tracker: QuoteTracker, family: FamilySettings, capture: Capture, now: datetime) -> Source:
-    if (source := source_of(tracker.catalogue, capture.url, now)) is None:
+def _source(tracker: QuoteTracker, family: FamilySettings, capture: Capture) -> Source:
+    if (source := source_of(tracker.catalogue, capture.url)) is None:
         raise _Rejected(f"{capture.url} is not a URL of a registered source.")
     name = source.settings.name
     if family.hierarchy and name.casefold() not in map(str.casefold, family.hierarchy):
@@ -92,34 +99,32 @@ def _version(
     value: str,
     passages: list[Passage],
     given: dict[str, str],
-    now: datetime,
-    about: dict[str, Any],
+    extraction_version: str,
 ) -> tuple[Fact, bool]:
     catalogue, (chief, *others) = tracker.catalogue, passages
     capture, text = catalogue.one(chief.capture_id, Capture), catalogue.text_named(chief.text_id)
-    drafter = Drafter(tracker, pins, family, _source(tracker, family.settings, capture, now), capture, now)
+    source = _source(tracker, family.settings, capture)
+    drafter = Drafter(
+        tracker, pins, family, source, capture, registered_url(catalogue, capture) or capture.url
+    )
     for passage in passages:
-        if why := why_not_the_page(capture, passage) or tracker.present(passage, now).loss:
+        if why := why_not_the_page(capture, passage) or tracker.status(passage).loss:
             raise _Rejected(f"Its passage does not hold. {why}")
         if is_hidden(passage):
             raise _Rejected("Its passage is hidden on the page. Capture the page with open_sections.")
     conditions = conditions_of(drafter.source.settings) | given
-    verdicts = [
-        ([*_unfounded(drafter, each, others, given), *drafter.faults(each, conditions)], each)
-        for each in _stating(tracker, family.settings, chief, value)
+    weighed = [
+        ([*_unfounded(drafter, found, others, given), *drafter.faults(found, conditions)], found)
+        for found in _stating(tracker, family.settings, chief, value)
     ]
-    rejections, found = min(verdicts, key=lambda verdict: len(verdict[0]))
-    line = drafter.line(conditions)
-    for known in () if rejections else (line.head, *line.announced, *line.pending):
-        if (
-            known
-            and known.wording_sha256 == found.wording
-            and is_same(known.value, found.value)
-            and drafter.stands(known)
-        ):
+    rejections, found = min(weighed, key=lambda pair: len(pair[0]))
+    lineage = drafter.lineage(conditions)
+    for known in filter(None, (lineage.head, *lineage.announced, *lineage.pending)):
+        says_the_same = known.wording_sha256 == found.wording and is_same(known.value, found.value)
+        if not rejections and says_the_same and drafter.holds(known):
             return known, False
-    other_ids = tuple(passage.id for passage in others)
-    return drafter.version(text, found, conditions, rejections, other_passage_ids=other_ids, **about), True
+    derivation = Derivation("proposal", extraction_version, tuple(passage.id for passage in others))
+    return drafter.version(text, found, conditions, rejections, derivation), True
 
 
 def _stating(tracker: QuoteTracker, family: FamilySettings, passage: Passage, value: str) -> list[FoundValue]:
@@ -130,14 +135,16 @@ def _stating(tracker: QuoteTracker, family: FamilySettings, passage: Passage, va
         spans = [span for span in find(page, typed) if passage.start <= span[0] and span[1] <= passage.end]
         if not spans:
             raise _Rejected("Its passage does not have these words.")
-        return [each for span in spans for each in found_values(page, text.language, family, *span)]
+        return [written for span in spans for written in found_values(page, text.language, family, *span)]
     # Typed with no unit, it has the family's. Its spelling may be the page's or any other.
     meant = [
-        each
+        written
         for language in (None, text.language)
-        for each in stated(family, typed, language, [family.unit or ""])
+        for written in stated(family, typed, language, [family.unit or ""])
     ]
-    readings = [reading for each in meant if each[:2] == (0, len(typed)) for reading in each.readings]
+    readings = [
+        reading for written in meant if written[:2] == (0, len(typed)) for reading in written.readings
+    ]
     if not readings:
         wanted = ", ".join(family.vocabulary) or family.unit
         raise _Rejected(
@@ -145,12 +152,14 @@ def _stating(tracker: QuoteTracker, family: FamilySettings, passage: Passage, va
         )
     found = [*found_values(page, text.language, family, passage.start, passage.end)]
     if stating := [
-        each for each in found if not each.doubt and any(is_same(each.value, one) for one in readings)
+        written
+        for written in found
+        if not written.doubt and any(is_same(written.value, one) for one in readings)
     ]:
         return stating
-    if doubt := next((each.doubt for each in found if each.doubt), None):
+    if doubt := next((written.doubt for written in found if written.doubt), None):
         raise _Rejected(f"No value could be read: {doubt}.")
-    instead = f" It states {', '.join(str(each.value) for each in found[:10])}." * bool(found)
+    instead = f" It states {', '.join(str(other.value) for other in found[:10])}." if found else ""
     raise _Rejected(f"Its passage does not state {typed!r}.{instead}")
 
 
@@ -171,7 +180,7 @@ def _unfounded(
         elif there.headings != at.headings[: len(there.headings)]:
             yield "Conditions are mixed: they come from another section of the page."
         page = catalogue.page(catalogue.text_named(passage.text_id))
-        cited += [each.words for each in statements(page, None, passage.start, passage.end)]
+        cited += [statement.words for statement in statements(page, None, passage.start, passage.end)]
     for name, value in given.items():
         if name not in registered and not any(affirms(words, value) for words in cited):
             yield f"Its passages do not state the {name} {value!r}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from recorder.facts.conditions import SOURCE_CONDITIONS, contradictions
 from recorder.language.values import is_same
@@ -19,13 +19,13 @@ class Offer(NamedTuple):
     source: SourceSettings
     conditions: dict[str, str]
     accepted: Fact | None
-    present: QuoteStatus | None
+    status: QuoteStatus | None
     pending: Sequence[Fact]
     why_empty: str
 
 
 def authority(family: FamilySettings, source: SourceSettings) -> tuple[float, float] | None:
-    """Less is more. None if the source has no say in this field."""
+    """A sort key that puts the highest authority first. None if the source has no say in this field."""
     if not family.hierarchy:
         return get_args(Tier).index(source.tier), source.authority_rank or float("inf")
     names = [name.casefold() for name in family.hierarchy]
@@ -54,13 +54,14 @@ def resolve(
         return unknown(fitting, question)
     if not fitting:
         given = "; ".join(f"{name} {value!r}" for name, value in asked.items())
-        return unknown((), f"No source has stated {family.field}{f' for {given}' * bool(asked)}.")
+        subject = f"{family.field} for {given}" if given else family.field
+        return unknown((), f"No source has stated {subject}.")
     if not (accepted := [offer for offer in fitting if offer.accepted]):
         return unknown(fitting, *dict.fromkeys(offer.why_empty for offer in fitting))
     best = _most_specific(_latest([offer for offer in accepted if rank(offer) == rank(accepted[0])]))
     if any(not is_same(_fact(offer).value, _fact(best[0]).value) for offer in best):
         return unknown(best, "Sources of equal authority state different values, and nothing settles it.")
-    chosen = min(best, key=lambda offer: (len(_doubts(family, offer, at)), at - _present(offer).verified_at))
+    chosen = min(best, key=lambda offer: (len(_doubts(family, offer, at)), at - _status(offer).verified_at))
     doubts = _doubts(family, chosen, at)
     for offer in (offer for offer in fitting if rank(offer) <= rank(chosen)):
         doubts += _objections(offer, chosen, at.date())
@@ -77,9 +78,9 @@ def _fact(offer: Offer) -> Fact:
     return offer.accepted
 
 
-def _present(offer: Offer) -> QuoteStatus:
-    assert offer.present
-    return offer.present
+def _status(offer: Offer) -> QuoteStatus:
+    assert offer.status
+    return offer.status
 
 
 def _what_to_ask(family: FamilySettings, offers: Sequence[Offer], asked: Mapping[str, str]) -> str | None:
@@ -113,14 +114,14 @@ def _most_specific(offers: list[Offer]) -> list[Offer]:
 
 def _fresh_until(family: FamilySettings, offer: Offer) -> datetime:
     ends = _fact(offer).effective_until
-    until = _present(offer).verified_at + interval_of(family.freshness_window)
+    until = _status(offer).verified_at + interval_of(family.freshness_window)
     return min(until, datetime.combine(ends, time.min, UTC)) if ends else until
 
 
 def _doubts(family: FamilySettings, offer: Offer, at: datetime) -> list[str]:
-    """None of them gives the value away."""
-    fact, present = _fact(offer), _present(offer)
-    doubts = [why for why in (present.loss, present.failure) if why]
+    """Why the value is not fresh. No reason quotes the value, since that may be withheld."""
+    fact, status = _fact(offer), _status(offer)
+    doubts = [why for why in (status.loss, status.failure) if why]
     if fact.effective_until and fact.effective_until <= at.date():
         doubts.append(f"The page says that it no longer applies from {fact.effective_until}.")
     elif at > _fresh_until(family, offer):
@@ -145,20 +146,26 @@ def _served(
     family: FamilySettings, offer: Offer, at: datetime, doubts: list[str], notes: list[str]
 ) -> ServedFact:
     fact = _fact(offer)
-    names = ["conditions", "url", "fact_id", "capture_id", "page_date"]
-    if doubts and family.consequence == "high":
+    is_withheld = bool(doubts) and family.consequence == "high"
+    if is_withheld:
         doubts = [*doubts, "A stale high-consequence value is withheld. See the official page."]
-    else:
-        names += ["value", "statement", "section", "effective_from", "passage_id"]
-    fields: dict[str, Any] = {name: getattr(fact, name) for name in names}
     return ServedFact(
         field=family.field,
         at=at,
         status="stale" if doubts else "fresh",
         reasons=(*doubts, *notes),
+        value=None if is_withheld else fact.value,
+        statement=None if is_withheld else fact.statement,
+        section=None if is_withheld else fact.section,
+        effective_from=None if is_withheld else fact.effective_from,
+        passage_id=None if is_withheld else fact.passage_id,
+        conditions=fact.conditions,
         official_links=(offer.url,),
         agency=offer.source.organisation or offer.source.name,
-        verified_at=_present(offer).verified_at,
+        url=fact.url,
+        fact_id=fact.id,
+        capture_id=fact.capture_id,
+        verified_at=_status(offer).verified_at,
+        page_date=fact.page_date,
         fresh_until=None if doubts else _fresh_until(family, offer),
-        **fields,
     )

@@ -7,7 +7,8 @@ from recorder.facts.conditions import SOURCE_CONDITIONS, conditions_of, contradi
 from recorder.facts.families import family_of
 from recorder.facts.lineages import Lineage, lineages
 from recorder.facts.resolution import Offer, authority, resolve
-from recorder.facts.versions import present
+from recorder.facts.versions import fact_status
+from recorder.model.base import now
 from recorder.model.errors import InputError
 from recorder.model.facts import FamilySettings, ServedFact
 from recorder.model.validation import suggestion
@@ -15,14 +16,17 @@ from recorder.quoting.tracking import QuoteTracker
 from recorder.watch.registry import source_of
 
 
-def serve(tracker: QuoteTracker, field: str, asked: Mapping[str, str], at: datetime) -> ServedFact:
+def serve(
+    tracker: QuoteTracker, field: str, asked: Mapping[str, str], at: datetime | None = None
+) -> ServedFact:
+    """As of a time, or at present."""
     family = family_of(tracker.catalogue, field, at).settings
     found = lineages(tracker.catalogue, family.field, at)
-    stated = [*(line.conditions for line in found), *(rule.conditions for rule in family.rules)]
+    stated = [*(lineage.conditions for lineage in found), *(rule.conditions for rule in family.rules)]
     known = {*SOURCE_CONDITIONS, *family.applicability}.union(*stated)
     for name in sorted({*asked} - known):
         raise InputError(f"{family.field} has no condition {name!r}.{suggestion(name, sorted(known))}")
-    return resolve(family, [*_offers(tracker, family, found, asked, at)], asked, at)
+    return resolve(family, [*_offers(tracker, family, found, asked, at)], asked, at or now())
 
 
 def _offers(
@@ -30,33 +34,34 @@ def _offers(
     family: FamilySettings,
     found: list[Lineage],
     asked: Mapping[str, str],
-    at: datetime,
+    at: datetime | None,
 ) -> Iterator[Offer]:
-    for line in (line for line in found if not contradictions(line.conditions, asked)):
-        source = source_of(tracker.catalogue, line.url, at)
+    for lineage in found:
+        if contradictions(lineage.conditions, asked):
+            continue
+        source = source_of(tracker.catalogue, lineage.url, at)
         if not source or authority(family, source.settings) is None:
             continue
         # The source or the family may have been registered anew since.
-        if contradictions(line.conditions, conditions_of(source.settings)) or {*family.applicability} - {
-            *line.conditions
-        }:
+        registered = conditions_of(source.settings)
+        if contradictions(lineage.conditions, registered) or {*family.applicability} - {*lineage.conditions}:
             continue
-        head, pending = line.head, line.pending
-        if not (head or pending or line.announced or line.last_read):  # only proposals, all refused
+        head, pending = lineage.head, lineage.pending
+        if not (head or pending or lineage.announced or lineage.last_read):  # only proposals, all refused
             continue
         accepted = head if head and head.value and head.value.type == family.type else None
-        anchoring = present(tracker, accepted, family, at) if accepted else None
-        conditions = conditions_of(source.settings) | line.conditions
-        yield Offer(line.url, source.settings, conditions, accepted, anchoring, pending, _why_empty(line))
+        status = fact_status(tracker, accepted, family, at) if accepted else None
+        conditions = registered | lineage.conditions
+        yield Offer(lineage.url, source.settings, conditions, accepted, status, pending, _why_empty(lineage))
 
 
-def _why_empty(line: Lineage) -> str:
-    if pending := line.pending:
-        return f"A version from {line.url} awaits review ({pending[-1].id})."
-    if announced := line.announced:
-        return f"The value on {line.url} takes effect on {announced[0].effective_from}."
-    if (head := line.head) and head.change == "removed":
-        return f"{line.url} no longer states it."
-    if (last := line.last_read) and last.review_state == "rejected":
-        return f"Nothing from {line.url} passed validation. {' '.join(last.reasons)}"
-    return f"No version from {line.url} has been accepted."
+def _why_empty(lineage: Lineage) -> str:
+    if pending := lineage.pending:
+        return f"A version from {lineage.url} awaits review ({pending[-1].id})."
+    if announced := lineage.announced:
+        return f"The value on {lineage.url} takes effect on {announced[0].effective_from}."
+    if (head := lineage.head) and head.change == "removed":
+        return f"{lineage.url} no longer states it."
+    if (last := lineage.last_read) and last.review_state == "rejected":
+        return f"Nothing from {lineage.url} passed validation. {' '.join(last.reasons)}"
+    return f"No version from {lineage.url} has been accepted."

@@ -105,6 +105,12 @@ class Evidence(Frozen):
     picture: Picture | None = None
     text: Text | None = None
 
+    @property
+    def status(self) -> int | None:
+        """The HTTP status of the response that this evidence comes from."""
+        response = self.http or self.browser
+        return response.status if response else None
+
     def contents(self) -> list[Content]:
         return [*self.parts, *(self.text.contents() if self.text else [])]
 
@@ -121,7 +127,7 @@ class Capture(Entry):
     capture_id: str
     requested_url: str
     url: str
-    """The requested URL as a browser spells it; captures of one page share it."""
+    """The requested URL as a browser spells it."""
     final_url: str | None
     outcome: Outcome
     reasons: tuple[str, ...]
@@ -142,6 +148,19 @@ class Capture(Entry):
     batch_id: str | None = None
     worker: str | None = None
     """The cluster worker that made it."""
+
+    @property
+    def document(self) -> Evidence | None:
+        """The rendered page, or else the file as it was served."""
+        return self.evidence.get("rendered_dom") or self.evidence.get("http_fetch")
+
+    @property
+    def has_content(self) -> bool:
+        """False for an empty body or a blank page. A file that has no text, such as a scan, is content."""
+        document = self.document
+        if document is None or not document.parts[0].size:
+            return False
+        return document.text is None or bool(document.text.length or document.text.note)
 
     def all_evidence(self) -> list[Evidence]:
         return [*self.evidence.values(), *self.untouched.values()]

@@ -97,6 +97,16 @@ class History(Frozen):
     looks: tuple[Look, ...]
 
 
+class ChangedQuote(Frozen):
+    passage_id: str
+    exact: str
+    state: State
+    url: str
+    capture_id: str
+    """The newest capture that could tell."""
+    captured_at: datetime
+
+
 class ImportedAnnotation(Frozen):
     annotation: str
     """Its ID, or its number in the file."""

@@ -19,6 +19,8 @@ from recorder.model.urls import host_rule, is_allowed, normalise, rule_for, with
 from recorder.model.validation import AnyCase
 
 Tier = Literal["primary", "secondary", "other"]
+DiffVerdict = Literal["identical", "formatting_only", "content_changed", "could_not_check"]
+CheckResult = Literal["first", "not_modified", "unchanged", "changed", "could_not_check"]
 
 
 class SourceSettings(Setting):
@@ -50,11 +52,8 @@ class SourceSettings(Setting):
             value = data.get(key) or []
             # A comma or a semicolon inside a URL is part of it.
             between = r"[\s|]+|[;,](?=\s|https?://|$)" if key == "urls" else r"[\s|;,]+"
-            return [
-                each
-                for each in (re.split(between, value) if isinstance(value, str) else map(str, value))
-                if each
-            ]
+            parts = re.split(between, value) if isinstance(value, str) else map(str, value)
+            return [part for part in parts if part]
 
         try:
             urls = list(dict.fromkeys(map(normalise, listed("urls"))))
@@ -105,7 +104,7 @@ class Diff(Frozen):
     old_id: str
     new_id: str
     url: str
-    verdict: Literal["identical", "formatting_only", "content_changed", "could_not_check"]
+    verdict: DiffVerdict
     content_changed: bool | None
     reason: str | None = None
     mode: str | None = None
@@ -136,7 +135,7 @@ class Check(Entry):
     source: str
     url: str
     checked_at: datetime
-    result: Literal["first", "not_modified", "unchanged", "changed", "could_not_check"]
+    result: CheckResult
     reason: str | None = None
     new_capture_id: str | None = None
     previous_id: str | None = None
@@ -162,6 +161,18 @@ class Delivery(Entry):
     delivery_id: str
     check_id: str
     target: str
+
+
+class CurrentVersion(Frozen):
+    """The version of a watched page that may be given out as current."""
+
+    source: str
+    url: str
+    organisation: str | None
+    tier: Tier
+    audience: str | None
+    capture_id: str
+    checked_at: datetime
 
 
 class AsOf(Frozen):

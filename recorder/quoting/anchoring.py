@@ -2,25 +2,27 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import SpanMatch, attach, difference
 from recorder.anchors.boxes import place
 from recorder.anchors.locate import Span, find
 from recorder.catalogue import Catalogue
+from recorder.history.observations import Observation
+from recorder.history.pages import PageHistory
+from recorder.history.shows import Shows, evidence_shows
 from recorder.model.base import Mode, new_id
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture, Evidence, EvidenceMode
-from recorder.model.passage import Attachment, Passage, Reattachment
-from recorder.model.text import Text
+from recorder.model.passage import HOLDING, Attachment, Passage, Reattachment
+from recorder.model.text import Box, Text
+from recorder.model.urls import page_address
 from recorder.quoting.content import markup
 from recorder.text.html.markup import extract_html
 from recorder.text.page import PageText
 
 TEXT_MODES: tuple[Mode, ...] = ("rendered_dom", "http_fetch")
-# A recrawl that finds a static page's bytes unchanged does not render them again.
-_SAME_BYTES = "SELECT version_id FROM checks WHERE url = ? AND new_capture_id = ? AND result = 'unchanged'"
 _VISIBILITY_NOTES = {
     "hidden": "These words are in the page's DOM but hidden: no reader saw them.",
     "covered": "Something else is drawn over these words on the screenshot.",
@@ -39,6 +41,8 @@ class Place(NamedTuple):
 
 
 class Attacher:
+    """Compares a quoted place with the texts and the picture of any capture."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self._alignment = lru_cache(4)(Alignment)
@@ -48,7 +52,7 @@ class Attacher:
         found = {mode: self.catalogue.texts(view[mode]) for mode in TEXT_MODES if mode in view}
         return {mode: texts[-1] for mode, texts in found.items() if texts}
 
-    def verdict(self, origin: Place, mode: Mode, text: Text) -> SpanMatch:
+    def match(self, origin: Place, mode: Mode, text: Text) -> SpanMatch:
         if origin.text.identity == text.identity:
             return SpanMatch("exact", origin.span)
         old, new = self.catalogue.page(origin.text), self.catalogue.page(text)
@@ -77,8 +81,8 @@ class Attacher:
         """Each mode is compared with its own earlier text if the quote stood there, else with `chief`."""
         result: dict[Mode, Attachment] = {}
         for mode, text in texts.items():
-            verdict = self.verdict(origins.get(mode, chief), mode, text)
-            result[mode] = attachment = self._describe(verdict, text)
+            match = self.match(origins.get(mode, chief), mode, text)
+            result[mode] = attachment = self._describe(match, text)
             if mode == "rendered_dom" and not attachment.holds:
                 quote = self.catalogue.page(chief.text).text[slice(*chief.span)]
                 if self.is_hidden(quote, view["rendered_dom"], text):
@@ -91,16 +95,28 @@ class Attacher:
             result["rendered_dom"] = shown.model_copy(update={"boxes": ()})
         return result
 
-    def _describe(self, verdict: SpanMatch, text: Text) -> Attachment:
-        details: dict[str, Any] = {"old": verdict.old, "new": verdict.new, "candidates": verdict.candidates}
-        if verdict.old and verdict.new:
-            details["difference"] = difference(verdict.old, verdict.new)
-        if verdict.span:
-            page, (start, end) = self.catalogue.page(text), verdict.span
-            details |= {"start": start, "end": end, "locator": page.locator(start)}
-            if layout := self.catalogue.layout(text):
-                details["boxes"], details["visibility"] = place(page.text, layout, start, end)
-        return Attachment(state=verdict.state, evidence_id=text.evidence_id, text_id=text.text_id, **details)
+    def _describe(self, match: SpanMatch, text: Text) -> Attachment:
+        start, end = match.span or (None, None)
+        locator, layout, boxes, visibility = None, None, tuple[Box, ...](), None
+        if match.span:
+            page = self.catalogue.page(text)
+            locator, layout = page.locator(match.span[0]), self.catalogue.layout(text)
+            if layout:
+                boxes, visibility = place(page.text, layout, *match.span)
+        return Attachment(
+            state=match.state,
+            evidence_id=text.evidence_id,
+            text_id=text.text_id,
+            start=start,
+            end=end,
+            locator=locator,
+            old=match.old,
+            new=match.new,
+            difference=difference(match.old, match.new) if match.old and match.new else (),
+            candidates=match.candidates,
+            visibility=visibility,
+            boxes=boxes,
+        )
 
     def origins(self, passage: Passage) -> dict[Mode, Place]:
         """Where the passage stood in its own capture, carried over to each evidence's newest text."""
@@ -110,58 +126,59 @@ class Attacher:
             if was and was.holds and was.start is not None and was.end is not None:
                 texts = self.catalogue.texts(self.catalogue.evidence(was.evidence_id))
                 first = Place(mode, next(t for t in texts if t.text_id == was.text_id), (was.start, was.end))
-                carried = self.verdict(first, mode, texts[-1])
-                holds = carried.state in ("exact", "moved") and carried.span
+                carried = self.match(first, mode, texts[-1])
+                holds = carried.state in HOLDING and carried.span
                 places[mode] = Place(mode, texts[-1], carried.span) if holds and carried.span else first
         return places
 
     def reattachment(self, passage_id: str, capture_id: str | None) -> Reattachment:
-        passage = self.catalogue.one(passage_id, Passage)
-        capture = self.catalogue.capture(capture_id or passage.url)
-        if not capture_id and passage.mode not in capture.evidence:
-            same_bytes = self.catalogue.ids(_SAME_BYTES, capture.url, capture.id)
-            capture = self.catalogue.capture(same_bytes[0]) if same_bytes else capture
-        anchoring = self.anchoring(passage, capture)
-        return Reattachment(reattachment_id=new_id("att"), **anchoring)
+        """In the capture named, or else in the latest of the passage's page."""
+        passage = self.catalogue.passage(passage_id)
+        seen = None if capture_id else PageHistory(self.catalogue.index, passage.url).latest()
+        return self.reattach(passage, seen or self.catalogue.observation(capture_id or passage.capture_id))
 
-    def anchoring(self, passage: Passage, capture: Capture) -> dict[str, Any]:
-        """The fields of a Standing."""
+    def reattach(self, passage: Passage, seen: Observation) -> Reattachment:
+        capture = self.catalogue.one(seen.id_for(passage.mode), Capture)
         view = view_of(capture, passage.evidence_id)
-        view = {mode: evidence for mode, evidence in view.items() if not _stands_in(evidence, passage)}
+        if capture.id != passage.capture_id:
+            view = {
+                mode: evidence
+                for mode, evidence in view.items()
+                if Shows.NOTHING not in (seen.shows, evidence_shows(evidence))
+            }
         origins = self.origins(passage)
         attachments = self.attachments(origins, origins[passage.mode], view, self.texts(view))
         deciding, notes = attachments.get(passage.mode), visibility_notes(attachments)
         state = deciding.state if deciding else None
-        why = "; ".join(capture.reasons) or f"HTTP {capture.status}, modes {', '.join(capture.evidence)}"
+        why = seen.showing.reason or f"HTTP {capture.status}, modes {', '.join(capture.evidence)}"
         if deciding is None:
             notes.append(f"Could not check: the capture has no usable {passage.mode} text ({why}).")
-        elif state == "missing" and capture.outcome == "partial":
+        elif state == "missing" and seen.shows is Shows.PART:
             state = None
-            notes.append(f"Could not check: the words are not there, but the capture is partial ({why}).")
-        if capture.url != passage.url:
+            notes.append(f"Could not check: the words are not there, but {why}.")
+        if capture.id != seen.capture_id:
+            notes.append(
+                f"{seen.capture_id} found the same bytes as {capture.id}, which holds the rendered page."
+            )
+        if page_address(passage.url) not in (seen.page, seen.redirected_to):
             notes.append(f"This is another address than the one quoted, {passage.url}.")
-        about = passage.model_dump(include={"passage_id", "exact", "mode"})
-        holds = bool(deciding and deciding.holds)
-        return about | {
-            "capture_id": capture.capture_id,
-            "state": state,
-            "holds": holds,
-            "attachments": attachments,
-            "notes": notes,
-        }
+        return Reattachment(
+            reattachment_id=new_id("att"),
+            passage_id=passage.id,
+            capture_id=capture.id,
+            exact=passage.exact,
+            mode=passage.mode,
+            state=state,
+            holds=state in HOLDING,
+            attachments=attachments,
+            notes=tuple(notes),
+        )
 
 
 def view_of(capture: Capture, evidence_id: str) -> Mapping[EvidenceMode, Evidence]:
     """The capture's evidence, or its untouched view if that is where the given evidence belongs."""
     is_untouched = any(evidence.evidence_id == evidence_id for evidence in capture.untouched.values())
     return capture.evidence | capture.untouched if is_untouched else capture.evidence
-
-
-def _stands_in(evidence: Evidence, passage: Passage) -> bool:
-    """A challenge or a server's error says nothing about the page."""
-    source = evidence.http or evidence.browser
-    is_error = bool(source and (source.status or 0) >= 500)
-    return evidence.capture_id != passage.capture_id and (bool(evidence.blocked) or is_error)
 
 
 def _on_picture(shown: Attachment, screenshot: Evidence) -> Attachment:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import attach
 from recorder.anchors.locate import Span, context, find, nearest
+from recorder.history.shows import Shows, evidence_shows, what_stood_in
 from recorder.language.normalise import normalise
 from recorder.model.base import Mode, new_id
 from recorder.model.errors import AmbiguousQuoteError, InputError, LimitError, QuoteNotFoundError
@@ -35,8 +36,8 @@ class Citer:
 
     def __init__(self, attacher: Attacher, reference: str) -> None:
         self._attacher, self._catalogue = attacher, attacher.catalogue
-        named = self._catalogue.get(reference)
-        self.capture: Capture = self._catalogue.capture(reference)
+        named = self._catalogue.readable(reference)
+        self.capture = named if isinstance(named, Capture) else self._catalogue.capture(reference)
         evidence_id = named.evidence_id if isinstance(named, Evidence | Text | Chunk) else ""
         self._view: Mapping[EvidenceMode, Evidence] = view_of(self.capture, evidence_id)
         self._texts = attacher.texts(self._view)
@@ -80,8 +81,8 @@ class Citer:
         alignment, carried = Alignment(written, page, loose=True), []
         for start, end in spans:
             units = (written.units[index] for index in written.units_of(start, end))
-            verdicts = (attach(alignment, (max(start, unit.start), min(end, unit.end))) for unit in units)
-            if shown := [verdict.span for verdict in verdicts if verdict.state in HOLDING and verdict.span]:
+            matches = (attach(alignment, (max(start, unit.start), min(end, unit.end))) for unit in units)
+            if shown := [match.span for match in matches if match.state in HOLDING and match.span]:
                 carried.append((min(shown)[0], max(shown)[1]))
         return carried
 
@@ -90,7 +91,10 @@ class Citer:
         exact, (prefix, suffix) = page.text[start:end], context(page.text, place.span)
         attachments = self._attacher.attachments({place.mode: place}, place, self._view, self._texts)
         notes, script_only = visibility_notes(attachments), None
-        if len(self._texts) == len(TEXT_MODES) and not self._view["http_fetch"].blocked:
+        if (
+            len(self._texts) == len(TEXT_MODES)
+            and evidence_shows(self._view["http_fetch"]) is not Shows.NOTHING
+        ):
             raw = self._texts["http_fetch"]
             script_only = not attachments["http_fetch"].holds and not find(self._catalogue.page(raw), exact)
         if script_only:
@@ -104,8 +108,8 @@ class Citer:
             and not attachments["rendered_dom"].holds
         ):
             notes.append("These words are in the served HTML, but the rendered page does not show them.")
-        if blocked := self._view[place.mode].blocked:
-            notes.append(f"This quotes what was shown instead of the page: {blocked}.")
+        if stand_in := what_stood_in(self._view[place.mode]):
+            notes.append(f"This quotes {stand_in}.")
         if self.capture.imported_from:
             notes.append(
                 f"The page was captured by another tool, and imported from {self.capture.imported_from}."

@@ -1,28 +1,29 @@
 """A passage across all the captures of its page."""
 
-from recorder.model.evidence import Capture
+from recorder.history.observations import observe
+from recorder.history.pages import PageHistory
 from recorder.model.passage import History, Look, Passage
-from recorder.quoting.anchoring import Attacher
+from recorder.quoting.tracking import QuoteTracker
 
 
-def history(attacher: Attacher, passage: Passage) -> History:
-    catalogue, looks, last_checked = attacher.catalogue, list[Look](), None
-    for capture_id in catalogue.ids(
-        "SELECT capture_id FROM captures WHERE url = ? ORDER BY captured_at", passage.url
-    ):
-        capture = catalogue.one(capture_id, Capture)
-        anchoring, time = attacher.anchoring(passage, capture), capture.started_at
-        gap = (time - last_checked).total_seconds() if last_checked else None
+def history(tracker: QuoteTracker, passage: Passage) -> History:
+    index, looks, last_checked = tracker.catalogue.index, list[Look](), None
+    observations = {seen.capture_id: seen for seen in PageHistory(index, passage.url).observations()}
+    # An import that is no part of the page's history is still part of the history of a quote from it.
+    observations.setdefault(passage.capture_id, observe(index, passage.capture_id))
+    for seen in sorted(observations.values(), key=lambda seen: seen.rank):
+        anchoring = tracker.anchoring(passage, seen)
         looks.append(
             Look(
-                capture_id=capture_id,
-                captured_at=time,
-                state=anchoring["state"],
-                holds=anchoring["holds"],
-                gap_seconds=gap,
+                capture_id=seen.capture_id,
+                captured_at=seen.seen_at,
+                state=anchoring.state,
+                holds=anchoring.holds,
+                gap_seconds=max((seen.seen_at - last_checked).total_seconds(), 0) if last_checked else None,
             )
         )
-        last_checked = time if anchoring["state"] else last_checked
+        if anchoring.state:
+            last_checked = seen.seen_at
     held = [look.captured_at for look in looks if look.holds]
     return History(
         passage_id=passage.passage_id,

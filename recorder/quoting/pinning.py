@@ -3,21 +3,21 @@
 import re
 
 from recorder.catalogue import Found
-from recorder.history.usable import WITHDRAWN
+from recorder.history.shows import what_stood_in
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Text
 from recorder.quoting.anchoring import Attacher, Place
 from recorder.quoting.cite import Citer
+from recorder.store.queries import passages
 
 # With fewer digits, an invented ID could happen to begin a real one.
 _LONG_ENOUGH = re.compile(r"(?:[a-z]{2,3}_)?[0-9a-f]{8,}(?:\.\d+\.\d+)?")
-_KNOWN = "SELECT passage_id FROM passages WHERE text_id = ? AND start = ? AND end = ? LIMIT 1"
 
 
 class Pins:
-    """Makes no second passage for a place that has one. The caller stores the new ones."""
+    """Finds the passage at a place, or makes one. The caller stores those that are new."""
 
     def __init__(self, attacher: Attacher) -> None:
         self._attacher, self._catalogue = attacher, attacher.catalogue
@@ -29,8 +29,8 @@ class Pins:
 
     def at(self, text: Text, start: int, end: int) -> Passage:
         place = text.text_id, start, end
-        if known := self._catalogue.ids(_KNOWN, *place):
-            return self._catalogue.one(known[0], Passage)
+        if known := passages.at_place(self._catalogue.index, *place):
+            return self._catalogue.passage(known)
         if place not in self._made:
             citer = Citer(self._attacher, text.text_id)
             self._made[place] = citer.passage(Place(next(iter(citer.sources)), text, (start, end)))
@@ -56,10 +56,8 @@ class Pins:
 
 def why_not_the_page(capture: Capture, passage: Passage) -> str | None:
     """Why a passage quotes something that stood in for the page."""
-    evidence = next(each for each in capture.all_evidence() if each.evidence_id == passage.evidence_id)
-    if evidence.blocked:
-        return f"{passage.id} quotes what was shown instead of the page: {evidence.blocked}."
-    if (capture.status or 0) >= 400:
-        kind = "the notice that the page is gone" if capture.status in WITHDRAWN else "an error page"
-        return f"{passage.id} quotes {kind} (HTTP {capture.status})."
-    return None
+    quoted = next(
+        evidence for evidence in capture.all_evidence() if evidence.evidence_id == passage.evidence_id
+    )
+    stand_in = what_stood_in(quoted) or what_stood_in(capture.document or quoted)
+    return stand_in and f"{passage.id} quotes {stand_in}."

@@ -19,7 +19,7 @@ _TINT, _OUTLINE = (255, 236, 130), (230, 120, 0)
 
 
 def proof_picture(catalogue: Catalogue, anchoring: Anchoring) -> bytes:
-    placed = next((each for each in anchoring.attachments.values() if each.boxes), None)
+    placed = next((attachment for attachment in anchoring.attachments.values() if attachment.boxes), None)
     if placed is None:
         why = " ".join(anchoring.notes) or "Its capture has no screenshot that shows it."
         raise NotFoundError(f"There is no picture of {anchoring.passage_id}. {why}")

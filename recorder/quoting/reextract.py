@@ -9,18 +9,14 @@ from recorder.model.errors import InputError
 from recorder.model.evidence import Extraction
 from recorder.model.records import Draft
 from recorder.quoting.content import content
+from recorder.store.queries import captures
 from recorder.text.served import extract_served
 from recorder.text.stored import text_records
 
-# Rendered text came from a live layout, which stored bytes cannot give again.
-_OUTDATED = """
-SELECT evidence_id FROM evidence LEFT JOIN texts USING (evidence_id) WHERE mode = 'http_fetch'
-GROUP BY evidence_id HAVING coalesce(max(extractor_version), 0) < ?
-"""
-
 
 def new_texts(catalogue: Catalogue) -> Iterator[tuple[Extraction, Draft]]:
-    for evidence_id in catalogue.ids(_OUTDATED, extractor.EXTRACTOR_VERSION):
+    """Only for raw fetches. Rendered text came from a live layout, which stored bytes cannot give again."""
+    for evidence_id in captures.fetches_with_older_text(catalogue.index, extractor.EXTRACTOR_VERSION):
         evidence = catalogue.evidence(evidence_id)
         headers = evidence.http.response_headers if evidence.http else ()
         try:

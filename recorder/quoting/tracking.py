@@ -1,120 +1,134 @@
-"""Whether a passage still stood at a given time, and when that was last seen."""
+"""Whether a passage still holds, by the history of its page, and when that was last seen."""
 
 from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime
-from functools import lru_cache
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from recorder.history.usable import WITHDRAWN
-from recorder.model.base import Mode, iso
-from recorder.model.evidence import Capture
-from recorder.model.passage import Anchoring, Attachment, Passage
+from recorder.history.observations import Observation, observe
+from recorder.history.pages import PageHistory
+from recorder.history.shows import Shows
+from recorder.model.base import Mode, now
+from recorder.model.passage import HOLDING, Anchoring, Attachment, ChangedQuote, Passage, State
 from recorder.quoting.anchoring import Attacher
+from recorder.store.queries import passages
 
-_LOOKS_TRIED = 30
-_NEWER = """
-SELECT capture_id FROM captures WHERE url = ?1 AND captured_at > ?2 AND captured_at <= ?3
-    AND outcome IN ('complete', 'partial') AND (coalesce(status, 200) < 300 OR status IN ({withdrawn}))
-    AND EXISTS (SELECT 1 FROM evidence WHERE evidence.capture_id = captures.capture_id AND mode = ?4)
-ORDER BY captured_at DESC LIMIT ?5
-""".format(withdrawn=", ".join(map(str, WITHDRAWN)))
-_RECORDED = "SELECT entry_id FROM anchorings WHERE capture_id = ? AND passage_id = ? LIMIT 1"
-_HELD = """
-SELECT capture_id FROM anchorings JOIN captures USING (capture_id)
-WHERE passage_id = ? AND holds AND url = ? AND captured_at <= ? ORDER BY captured_at DESC LIMIT ?
-"""
-# A 304 is the server's word that an earlier capture still stands. The same bytes again are proof of it.
-_CONFIRMED = """
-SELECT version_id, checked_at FROM checks WHERE url = ?1 AND checked_at > ?2 AND checked_at <= ?3
-    AND (result = 'unchanged' AND new_capture_id != version_id OR result = 'not_modified' AND ?4)
-ORDER BY checked_at DESC LIMIT 1
-"""
-_LAST_CONFIRMED = """
-SELECT max(checked_at) FROM checks WHERE version_id = ? AND checked_at <= ?
-    AND result IN ('not_modified', 'unchanged') AND new_capture_id IS NOT version_id
-"""
-_LAST_CHECK = "SELECT * FROM checks WHERE url = ? AND checked_at <= ? ORDER BY checked_at DESC LIMIT 1"
+# A cluster's workers stamp their own captures, and their clocks differ a little.
+_CLOCK_TOLERANCE = timedelta(minutes=5)
+_ANCHORINGS_KEPT = 1024
+
 Fits = Callable[[Attachment], bool]
+"""A further demand on the place where the words stand, such as that its headings are the same."""
 
 
 class QuoteStatus(NamedTuple):
+    state: State
+    decided_in: Observation
+    """The newest capture that shows the words or shows them gone."""
     loss: str | None
-    """Why it no longer holds. The words of the page are never in it."""
+    """Why it cannot be relied on any more. The words of the page are never in it."""
     verified_at: datetime
     failure: str | None
-    """Why the page could not be checked since."""
+    """Why it could not be checked since."""
 
 
 class QuoteTracker:
     def __init__(self, attacher: Attacher) -> None:
         self.attacher, self.catalogue = attacher, attacher.catalogue
-        self.anchoring = lru_cache(1024)(self._anchoring)
+        self._anchorings: dict[tuple[str, str, Shows], Anchoring] = {}
 
-    def _anchoring(self, passage_id: str, capture_id: str) -> Anchoring:
-        catalogue = self.catalogue
-        if recorded := catalogue.ids(_RECORDED, capture_id, passage_id):
-            return catalogue.one(recorded[0], Anchoring)
-        return self.attacher.reattachment(passage_id, capture_id)
+    def recorded(self, passage: Passage, seen: Observation) -> Anchoring | None:
+        """What a recrawl or `reattach` stored, which spares comparing the texts again."""
+        capture_id = seen.id_for(passage.mode)
+        if capture_id == passage.capture_id:
+            return passage
+        entry_id = seen.is_version and passages.recorded_anchoring(
+            self.catalogue.index, passage.id, capture_id
+        )
+        return self.catalogue.one(entry_id, Anchoring) if entry_id else None
 
-    def present(self, passage: Passage, at: datetime, fits: Fits = lambda _: True) -> QuoteStatus:
-        """`fits` may ask more of the place where the words stand than that they stand."""
-        catalogue = self.catalogue
-        own = catalogue.one(passage.capture_id, Capture)
-        newest = next((each for each in self._newer(passage, passage.mode, own, at) if each.state), passage)
-        seen = catalogue.one(newest.capture_id, Capture)
-        loss, verified_at = _loss(newest, seen, fits), seen.started_at
-        if not loss and (fetch := self._fetch_that_lacks_it(passage, seen, at)):
-            seen, loss = fetch, f"The words no longer stand in the HTML fetched for {fetch.id}."
-        for check in catalogue.store.index.query(
-            _CONFIRMED, (passage.url, iso(seen.started_at), iso(at), not loss)
-        ):
-            if self._holds_in(passage, check["version_id"], fits):
-                loss, verified_at = None, datetime.fromisoformat(check["checked_at"])
-        if loss:
-            verified_at = self._last_held(passage, at, fits)
+    def anchoring(self, passage: Passage, seen: Observation) -> Anchoring:
+        key = passage.id, seen.id_for(passage.mode), seen.shows
+        if (anchoring := self._anchorings.get(key)) is None:
+            anchoring = self.recorded(passage, seen) or self.attacher.reattach(passage, seen)
+            if len(self._anchorings) >= _ANCHORINGS_KEPT:
+                self._anchorings = {}
+            self._anchorings[key] = anchoring
+        return anchoring
+
+    def status(
+        self, passage: Passage, at: datetime | None = None, fits: Fits = lambda _: True
+    ) -> QuoteStatus:
+        """By what was on record at a time, or at present."""
+        history = PageHistory(self.catalogue.index, passage.url)
+        own = observe(self.catalogue.index, passage.capture_id)
+        seen, state, loss = self._decide(passage, own, history.newer_than(own, at), fits)
+        held = (
+            seen if not loss and history.is_direct(seen) else self._last_held(passage, history, own, at, fits)
+        )
+        verified_at = history.last_seen(held, at)
         failure = None
-        for check in catalogue.store.index.query(_LAST_CHECK, (passage.url, iso(at))):
-            if check["result"] == "could_not_check" and check["checked_at"] > iso(verified_at):
-                failure = f"The last check of the page failed: {check['reason']}."
-        return QuoteStatus(loss, verified_at, failure)
+        if why := history.failure_since(held, at):
+            failure = f"The last check of the page failed: {why}."
+        elif at is None and verified_at > now() + _CLOCK_TOLERANCE:
+            failure = f"The page was last seen by a clock that was fast ({verified_at:%Y-%m-%d %H:%M} UTC)."
+        return QuoteStatus(state, seen, loss, verified_at, failure)
 
-    def _newer(self, passage: Passage, mode: Mode, than: Capture, at: datetime) -> Iterator[Anchoring]:
-        for capture_id in self.catalogue.ids(
-            _NEWER, passage.url, iso(than.started_at), iso(at), mode, _LOOKS_TRIED
-        ):
-            yield self.anchoring(passage.id, capture_id)
+    def _decide(
+        self, passage: Passage, own: Observation, newer: Iterator[Observation], fits: Fits
+    ) -> tuple[Observation, State, str | None]:
+        # A fetch with no browser cannot confirm a rendered quote, but the newest such fetch can show it gone.
+        served = passage.attachments.get("http_fetch")
+        asks_fetch = bool(served and served.holds)
+        for seen in newer:
+            if seen.shows is Shows.NOTHING:
+                continue
+            has_mode = passage.mode in seen.modes or seen.same_as
+            if has_mode and (anchoring := self.anchoring(passage, seen)).state:
+                return seen, anchoring.state, _loss(anchoring, seen, fits)
+            if asks_fetch and (fetched := self.anchoring(passage, seen).attachments.get("http_fetch")):
+                if fetched.holds:
+                    asks_fetch = False
+                elif seen.is_version or fetched.state != "missing":
+                    return seen, fetched.state, f"The words no longer stand in the HTML of {_named(seen)}."
+        return own, "exact", _loss(passage, own, fits)
 
-    def _fetch_that_lacks_it(self, passage: Passage, since: Capture, at: datetime) -> Capture | None:
-        """A later fetch with no browser cannot confirm a rendered quote, but it can show it gone."""
-        was = passage.attachments.get("http_fetch")
-        if passage.mode == "http_fetch" or not (was and was.holds):
-            return None
-        newest = next(self._newer(passage, "http_fetch", since, at), None)
-        now = newest.attachments.get("http_fetch") if newest else None
-        return self.catalogue.one(newest.capture_id, Capture) if newest and now and not now.holds else None
+    def _last_held(
+        self, passage: Passage, history: PageHistory, own: Observation, at: datetime | None, fits: Fits
+    ) -> Observation:
+        """Only recorded comparisons count here, so that a long history is not compared again."""
+        recorded = passages.captures_recorded_to_hold(self.catalogue.index, passage.id) - {passage.capture_id}
+        for seen in history.newer_than(own, at) if recorded else ():
+            is_known = seen.holder_id in recorded and history.is_direct(seen)
+            if is_known and not _loss(self.anchoring(passage, seen), seen, fits):
+                return seen
+        return own
 
-    def _holds_in(self, passage: Passage, capture_id: str, fits: Fits) -> bool:
-        return not _loss(
-            self.anchoring(passage.id, capture_id), self.catalogue.one(capture_id, Capture), fits
-        )
+    def changed_quotes(self) -> Iterator[ChangedQuote]:
+        """The passages whose words no longer stand on their page, last quoted first."""
+        for passage in map(self.catalogue.passage, passages.may_have_changed(self.catalogue.index)):
+            status = self.status(passage)
+            if status.state not in HOLDING:
+                yield ChangedQuote(
+                    passage_id=passage.id,
+                    exact=passage.exact,
+                    state=status.state,
+                    url=passage.url,
+                    capture_id=status.decided_in.capture_id,
+                    captured_at=status.decided_in.seen_at,
+                )
 
-    def _last_held(self, passage: Passage, at: datetime, fits: Fits) -> datetime:
-        held = self.catalogue.ids(_HELD, passage.id, passage.url, iso(at), _LOOKS_TRIED)
-        last = next((each for each in held if self._holds_in(passage, each, fits)), passage.capture_id)
-        confirmed = self.catalogue.store.index.value(_LAST_CONFIRMED, last, iso(at))
-        return (
-            datetime.fromisoformat(confirmed) if confirmed else self.catalogue.one(last, Capture).started_at
-        )
+
+def _named(seen: Observation) -> str:
+    return f"the capture of {seen.seen_at:%Y-%m-%d %H:%M} UTC ({seen.capture_id})"
 
 
-def _loss(anchoring: Anchoring, capture: Capture, fits: Fits) -> str | None:
-    where = f"the capture of {capture.started_at:%Y-%m-%d %H:%M} UTC ({capture.id})"
+def _loss(anchoring: Anchoring, seen: Observation, fits: Fits) -> str | None:
     if not anchoring.holds:
-        return f"The words are {anchoring.state} in {where}."
+        return f"The words are {anchoring.state} in {_named(seen)}."
     if is_replaced_by_scripts(anchoring.attachments):
-        return f"The words are in the served HTML, but not on the rendered page, in {where}."
+        return f"The words are in the served HTML, but not on the rendered page, in {_named(seen)}."
     if not fits(anchoring.attachments[anchoring.mode]):
-        return f"The words stand under other headings or labels in {where}."
+        return f"The words stand under other headings or labels in {_named(seen)}."
     return None
 
 

@@ -11,14 +11,14 @@ from recorder.quoting.content import content, markup
 
 def text_of(catalogue: Catalogue, reference: str) -> Text:
     """For a capture, the rendered text if there is one."""
-    found = catalogue.get(reference)
+    found = catalogue.readable(reference)
     if isinstance(found, Text):
         return found
     if isinstance(found, Chunk):
         return text_of(catalogue, found.chunk_id.rpartition(".")[0])
     if isinstance(found, Evidence) and found.browser is None:
         return catalogue.text(found)
-    capture: Capture = catalogue.capture(reference)
+    capture = found if isinstance(found, Capture) else catalogue.capture(reference)
     view = capture.untouched if found in capture.untouched.values() else capture.evidence
     if evidence := view.get("rendered_dom") or view.get("http_fetch"):
         return catalogue.text(evidence)
@@ -34,7 +34,7 @@ def chunks(catalogue: Catalogue, reference: str) -> list[Chunk]:
 
 
 def file_of(catalogue: Catalogue, reference: str) -> bytes:
-    found = catalogue.get(reference)
+    found = catalogue.readable(reference)
     if isinstance(found, Anchoring):
         from recorder.quoting.proof import proof_picture
 

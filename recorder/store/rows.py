@@ -3,25 +3,28 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urljoin
 
 from recorder.model.answers import Answer
 from recorder.model.base import Entry, iso, sha256
 from recorder.model.batch import Batch, BatchEnd
+from recorder.model.errors import InputError
 from recorder.model.evidence import Capture, Extraction
 from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
 from recorder.model.moments import interval_of
 from recorder.model.passage import Anchoring, Passage
 from recorder.model.text import Text
-from recorder.model.urls import endpoint
+from recorder.model.urls import endpoint, normalise, page_address
 from recorder.model.watch import Check, Delivery, Source
 from recorder.store.keys import fingerprint
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 7
+INDEX_VERSION = 8
 TABLES = (
     "payloads",
     "entries",
@@ -101,26 +104,13 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
         columns = {"passage_id", "capture_id", "evidence_id", "url", "exact", "start", "end", "script_only"}
         yield "passages", entry.model_dump(include={*columns, "text_id"}) | {"locator": str(entry.locator)}
     if isinstance(entry, Anchoring):
+        rendered = entry.attachments.get("rendered_dom")
         row = entry.model_dump(include={"passage_id", "capture_id", "state", "holds"})
-        yield "anchorings", row | {"entry_id": entry.id}
+        yield "anchorings", row | {"entry_id": entry.id, "holds_rendered": rendered and rendered.holds}
     elif isinstance(entry, Source):
-        about = entry.settings
-        row = {
-            "name": about.name.casefold(),
-            **about.model_dump(include={"organisation", "audience", "tier"}),
-        }
-        row["allowed_hosts"] = json.dumps(about.allowed_hosts)
-        row["interval_seconds"] = int(interval_of(about.update_pattern).total_seconds())
-        yield (
-            "sources",
-            row | {"source_id": entry.id, "urls": json.dumps(about.urls), "retired": entry.retired},
-        )
-        yield from (("source_urls", {"source_id": entry.id, "url": url}) for url in about.urls)
+        yield from _source_rows(entry)
     elif isinstance(entry, Check):
-        row = entry.model_dump(include={"check_id", "source", "url", "result", "reason", "new_capture_id"})
-        row |= {"checked_at": iso(entry.checked_at), "has_alert": bool(entry.alert)}
-        row |= {"version_id": entry.state.version_id}
-        yield "checks", row | {"notify": json.dumps(entry.notify)}
+        yield "checks", _check_row(entry)
     elif isinstance(entry, Delivery):
         yield "deliveries", entry.model_dump(include={"check_id", "target"})
     elif isinstance(entry, Batch):
@@ -131,6 +121,40 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
         yield _fact_row(entry)
     elif isinstance(entry, Answer | Decision):
         yield from _answer_rows(entry)
+
+
+def _source_rows(source: Source) -> Iterator[Row]:
+    settings = source.settings
+    row = {
+        "source_id": source.id,
+        "name": settings.name.casefold(),
+        "organisation": settings.organisation,
+        "audience": settings.audience,
+        "tier": settings.tier,
+        "allowed_hosts": json.dumps(settings.allowed_hosts),
+        "interval_seconds": int(interval_of(settings.update_pattern).total_seconds()),
+        "urls": json.dumps(settings.urls),
+        "retired": source.retired,
+    }
+    yield "sources", row
+    for url in settings.urls:
+        yield "source_urls", {"source_id": source.id, "url": url, "page": page_address(url)}
+
+
+def _check_row(check: Check) -> dict[str, Any]:
+    return {
+        "check_id": check.id,
+        "source": check.source,
+        "url": check.url,
+        "page": page_address(check.url),
+        "checked_at": iso(check.checked_at),
+        "result": check.result,
+        "reason": check.reason,
+        "new_capture_id": check.new_capture_id,
+        "version_id": check.state.version_id,
+        "has_alert": bool(check.alert),
+        "notify": json.dumps(check.notify),
+    }
 
 
 def conditions_key(conditions: dict[str, str]) -> str:
@@ -169,7 +193,7 @@ def _answer_rows(entry: Answer | Decision) -> Iterator[Row]:
     for claim in entry.claims:
         about = claim.model_dump(include={"claim_id", "text", "support_status", "decided_by"})
         yield "claims", about | {"answer_id": entry.id, "reasons": " ".join(claim.reasons)}
-        yield from (cited(claim.claim_id, each.passage_id, each.fact_id) for each in claim.citations)
+        yield from (cited(claim.claim_id, used.passage_id, used.fact_id) for used in claim.citations)
 
 
 def _capture_rows(capture: Capture) -> Iterator[Row]:
@@ -182,6 +206,12 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
         "reasons": "; ".join(capture.reasons),
         "case_label": capture.case,
         "profile": capture.profile and capture.profile.get("name"),
+        "page": page_address(capture.url),
+        "final_page": capture.final_url and page_address(capture.final_url),
+        "final_host": capture.final_url and endpoint(capture.final_url)[0],
+        "redirected_to": _redirected_to(capture),
+        "modes": " ".join(capture.evidence),
+        "has_content": capture.has_content,
     }
     yield "captures", row
     for evidence in capture.all_evidence():
@@ -192,3 +222,19 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
             "sha256": evidence.parts[0].sha256 if len(evidence.parts) == 1 else None,
         }
         yield "evidence", row
+
+
+def _redirected_to(capture: Capture) -> str | None:
+    """The other page that the server redirected to. A script can show any address, so it does not count."""
+    document = capture.document
+    response = document and (document.http or document.browser)
+    if not (document and response and response.redirects) or capture.outcome not in ("complete", "partial"):
+        return None
+    last, ended_at = response.redirects[-1], page_address(document.url)
+    if last.location is None or ended_at == page_address(capture.url):
+        return None
+    # A browser carries the requested fragment over a redirect, so Location need not have it.
+    with suppress(InputError, ValueError):
+        if normalise(urljoin(last.url, last.location)).partition("#")[0] == ended_at.partition("#")[0]:
+            return ended_at
+    return None

@@ -38,10 +38,18 @@ CREATE TABLE captures (
     profile TEXT,
     imported_from TEXT,
     batch_id TEXT,
+    page TEXT NOT NULL,
+    final_page TEXT,
+    final_host TEXT,
+    redirected_to TEXT,
+    modes TEXT NOT NULL,
+    has_content INTEGER NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX captures_by_url ON captures (url, captured_at);
-CREATE INDEX captures_by_final_url ON captures (final_url);
+CREATE INDEX captures_by_page ON captures (page);
+CREATE INDEX captures_by_final_page ON captures (final_page);
+CREATE INDEX captures_by_redirect ON captures (redirected_to) WHERE redirected_to IS NOT NULL;
 CREATE INDEX captures_by_batch ON captures (batch_id) WHERE batch_id IS NOT NULL;
 CREATE INDEX captures_by_host ON captures (host);
 CREATE INDEX captures_by_outcome ON captures (outcome);
@@ -98,7 +106,6 @@ CREATE TABLE passages (
 );
 CREATE INDEX passages_by_capture ON passages (capture_id);
 CREATE INDEX passages_by_text ON passages (text_id, start);
-CREATE INDEX passages_by_url ON passages (url);
 CREATE INDEX passages_by_commit ON passages (commit_number);
 CREATE TABLE anchorings (
     entry_id TEXT PRIMARY KEY,
@@ -106,10 +113,10 @@ CREATE TABLE anchorings (
     capture_id TEXT NOT NULL REFERENCES captures (capture_id),
     state TEXT,
     holds INTEGER NOT NULL,
+    holds_rendered INTEGER,
     commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
-CREATE INDEX anchorings_by_passage ON anchorings (passage_id);
-CREATE INDEX anchorings_lost ON anchorings (holds) WHERE NOT holds;
+CREATE INDEX anchorings_by_passage ON anchorings (passage_id, capture_id);
 CREATE INDEX anchorings_by_capture ON anchorings (capture_id);
 CREATE INDEX anchorings_by_commit ON anchorings (commit_number);
 CREATE TABLE sources (
@@ -130,15 +137,17 @@ CREATE INDEX sources_by_name ON sources (name);
 CREATE TABLE source_urls (
     source_id TEXT NOT NULL REFERENCES sources (source_id),
     url TEXT NOT NULL,
+    page TEXT NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
-CREATE INDEX source_urls_by_url ON source_urls (url);
+CREATE INDEX source_urls_by_page ON source_urls (page);
 CREATE INDEX source_urls_by_source ON source_urls (source_id);
 CREATE INDEX source_urls_by_commit ON source_urls (commit_number);
 CREATE TABLE checks (
     check_id TEXT NOT NULL REFERENCES entries (id),
     source TEXT NOT NULL,
     url TEXT NOT NULL,
+    page TEXT NOT NULL,
     checked_at TEXT NOT NULL,
     result TEXT NOT NULL,
     reason TEXT,
@@ -149,8 +158,9 @@ CREATE TABLE checks (
     commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX checks_by_url ON checks (url);
-CREATE INDEX checks_by_time ON checks (url, checked_at);
-CREATE INDEX checks_by_version ON checks (version_id, checked_at);
+CREATE INDEX checks_by_page ON checks (page);
+CREATE INDEX checks_by_capture ON checks (new_capture_id);
+CREATE INDEX checks_by_version ON checks (version_id);
 CREATE INDEX checks_failed ON checks (result) WHERE result = 'could_not_check';
 CREATE INDEX checks_with_alerts ON checks (has_alert) WHERE has_alert;
 CREATE INDEX checks_by_commit ON checks (commit_number);

@@ -34,43 +34,45 @@ CREATE VIEW current_sources AS
 SELECT name, url, organisation, tier, audience, interval_seconds, source_id
 FROM source_urls JOIN sources USING (source_id)
 WHERE NOT retired AND sources.rowid = (SELECT max(rowid) FROM sources AS same WHERE same.name = sources.name);
-CREATE VIEW current_versions AS
-SELECT name AS source, current_sources.url, organisation, tier, audience, own.capture_id, checked_at
-FROM current_sources
-CROSS JOIN checks ON checks.rowid = (SELECT max(rowid) FROM checks AS last WHERE last.url = current_sources.url)
-CROSS JOIN captures AS own ON own.capture_id = version_id
-WHERE result != 'could_not_check' AND coalesce(status, 200) < 300
-    AND (julianday('now') - julianday(checked_at)) * 86400 <= 2 * interval_seconds
-    AND NOT EXISTS (
-        SELECT 1 FROM captures AS later
-        CROSS JOIN evidence AS shown ON shown.capture_id = later.capture_id
-        CROSS JOIN texts AS new ON new.evidence_id = shown.evidence_id
-        CROSS JOIN evidence AS known ON known.capture_id = own.capture_id AND known.mode = shown.mode
-        WHERE later.url = own.url AND later.captured_at > own.captured_at AND later.outcome = 'complete'
-            AND (later.status < 300 OR later.status IN (404, 410))
-            AND new.sha256 NOT IN (SELECT sha256 FROM texts WHERE texts.evidence_id = known.evidence_id)
-    );
 CREATE VIEW unchecked_sources AS
 SELECT source, url, checked_at, reason, new_capture_id AS capture_id FROM checks
 WHERE result = 'could_not_check' AND rowid = (SELECT max(rowid) FROM checks AS last WHERE last.url = checks.url)
     AND EXISTS (SELECT 1 FROM current_sources WHERE current_sources.url = checks.url);
-CREATE VIEW changed_quotes AS
-SELECT passage_id, exact, state, passages.url, anchorings.capture_id, captured_at, anchorings.rowid AS number
-FROM anchorings INDEXED BY anchorings_lost
-CROSS JOIN passages USING (passage_id)
-CROSS JOIN captures ON captures.capture_id = anchorings.capture_id AND captures.url = passages.url
-WHERE NOT holds AND anchorings.entry_id = (
-    SELECT entry_id FROM anchorings AS newest JOIN captures AS look USING (capture_id)
-    WHERE newest.passage_id = anchorings.passage_id AND newest.state IS NOT NULL AND look.url = passages.url
-    ORDER BY look.captured_at DESC, newest.rowid DESC LIMIT 1
-);
-CREATE VIEW stale_answers AS
-SELECT answers.answer_id, coalesce(claims.text, answers.text, question) AS text, passage_id, exact, state, url, number
-FROM changed_quotes
-CROSS JOIN citations USING (passage_id)
-LEFT JOIN claims ON claim_id = cited_by
-JOIN answers ON answers.answer_id = coalesce(claims.answer_id, cited_by);
 CREATE VIEW incomplete_captures AS
 SELECT capture_id, url, captured_at, outcome, reasons FROM captures WHERE outcome IN ('partial', 'blocked', 'failed');
 CREATE VIEW page_changes AS
 SELECT source, url, checked_at, reason, new_capture_id AS capture_id FROM checks WHERE result = 'changed';
+
+-- The views below give verdicts, so their rows come from the code that every command uses.
+-- The Datasette plugin supplies the function recorder_rows.
+
+CREATE VIEW current_versions AS
+SELECT
+    json_extract(value, '$.source') AS source,
+    json_extract(value, '$.url') AS url,
+    json_extract(value, '$.organisation') AS organisation,
+    json_extract(value, '$.tier') AS tier,
+    json_extract(value, '$.audience') AS audience,
+    json_extract(value, '$.capture_id') AS capture_id,
+    json_extract(value, '$.checked_at') AS checked_at
+FROM json_each(recorder_rows('current_versions'));
+
+CREATE VIEW changed_quotes AS
+SELECT
+    json_extract(value, '$.passage_id') AS passage_id,
+    json_extract(value, '$.exact') AS exact,
+    json_extract(value, '$.state') AS state,
+    json_extract(value, '$.url') AS url,
+    json_extract(value, '$.capture_id') AS capture_id,
+    json_extract(value, '$.captured_at') AS captured_at
+FROM json_each(recorder_rows('changed_quotes'));
+
+CREATE VIEW stale_answers AS
+SELECT
+    json_extract(value, '$.answer_id') AS answer_id,
+    json_extract(value, '$.claim_id') AS claim_id,
+    json_extract(value, '$.text') AS text,
+    json_extract(value, '$.passage_id') AS passage_id,
+    json_extract(value, '$.url') AS url,
+    json_extract(value, '$.reason') AS reason
+FROM json_each(recorder_rows('stale_answers'));

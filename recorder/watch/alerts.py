@@ -11,12 +11,9 @@ from recorder.model.errors import InputError
 from recorder.model.records import Draft
 from recorder.model.watch import Check, Delivery
 from recorder.store.files import new_file
+from recorder.store.queries import sources
 
 FEED_LENGTH = 200
-_PENDING = """
-SELECT check_id FROM checks, json_each(checks.notify) WHERE has_alert AND value = ?1
-AND check_id NOT IN (SELECT check_id FROM deliveries WHERE target = ?1) ORDER BY checks.rowid
-"""
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -52,7 +49,7 @@ def deliver(catalogue: Catalogue, labelled: dict[str, str]) -> int:
     for label, url in labelled.items():
         import apprise
 
-        pending = catalogue.ids(_PENDING, label)
+        pending = sources.undelivered_alerts(catalogue.index, label)
         for sent, check_id in enumerate(pending):
             check = catalogue.one(check_id, Check)
             (service := apprise.Apprise()).add(url)
@@ -74,11 +71,9 @@ def write_feed(catalogue: Catalogue, output: Path) -> None:
         for name, text in texts.items():
             SubElement(parent, name).text = _NOT_XML.sub("", text)
 
-    ids = catalogue.ids(
-        "SELECT check_id FROM checks WHERE has_alert ORDER BY rowid DESC LIMIT ?", FEED_LENGTH
-    )
+    ids = sources.latest_alerts(catalogue.index, FEED_LENGTH)
     checks = [catalogue.one(check_id, Check) for check_id in ids]
-    first_seal = catalogue.store.index.value("SELECT seal FROM commits ORDER BY number LIMIT 1")
+    first_seal = sources.first_seal(catalogue.index)
     feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     add(
         feed,

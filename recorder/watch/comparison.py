@@ -6,7 +6,7 @@ from PIL import ImageDraw
 
 from recorder.catalogue import Catalogue
 from recorder.files.templates import data_url, jpeg, template
-from recorder.model.evidence import Capture
+from recorder.model.evidence import Capture, Evidence
 from recorder.model.text import Box
 from recorder.model.watch import Diff
 from recorder.quoting.content import picture
@@ -16,9 +16,12 @@ _MARGIN = 600
 
 
 def _marked(
-    catalogue: Catalogue, capture: Capture, boxes: list[Box], top: int, colour: tuple[int, int, int]
+    catalogue: Catalogue,
+    screenshot: Evidence | None,
+    boxes: list[Box],
+    top: int,
+    colour: tuple[int, int, int],
 ) -> str | None:
-    screenshot = capture.evidence.get("screenshot")
     if not (screenshot and screenshot.picture) or top >= screenshot.picture.height:
         return None
     image = picture(
@@ -35,13 +38,16 @@ def _marked(
 
 def comparison(catalogue: Catalogue, diff: Diff) -> bytes:
     old, new = catalogue.one(diff.old_id, Capture), catalogue.one(diff.new_id, Capture)
+    old_picture, new_picture = (
+        catalogue.readable_capture(capture.id).evidence.get("screenshot") for capture in (old, new)
+    )
     old_boxes = [box for change in diff.changes for box in change.old_boxes]
     new_boxes = [box for change in diff.changes for box in change.new_boxes]
     rows = [box.y for box in old_boxes + new_boxes] or [0]
     top = max(min(rows) - _MARGIN, 0) if max(rows) > MAX_ROWS - _MARGIN else 0
     sides = [
-        ("Before", old, _marked(catalogue, old, old_boxes, top, (200, 30, 30))),
-        ("After", new, _marked(catalogue, new, new_boxes, top, (20, 130, 50))),
+        ("Before", old, old_picture, _marked(catalogue, old_picture, old_boxes, top, (200, 30, 30))),
+        ("After", new, new_picture, _marked(catalogue, new_picture, new_boxes, top, (20, 130, 50))),
     ]
     page = template(Path(__file__).with_name("comparison.html"))
     return page.render(diff=diff, sides=sides, top=top, most_rows=MAX_ROWS).encode()

@@ -1,14 +1,16 @@
 """Compares two captures: identical, different only in formatting or boilerplate, or changed in content."""
 
-from typing import Any
+from typing import NamedTuple
 
 from recorder.catalogue import Catalogue
-from recorder.history.usable import WITHDRAWN, why_unusable
-from recorder.model.base import iso, now, sha256
+from recorder.history.observations import Observation
+from recorder.history.pages import PageHistory
+from recorder.history.shows import Shows
+from recorder.model.base import Mode, sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.text import Block
-from recorder.model.watch import Diff, SourceSettings
+from recorder.model.watch import Change, Diff, DiffVerdict, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
 from recorder.quoting.content import markup
 from recorder.text.html.main import blocks_inside, main_blocks
@@ -17,21 +19,44 @@ from recorder.watch.changes import Version, changes
 from recorder.watch.registry import source_of
 
 
-def last_two(catalogue: Catalogue, reference: str) -> tuple[Capture, Capture]:
-    """The capture named, and the last usable one of its page before it."""
-    new = catalogue.capture(reference)
-    sql = "SELECT capture_id FROM captures WHERE url = ? AND captured_at < ? ORDER BY captured_at DESC"
-    earlier = (catalogue.one(each, Capture) for each in catalogue.ids(sql, new.url, iso(new.started_at)))
-    if old := next((each for each in earlier if not why_unusable(each)), None):
-        return old, new
-    raise NotFoundError(f"There is no earlier usable capture of {new.url} to compare with.")
+class _Comparison(NamedTuple):
+    verdict: DiffVerdict
+    reason: str | None = None
+    mode: Mode | None = None
+    main_sha256: tuple[str | None, str | None] = (None, None)
+    changes: tuple[Change, ...] = ()
 
 
 def compare(catalogue: Catalogue, first: str, second: str | None) -> Diff:
-    """A watched page is compared by its source's regions."""
-    old, new = (catalogue.capture(first), catalogue.capture(second)) if second else last_two(catalogue, first)
-    source = source_of(catalogue, new.url, now())
-    return diff(catalogue, old, new, source.settings if source else None)
+    """Two captures, or one and the version before it. A watched page is compared by its source's regions."""
+    new = catalogue.observation(second or first)
+    history = catalogue.history(second or first)
+    source = source_of(catalogue, history.page)
+    settings = source.settings if source else None
+    if second:
+        return diff(catalogue, catalogue.observation(first), new, settings)
+    if (result := diff_from_previous(catalogue, history, new, settings)) is None:
+        raise NotFoundError(f"There is no earlier usable capture of {history.page} to compare with.")
+    return result
+
+
+def diff_from_previous(
+    catalogue: Catalogue, history: PageHistory, new: Observation, source: SourceSettings | None
+) -> Diff | None:
+    earlier = history.versions_before(new)
+    if (old := next(earlier, None)) is None:
+        return None
+    result = diff(catalogue, catalogue.observation(old.holder_id), new, source)
+    # A fetch with no browser in between must not hide a change in what scripts show.
+    if not result.content_changed and "rendered_dom" in new.modes and result.mode != "rendered_dom":
+        rendered = next((seen for seen in earlier if "rendered_dom" in seen.modes), None)
+        if (
+            rendered
+            and old.shows is Shows.PAGE
+            and (deeper := diff(catalogue, rendered, new, source)).content_changed
+        ):
+            return deeper
+    return result
 
 
 def raw_digest(capture: Capture) -> str | None:
@@ -39,52 +64,82 @@ def raw_digest(capture: Capture) -> str | None:
     return fetch.http.decoded_sha256 if fetch and fetch.http else None
 
 
-def diff(catalogue: Catalogue, old: Capture, new: Capture, source: SourceSettings | None = None) -> Diff:
-    raw = raw_digest(old), raw_digest(new)
+def diff(catalogue: Catalogue, old: Observation, new: Observation, source: SourceSettings | None) -> Diff:
+    before, after = catalogue.one(old.holder_id, Capture), catalogue.one(new.holder_id, Capture)
+    if reason := new.showing.reason or old.showing.reason:
+        found = _Comparison("could_not_check", reason)
+    elif old.shows is not new.shows:
+        is_gone = new.shows is Shows.GONE
+        reason = f"the page was withdrawn (HTTP {after.status})" if is_gone else "the page is back"
+        found = _Comparison("content_changed", reason)
+    elif new.shows is Shows.GONE:
+        found = _Comparison("identical" if _is_same_file(before, after) else "formatting_only")
+    else:
+        found = _compare_content(catalogue, before, after, source)
+    return Diff(
+        old_id=old.capture_id,
+        new_id=new.capture_id,
+        url=new.url,
+        verdict=found.verdict,
+        content_changed=None if found.verdict == "could_not_check" else found.verdict == "content_changed",
+        reason=found.reason,
+        mode=found.mode,
+        raw_sha256=(raw_digest(before), raw_digest(after)),
+        main_sha256=found.main_sha256,
+        changes=found.changes,
+    )
 
-    def result(verdict: Any, **details: Any) -> Diff:
-        changed = None if verdict == "could_not_check" else verdict == "content_changed"
-        return Diff(
-            old_id=old.id,
-            new_id=new.id,
-            url=new.url,
-            verdict=verdict,
-            content_changed=changed,
-            raw_sha256=raw,
-            **details,
-        )
 
-    if reason := why_unusable(new) or why_unusable(old):
-        return result("could_not_check", reason=reason)
-    if (old.status in WITHDRAWN) != (is_gone := new.status in WITHDRAWN):
-        return result(
-            "content_changed",
-            reason=f"the page was withdrawn (HTTP {new.status})" if is_gone else "the page is back",
-        )
-    is_same_file = raw[0] is not None and raw[0] == raw[1]
-    shared = [
-        mode for mode in TEXT_MODES if all(mode in c.evidence and c.evidence[mode].text for c in (old, new))
-    ]
-    pair = [capture.evidence[shared[0]] for capture in (old, new)] if shared else []
-    if is_gone or not pair or not any(catalogue.text(evidence).length for evidence in pair):
-        if None in raw and not is_gone:
-            return result("could_not_check", reason="the two captures have no mode with text in common")
-        reason = None if is_same_file or is_gone else "the file differs, and has no text to compare"
-        return result(
-            "identical" if is_same_file else "formatting_only" if is_gone else "content_changed",
-            reason=reason,
-        )
+def shows_an_edit(catalogue: Catalogue, old: Observation, part: Observation, source: SourceSettings) -> bool:
+    """Whether a capture of part of a page has other words in the place of a version's."""
+    before, after = catalogue.one(old.holder_id, Capture), catalogue.one(part.capture_id, Capture)
+    return any(
+        change.kind == "edited" for change in _compare_content(catalogue, before, after, source).changes
+    )
+
+
+def verdict_if_unchanged(old: Capture, new: Capture) -> DiffVerdict:
+    """For two captures whose content is known to be the same."""
+    mode = _shared_mode(old, new)
+    texts = (capture.evidence[mode].text for capture in (old, new) if mode)
+    is_same_text = len({text.identity for text in texts if text}) <= 1
+    return "identical" if _is_same_file(old, new) and is_same_text else "formatting_only"
+
+
+def _is_same_file(old: Capture, new: Capture) -> bool:
+    return raw_digest(old) is not None and raw_digest(old) == raw_digest(new)
+
+
+def _shared_mode(old: Capture, new: Capture) -> Mode | None:
+    """The best mode in which both captures have a text."""
+    for mode in TEXT_MODES:
+        if all(mode in capture.evidence and capture.evidence[mode].text for capture in (old, new)):
+            return mode
+    return None
+
+
+def _compare_content(
+    catalogue: Catalogue, old: Capture, new: Capture, source: SourceSettings | None
+) -> _Comparison:
+    mode = _shared_mode(old, new)
+    pair = [old.evidence[mode], new.evidence[mode]] if mode else []
     texts = [catalogue.text(evidence) for evidence in pair]
-    if len({text.identity for text in texts}) == 1:
-        return result("identical" if is_same_file else "formatting_only", mode=shared[0])
+    if not any(text.length for text in texts):
+        if raw_digest(old) is None or raw_digest(new) is None:
+            return _Comparison("could_not_check", "the two captures have no mode with text in common")
+        if _is_same_file(old, new):
+            return _Comparison("identical")
+        return _Comparison("content_changed", "the file differs, and has no text to compare")
+    if texts[0].identity == texts[1].identity:
+        return _Comparison(verdict_if_unchanged(old, new), mode=mode)
     pages = [catalogue.page(text) for text in texts]
     chosen = [_content(catalogue, evidence, page, source) for evidence, page in zip(pair, pages, strict=True)]
     if source and source.include and not chosen[1]:
-        return result("could_not_check", reason=f"nothing on the page matches the region {source.include!r}")
-    digests = [
+        return _Comparison("could_not_check", f"nothing on the page matches the region {source.include!r}")
+    old_digest, new_digest = (
         sha256("\n".join(_words(page, block) for block in blocks).encode())
         for page, blocks in zip(pages, chosen, strict=True)
-    ]
+    )
     versions = [
         Version(
             texts[side].text_id, pages[side], _levelled(pages, chosen, side), catalogue.layout(texts[side])
@@ -94,9 +149,8 @@ def diff(catalogue: Catalogue, old: Capture, new: Capture, source: SourceSetting
     found = changes(*versions)
     if _is_only_rearranged(versions):
         found = [change for change in found if change.kind == "edited" and change.impact == ("linked form",)]
-    return result(
-        "content_changed" if found else "formatting_only", mode=shared[0], main_sha256=digests, changes=found
-    )
+    verdict: DiffVerdict = "content_changed" if found else "formatting_only"
+    return _Comparison(verdict, None, mode, (old_digest, new_digest), tuple(found))
 
 
 def _words(page: PageText, block: Block) -> str:

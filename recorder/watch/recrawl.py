@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 
 from filelock import FileLock, Timeout
@@ -11,27 +11,33 @@ from recorder.capture import profiles
 from recorder.capture.pool.engine import Engine
 from recorder.capture.request import CaptureRequest
 from recorder.crawl.robots import Robots
-from recorder.history.usable import why_unusable
-from recorder.model.base import MODES, iso
+from recorder.history.pages import PageHistory
+from recorder.history.shows import Shows, capture_showing
+from recorder.model.base import MODES
 from recorder.model.errors import InputError, StorageError
 from recorder.model.evidence import Capture
 from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Headers, Record
 from recorder.model.watch import Check, CheckReport, WatchState
 from recorder.quoting.anchoring import Attacher
+from recorder.store.queries import sources
 from recorder.watch import registry, schedule
 from recorder.watch.checking import DueCheck
 from recorder.watch.diff import raw_digest
+from recorder.watch.versions import version_since
 
-_OTHER_CAPTURE = """
-SELECT 1 FROM captures WHERE url = ?1 AND captured_at > ?2
-    AND NOT EXISTS (SELECT 1 FROM checks WHERE url = ?1 AND checked_at >= ?2 AND new_capture_id = capture_id)
-"""
-_LAST_CHECK = "SELECT check_id FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
+Plan = tuple[DueCheck, CaptureRequest]
+Finished = tuple[CheckReport, list[Draft]]
+"""A check's report, and all that is stored for it."""
 
 
 def _stored(report: CheckReport, *records: Record) -> Draft:
     return Draft(Check(**{name: getattr(report, name) for name in Check.model_fields}), records)
+
+
+def _urgency(report: CheckReport) -> tuple[bool, int, str, str]:
+    by_result = {"changed": 0, "could_not_check": 1}.get(report.result, 2)
+    return not report.broken_quotes, by_result, report.source, report.url
 
 
 class Recrawl:
@@ -41,113 +47,120 @@ class Recrawl:
         self._reports: list[CheckReport] = []
 
     def run(self, names: Sequence[str], force: bool) -> list[CheckReport]:
-        """Those with quotes that stopped holding come first, then changes, then failures."""
-        if not self._store.index.value("SELECT 1 FROM sources LIMIT 1") and not names:
+        """Returns the reports: those with quotes that stopped holding first, then changes, then failures."""
+        if not sources.any_registered(self._store.index) and not names:
             return []
         self._store.check_writable()
         try:
             with FileLock(self._store.folder.path / "recrawl.lock", timeout=0):
-                self._look(list(self._due(names, force)))
+                self._check(list(self._due(names, force)))
         except Timeout:
             raise StorageError(f"Another recrawl of {self._store.folder.path} is running.") from None
-        rank = {"changed": 0, "could_not_check": 1}
-        return sorted(
-            self._reports,
-            key=lambda each: (not each.broken_quotes, rank.get(each.result, 2), each.source, each.url),
-        )
+        return sorted(self._reports, key=_urgency)
 
     def _due(self, names: Sequence[str], force: bool) -> Iterator[DueCheck]:
         catalogue = self._catalogue
-        for source in [registry.named(catalogue, name) for name in dict.fromkeys(names)] or registry.sources(
-            catalogue
-        ):
-            usual = interval_of(source.settings.update_pattern)
+        named = [registry.named(catalogue, name) for name in dict.fromkeys(names)]
+        for source in named or registry.sources(catalogue):
             for url in source.settings.urls:
-                last = next((catalogue.one(each, Check) for each in catalogue.ids(_LAST_CHECK, url)), None)
-                # A job run once a day starts a little early as often as a little late.
-                due = last and min(last.next_due, last.checked_at + usual) - usual / 50
-                if force or not (last and due) or self._now >= due or self._now < last.checked_at:
-                    yield DueCheck(
-                        source.settings, url, last.state if last else WatchState(), self._now, self._notify
-                    )
+                row = sources.last_check_of_url(catalogue.index, url)
+                last = catalogue.one(row["check_id"], Check) if row else None
+                if force or last is None or self._is_due(last, interval_of(source.settings.update_pattern)):
+                    state = last.state if last else WatchState()
+                    yield DueCheck(source.settings, url, state, self._now, self._notify)
 
-    def _finish(self, reports: list[tuple[CheckReport, list[Draft]]]) -> None:
-        self._store.commit([draft for _, drafts in reports for draft in drafts])
-        self._reports += [report for report, _ in reports]
+    def _is_due(self, last: Check, usual: timedelta) -> bool:
+        # A job run once a day starts a little early as often as a little late.
+        due_at = min(last.next_due, last.checked_at + usual) - usual / 50
+        was_clock_fast = self._now < last.checked_at
+        return self._now >= due_at or was_clock_fast
 
-    def _fail(self, failures: list[tuple[DueCheck, str]]) -> None:
-        self._finish([(report := look.failed(reason), [_stored(report)]) for look, reason in failures])
+    def _finish(self, finished: list[Finished]) -> None:
+        self._store.commit([draft for _, drafts in finished for draft in drafts])
+        self._reports += [report for report, _ in finished]
 
-    def _look(self, looks: list[DueCheck]) -> None:
-        planned, failures, load = list[tuple[DueCheck, CaptureRequest]](), [], cache(profiles.load)
-        for look in looks:
+    def _check(self, checks: list[DueCheck]) -> None:
+        planned, failed, load_profile = list[Plan](), list[CheckReport](), cache(profiles.load)
+        for due in checks:
             try:
-                modes = MODES if look.source.render else MODES[:1]
-                order = CaptureRequest(
-                    look.url, look.url, load(look.source.profile), modes, None, look.source.allowed_hosts
-                )
-                self._engine.admit(order)
+                modes = MODES if due.source.render else MODES[:1]
+                profile = load_profile(due.source.profile)
+                request = CaptureRequest(due.url, due.url, profile, modes, None, due.source.allowed_hosts)
+                self._engine.admit(request)
             except InputError as error:  # one source's broken profile must not stop the others
-                failures.append((look, str(error)))
+                failed.append(due.failed(str(error)))
             else:
-                planned.append((look, order))
-        robots = Robots(self._engine)
-        robots.read_for(order for _, order in planned)
-        failures += [(look, why) for look, order in planned if (why := robots.objection(order))]
-        self._fail(failures)
-        allowed = [(look, robots.paced(order)) for look, order in planned if not robots.objection(order)]
+                planned.append((due, request))
+        robots, static, scripted = Robots(self._engine), list[Plan](), list[Plan]()
+        robots.read_for(request for _, request in planned)
+        for due, request in planned:
+            if objection := robots.objection(request):
+                failed.append(due.failed(str(objection)))
+            else:
+                (static if due.state.is_static else scripted).append((due, robots.paced(request)))
+        self._finish([(report, [_stored(report)]) for report in failed])
         # A 304 or identical HTML says nothing about text that scripts load, so only static pages are asked.
-        unsettled = self._ask([each for each in allowed if each[0].state.is_static])
-        self._capture([each for each in allowed if not each[0].state.is_static] + unsettled)
+        self._capture(scripted + self._revalidate(static))
 
-    def _validators(self, look: DueCheck) -> Headers:
-        """If someone has captured the page since, a 304 could not settle whose capture is right."""
-        fetched_at = look.state.fetched_at
-        if fetched_at and self._store.index.value(_OTHER_CAPTURE, look.url, iso(fetched_at)):
-            return ()
-        return schedule.validators(look.state, self._now)
+    def _validators(self, due: DueCheck) -> Headers:
+        """None are sent if someone has seen the page since: a 304 could not settle which is right."""
+        observations = PageHistory(self._store.index, due.url).observations()
+        last = next((seen for seen in observations if seen.shows is not Shows.NOTHING), None)
+        is_baseline = last is not None and last.holder_id == due.state.version_id
+        return schedule.validators(due.state, self._now) if is_baseline else ()
 
-    def _ask(self, planned: list[tuple[DueCheck, CaptureRequest]]) -> list[tuple[DueCheck, CaptureRequest]]:
-        """Returns those that need a whole capture."""
-        asks = [replace(order, modes=MODES[:1], validators=self._validators(look)) for look, order in planned]
+    def _revalidate(self, planned: list[Plan]) -> list[Plan]:
+        """Fetches each page without a browser. Returns those that need a whole capture."""
+        requests = [
+            replace(request, modes=MODES[:1], validators=self._validators(due)) for due, request in planned
+        ]
         unsettled = []
-        for batch in self._engine.run(asks):
-            done: list[tuple[CheckReport, list[Draft]]] = []
+        for batch in self._engine.run(requests):
+            finished = []
             for position, draft in batch:
-                look, capture = planned[position][0], draft.entry
-                baseline = self._catalogue.one(look.state.version_id or "", Capture)
-                old, new = baseline.evidence["http_fetch"], capture.evidence.get("http_fetch")
-                is_same_place = new and new.url == old.url
-                if (
-                    new
-                    and new.http
-                    and new.http.status == 304
-                    and asks[position].validators
-                    and is_same_place
-                ):
-                    if revisit := self._store.not_modified(old.parts[0], new.captured_at):
-                        done.append((report := look.not_modified(new.http), [_stored(report, revisit)]))
-                        continue
-                elif capture.outcome == "complete" and (capture.status, raw_digest(capture)) == (
-                    baseline.status,
-                    raw_digest(baseline),
-                ):
-                    done.append((report := look.same_file(capture), [draft, _stored(report)]))
-                    continue
-                elif capture.outcome in ("failed", "blocked") or (capture.status or 0) >= 500:
-                    report = look.failed(why_unusable(capture) or "", capture.id)
-                    done.append((report, [draft, _stored(report)]))
-                    continue
-                unsettled.append(planned[position])
-            self._finish(done)
+                is_conditional = bool(requests[position].validators)
+                if done := self._settled_by_fetch(planned[position][0], draft, draft.entry, is_conditional):
+                    finished.append(done)
+                else:
+                    unsettled.append(planned[position])
+            self._finish(finished)
         return unsettled
 
-    def _capture(self, planned: list[tuple[DueCheck, CaptureRequest]]) -> None:
-        for batch in self._engine.run([order for _, order in planned]):
+    def _settled_by_fetch(
+        self, due: DueCheck, draft: Draft, capture: Capture, is_conditional: bool
+    ) -> Finished | None:
+        baseline = self._catalogue.one(due.state.version_id or "", Capture)
+        old, new = baseline.evidence["http_fetch"], capture.evidence.get("http_fetch")
+        if new and new.http and new.status == 304 and is_conditional and new.url == old.url:
+            if (revisit := self._store.not_modified(old.parts[0], new.captured_at)) is None:
+                return None
+            report = due.not_modified(new.http)
+            return report, [_stored(report, revisit)]
+        is_same = (capture.status, raw_digest(capture)) == (baseline.status, raw_digest(baseline))
+        if capture.outcome == "complete" and is_same:
+            if not is_conditional and self._differed_meanwhile(due, baseline):
+                return None
+            report = due.same_file(capture)
+        elif (
+            capture.outcome in ("failed", "blocked") or (capture.status or 0) >= 500
+        ):  # a browser would fare no better
+            report = due.failed(capture_showing(capture).reason or "", capture.id)
+        else:
+            return None
+        return report, [draft, _stored(report)]
+
+    def _differed_meanwhile(self, due: DueCheck, baseline: Capture) -> bool:
+        other = version_since(self._catalogue, due.source, self._catalogue.observation(baseline.id))
+        return other is not None and raw_digest(self._catalogue.capture(other.capture_id)) != raw_digest(
+            baseline
+        )
+
+    def _capture(self, planned: list[Plan]) -> None:
+        for batch in self._engine.run([request for _, request in planned]):
             # After a crash between these commits the baseline has not moved, so the change is found again.
             self._store.commit([draft for _, draft in batch])
-            done = []
+            finished = []
             for position, draft in batch:
-                report, anchorings = planned[position][0].new_version(self._attacher, draft.entry)
-                done.append((report, [*map(Draft, anchorings), _stored(report)]))
-            self._finish(done)
+                report, reattachments = planned[position][0].new_version(self._attacher, draft.entry)
+                finished.append((report, [*map(Draft, reattachments), _stored(report)]))
+            self._finish(finished)

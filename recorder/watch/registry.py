@@ -4,27 +4,19 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from recorder.catalogue import Catalogue
-from recorder.model.base import iso, new_id, now
+from recorder.model.base import new_id
 from recorder.model.errors import InputError, NotFoundError
+from recorder.model.evidence import Capture
 from recorder.model.records import Draft
 from recorder.model.validation import suggestion
 from recorder.model.watch import Source, SourceSettings
-
-_OWNER = """
-SELECT source_id FROM source_urls JOIN sources USING (source_id)
-WHERE url = ?1 AND NOT retired AND sources.rowid = (
-    SELECT max(same.rowid) FROM sources AS same JOIN entries ON id = same.source_id
-    WHERE same.name = sources.name AND created_at <= ?2
-)
-"""
-_LATEST = (
-    "SELECT source_id FROM sources WHERE rowid IN (SELECT max(rowid) FROM sources GROUP BY name) ORDER BY "
-    "name"
-)
+from recorder.store.queries import sources as queries
 
 
 def sources(catalogue: Catalogue, retired: bool = False) -> list[Source]:
-    latest = (catalogue.one(source_id, Source) for source_id in catalogue.ids(_LATEST))
+    latest = (
+        catalogue.one(row["source_id"], Source) for row in queries.latest_registrations(catalogue.index)
+    )
     return [source for source in latest if retired or not source.retired]
 
 
@@ -36,18 +28,15 @@ def register(catalogue: Catalogue, wanted: Sequence[SourceSettings]) -> list[Sou
             raise InputError(f"Two sources are named {settings.name!r}. Give one source all its URLs.")
         old = source = _latest(catalogue, name)
         if source is None or source.retired or source.settings != settings:
-            new.append(
-                source := Source(source_id=new_id("src"), replaces=old.id if old else None, settings=settings)
-            )
+            source = Source(source_id=new_id("src"), replaces=old.id if old else None, settings=settings)
+            new.append(source)
         result[name] = source
     for settings in wanted:
         for url in settings.urls:
-            other = source_of(catalogue, url, now())
-            stays = (
-                other.settings.name
-                if other and other.settings.name.casefold() not in result
-                else settings.name
-            )
+            other = source_of(catalogue, url)
+            stays = settings.name
+            if other and url in other.settings.urls and other.settings.name.casefold() not in result:
+                stays = other.settings.name
             if (owner := owners.setdefault(url, stays)) != settings.name:
                 raise InputError(f"{url} cannot belong to both {owner!r} and {settings.name!r}.")
     catalogue.store.commit([Draft(source) for source in new])
@@ -55,20 +44,27 @@ def register(catalogue: Catalogue, wanted: Sequence[SourceSettings]) -> list[Sou
 
 
 def _latest(catalogue: Catalogue, name: str) -> Source | None:
-    sql = "SELECT source_id FROM sources WHERE name = ? ORDER BY rowid DESC LIMIT 1"
-    return next((catalogue.one(each, Source) for each in catalogue.ids(sql, name.casefold())), None)
+    source_id = queries.latest_registration(catalogue.index, name)
+    return catalogue.one(source_id, Source) if source_id else None
 
 
 def named(catalogue: Catalogue, name: str) -> Source:
     if (source := _latest(catalogue, name)) and not source.retired:
         return source
-    known = catalogue.ids("SELECT DISTINCT name FROM current_sources")
+    known = [row["name"] for row in queries.latest_registrations(catalogue.index) if not row["retired"]]
     raise NotFoundError(f"There is no source named {name!r}.{suggestion(name, known) if known else ''}")
 
 
-def source_of(catalogue: Catalogue, url: str, at: datetime) -> Source | None:
-    """The source that a URL belonged to at that time."""
-    return next((catalogue.one(each, Source) for each in catalogue.ids(_OWNER, url, iso(at))), None)
+def source_of(catalogue: Catalogue, url: str, at: datetime | None = None) -> Source | None:
+    """The source that a page belonged to at a time, or belongs to now."""
+    row = queries.owner(catalogue.index, url, at)
+    return catalogue.one(row["source_id"], Source) if row else None
+
+
+def registered_url(catalogue: Catalogue, capture: Capture) -> str | None:
+    """The URL under which the page of a capture is watched, which may have another fragment."""
+    row = queries.owner(catalogue.index, capture.url, None)
+    return row["url"] if row else None
 
 
 def retire(catalogue: Catalogue, name: str) -> Source:

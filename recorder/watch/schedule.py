@@ -32,7 +32,7 @@ def next_interval(usual: timedelta, state: WatchState, is_eventful: bool) -> tim
 
 
 def validators(state: WatchState, now: datetime) -> Headers:
-    """None when it is time to see for ourselves."""
+    """The headers for a conditional request. There are none when a full fetch is due."""
     is_full_due = (
         state.conditional_looks >= FULL_FETCH_AFTER_LOOKS
         or not state.fetched_at

@@ -1,36 +1,106 @@
-"""What was on record for a page at a given time."""
+"""Which version of a page was on record at a time, and which versions of watched pages are current."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 
 from recorder.catalogue import Catalogue
-from recorder.history.usable import why_unusable
-from recorder.model.base import Mode, iso
+from recorder.history.observations import Observation, observation_of
+from recorder.history.pages import PageHistory
+from recorder.history.shows import Shows
+from recorder.model.base import iso, now
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture
-from recorder.model.watch import AsOf
-
-_CAPTURES = "SELECT capture_id FROM captures WHERE url = ? AND captured_at <= ? ORDER BY captured_at DESC"
-_SINCE = (
-    "SELECT capture_id FROM captures WHERE url = ? AND captured_at >= ? AND imported_from IS NULL "
-    "ORDER BY captured_at DESC"
-)
-_LAST_LOOK = (
-    "SELECT max(checked_at) FROM checks WHERE url = ? AND checked_at <= ? AND result != 'could_not_check'"
-)
+from recorder.model.urls import is_allowed
+from recorder.model.watch import AsOf, CurrentVersion, Source, SourceSettings
+from recorder.store.queries import sources
+from recorder.watch.schedule import INTERVALS_BEFORE_ALARM
 
 
 def as_of(catalogue: Catalogue, reference: str, at: datetime) -> AsOf:
-    url = catalogue.capture(reference).url
-    captures = (catalogue.one(capture_id, Capture) for capture_id in catalogue.ids(_CAPTURES, url, iso(at)))
-    if (capture := next((each for each in captures if not why_unusable(each)), None)) is None:
-        raise NotFoundError(f"No version of {url} was on record at {iso(at)}.")
-    looked = catalogue.store.index.value(_LAST_LOOK, url, iso(at))
-    last = max(capture.started_at, datetime.fromisoformat(looked)) if looked else capture.started_at
+    history = catalogue.history(reference)
+    if (version := history.current(at)) is None:
+        raise NotFoundError(f"No version of {history.page} was on record at {iso(at)}.")
+    last = history.last_seen(version, at)
+    capture = catalogue.one(version.capture_id, Capture)
     return AsOf(at=at, capture=capture, last_look_at=last, last_look_age_seconds=(at - last).total_seconds())
 
 
-def recent(catalogue: Catalogue, url: str, since: datetime, modes: Sequence[Mode]) -> Capture | None:
-    """The newest capture since then that was made here, in those modes, and shows the page."""
-    captures = (catalogue.one(each, Capture) for each in catalogue.ids(_SINCE, url, iso(since)))
-    return next((each for each in captures if {*modes} <= {*each.modes} and not why_unusable(each)), None)
+def current_versions(catalogue: Catalogue) -> Iterator[CurrentVersion]:
+    """For each watched page whose last check was good and recent, the version that is current now."""
+    present = now()
+    for row in sources.watched_versions(catalogue.index):
+        checked_at = datetime.fromisoformat(row["last_checked_at"])
+        is_overdue = present - checked_at > INTERVALS_BEFORE_ALARM * timedelta(
+            seconds=row["interval_seconds"]
+        )
+        if row["last_result"] == "could_not_check" or is_overdue:
+            continue
+        version: Observation | None = observation_of(row)
+        if version and row["has_later_capture"]:
+            source = catalogue.one(row["source_id"], Source).settings
+            version = _after_later_captures(catalogue, source, version)
+        if version and version.shows is Shows.PAGE:
+            yield CurrentVersion(
+                source=row["name"],
+                url=row["watched_url"],
+                organisation=row["organisation"],
+                tier=row["tier"],
+                audience=row["audience"],
+                capture_id=version.holder_id,
+                checked_at=checked_at,
+            )
+
+
+def version_since(
+    catalogue: Catalogue, source: SourceSettings, checked: Observation, before: Observation | None = None
+) -> Observation | None:
+    """The newest version after the `checked` one that was captured as a recrawl would capture it."""
+    history = PageHistory(catalogue.index, checked.url)
+    for seen in history.newer_than(checked):
+        is_eligible = (
+            seen.is_version and history.is_direct(seen) and (before is None or seen.rank < before.rank)
+        )
+        if is_eligible and seen.holder_id == checked.capture_id:
+            break
+        if is_eligible and _is_as_watched(catalogue, source, checked, seen):
+            return seen
+    return None
+
+
+def _after_later_captures(
+    catalogue: Catalogue, source: SourceSettings, checked: Observation
+) -> Observation | None:
+    """The current version, given that the page was captured outside a recrawl since it was `checked`."""
+    version = version_since(catalogue, source, checked) or checked
+    later = PageHistory(catalogue.index, checked.url).newer_than(version)
+    other = next((seen for seen in later if seen.shows is not Shows.NOTHING), None)
+    # A capture made in another way, as with a login, is not given out, but it can show a change.
+    return None if other and _contradicts(catalogue, source, version, other) else version
+
+
+def _is_as_watched(
+    catalogue: Catalogue, source: SourceSettings, checked: Observation, seen: Observation
+) -> bool:
+    watched, other = catalogue.one(checked.capture_id, Capture), catalogue.one(seen.holder_id, Capture)
+    document = watched.document
+    return (
+        _visitor(other) == _visitor(watched)
+        and (document is None or document.mode in other.evidence)
+        and is_allowed(other.final_url or other.url, source.allowed_hosts)
+    )
+
+
+def _visitor(capture: Capture) -> list[object]:
+    """The settings by which a site may show another page."""
+    profile = capture.profile or {}
+    return [capture.logged_in, *map(profile.get, ("name", "locale", "mobile", "user_agent", "javascript"))]
+
+
+def _contradicts(
+    catalogue: Catalogue, source: SourceSettings, version: Observation, later: Observation
+) -> bool:
+    from recorder.watch.diff import diff, shows_an_edit  # it loads the main-text extractor
+
+    if later.shows is Shows.PART:
+        return shows_an_edit(catalogue, version, later, source)
+    return diff(catalogue, version, later, source).content_changed is not False

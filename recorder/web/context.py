@@ -15,8 +15,10 @@ from recorder.files.sizes import size
 from recorder.files.templates import environment
 from recorder.model.errors import InputError
 from recorder.model.text import Box
+from recorder.model.urls import endpoint
 from recorder.model.version import VERSION
 from recorder.quoting.tracking import QuoteTracker
+from recorder.store.index import Index
 from recorder.web.tables import page_of, timeline_of
 
 _OWN_ONLY = (
@@ -31,11 +33,20 @@ _MODES = {
 }
 _GOOD = {"complete", "exact", "moved", "fresh", "accepted", "supported", "answer", "intact"}
 _BAD = {"failed", "blocked", "changed", "missing", "rejected", "unsupported", "damaged", "content_changed"}
-_QUIET = {"superseded", "uncited", "identical", "formatting_only", "unchanged", "not_modified", "first"}
+_QUIET = {
+    "superseded",
+    "uncited",
+    "identical",
+    "formatting_only",
+    "unchanged",
+    "not_modified",
+    "first",
+    "imported",
+}
 
 
 class Viewer(Archive):
-    """The pages call none of its methods that store anything."""
+    """The archive as the pages read it. They call none of its methods that store anything."""
 
     @property
     def catalogue(self) -> Catalogue:
@@ -59,6 +70,7 @@ def _templates() -> Environment:
     templates = environment(Path(__file__).with_name("templates"))
     templates.auto_reload = False
     templates.filters |= {"tone": _tone, "size": size, "mode": _MODES.get, "on_picture": _on_picture}
+    templates.filters["host"] = lambda url: endpoint(url)[0]
     return templates
 
 
@@ -80,8 +92,9 @@ class Context:
     def catalogue(self) -> Catalogue:
         return self.archive.catalogue
 
-    def query(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
-        return self.catalogue.store.index.query(sql, parameters)
+    @property
+    def index(self) -> Index:
+        return self.catalogue.index
 
     def argument(self, name: str) -> str:
         if not (value := self.request.args.get(name, "").strip()):

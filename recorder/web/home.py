@@ -1,34 +1,23 @@
 """The front page, and searching."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 from datasette.utils.asgi import Response
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
 from recorder.catalogue import is_id
+from recorder.history.observations import observe
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.validation import validated
+from recorder.provenance.superseded import superseded
+from recorder.store.queries import captures, facts, sources
 from recorder.web.context import Context
 from recorder.web.tables import page_of, timeline_of
 
 _LISTED = 5
-_RECENT = """
-SELECT *, (SELECT evidence_id FROM evidence WHERE evidence.capture_id = captures.capture_id
-           AND mode = 'screenshot' AND NOT untouched) AS screenshot
-FROM captures ORDER BY captured_at DESC LIMIT 12
-"""
-# A fact's own passage is attended to by reviewing the fact.
-_ATTENTION = {
-    "changed_quotes": (
-        {"passages", "anchorings"},
-        (
-            "WHERE NOT EXISTS (SELECT 1 FROM facts WHERE facts.passage_id = changed_quotes.passage_id) "
-            "ORDER BY number DESC"
-        ),
-    ),
-    "unchecked_sources": ({"sources", "checks"}, ""),
-    "facts_awaiting_review": ({"facts", "reviews"}, ""),
-    "stale_answers": ({"answers", "claims", "citations", "passages", "anchorings"}, "ORDER BY number DESC"),
-}
+_RECENT = 12
 
 
 class _Query(BaseModel):
@@ -37,13 +26,24 @@ class _Query(BaseModel):
 
 
 def home(context: Context) -> Response:
-    attention = {
-        view: context.query(f"SELECT * FROM {view} {rest} LIMIT {_LISTED + 1}")
-        if needed <= context.tables
-        else []
-        for view, (needed, rest) in _ATTENTION.items()
+    index, tracker, most = context.index, context.archive.tracker, _LISTED + 1
+    # A fact's own passage is attended to by reviewing the fact.
+    changed = (quote for quote in tracker.changed_quotes() if not facts.read_from(index, quote.passage_id, 1))
+    lists: dict[str, tuple[set[str], Iterable[object]]] = {
+        "changed_quotes": ({"passages", "anchorings"}, changed),
+        "unchecked_sources": ({"sources", "checks"}, sources.unchecked(index, most)),
+        "facts_awaiting_review": ({"facts", "reviews"}, facts.awaiting_review(index, most)),
+        "stale_answers": ({"answers", "claims", "citations", "passages", "anchorings"}, superseded(tracker)),
     }
-    return context.page("home.html", recent=context.query(_RECENT), attention=attention, listed=_LISTED)
+    attention = {
+        view: [*islice(rows, most)] if needed <= context.tables else []
+        for view, (needed, rows) in lists.items()
+    }
+    recent = [
+        (summary, captures.screenshot_of(index, observe(index, summary.capture_id).holder_id))
+        for summary in context.archive.list(limit=_RECENT)
+    ]
+    return context.page("home.html", recent=recent, attention=attention, listed=_LISTED)
 
 
 def nowhere(_: Context) -> Response:

@@ -1,4 +1,4 @@
-"""Memento (RFC 7089): a TimeGate and a TimeMap for each captured URL, and each capture as a memento."""
+"""Memento (RFC 7089): a TimeGate and a TimeMap for each captured URL, and each version as a memento."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -7,19 +7,15 @@ from urllib.parse import quote, unquote
 
 from datasette.utils.asgi import Response
 
-from recorder.model.base import iso, now
+from recorder.history.observations import Observation
+from recorder.history.pages import PageHistory
+from recorder.history.shows import Shows
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.urls import normalise, without_userinfo
 from recorder.web.context import Context
 from recorder.web.files import attachment
 
-# What stood in for a page, or only part of it, is no state of that page.
-_MEMENTOS = """
-SELECT capture_id, captured_at FROM captures WHERE url = ? AND outcome = 'complete' AND EXISTS (
-    SELECT 1 FROM evidence WHERE evidence.capture_id = captures.capture_id AND mode != 'screenshot'
-)
-"""
 _LINK_FORMAT = "application/link-format"
 _MEDIA_TYPE = re.compile(r"[ -~]{3,200}")
 
@@ -30,7 +26,8 @@ def _original(context: Context, kind: str) -> str:
     typed = path.partition("?")[0].partition(f"/-/{kind}/")[2]
     typed = unquote(typed) if re.match("https?%3A", typed, re.I) else typed
     # Proxies merge the scheme's two slashes.
-    return without_userinfo(normalise(re.sub("^(https?:)/+", r"\1//", typed) + f"?{query}" * bool(query)))
+    typed = re.sub("^(https?:)/+", r"\1//", typed)
+    return without_userinfo(normalise(f"{typed}?{query}" if query else typed))
 
 
 def _own(context: Context, path: str) -> str:
@@ -47,61 +44,66 @@ def _links(context: Context, url: str, timemap: str = "timemap") -> list[str]:
     ]
 
 
-def _http_date(moment: datetime | str) -> str:
-    parsed = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-    return format_datetime(parsed.astimezone(UTC), usegmt=True)
+def _http_date(moment: datetime) -> str:
+    return format_datetime(moment.astimezone(UTC), usegmt=True)
 
 
-def _wanted(context: Context) -> str:
+def _wanted(context: Context) -> datetime | None:
     if not (asked := context.request.headers.get("accept-datetime")):
-        return iso(now())
+        return None
     try:
         moment = parsedate_to_datetime(asked)
         # An HTTP date names a whole second.
-        return iso(moment.replace(tzinfo=moment.tzinfo or UTC) + timedelta(microseconds=999_999))
+        return moment.replace(tzinfo=moment.tzinfo or UTC) + timedelta(microseconds=999_999)
     except (ValueError, OverflowError):
         raise InputError(
             "Accept-Datetime must be an HTTP date, as in Sat, 02 Jan 2027 12:00:00 GMT."
         ) from None
 
 
+def _oldest_first(history: PageHistory) -> list[Observation]:
+    if not (versions := [*history.versions()]):
+        raise NotFoundError(f"No version of {history.page} is on record.")
+    return versions[::-1]
+
+
 def timegate(context: Context) -> Response:
-    """The version on record at that time, or else the first."""
+    """Redirects to the version on record at that time, or else to the first."""
     url = _original(context, "timegate")
-    found = context.query(
-        f"{_MEMENTOS} AND captured_at <= ? ORDER BY captured_at DESC LIMIT 1", url, _wanted(context)
-    )
-    if not (found := found or context.query(f"{_MEMENTOS} ORDER BY captured_at LIMIT 1", url)):
-        raise NotFoundError(f"There is no complete capture of {url}.")
+    history = context.catalogue.history(url)
+    version = history.current(_wanted(context)) or _oldest_first(history)[0]
     headers = {"Vary": "accept-datetime", "Link": ", ".join(_links(context, url))}
-    return Response.redirect(_own(context, f"memento/{found[0]['capture_id']}"), headers=headers)
+    return Response.redirect(_own(context, f"memento/{version.capture_id}"), headers=headers)
 
 
 def timemap(context: Context) -> Response:
     url = _original(context, "timemap")
-    if not (rows := context.query(f"{_MEMENTOS} ORDER BY captured_at", url)):
-        raise NotFoundError(f"There is no complete capture of {url}.")
+    versions = _oldest_first(context.catalogue.history(url))
+    first, last = versions[0], versions[-1]
     links = _links(context, url, "self")
-    links[-1] += (
-        f'; from="{_http_date(rows[0]["captured_at"])}"; until="{_http_date(rows[-1]["captured_at"])}"'
-    )
-    for row in rows:
-        relation = "first " * (row is rows[0]) + "last " * (row is rows[-1]) + "memento"
-        address = _own(context, f"memento/{row['capture_id']}")
-        links.append(f'<{address}>; rel="{relation}"; datetime="{_http_date(row["captured_at"])}"')
+    links[-1] += f'; from="{_http_date(first.seen_at)}"; until="{_http_date(last.seen_at)}"'
+    links += (_memento_link(context, version, first, last) for version in versions)
     return Response(",\n".join(links) + "\n", content_type=_LINK_FORMAT)
+
+
+def _memento_link(
+    context: Context, version: Observation, first: Observation | None = None, last: Observation | None = None
+) -> str:
+    ends = [name for name, end in (("first", first), ("last", last)) if end is version]
+    address = _own(context, f"memento/{version.capture_id}")
+    return f'<{address}>; rel="{" ".join([*ends, "memento"])}"; datetime="{_http_date(version.seen_at)}"'
 
 
 def memento(context: Context) -> Response:
     capture = context.catalogue.one(context.request.url_vars["id"], Capture)
+    versions = PageHistory(context.index, capture.url).versions()
+    version = next((seen for seen in versions if seen.capture_id == capture.id), None)
     evidence = capture.evidence.get("http_fetch") or capture.evidence.get("rendered_dom")
-    if evidence is None or capture.outcome != "complete":
-        raise NotFoundError(f"{capture.id} is not a complete capture of a document.")
+    if version is None or evidence is None:
+        raise NotFoundError(f"{capture.id} is not a version of its page.")
     served = evidence.http.content_type if evidence.http else evidence.media_type
     media_type = served if served and _MEDIA_TYPE.fullmatch(served) else "application/octet-stream"
-    headers = {
-        "Memento-Datetime": _http_date(capture.started_at),
-        "Link": ", ".join(_links(context, capture.url)),
-    }
-    status = capture.status if capture.status and 400 <= capture.status < 600 else 200
+    links = [*_links(context, version.page), _memento_link(context, version)]
+    headers = {"Memento-Datetime": _http_date(version.seen_at), "Link": ", ".join(links)}
+    status = capture.status if version.shows is Shows.GONE and capture.status else 200
     return attachment(context, evidence, media_type, status, **headers)

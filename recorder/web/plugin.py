@@ -1,35 +1,45 @@
 """The hooks. Every Datasette on the machine loads this file, so it does nothing for other databases."""
 
-import sqlite3
 from collections.abc import Callable
-from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from datasette import hookimpl
 
-from recorder.model.version import APPLICATION_ID
+from recorder.store.identify import is_index_or_dataset
+
+if TYPE_CHECKING:
+    from recorder.web.context import Viewer
 
 _found: WeakKeyDictionary[Any, dict[str, Path]] = WeakKeyDictionary()
+_viewers: WeakKeyDictionary[Any, dict[str, "Viewer"]] = WeakKeyDictionary()
 
 
 def ours(datasette: Any) -> dict[str, Path]:
     """The indexes and datasets among its databases, by name."""
     if datasette not in _found:
-        files = {name: Path(each.path) for name, each in datasette.databases.items() if each.path}
-        _found[datasette] = {name: file.resolve() for name, file in files.items() if _is_ours(file)}
+        files = {name: Path(database.path) for name, database in datasette.databases.items() if database.path}
+        _found[datasette] = {
+            name: file.resolve() for name, file in files.items() if is_index_or_dataset(file)
+        }
     return _found[datasette]
 
 
-def _is_ours(file: Path) -> bool:
-    for how in ("mode=ro", "immutable=1"):  # the second is for a folder that cannot be written to
-        with (
-            suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{file.resolve().as_uri()}?{how}", uri=True)) as database,
-        ):
-            return bool(database.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
-    return False
+def viewer(datasette: Any, name: str) -> "Viewer":
+    """One for each database, shared by our pages and by the views."""
+    from recorder.web.context import Viewer
+
+    return _viewers.setdefault(datasette, {}).setdefault(name, Viewer(ours(datasette)[name]))
+
+
+@hookimpl  # type: ignore[untyped-decorator]
+def prepare_connection(conn: Any, database: str, datasette: Any) -> None:
+    if database in ours(datasette):
+        from recorder.web.views import rows_as_json
+
+        conn.create_function("recorder_rows", 1, partial(rows_as_json, viewer(datasette, database)))
 
 
 @hookimpl  # type: ignore[untyped-decorator]
@@ -40,7 +50,9 @@ def register_routes(datasette: Any) -> list[tuple[str, Callable[..., Any]]]:
 
     is_alone = len([name for name in datasette.databases if name != "_internal"]) == 1
     return [
-        route for name, file in ours(datasette).items() for route in routes(datasette, name, file, is_alone)
+        route
+        for name in ours(datasette)
+        for route in routes(datasette, name, viewer(datasette, name), is_alone)
     ]
 
 

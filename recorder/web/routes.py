@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from datasette.utils.asgi import Forbidden, Response
@@ -27,7 +26,7 @@ class Endpoint(NamedTuple):
     tables: tuple[str, ...]
 
 
-_ROUTES = (
+_ENDPOINTS = (
     Endpoint("home", home.home, _PAGES),
     Endpoint("search", home.search, _PAGES),
     Endpoint(r"search\.json", home.search_json, (*_PAGES, "sources", "checks")),
@@ -52,31 +51,36 @@ _ROUTES = (
 
 
 def routes(
-    datasette: Any, name: str, file: Path, is_alone: bool
+    datasette: Any, name: str, archive: Viewer, is_alone: bool
 ) -> list[tuple[str, Callable[..., Awaitable[Response]]]]:
-    archive, database = Viewer(file), datasette.urls.database(name)
+    database = datasette.urls.database(name)
     prefix = re.escape("/" + database.removeprefix(datasette.setting("base_url")))
 
-    def handler(route: Endpoint) -> Callable[..., Awaitable[Response]]:
+    def handler(endpoint: Endpoint) -> Callable[..., Awaitable[Response]]:
         async def handle(request: Any) -> Response:
             tables = await _visible(datasette, request.actor, name)
-            if not tables or not tables.issuperset(route.tables):
+            if not tables or not tables.issuperset(endpoint.tables):
                 raise Forbidden("view-table")
-            if request.method not in ("GET", "HEAD", *["POST"] * (route.view is home.search_json)):
+            is_search_request = request.method == "POST" and endpoint.view is home.search_json
+            if request.method not in ("GET", "HEAD") and not is_search_request:
                 return Response.text("These pages only read.", 405, {"Allow": "GET, HEAD"})
             if (body := await _body(request)) is None:
                 return Response.text(f"A request has at most {MAX_BODY_BYTES:,} bytes.", 413)
-            return await asyncio.to_thread(_respond, route, Context(archive, request, database, tables, body))
+            return await asyncio.to_thread(
+                _respond, endpoint, Context(archive, request, database, tables, body)
+            )
 
         return handle
 
     async def to_own_page(request: Any) -> Response:
         return Response.redirect(page_of(request.url_vars["id"], f"{database}/-") or database)
 
-    found = [(f"^{prefix}/-/{route.path}$", handler(route)) for route in _ROUTES]
+    found = [(f"^{prefix}/-/{endpoint.path}$", handler(endpoint)) for endpoint in _ENDPOINTS]
     # Datasette links each row to a page of its own; for these tables ours says more.
     found.append((rf"^{prefix}/(?:captures|passages|facts|answers)/{_ID}$", to_own_page))
-    return found + [("^/$", handler(_ROUTES[0]))] * is_alone
+    if is_alone:
+        found.append(("^/$", handler(_ENDPOINTS[0])))
+    return found
 
 
 async def _visible(datasette: Any, actor: Any, database: str) -> frozenset[str]:
@@ -100,13 +104,13 @@ async def _body(request: Any) -> bytes | None:
     return body if len(body) <= MAX_BODY_BYTES else None
 
 
-def _respond(route: Endpoint, context: Context) -> Response:
+def _respond(endpoint: Endpoint, context: Context) -> Response:
     try:
-        return route.view(context)
+        return endpoint.view(context)
     except RecorderError as error:
         status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 500
         # Where the archive lies on this machine is nothing for a visitor to know.
         message = str(error).replace(str(context.catalogue.store.folder.path), "the archive")
-        if route.view is home.search_json:
+        if endpoint.view is home.search_json:
             return Response.json({"error": message}, status)
         return context.page("error.html", status, message=message)

@@ -30,7 +30,8 @@ def page_of(record_id: str, base: str) -> str | None:
     if not (found := _ID.fullmatch(record_id)):
         return None
     whole, _, claim = record_id.partition(".")
-    return f"{base}/{PAGES[found[1]]}/{whole}" + f"#claim-{claim}" * bool(claim)
+    page = f"{base}/{PAGES[found[1]]}/{whole}"
+    return f"{page}#claim-{claim}" if claim else page
 
 
 def timeline_of(url: str, base: str) -> str:

@@ -1,78 +1,63 @@
-"""A URL's timeline, and two of its versions side by side."""
+"""A page's timeline, and two of its versions side by side."""
 
-from itertools import zip_longest
+from itertools import dropwhile, islice
 
 from datasette.utils.asgi import Response
 
 from recorder.model.evidence import Capture
+from recorder.store.queries import sources
+from recorder.watch.timeline import all_captures, timeline_entry
 from recorder.web.context import Context
 from recorder.web.panes import Mark, Pane, pane
 
 PAGE_SIZE = 50
 MOST_CHANGES = 300
-_VERSIONS = """
-SELECT *, (
-    SELECT mode || texts.sha256 FROM evidence JOIN texts USING (evidence_id)
-    WHERE evidence.capture_id = captures.capture_id AND NOT untouched ORDER BY mode DESC LIMIT 1
-) AS words
-FROM captures WHERE url = ?1 AND {which} ORDER BY captured_at DESC LIMIT ?3
-"""
-_LAST_CHECK = "SELECT * FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
 
 
 def timeline(context: Context) -> Response:
-    url, arguments = context.catalogue.capture(context.argument("url")).url, context.request.args
-    rows = context.query(
-        _VERSIONS.format(which="captured_at < ?2"), url, arguments.get("before", "~"), PAGE_SIZE + 1
-    )
-    shown = [row for row in rows if row["outcome"] == "complete" and row["words"]]
-    for row, earlier in zip_longest(shown, shown[1:]):
-        # Texts of different modes say nothing about each other.
-        is_comparable = earlier and earlier["words"][0] == row["words"][0]
-        row |= {
-            "earlier": earlier and earlier["capture_id"],
-            "differs": earlier["words"] != row["words"] if is_comparable else None,
-        }
-    listed = {row["capture_id"] for row in rows[:PAGE_SIZE]}
-    chosen = {
-        side: arguments.get(side) or next((row["capture_id"] for row in shown[rank:]), None)
-        for rank, side in enumerate(("new", "old"))
-    }
-    # What was chosen on an earlier page stays in view, so that any two can be compared.
-    carried = [
-        row
-        for each in {*chosen.values()} - listed
-        for row in context.query(_VERSIONS.format(which="capture_id = ?2"), url, each, 1)
-    ]
+    catalogue, arguments = context.catalogue, context.request.args
+    history = catalogue.history(context.argument("url"))
+    captures = all_captures(history)
+    if start := arguments.get("start"):
+        captures = dropwhile(lambda seen: seen.capture_id != start, captures)
+    listed = [*islice(captures, PAGE_SIZE + 1)]
+    shown = {seen.capture_id: seen for seen in listed[:PAGE_SIZE]}
+    versions = (seen.capture_id for seen in listed if seen.is_version)
+    chosen = {side: arguments.get(side) or next(versions, None) for side in ("new", "old")}
+    # What was chosen on another page stays in view, so that any two can be compared.
+    for capture_id in filter(None, chosen.values()):
+        seen = catalogue.observation(capture_id)
+        shown.setdefault(seen.capture_id, seen)
+    newest_first = sorted(shown.values(), key=lambda seen: seen.rank, reverse=True)
     return context.page(
         "timeline.html",
-        url=url,
-        rows=sorted([*carried, *rows[:PAGE_SIZE]], key=lambda row: row["captured_at"], reverse=True),
+        url=history.page,
+        title=catalogue.capture((history.current() or newest_first[0]).capture_id).title if shown else None,
+        entries=[timeline_entry(catalogue, history, seen) for seen in newest_first],
         chosen=chosen,
-        before=rows[PAGE_SIZE - 1]["captured_at"] if len(rows) > PAGE_SIZE else None,
-        check=next(iter(context.query(_LAST_CHECK, url)), None) if "checks" in context.tables else None,
+        older=listed[PAGE_SIZE].capture_id if len(listed) > PAGE_SIZE else None,
+        check=sources.last_check_of_page(context.index, history.page, None)
+        if "checks" in context.tables
+        else None,
     )
 
 
 def compare(context: Context) -> Response:
-    pair = (context.catalogue.capture(context.argument(side)) for side in ("old", "new"))
-    old, new = sorted(pair, key=lambda capture: capture.started_at)
-    diff = context.archive.diff(old.id, new.id)
+    catalogue = context.catalogue
+    pair = (catalogue.observation(context.argument(side)) for side in ("old", "new"))
+    old, new = sorted(pair, key=lambda seen: seen.rank)
+    diff = context.archive.diff(old.capture_id, new.capture_id)
     changes = diff.changes[:MOST_CHANGES]
-    sides = [
-        (
-            "Before",
-            old,
-            [box for each in changes for box in each.old_boxes],
-            _pane(context, old, diff.mode, [each.old_chunk_id for each in changes]),
-        ),
-        (
-            "After",
-            new,
-            [box for each in changes for box in each.new_boxes],
-            _pane(context, new, diff.mode, [each.new_chunk_id for each in changes]),
-        ),
-    ]
+    marked = (
+        ("Before", old, [(change.old_boxes, change.old_chunk_id) for change in changes]),
+        ("After", new, [(change.new_boxes, change.new_chunk_id) for change in changes]),
+    )
+    sides = []
+    for name, seen, places in marked:
+        holder = catalogue.capture(seen.holder_id)
+        boxes = [box for own_boxes, _ in places for box in own_boxes]
+        text_pane = _pane(context, holder, diff.mode, [chunk_id for _, chunk_id in places])
+        sides.append((name, seen, holder, boxes, text_pane))
     return context.page("compare.html", diff=diff, changes=changes, sides=sides)
 
 

@@ -7,17 +7,15 @@ import json
 import re
 import shutil
 import sqlite3
-import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import timedelta
 from email.utils import format_datetime
 from html import unescape
 from types import SimpleNamespace
 from urllib.parse import quote
 
-import httpx
 import pytest
-from helpers import BIN, FETCH, ROOT, commit_files, make_authority, run
+from helpers import BIN, FETCH, ROOT, commit_files, make_authority, run, serving
 from loopback import Reply, Site, html, redirect
 from PIL import Image
 from playwright.sync_api import expect
@@ -32,19 +30,6 @@ FEES = """<h1>Fees</h1><p id=late>Loading</p>{space}
 
 def fees(fee=240, place="office"):
     return html(FEES.format(fee=fee, place=place, space="<p>Filler.</p>" * 80))
-
-
-@contextmanager
-def serving(*command):
-    with subprocess.Popen(
-        [*map(str, command), "--port", "0"], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
-    ) as server:
-        try:
-            found = (re.search(r"http://127\S+?(?=/? )", line) for line in server.stderr)
-            with httpx.Client(base_url=next(filter(None, found))[0]) as client:
-                yield client
-        finally:
-            server.terminate()
 
 
 def browse(*arguments):
@@ -169,7 +154,7 @@ def test_each_artifact_downloads_as_it_was_stored(visit, world):
 def test_timeline_compares_any_two(visit, world):
     page = visit(f"index/-/capture/{world.new.id}")
     page.get_by_role("link", name=world.url).click()
-    expect(page.get_by_text("The text differs from before")).to_be_visible()
+    expect(page.get_by_text("See what changed")).to_be_visible()
     page.get_by_role("button", name="Compare the two").click()
     expect(page.locator(".changes del")).to_have_text(["240", "office"])
     expect(page.locator(".changes ins")).to_have_text(["260", "desk"])
@@ -190,7 +175,7 @@ def test_from_an_answer_to_its_fact_passage_and_capture(visit, world):
         ["stale", "accepted", "pending", "accepted", "supported"]
     )
     page.get_by_role("img").click()
-    expect(page.locator(".warning")).to_contain_text("It is changed")
+    expect(page.locator(".warning")).to_contain_text("The words are changed")
     page.wait_for_load_state()
     assert page.locator(".proof").evaluate("(image) => image.naturalWidth") > 100
     page.locator(".rows").first.get_by_role("link").last.click()
@@ -258,14 +243,14 @@ def test_json_search_gives_only_current_versions_of_sources(world):
 
 @pytest.mark.parametrize("few", [0, 500], ids=["as in a large archive", "as in a small one"])
 def test_a_version_that_a_later_capture_contradicts_is_not_current(archive, site, monkeypatch, few):
-    monkeypatch.setattr("recorder.search.search._FEW_CAPTURES", few)
+    monkeypatch.setattr("recorder.store.queries.search.FEW_CAPTURES", few)
     archive.capture(site.add("<p>Another office is open on Monday."), FETCH)
     archive.add_source("notice", url := site.add("<p>Open on Monday.", "/notice"), render=False)
     archive.recrawl()
     archive.capture(url, FETCH)
     assert len(archive.search("Monday", current=True)) == 1
     archive.capture(site.add("<p>Closed on Monday.", "/notice"), FETCH)
-    assert archive.search("Monday", current=True) == []
+    assert [hit.text for hit in archive.search("Monday", current=True)] == ["Closed on Monday."]
 
 
 def test_memento(world):
@@ -286,7 +271,7 @@ def test_memento(world):
         assert gate.headers["location"].endswith(wanted)
     memento = client.get(gate.headers["location"])
     assert memento.headers["memento-datetime"] == format_datetime(world.new.started_at, usegmt=True)
-    assert {*memento.links} == {"original", "timegate", "timemap"} and "260 euros" in memento.text
+    assert {*memento.links} == {"original", "timegate", "timemap", "memento"} and "260 euros" in memento.text
     assert (
         client.get(f"/index/-/timegate/{world.url}", headers={"Accept-Datetime": "soon"}).status_code == 400
     )
