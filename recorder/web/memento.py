@@ -36,7 +36,8 @@ def _own(context: Context, path: str) -> str:
 
 def _links(context: Context, url: str, timemap: str = "timemap") -> list[str]:
     plain = quote(url, safe=":/?#[]@!$&'()*+,;=%~")
-    within = quote(url, safe="") if "#" in url else plain
+    # Written as it is, a URL would lose its fragment, or come back spelled another way.
+    within = quote(url, safe="") if "#" in url or plain != url else plain
     return [
         f'<{plain}>; rel="original"',
         f'<{_own(context, f"timegate/{within}")}>; rel="timegate"',
