@@ -1,19 +1,16 @@
 """A short, seeded form of benchmarks/faults.py."""
 
-import importlib
-
 import psutil
 import pytest
-from helpers import FEE, ROOT
+from fault_trials import Trials
+from helpers import FEE
 
 
 @pytest.fixture
-def trials(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    started = importlib.import_module("faults").Trials(tmp_path, seed=1)
-    yield started
-    started.site.shutdown()
-    started.site.server_close()
+def trials(tmp_path):
+    started = Trials(tmp_path, seed=1)
+    with started.site:
+        yield started
 
 
 def test_two_crawls_that_are_killed_and_resumed_end_with_each_page_once(trials):
@@ -31,6 +28,7 @@ def test_servers_that_reset_drip_or_never_end_give_no_complete_page(trials):
     assert trials.faults == []
 
 
+@pytest.mark.browser
 def test_browser_is_started_again_after_its_driver_died_between_pages(archive, site):
     others = {*psutil.Process().children()}
     archive.capture(site.add(FEE))
@@ -41,4 +39,4 @@ def test_browser_is_started_again_after_its_driver_died_between_pages(archive, s
     driver.kill()
     for process in family:
         process.kill()
-    assert [each.reasons for each in archive.capture_many([site.add(FEE), site.add(FEE)])] == [(), ()]
+    assert [capture.reasons for capture in archive.capture_many([site.add(FEE), site.add(FEE)])] == [(), ()]

@@ -60,14 +60,14 @@ def test_every_record_reads_back_whole(sample):
 def test_it_answers_as_it_did(sample):
     (hit,) = sample.search("café")
     first, refused, changed = sample.fact_versions("fee")
-    assert [each.state for each in (first, changed, refused)] == ["accepted", "pending", "rejected"]
+    assert [version.state for version in (first, changed, refused)] == ["accepted", "pending", "rejected"]
     then = sample.fact("fee", {"audience": "adult"}, at=first.reviews[0].created_at)
     assert (then.status, then.value.text, then.url) == ("fresh", "240 EUR", hit.url)
     assert sample.fact("fee", {"audience": "adult"}).status == "stale"
     assert [change.new for change in sample.diff(hit.url).changes] == ["Adult 260 euros"]
     assert sample.reattach(then.passage_id).state == "changed"
     assert sample.content(then.passage_id).startswith(b"\x89PNG")
-    assert {each.answer_id[:3] for each in sample.superseded()} == {"ans", "dec"}
+    assert {answer.answer_id[:3] for answer in sample.superseded()} == {"ans", "dec"}
 
 
 def test_it_can_be_added_to(sample, site):

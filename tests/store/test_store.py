@@ -31,6 +31,7 @@ def rows(folder):
         return found, database.execute("SELECT rowid, rank FROM blocks_fts('rules')").fetchall()
 
 
+@pytest.mark.browser
 def test_other_tools_accept_the_files_and_reindexing_gives_the_same_rows(archive, site):
     site.add(Reply("/* library */" * 500, "text/javascript"), "/lib.js")
     url = site.add(f"{LONG}{spacer(2000)}<script src=/lib.js></script>")
@@ -181,6 +182,7 @@ def test_one_archive_sees_what_another_writes(archive, site):
             assert len(archive.list()) == count
 
 
+@pytest.mark.browser
 def test_works_inside_a_running_event_loop(archive, site):
     async def agent():
         return archive.text(archive.capture(site.add(FEE)).capture_id)
