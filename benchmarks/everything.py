@@ -47,9 +47,9 @@ def servers(folder: Path) -> Iterator[tuple[Callable[..., None], Callable[[str],
         command = [BIN / "recorder", "browse", "--port", "0", "--archive", folder]
         web = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
         stack.callback(web.terminate)
-        client = stack.enter_context(
-            httpx.Client(base_url=re.search(r"http\S+", web.stderr.readline())[0] + "index/", timeout=600)
-        )
+        address, token = re.search(r"(http\S+)\?token=(\S+)", web.stderr.readline()).groups()
+        headers = {"Authorization": f"Bearer {token}"}
+        client = stack.enter_context(httpx.Client(base_url=f"{address}index/", headers=headers, timeout=600))
         arguments = ["mcp", "--allow", "private", "--archive", str(folder)]
         server = mcp.StdioServerParameters(
             command=str(BIN / "recorder"), args=arguments, env=dict(os.environ)

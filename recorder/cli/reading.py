@@ -13,6 +13,7 @@ from recorder.cli.shared import (
     common_options,
     open_archive,
     print_json,
+    print_result,
     say,
     selection_options,
     suggest,
@@ -35,12 +36,10 @@ def list_captures(as_json: bool, **selection: Any) -> None:
     if as_json:
         print_json(found)
         return
-    for each in found:
-        mark = "  (imported)" * bool(each.imported_from)
-        say(
-            f"{each.capture_id}  {describe.when(each.captured_at)}  {each.url}  {each.title or ''}{mark}",
-            each.outcome,
-        )
+    for capture in found:
+        line = f"{capture.capture_id}  {describe.when(capture.captured_at)}  {capture.url}"
+        mark = "  (imported)" if capture.imported_from else ""
+        say(f"{line}  {capture.title or ''}{mark}", capture.outcome)
     if not found:
         warn(f"No captures found in {archive.path}. Try: {suggest('capture', 'URL')}")
 
@@ -70,7 +69,7 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
     from recorder.model.passage import Anchoring
 
     archive = open_archive()
-    if then := at and archive.as_of(id, at):
+    if at and (then := archive.as_of(id, at)):
         id = then.capture.capture_id
         if as_json and not output:
             print_json(then)
@@ -90,10 +89,8 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
         return
     elif isinstance(found := archive.get(id), Capture):
         describe.capture(found)
-        say(
-            f"{'':<10}Captured {describe.when(found.started_at)} by "
-            f"{found.actor}{f', case {found.case}' if found.case else ''}"
-        )
+        case = f", case {found.case}" if found.case else ""
+        describe.details(f"Captured {describe.when(found.started_at)} by {found.actor}{case}")
     elif isinstance(found, Anchoring):
         describe.anchoring(found)
     else:
@@ -118,12 +115,15 @@ def text(id: str, main: bool, markdown: bool, chunks: bool, as_json: bool) -> No
     if view.note:
         warn(f"Note: {view.note}.")
     if not chunks:
-        print_json(view) if as_json else click.echo(view.text)
+        if as_json:
+            print_json(view)
+        else:
+            click.echo(view.text)
         return
     spans = set(view.spans)
     for chunk in archive.chunks(id):
         if (chunk.start, chunk.end) in spans:
-            print_json(chunk) if as_json else say(f"{chunk.chunk_id}  {chunk.locator}\n  {chunk.text}")
+            print_result(chunk, f"{chunk.chunk_id}  {chunk.locator}\n  {chunk.text}", as_json)
 
 
 @click.command()
@@ -141,9 +141,10 @@ def search(words: tuple[str, ...], as_json: bool, **selection: Any) -> None:
     hits = open_archive().search(" ".join(words), **selection)
     if as_json:
         print_json(hits)
-    for hit in () if as_json else hits:
-        say(f"{hit.chunk_id}  {describe.when(hit.captured_at)}  {hit.url}")
-        say("\n".join(f"  {line}" for line in (str(hit.locator), hit.snippet) if line))
+    else:
+        for hit in hits:
+            say(f"{hit.chunk_id}  {describe.when(hit.captured_at)}  {hit.url}")
+            say("\n".join(f"  {line}" for line in (str(hit.locator), hit.snippet) if line))
     if not hits:
         warn("Nothing found.")
 
@@ -159,12 +160,13 @@ def browse(dataset: str | None, port: int, opens: bool) -> None:
     \b
       recorder browse --open
       recorder browse case.db
+
+    The address holds a token, which keeps other users out. $RECORDER_TOKEN sets a fixed one.
     """
     from recorder.web.server import serve
 
     def announce(address: str) -> None:
         warn(f"Browse the evidence at {address} (Ctrl-C stops).")
-        if opens:
-            click.launch(address)
 
-    serve(Path(dataset) if dataset else open_archive().path, port, announce)
+    path = Path(dataset) if dataset else open_archive().path
+    serve(path, port, announce, launch=click.launch if opens else None)

@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 NEGATIVE, COULD_NOT_RUN, INTERRUPTED = 1, 2, 130
-# Pages choose their titles and texts; none of that may steer a terminal.
+# Titles and texts come from pages, so their control characters must not reach the terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOURS = dict.fromkeys(
-    ("complete", "exact", "moved", "intact", "first", "unchanged"), "green"
-) | dict.fromkeys(("partial", "ambiguous", "unchecked"), "yellow")
+_GOOD_STATES = ("complete", "exact", "moved", "intact", "first", "unchanged")
+_DOUBTFUL_STATES = ("partial", "ambiguous", "unchecked")
 
 
 class Commands(click.Group):
@@ -107,9 +106,15 @@ def safe(text: object) -> str:
     return _CONTROL.sub("\ufffd", str(text))
 
 
+def _colour(state: str) -> str:
+    if state in _GOOD_STATES:
+        return "green"
+    return "yellow" if state in _DOUBTFUL_STATES else "red"
+
+
 def say(text: object = "", state: str | None = None) -> None:
     """Prints a line, after a coloured word for the state if there is one."""
-    label = click.style(f"{state:<9} ", fg=_COLOURS.get(state, "red"), bold=True) if state else ""
+    label = click.style(f"{state:<9} ", fg=_colour(state), bold=True) if state else ""
     click.echo(label + safe(text))
 
 
@@ -118,17 +123,27 @@ def warn(text: object) -> None:
 
 
 def print_json(models: BaseModel | Iterable[BaseModel]) -> None:
-    """One line for each."""
+    """Prints each model as one line of JSON."""
     for model in [models] if hasattr(models, "model_dump_json") else models:
         click.echo(model.model_dump_json())
+
+
+def print_result(model: BaseModel, line: str, as_json: bool) -> None:
+    """Prints the model as JSON, or else the line that describes it."""
+    if as_json:
+        print_json(model)
+    else:
+        say(line)
 
 
 def suggest(*arguments: str) -> str:
     """A command to try next, on the same archive."""
     import shlex
 
-    folder = click.get_current_context().meta.get("archive")
-    return shlex.join(["recorder", *arguments, *(["--archive", os.fspath(folder)] if folder else [])])
+    words = ["recorder", *arguments]
+    if folder := click.get_current_context().meta.get("archive"):
+        words += ["--archive", os.fspath(folder)]
+    return shlex.join(words)
 
 
 def finish(is_good: bool) -> None:
@@ -137,4 +152,4 @@ def finish(is_good: bool) -> None:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -77,7 +77,7 @@ def test_capture_quote_and_reattach(site):
 )
 def test_bad_input(shared, site, arguments, status, message):
     url = shared.capture(site.add("twice twice"), ["http_fetch"]).url
-    result = run(*(url if each == "URL" else each for each in arguments), "--archive", shared.path)
+    result = run(*(url if word == "URL" else word for word in arguments), "--archive", shared.path)
     assert (result.returncode, message in result.stderr, "hunter22" in result.stderr) == (status, True, False)
 
 
@@ -161,10 +161,15 @@ def test_browse_serves_the_index_to_its_own_names_only(site):
         [BIN / "recorder", "browse", "--port", "0"], stderr=subprocess.PIPE, text=True
     ) as server:
         try:
-            base = re.search(r"http://[\d.:]+", server.stderr.readline())[0] + "/index"
-            assert [row["url"] for row in json.load(urlopen(f"{base}/captures.json?_shape=array"))] == [url]
-            assert json.load(urlopen(f"{base}/blocks.json?_search=permit&_shape=array"))[0]["text"] == FEE
+            origin, token = re.search(r"(http://[\d.:]+)/\?token=(\S+)", server.stderr.readline()).groups()
+
+            def get(path, **headers):
+                headers["Authorization"] = f"Bearer {token}"
+                return urlopen(Request(f"{origin}/index{path}", headers=headers))
+
+            assert [row["url"] for row in json.load(get("/captures.json?_shape=array"))] == [url]
+            assert json.load(get("/blocks.json?_search=permit&_shape=array"))[0]["text"] == FEE
             with pytest.raises(HTTPError, match="403"):
-                urlopen(Request(base, headers={"Host": "rebound.example"}))
+                get("", Host="rebound.example")
         finally:
             server.terminate()
