@@ -45,7 +45,8 @@ def main() -> None:
 
     Exit status: 0 good, 1 a negative result, 2 could not run.
     """
-    # Imports and snapshots make many objects and few cycles, which a long batch must still have collected.
+    # Imports and snapshots make many objects and few cycles, so collect rarely. Turning the collector off
+    # would let a long batch grow without bound.
     gc.set_threshold(50_000, 1, 1)
 
 

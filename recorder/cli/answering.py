@@ -34,14 +34,18 @@ def dates(capture: str, as_json: bool) -> None:
     if as_json:
         print_json(found)
         return
-    events = (("event", each) for each in found.events[:_EVENTS_SHOWN])
-    for role, each in (("published", found.published), ("updated", found.updated), *events):
-        if each is None:
+    events = [("event", event) for event in found.events[:_EVENTS_SHOWN]]
+    for role, date in [("published", found.published), ("updated", found.updated), *events]:
+        if date is None:
             say(f"{role:<9} not stated")
             continue
-        marks = [each.signal, *["approximate"] * each.approximate, *["unreliable"] * (not each.reliable)]
-        say(f"{role:<9} {each.value}  ({', '.join(marks)})  {each.passage_id or ''}".rstrip())
-        describe.details(*each.notes)
+        marks: list[str] = [date.signal]
+        if date.approximate:
+            marks.append("approximate")
+        if not date.reliable:
+            marks.append("unreliable")
+        say(f"{role:<9} {date.value}  ({', '.join(marks)})  {date.passage_id or ''}".rstrip())
+        describe.details(*date.notes)
     say(f"retrieved {describe.when(found.retrieved)}")
     describe.details(*found.notes)
 
@@ -85,13 +89,16 @@ def ask(name: str, also: tuple[str, ...], as_json: bool, **options: Any) -> None
         print_json(decision)
     else:
         say(decision.answer or " ".join(decision.reasons), decision.action.replace("search_again", "search"))
-        describe.details(
-            decision.fallback and f"Fallback: {decision.fallback}", decision.next and decision.next.advice
-        )
-        describe.details(decision.next and " ".join(decision.next.domains))
-        for each in decision.candidates:
-            say(f"{each.url}  {each.tier}: {each.value or 'no usable value'}", each.status)
-            describe.details(*each.reasons, each.statement and f'"{each.statement}"')
+        if decision.fallback:
+            describe.details(f"Fallback: {decision.fallback}")
+        if decision.next:
+            describe.details(decision.next.advice, " ".join(decision.next.domains))
+        for candidate in decision.candidates:
+            value = candidate.value or "no usable value"
+            say(f"{candidate.url}  {candidate.tier}: {value}", candidate.status)
+            describe.details(*candidate.reasons)
+            if candidate.statement:
+                describe.details(f'"{candidate.statement}"')
     finish(decision.action == "answer")
 
 
@@ -112,9 +119,11 @@ def check(answer: str, output: str | None, as_json: bool) -> None:
     checked = archive.check(sys.stdin.buffer if answer == "-" else answer)
     if as_json:
         print_json(checked)
-    for claim in () if as_json else checked.claims:
-        say(f"{claim.claim_id}  {claim.text}", claim.support_status.replace("partially_supported", "partial"))
-        describe.details(*claim.reasons)
+    else:
+        for claim in checked.claims:
+            status = claim.support_status.replace("partially_supported", "partial")
+            say(f"{claim.claim_id}  {claim.text}", status)
+            describe.details(*claim.reasons)
     if output:
         archive.save(checked.id, output)
         warn(f"Wrote {output}")
@@ -139,16 +148,22 @@ def trace(id: str | None, superseded: bool, prov: bool, as_json: bool) -> None:
         raise click.UsageError("Give either an ID or --superseded.")
     archive = open_archive()
     if id is None:
-        for each in (overtaken := archive.superseded()):
-            print_json(each) if as_json else say(f"{each.claim_id or each.answer_id}  {each.text}", "stale")
-            describe.details(not as_json and f"{each.url}  {each.reason}")
+        overtaken = archive.superseded()
+        if as_json:
+            print_json(overtaken)
+        else:
+            for answer in overtaken:
+                say(f"{answer.claim_id or answer.answer_id}  {answer.text}", "stale")
+                describe.details(f"{answer.url}  {answer.reason}")
         if not overtaken:
             warn("No answer rests on superseded evidence.")
         finish(not overtaken)
     elif prov:
         click.echo(json.dumps(archive.prov(id), indent=None if as_json else 2))
+    elif as_json:
+        print_json(archive.trace(id))
     else:
-        print_json(archive.trace(id)) if as_json else describe.trace(archive.trace(id))
+        describe.trace(archive.trace(id))
 
 
 @click.command()

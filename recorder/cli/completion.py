@@ -2,24 +2,33 @@
 
 import shlex
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 
 import click
 from click.shell_completion import CompletionItem
+from click.types import StringParamType
 
 from recorder.model.errors import RecorderError
 
-Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+Completer = Callable[[click.Context, str], list[CompletionItem]]
 _MOST = 100
-_CAPTURES = "SELECT capture_id AS name FROM captures UNION ALL SELECT url FROM captures"
+# By the name of a parameter, the kind of stored name that it takes.
 _STORED = {
-    **dict.fromkeys(("capture", "capture_id", "ids", "old", "new", "pages"), _CAPTURES),
-    "id": "SELECT id AS name FROM entries UNION ALL SELECT url FROM captures",
-    **dict.fromkeys(("passage", "passage_ids"), "SELECT passage_id AS name FROM passages"),
-    "fact_ids": "SELECT fact_id AS name FROM facts_awaiting_review",
-    "field": "SELECT field AS name FROM families",
-    "names": "SELECT name FROM current_sources",
-    "case": "SELECT case_label AS name FROM captures",
-    "site": "SELECT host AS name FROM captures",
+    "capture": "capture",
+    "capture_id": "capture",
+    "ids": "capture",
+    "old": "capture",
+    "new": "capture",
+    "pages": "capture",
+    "id": "entry",
+    "passage": "passage",
+    "passage_ids": "passage",
+    "fact_ids": "pending fact",
+    "field": "field",
+    "names": "source",
+    "case": "case",
+    "site": "host",
 }
 _PATHS = {
     "archive",
@@ -37,41 +46,51 @@ _PATHS = {
 }
 
 
-def _stored(sql: str) -> Completer:
-    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-        from recorder.archive import Archive
+class _CompletedText(StringParamType):
+    def __init__(self, complete: Completer) -> None:
+        self._complete = complete
 
-        query = (
-            f"SELECT DISTINCT name FROM ({sql}) WHERE name >= ?1 AND name < ?1 || char(1114111) LIMIT {_MOST}"
-        )
-        try:
-            with Archive(ctx.meta.get("archive")) as archive:
-                names = archive._catalogue.ids(query, typed)
-        except RecorderError:
-            return []
-        # A shell puts what it is given on the command line as it is, and a page chooses its own links.
-        return [CompletionItem(name) for name in names if shlex.quote(name) == name]
-
-    return complete
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[CompletionItem]:
+        return self._complete(ctx, incomplete)
 
 
-def _profiles(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
+def _stored(kind: str, ctx: click.Context, typed: str) -> list[CompletionItem]:
+    from recorder.archive import Archive
+    from recorder.store.dataset import open_store
+    from recorder.store.queries.completion import names_starting_with
+
+    try:
+        with closing(open_store(Archive(ctx.meta.get("archive")).path)) as store:
+            names = names_starting_with(store.index, kind, typed, _MOST)
+    except RecorderError:
+        return []
+    # The shell inserts a completion without quoting it, and a captured page chooses its own links.
+    return [CompletionItem(name) for name in names if shlex.quote(name) == name]
+
+
+def _profiles(_: click.Context, typed: str) -> list[CompletionItem]:
     from recorder.capture.profiles import available
 
     return [CompletionItem(name) for name in available() if name.startswith(typed)]
 
 
-def _paths(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
+def _paths(_: click.Context, typed: str) -> list[CompletionItem]:
     return [CompletionItem(typed, type="file")]
 
 
 def add_completion(command: click.Command) -> None:
-    """A parameter's name says what it takes, in every command."""
+    """Gives each text parameter of a command and its subcommands the completion that its name calls for."""
     for parameter in command.params:
-        name = parameter.name or ""
-        if name in _STORED:
-            parameter._custom_shell_complete = _stored(_STORED[name])
-        elif name in (*_PATHS, "profile"):
-            parameter._custom_shell_complete = _paths if name in _PATHS else _profiles
-    for each in command.commands.values() if isinstance(command, click.Group) else ():
-        add_completion(each)
+        if parameter.type is not click.STRING:
+            continue
+        if parameter.name in _STORED:
+            parameter.type = _CompletedText(partial(_stored, _STORED[parameter.name]))
+        elif parameter.name in _PATHS:
+            parameter.type = _CompletedText(_paths)
+        elif parameter.name == "profile":
+            parameter.type = _CompletedText(_profiles)
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            add_completion(subcommand)

@@ -1,4 +1,4 @@
-"""Records in plain words."""
+"""Prints records and results for people to read."""
 
 from __future__ import annotations
 
@@ -32,7 +32,10 @@ def _evidence(evidence: Evidence) -> str:
         facts.append(f"{evidence.picture.width} x {evidence.picture.height} px")
     if evidence.text:
         facts.append(evidence.text.note or f"{count(evidence.text.length, 'character')} of text")
-    facts += ["cut short"] * bool(evidence.truncated) + ["a secret is masked"] * evidence.masked
+    if evidence.truncated:
+        facts.append("cut short")
+    if evidence.masked:
+        facts.append("a secret is masked")
     return f"{evidence.mode:<13} {evidence.evidence_id}  {', '.join(facts)}"
 
 
@@ -40,9 +43,12 @@ def capture(result: Capture, brief: bool = False) -> None:
     say(f"{result.capture_id}  {result.requested_url}", result.outcome)
     lines = [f"- {reason}" for reason in result.reasons]
     if not brief:
-        lines += [f"Title: {result.title}"] * bool(result.title)
-        lines += [f"Ended at: {result.final_url}"] * (result.final_url not in (None, result.url))
-        lines += [f"Imported from: {result.imported_from}"] * bool(result.imported_from)
+        if result.title:
+            lines.append(f"Title: {result.title}")
+        if result.final_url not in (None, result.url):
+            lines.append(f"Ended at: {result.final_url}")
+        if result.imported_from:
+            lines.append(f"Imported from: {result.imported_from}")
         lines += map(_evidence, result.evidence.values())
         lines += (f"{_evidence(evidence)} (untouched)" for evidence in result.untouched.values())
         lines += (f"Did: {action.action}: {action.detail}" for action in result.actions)
@@ -65,10 +71,15 @@ def _attachment(attachment: Attachment) -> str:
 
 
 def _edits(difference: Sequence[Edit]) -> str:
-    marks = {"same": "{}", "removed": " [-{}-]", "added": " {{+{}+}}"}
-    return "".join(
-        marks[e.op].format(e.text if e.op == "same" else e.text.strip()) for e in difference
-    ).strip()
+    pieces = []
+    for edit in difference:
+        if edit.op == "same":
+            pieces.append(edit.text)
+        elif edit.op == "removed":
+            pieces.append(f" [-{edit.text.strip()}-]")
+        else:
+            pieces.append(f" {{+{edit.text.strip()}+}}")
+    return "".join(pieces).strip()
 
 
 def _changes(result: Diff) -> None:
@@ -81,13 +92,13 @@ def _changes(result: Diff) -> None:
 
 
 def diff(result: Diff) -> None:
-    words = {"formatting_only": "formatting or boilerplate only"}.get(
-        result.verdict, result.verdict.replace("_", " ")
-    )
-    say(
-        f"{result.url}: {words}{f' ({result.reason})' if result.reason else ''}\n{INDENT}"
-        f"{result.old_id} to {result.new_id}"
-    )
+    if result.verdict == "formatting_only":
+        verdict = "formatting or boilerplate only"
+    else:
+        verdict = result.verdict.replace("_", " ")
+    reason = f" ({result.reason})" if result.reason else ""
+    say(f"{result.url}: {verdict}{reason}")
+    details(f"{result.old_id} to {result.new_id}")
     _changes(result)
 
 
@@ -95,7 +106,8 @@ def check(report: CheckReport) -> None:
     for quote in report.broken_quotes:
         anchoring(quote)
     label = {"not_modified": "unchanged", "could_not_check": "unchecked"}.get(report.result, report.result)
-    say(f"{report.source}  {report.url}{f'  ({report.reason})' if report.reason else ''}", label)
+    reason = f"  ({report.reason})" if report.reason else ""
+    say(f"{report.source}  {report.url}{reason}", label)
     if report.validators_lied:
         say(
             f"{INDENT}The server's ETag or Last-Modified did not show this change; they are no longer "
@@ -142,15 +154,15 @@ def trace(result: Trace) -> None:
 
     say(line(nodes[result.id]))
     for title, edges in (
-        ("Rests on", [(e.id, e.input_id) for e in result.inputs]),
-        ("Used by", [(e.input_id, e.id) for e in result.uses]),
+        ("Rests on", [(edge.id, edge.input_id) for edge in result.inputs]),
+        ("Used by", [(edge.input_id, edge.id) for edge in result.uses]),
     ):
         following: dict[str, list[str]] = {}
         for near, far in edges:
             following.setdefault(near, []).append(far)
         say(f"{title}:" if edges else f"{title} nothing.")
-        waiting = [(each, 1) for each in reversed(following.pop(result.id, []))]
+        waiting = [(next_id, 1) for next_id in reversed(following.pop(result.id, []))]
         while waiting:
             record_id, depth = waiting.pop()
             say("  " * min(depth, _DEEPEST) + line(nodes[record_id]))
-            waiting += [(each, depth + 1) for each in reversed(following.pop(record_id, []))]
+            waiting += [(next_id, depth + 1) for next_id in reversed(following.pop(record_id, []))]

@@ -7,14 +7,26 @@ from typing import TYPE_CHECKING
 import click
 
 from recorder.cli import describe
-from recorder.cli.shared import common_options, finish, open_archive, print_json, say, suggest, warn
+from recorder.cli.shared import (
+    common_options,
+    finish,
+    open_archive,
+    print_json,
+    print_result,
+    say,
+    suggest,
+    warn,
+)
 
 if TYPE_CHECKING:
     from recorder.model.facts import FactVersion
 
 
-def _conditions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    conditions = {name or "audience": value for name, _, value in (each.rpartition("=") for each in given)}
+def _conditions(_ctx: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    conditions = {}
+    for condition in given:
+        name, _, value = condition.rpartition("=")
+        conditions[name or "audience"] = value
     if len(conditions) < len(given):
         raise click.BadParameter("give each condition once.")
     return conditions
@@ -33,17 +45,17 @@ _conditions_option = click.option(
 def _print(versions: list[FactVersion], as_json: bool) -> None:
     if as_json:
         print_json(versions)
-    for each in () if as_json else versions:
-        say(f"{each.fact_id}  {describe.fact_change(each)}", each.state)
-        describe.details(
-            *(each.reasons if not each.reviews else ()),
-            each.statement and f'"{each.statement}"',
-            "  ".join(filter(None, (each.url, each.section, each.passage_id))),
-            *(
-                f"{one.decision.capitalize()} {describe.when(one.created_at)} by {one.reviewer}: {one.reason}"
-                for one in each.reviews
-            ),
-        )
+        return
+    for version in versions:
+        say(f"{version.fact_id}  {describe.fact_change(version)}", version.state)
+        if not version.reviews:
+            describe.details(*version.reasons)
+        if version.statement:
+            describe.details(f'"{version.statement}"')
+        describe.details("  ".join(filter(None, (version.url, version.section, version.passage_id))))
+        for review in version.reviews:
+            decided = f"{review.decision.capitalize()} {describe.when(review.created_at)}"
+            describe.details(f"{decided} by {review.reviewer}: {review.reason}")
 
 
 @click.group()
@@ -69,16 +81,13 @@ def _get(field: str, conditions: dict[str, str], at: str | None, refresh: bool, 
     else:
         applies = "".join(f", {name} {value}" for name, value in served.conditions.items())
         say(f"{served.field}{applies}: {served.value or 'no value'}", served.status)
-        describe.details(
-            *served.reasons,
-            served.statement and f'"{served.statement}"',
-            "  ".join(filter(None, (served.agency, *served.official_links, served.section))),
-            served.verified_at
-            and (
-                f"Last verified {describe.when(served.verified_at)}; {served.fact_id} from "
-                f"{served.capture_id}"
-            ),
-        )
+        describe.details(*served.reasons)
+        if served.statement:
+            describe.details(f'"{served.statement}"')
+        describe.details("  ".join(filter(None, (served.agency, *served.official_links, served.section))))
+        if served.verified_at:
+            verified = describe.when(served.verified_at)
+            describe.details(f"Last verified {verified}; {served.fact_id} from {served.capture_id}")
     finish(served.status == "fresh")
 
 
@@ -95,13 +104,14 @@ def _list(field: str | None, as_json: bool) -> None:
     if field:
         _print(archive.fact_versions(field), as_json)
         return
-    for each in (families := archive.families()):
-        about = each.settings
+    families = archive.families()
+    for family in families:
+        about = family.settings
         line = (
             f"{about.field}  {about.type}, {about.consequence} consequence, fresh for "
             f"{about.freshness_window}"
         )
-        print_json(each) if as_json else say(f"{line}  {about.description or ''}".rstrip())
+        print_result(family, f"{line}  {about.description or ''}".rstrip(), as_json)
     if not families:
         warn(
             "No facts are defined. Put [[fact]] tables in a registry, and run: "
@@ -147,7 +157,7 @@ def _propose(
     _print(versions, as_json)
     if not versions:
         warn("The model proposed nothing.")
-    finish(bool(versions) and all(each.state != "rejected" for each in versions))
+    finish(bool(versions) and all(version.state != "rejected" for version in versions))
 
 
 @fact.command("review")
@@ -172,6 +182,7 @@ def _review(
     elif fact_ids or accept is not None or reason:
         raise click.UsageError("A review needs a fact's ID, --accept or --reject, and --reason.")
     else:
-        _print(queue := archive.fact_versions(pending=True), as_json)
+        queue = archive.fact_versions(pending=True)
+        _print(queue, as_json)
         hint = suggest("fact", "review", "FACT", "--accept", "--reason", "WHY")
         warn(f"Next: {hint}" if queue else "Nothing awaits review.")

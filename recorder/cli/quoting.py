@@ -58,7 +58,7 @@ def reattach(passage: str, capture: str | None, as_json: bool) -> None:
         print_json(result)
     else:
         describe.anchoring(result)
-        say(f"{'':<10}Checked against {result.capture_id}.")
+        describe.details(f"Checked against {result.capture_id}.")
     finish(result.holds)
 
 
@@ -77,11 +77,9 @@ def history(passage: str, as_json: bool) -> None:
         return
     say(f'"{result.exact}"')
     for look in result.looks:
-        gap = (
-            ""
-            if look.gap_seconds is None
-            else f"  after {timedelta(seconds=round(look.gap_seconds))} unobserved"
-        )
+        gap = ""
+        if look.gap_seconds is not None:
+            gap = f"  after {timedelta(seconds=round(look.gap_seconds))} unobserved"
         say(f"{describe.when(look.captured_at)}  {look.capture_id}{gap}", look.state or "unchecked")
     if result.first_held and result.last_held:
         say(f"First seen to hold {describe.when(result.first_held)}, last {describe.when(result.last_held)}.")

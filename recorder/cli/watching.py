@@ -13,6 +13,7 @@ from recorder.cli.shared import (
     finish,
     open_archive,
     print_json,
+    print_result,
     say,
     suggest,
     warn,
@@ -58,7 +59,7 @@ def _add(name: str, urls: tuple[str, ...], as_json: bool, **settings: Any) -> No
       recorder source add permits https://example.org/permits --tier primary
     """
     added = open_archive().add_source(name, urls, **settings)
-    print_json(added) if as_json else say(f"Registered {name}.\nNext: {suggest('recrawl')}")
+    print_result(added, f"Registered {name}.\nNext: {suggest('recrawl')}", as_json)
 
 
 @source.command("list")
@@ -68,13 +69,11 @@ def _list(retired: bool, as_json: bool) -> None:
     """List the sources."""
     if not (found := open_archive().sources(retired)):
         warn(f"No sources yet. Try: {suggest('source', 'add', 'NAME', 'URL')}")
-    for each in found:
-        about = each.settings
-        line = (
-            f"{about.name}  {about.tier}, {about.update_pattern}{', retired' * each.retired}  "
-            f"{' '.join(about.urls)}"
-        )
-        print_json(each) if as_json else say(line)
+    for registered in found:
+        about = registered.settings
+        mark = ", retired" if registered.retired else ""
+        line = f"{about.name}  {about.tier}, {about.update_pattern}{mark}  {' '.join(about.urls)}"
+        print_result(registered, line, as_json)
 
 
 @source.command("import")
@@ -87,9 +86,14 @@ def _import(file: str, as_json: bool) -> None:
       recorder source import registry.toml
     """
     found = open_archive().import_sources(file)
-    facts = sum(each.kind == "family" for each in found)
-    counts = count(len(found) - facts, "source") + f" and {count(facts, 'fact')}" * bool(facts)
-    print_json(found) if as_json else say(f"Registered {counts}.\nNext: {suggest('recrawl')}")
+    if as_json:
+        print_json(found)
+        return
+    facts = sum(entry.kind == "family" for entry in found)
+    counts = count(len(found) - facts, "source")
+    if facts:
+        counts += f" and {count(facts, 'fact')}"
+    say(f"Registered {counts}.\nNext: {suggest('recrawl')}")
 
 
 @source.command("retire")
@@ -102,7 +106,7 @@ def _retire(name: str, as_json: bool) -> None:
       recorder source retire permits
     """
     retired = open_archive().retire_source(name)
-    print_json(retired) if as_json else say(f"Retired {retired.settings.name}.")
+    print_result(retired, f"Retired {retired.settings.name}.", as_json)
 
 
 @click.command()
@@ -131,7 +135,10 @@ def recrawl(names: tuple[str, ...], force: bool, watch: bool, feed: str | None, 
             warn(f"Error: {error}")
             reports = []
         for report in reports:
-            print_json(report) if as_json else describe.check(report)
+            if as_json:
+                print_json(report)
+            else:
+                describe.check(report)
         if undelivered := archive.deliver_alerts():
             warn(f"{count(undelivered, 'alert')} could not be delivered, and will be tried again.")
         if not watch:
@@ -166,5 +173,8 @@ def diff(old: str, new: str | None, output: str | None, as_json: bool) -> None:
     The exit status is 1 if the content changed or could not be compared.
     """
     result = open_archive().diff(old, new, output)
-    print_json(result) if as_json else describe.diff(result)
+    if as_json:
+        print_json(result)
+    else:
+        describe.diff(result)
     finish(result.content_changed is False)

@@ -33,10 +33,12 @@ def _short(value: Any, longest: int = _LONGEST_STRING) -> Any:
     if isinstance(value, str) and len(value) > longest:
         return f"{value[:longest]}… [{len(value) - longest:,} more characters]"
     if isinstance(value, dict):
-        return {key: _short(each, longest) for key, each in value.items() if each not in (None, [], {})}
+        return {key: _short(item, longest) for key, item in value.items() if item not in (None, [], {})}
     if isinstance(value, list):
-        more = [f"[{len(value) - _LONGEST_LIST:,} more]"] * (len(value) > _LONGEST_LIST)
-        return [*(_short(each, longest) for each in value[:_LONGEST_LIST]), *more]
+        items = [_short(item, longest) for item in value[:_LONGEST_LIST]]
+        if len(value) > _LONGEST_LIST:
+            items.append(f"[{len(value) - _LONGEST_LIST:,} more]")
+        return items
     return value
 
 
@@ -61,7 +63,7 @@ def _pages(pieces: Iterable[Any], used: int) -> Iterator[list[Any]]:
 
 
 def _fenced(text: str) -> str:
-    """A page cannot know the tag, and so cannot close it."""
+    """Wraps page text in a random tag, which the page cannot know and so cannot close."""
     tag = f"untrusted-page-text-{secrets.token_hex(6)}"
     return f"<{tag}>\n{text}\n</{tag}>"
 
@@ -78,7 +80,7 @@ class Pager:
 
     def text(self, result: dict[str, Any], paragraphs: Iterable[str]) -> Reply:
         head, size = _plain(result), PAGE_LENGTH // 2
-        pieces = (each[start : start + size] for each in paragraphs for start in range(0, len(each), size))
+        pieces = (text[start : start + size] for text in paragraphs for start in range(0, len(text), size))
         return self._first(
             head, [Reply(untrusted_text=_fenced("\n\n".join(page))) for page in _pages(pieces, _length(head))]
         )
@@ -86,7 +88,8 @@ class Pager:
     def _first(self, head: dict[str, Any], pages: list[Reply]) -> Reply:
         pages[0].result = head
         if len(pages) > 1:
-            self._kept[key := secrets.token_hex(6)] = pages
+            key = secrets.token_hex(6)
+            self._kept[key] = pages
             for number, page in enumerate(pages[:-1], 2):
                 page.cursor = f"{key} page {number} of {len(pages)}"
             if len(self._kept) > _REPLIES_KEPT:

@@ -27,23 +27,19 @@ class AgentArchive(Archive):
     def no_older_than(self, url: str, max_age: timedelta) -> Capture:
         return self._recent([url], max_age)[0]
 
-    def _run_captures(self, orders: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
-        if "login" not in self.allowed and any(
-            gather(order.url, order.profile).logged_in for order in orders
-        ):
+    def _run_captures(self, requests: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
+        return super()._run_captures([self._restricted(request) for request in requests])
+
+    def _restricted(self, request: CaptureRequest) -> CaptureRequest:
+        if "login" not in self.allowed and gather(request.url, request.profile).logged_in:
             raise InputError("That would use a login, which the operator has not allowed (--allow login).")
         # Not even `private` opens the link-local addresses, where clouds keep their credentials.
         most = Zone.LOOPBACK if "private" in self.allowed else Zone.PUBLIC
-        return super()._run_captures(
-            [
-                replace(order, reach=most if order.reach is None else min(order.reach, most))
-                for order in orders
-            ]
-        )
+        return replace(request, reach=most if request.reach is None else min(request.reach, most))
 
 
 def _named(profile: str | None) -> Profile:
-    """Only by name: a path would let an agent have any file read."""
+    """Loads a profile by its name only, since a path would let an agent read any file."""
     known = profiles.available()
     if profile and profile.lower() not in known:
         raise InputError(f"There is no profile {profile!r}.{suggestion(profile, known)}")

@@ -29,13 +29,13 @@ _IF_ALLOWED = {"review": "review_fact", "sources": "add_source", "export": "expo
 
 def build(archive: AgentArchive) -> MCPServer:
     server = MCPServer("recorder", version=VERSION, instructions=_INSTRUCTIONS, log_level="WARNING")
-    tools, turn = Tools(archive), threading.Lock()
+    tools, lock = Tools(archive), threading.Lock()
 
     def guarded(tool: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(tool)
         def call(**arguments: Any) -> Any:
             try:
-                with turn:
+                with lock:
                     return tool(**arguments)
             except RecorderError as error:
                 raise ToolError(

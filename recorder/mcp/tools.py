@@ -57,11 +57,8 @@ class Tools:
         Each chunk follows a marker such as ⟦12⟧; its ID is `text_id`, a dot and that number.
         """
         archive = self._archive
-        found = (
-            archive.get(page)
-            if is_id(page)
-            else archive.no_older_than(page, timedelta(seconds=max_age_seconds))
-        )
+        max_age = timedelta(seconds=max_age_seconds)
+        found = archive.get(page) if is_id(page) else archive.no_older_than(page, max_age)
         capture = found if isinstance(found, Capture) else archive.get(getattr(found, "capture_id", page))
         if not isinstance(capture, Capture):
             raise InputError(f"{page} is neither a capture nor part of one.")
@@ -118,8 +115,8 @@ class Tools:
         head = result.model_dump(mode="json", exclude={"changes", "raw_sha256", "main_sha256"})
         left_out = {"difference", "old_boxes", "new_boxes"}
         changes = (
-            each.model_dump(mode="json", exclude=left_out) | {"locator": str(each.locator)}
-            for each in result.changes
+            change.model_dump(mode="json", exclude=left_out) | {"locator": str(change.locator)}
+            for change in result.changes
         )
         return self._pager.reply(head, changes)
 
@@ -131,13 +128,9 @@ class Tools:
         State only a `fresh` value as current. Otherwise give the user the reasons and the official links.
         """
         if field is None:
-            return self._pager.reply(
-                {},
-                (
-                    each.settings.model_dump(mode="json", exclude={"rules"})
-                    for each in self._archive.families()
-                ),
-            )
+            families = self._archive.families()
+            fields = [family.settings.model_dump(mode="json", exclude={"rules"}) for family in families]
+            return self._pager.reply({}, fields)
         return self._pager.reply(self._archive.fact(field, conditions, at))
 
     def propose_fact(self, field: str, value: str, passage_ids: Ids, conditions: Conditions = None) -> Reply:
@@ -201,9 +194,8 @@ class Tools:
         """
         answer = self._archive.check({"claims": claims, "question": question, "passage_ids": passage_ids})
         fields = {"claim_id", "text", "support_status", "reasons", "decided_by"}
-        return self._pager.reply(
-            {"answer_id": answer.id}, (each.model_dump(mode="json", include=fields) for each in answer.claims)
-        )
+        verdicts = [claim.model_dump(mode="json", include=fields) for claim in answer.claims]
+        return self._pager.reply({"answer_id": answer.id}, verdicts)
 
     def render(self, answer_id: str) -> Reply:
         """A checked answer as Markdown for the user, with citations, and without its unsupported claims."""

@@ -24,15 +24,15 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def moment(given: Moment | None, end_of_day: bool = False) -> datetime | None:
-    """A day means its start, or with `end_of_day` its end. Without a zone, times are UTC."""
+    """Parses a date or time. A bare date means that day's start, or with `end_of_day` its end.
+
+    A time without a zone is in UTC.
+    """
     if isinstance(given, str):
         typed = given.strip().replace("/", "-")
+        is_bare_date = len(typed) <= len("2000-01-01")
         try:
-            given = (
-                date.fromisoformat(typed)
-                if len(typed) <= len("2000-01-01")
-                else datetime.fromisoformat(typed)
-            )
+            given = date.fromisoformat(typed) if is_bare_date else datetime.fromisoformat(typed)
         except ValueError:
             raise InputError(
                 f"{given!r} is not a date. Write it as 2027-01-31 or 2027-01-31T14:30Z."
@@ -43,10 +43,12 @@ def moment(given: Moment | None, end_of_day: bool = False) -> datetime | None:
 
 
 def up_to(given: Moment | None) -> datetime:
-    """The time that "as of" means: a day's end, but now for today or for no time at all."""
+    """The time that "as of" means. A bare date means that day's end; today's date, or None, means now."""
     at, present = moment(given, end_of_day=True), now()
-    is_today = at and at != moment(given) and at.date() == present.date()
-    return present if at is None or is_today else at
+    if at is None:
+        return present
+    is_bare_date = at != moment(given)
+    return present if is_bare_date and at.date() == present.date() else at
 
 
 def interval_of(pattern: str) -> timedelta:

@@ -32,7 +32,8 @@ def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
     path = problem["loc"]
     place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in path)
     if problem["type"] != "extra_forbidden":
-        return f"{place}{': ' * bool(place)}{problem['msg'].removeprefix('Value error, ')}."
+        message = problem["msg"].removeprefix("Value error, ")
+        return f"{place}: {message}." if place else f"{message}."
     for step in path[:-1]:
         if isinstance(step, str):
             model = _table(model, step) or model
@@ -44,6 +45,7 @@ def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
 
 
 def _table(model: type[BaseModel], field: str) -> type[BaseModel] | None:
+    """The model of a field that is a table of its own, or None for a plain value."""
     annotation = model.model_fields[field].annotation if field in model.model_fields else None
     kinds = (annotation, *get_args(annotation))
     return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)

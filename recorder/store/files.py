@@ -159,7 +159,7 @@ def sync_folder(folder: Path) -> None:
 
 @contextmanager
 def new_file(target: Path) -> Iterator[BinaryIO]:
-    """A file the user asked for. It appears only when it is whole."""
+    """Writes a file that the user asked for. It appears only when it is whole."""
     try:
         with (
             tempfile.TemporaryDirectory(dir=target.parent, prefix=".recorder-") as scratch,

@@ -28,7 +28,7 @@ class Indexer:
         self._folder = folder
         self._lock = threading.RLock()
         self._index: Index | None = None
-        # Of the file that is open for writing. None for an index that is read-only or in memory.
+        # Which file is open for writing. It is None for an index that is read-only or in memory.
         self._identity: bytes | None = None
         # The last commit seen and its seal. A sync can overwrite the index, but not this.
         self._head: tuple[int, str | None] = (0, None)

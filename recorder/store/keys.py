@@ -164,7 +164,7 @@ def public_pem(public: str) -> str:
 
 
 def fingerprint_in(pem: bytes) -> str | None:
-    """None if this is not a public key in PEM form."""
+    """The fingerprint of a public key in PEM form, or None if this is not one."""
     try:
         key = serialization.load_pem_public_key(pem)
     except (ValueError, UnsupportedAlgorithm):

@@ -25,7 +25,7 @@ class Damage(NamedTuple):
     offset: int
     problem: str
     fields: dict[str, str]
-    """As far as they could be read."""
+    """The fields of the damaged record's header, as far as they could be read."""
 
 
 class _Broken(Exception):
@@ -67,7 +67,7 @@ class _Stream:
         if not self.is_gzip:
             return self._read(wanted) if next_member else b""
         while self._in_member or next_member:
-            # Reading little for small records keeps the left-over, which is copied, small.
+            # Unused input is copied at the end of each member, so small records get small reads.
             self._raw = self._raw or self._read(min(max(wanted, _FIRST_READ), _PIECE))
             if not self._raw:
                 if self._in_member:
@@ -150,14 +150,15 @@ def _fields(head: bytes) -> dict[str, str]:
         name, colon, value = line.partition(":")
         if not colon:
             raise _Broken("a line of the WARC header is malformed")
-        fields[name := name.lower()] = value.strip()
+        name = name.lower()
+        fields[name] = value.strip()
     return fields
 
 
 def scan(
     file: IO[bytes], watcher: Watcher, start: int = 0, is_gzip: bool = False
 ) -> Iterator[Stored | Damage]:
-    """Every record from `start`. Raises LimitError on hostile files."""
+    """Yields each record or damaged place from offset `start` on. Raises LimitError on hostile files."""
     stream, damages, recovering = _Stream(file, start), 0, False
     stream.is_gzip |= is_gzip
     while True:

@@ -23,17 +23,20 @@ SIGNATURE_FIELD = "Recorder-Signature"
 class Seal(Frozen):
     format: int
     commit: int | None
-    """None in an export, which stands alone."""
+    """The commit's number. It is None in an export, which stands alone."""
     previous: str | None
-    """The SHA-256 of the previous commit's seal, that is, of its JSON statement."""
+    """The SHA-256 of the previous commit's seal, that is, of its JSON statement.
+
+    It is None in the first commit, and after a commit whose seal was lost to damage.
+    """
     sealed_at: datetime
     key: str
     sha256: str
-    """Of all the file's bytes before the seal."""
+    """The SHA-256 of all the file's bytes before the seal."""
     records: tuple[str, ...]
     """The SHA-256 of each record's WARC header, in order. A very large bundle lists only the first ones."""
     records_sha256: str
-    """Of all those digests, listed or not, one after another in hex."""
+    """The SHA-256 of all the headers' digests, listed or not, joined in hex."""
 
 
 class Sealed(NamedTuple):
@@ -86,7 +89,7 @@ class SealedWriter:
 
     @property
     def digest(self) -> str:
-        """Of every byte written so far."""
+        """The SHA-256 of every byte written so far."""
         return self._hash.hexdigest()
 
     def seal(self, key: SigningKey, commit: int | None = None, previous: str | None = None) -> Sealed:

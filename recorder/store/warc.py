@@ -21,16 +21,16 @@ _PACKED_ALREADY = (b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"wOF", b"RIFF", b"
 
 @dataclass(frozen=True)
 class Stored:
-    """A record as it lies in a file."""
+    """A WARC record with its position in a file."""
 
     offset: int
     length: int
     head_digest: str
     """The SHA-256 of the WARC header. The header holds the block's digest, so this stands for the record."""
     fields: dict[str, str]
-    """By lower-case name."""
+    """The WARC header's fields, by lower-case name."""
     block: bytes
-    """Only its beginning, if it is longer than the reader was asked to keep."""
+    """The record's block, or only its beginning if the reader was asked to keep less."""
 
     @property
     def type(self) -> str:
@@ -74,7 +74,7 @@ class Stored:
 
     @property
     def payload_digest(self) -> str:
-        """As our own records state it; a resource's payload is its block."""
+        """The payload's SHA-256 as the header states it. A resource's payload is its whole block."""
         stated = self.fields.get("warc-payload-digest") or self.fields.get("warc-block-digest", "")
         return stated.removeprefix("sha256:")
 

@@ -1,8 +1,9 @@
 """Help and shell completion."""
 
 import re
+import shutil
 
-from helpers import FETCH, run
+from helpers import FETCH, ROOT, run
 
 from recorder.cli import main
 
@@ -30,3 +31,16 @@ def test_commands_ids_names_and_paths_complete(archive, site):
     assert completed(f"list {where} --case au") == ["plain,audit-7"]
     assert completed("capture --profile mo") == ["plain,mobile"]
     assert completed("export --output ev") == ["file,ev"]
+
+
+def test_every_kind_of_stored_name_completes(tmp_path):
+    where = f"--archive {shutil.copytree(ROOT / 'tests/format-1/archive', tmp_path / 'archive')}"
+    for command, typed in (
+        ("show", "fct_"),
+        ("reattach", "psg_"),
+        ("fact review", "fct_"),
+        ("fact get", "fe"),
+    ):
+        assert completed(f"{command} {where} {typed}")[0].startswith(f"plain,{typed}")
+    assert completed(f"recrawl {where} ")[0].startswith("plain,")
+    assert completed(f"list {where} --site ")[0].startswith("plain,")

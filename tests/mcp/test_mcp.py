@@ -44,7 +44,7 @@ class Agent:
 
 @contextmanager
 def agent(folder, *allowed):
-    arguments = ["mcp", "--archive", str(folder / "captures"), *(f"--allow={each}" for each in allowed)]
+    arguments = ["mcp", "--archive", str(folder / "captures"), *(f"--allow={power}" for power in allowed)]
     server = mcp.StdioServerParameters(
         command=str(BIN / "recorder"), args=arguments, env=dict(os.environ), cwd=folder
     )
@@ -67,14 +67,14 @@ def test_two_categories_then_a_changed_fee(stories):
     operator("recrawl")
     accept_queue()
     with agent(folder, "private") as call:
-        assert [each["field"] for each in call("get_fact")["items"]] == ["annual_fee", "registration"]
+        assert [family["field"] for family in call("get_fact")["items"]] == ["annual_fee", "registration"]
         assert call("get_fact", field="annual_fee")["result"]["status"] == "unknown"
         fee = call("get_fact", field="annual_fee", conditions=EMPLOYED)["result"]
         assert (fee["status"], fee["value"]["text"], fee["url"]) == ("fresh", "240 EUR", url)
         texts = [f"The annual fee for {who} members is €240." for who in ("employed", "self-employed")]
         claims = [{"text": text, "passage_ids": [fee["passage_id"]]} for text in texts]
         checked = call("check", claims=claims)
-        assert [each["support_status"] for each in checked["items"]] == ["supported", "unsupported"]
+        assert [claim["support_status"] for claim in checked["items"]] == ["supported", "unsupported"]
         assert (
             "self-employed" not in call("render", answer_id=checked["result"]["answer_id"])["untrusted_text"]
         )
@@ -128,7 +128,7 @@ def test_a_policy_rate_from_three_pages(stories, tmp_path, monkeypatch):
     with agent(folder, "private") as call:
         first = call("ask", **question, pages=[article, table])
         assert (first["result"]["action"], first["result"]["next"]["after"]) == ("search_again", "2026-10-28")
-        assert [(each["status"], len(each["values"])) for each in first["items"]] == [
+        assert [(page["status"], len(page["values"])) for page in first["items"]] == [
             ("fresh", 2),
             ("stale", 1),
         ]
