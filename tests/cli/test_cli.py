@@ -21,6 +21,7 @@ def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.browser
 def test_demo_on_the_sample_site_and_on_a_user_s_page(site, tmp_path):
     for arguments, expected in (([], "Only scripts"), ([site.add(f"<p>{FEE}.</p>")], FEE)):
         demo = subprocess.run(
