@@ -6,17 +6,14 @@ from pathlib import Path
 from recorder.capture.evidence.imported import imported_draft, is_document
 from recorder.importing.foreign import responses
 from recorder.model.audit import Imported
-from recorder.model.base import iso
 from recorder.model.errors import DamageError, InputError
 from recorder.model.records import Draft
+from recorder.store.queries.imports import has_response
 from recorder.store.store import Store
 from recorder.verification.verify import verify
 
 _MOST_IN_ONE_COMMIT = 50
 _BYTES_IN_ONE_COMMIT = 20_000_000
-_ALREADY = """
-SELECT 1 FROM captures JOIN evidence USING (capture_id) WHERE url = ? AND captured_at = ? AND sha256 = ?
-"""
 
 
 def import_archive(store: Store, file: Path, case: str | None) -> Imported:
@@ -41,12 +38,13 @@ def import_archive(store: Store, file: Path, case: str | None) -> Imported:
             skipped.append(f"{response.url}: {error}")
             continue
         digest = capture.evidence["http_fetch"].parts[0].sha256
-        if store.index.value(_ALREADY, capture.url, iso(capture.started_at), digest):
+        if has_response(store.index, capture.url, capture.started_at, digest):
             skipped.append(f"{capture.url}: already in the archive")
             continue
         ids.append(capture.capture_id)
         waiting.append(draft)
-        if (size := size + len(response.body)) > _BYTES_IN_ONE_COMMIT or len(waiting) >= _MOST_IN_ONE_COMMIT:
+        size += len(response.body)
+        if size > _BYTES_IN_ONE_COMMIT or len(waiting) >= _MOST_IN_ONE_COMMIT:
             store.commit(waiting)
             waiting, size = [], 0
     store.commit(waiting)

@@ -56,8 +56,16 @@ class Dechunker:
                     self.is_done = not self._left
 
 
+def dechunked(body: bytes) -> bytes:
+    """A body without its chunked framing. Some tools store it so already, and leave the header."""
+    pieces: list[bytes] = []
+    dechunker = Dechunker(pieces.append)
+    dechunker.feed(body)
+    return b"".join(pieces) if dechunker.is_valid and (pieces or dechunker.is_done) else body
+
+
 class DigestCheck:
-    """Fed one record's block, piece by piece."""
+    """Hashes one record's block as it is read, piece by piece."""
 
     def __init__(self, fields: dict[str, str]) -> None:
         self._fields = fields

@@ -16,6 +16,10 @@ from recorder.store.reader import FREE_INFLATION
 from recorder.store.warc import MAX_INFLATION
 
 MAX_DIRECTORY_BYTES = 4_000_000
+# The end record lies before a comment of up to 64 KB.
+_END_RECORD_SEARCH = 66_000
+# Where a member's local header gives the lengths of its name and its extra field, which its data follows.
+_LOCAL_LENGTHS_AT = 26
 # What the zip module raises on damaged input.
 ZIP_ERRORS = (
     zipfile.BadZipFile,
@@ -33,36 +37,49 @@ def is_package(path: Path) -> bool:
         return path.suffix.lower() == ".wacz" or file.read(2) == b"PK"
 
 
+class _RationedFile(io.BufferedReader):
+    """Refuses to read more than `ration` bytes in all, while that is set."""
+
+    ration: int | None = None
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self.ration is None:
+            return super().read(size)
+        most = self.ration + 1
+        data = super().read(most if size is None or size < 0 else min(size, most))
+        self.ration -= len(data)
+        if self.ration < 0:
+            raise LimitError(f"its list of files is longer than {MAX_DIRECTORY_BYTES:,} bytes")
+        return data
+
+
 @contextmanager
 def open_package(path: Path) -> Iterator[zipfile.ZipFile]:
-    with path.open("rb") as file:
-        # The module reads the whole directory into memory, so its size is looked at first.
-        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-        if end and end[zipfile._ECD_SIZE] > MAX_DIRECTORY_BYTES:  # type: ignore[attr-defined]
-            raise LimitError(f"its list of files is longer than {MAX_DIRECTORY_BYTES:,} bytes")
+    with _RationedFile(io.FileIO(path)) as file:
+        # Opening a ZIP reads its whole directory into memory, and little else.
+        file.ration = MAX_DIRECTORY_BYTES + _END_RECORD_SEARCH
         with zipfile.ZipFile(file) as package:
-            members = package.infolist()
-            for member in members:
-                name = member.filename.replace("\\", "/")
-                if name.startswith("/") or PureWindowsPath(name).drive or ".." in PurePosixPath(name).parts:
-                    raise LimitError(f"the path {member.filename!r} escapes the package")
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise zipfile.BadZipFile(
-                        f"{member.filename} is compressed in a way that WACZ does not allow"
-                    )
-            if (
-                sum(member.file_size for member in members)
-                > FREE_INFLATION + MAX_INFLATION * path.stat().st_size
-            ):
-                raise LimitError(f"it expands to over {MAX_INFLATION} times its size, as a zip bomb does")
+            file.ration = None
+            _refuse_hostile(package.infolist(), path.stat().st_size)
             yield package
+
+
+def _refuse_hostile(members: list[zipfile.ZipInfo], package_size: int) -> None:
+    for member in members:
+        name = member.filename.replace("\\", "/")
+        if name.startswith("/") or PureWindowsPath(name).drive or ".." in PurePosixPath(name).parts:
+            raise LimitError(f"the path {member.filename!r} escapes the package")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile(f"{member.filename} is compressed in a way that WACZ does not allow")
+    if sum(member.file_size for member in members) > FREE_INFLATION + MAX_INFLATION * package_size:
+        raise LimitError(f"it expands to over {MAX_INFLATION} times its size, as a zip bomb does")
 
 
 def warc_names(package: zipfile.ZipFile) -> list[str]:
     return [name for name in package.namelist() if name.endswith((".warc", ".warc.gz"))]
 
 
-class _Window(io.RawIOBase):
+class _StoredMember(io.RawIOBase):
     """A stored member read straight from the file, since the zip module seeks by reading from the start."""
 
     def __init__(self, file: IO[bytes], start: int, size: int) -> None:
@@ -71,6 +88,9 @@ class _Window(io.RawIOBase):
     def seek(self, offset: int, _whence: int = 0, /) -> int:
         self._position = offset
         return offset
+
+    def tell(self) -> int:
+        return self._position
 
     def read(self, size: int = -1, /) -> bytes:
         left = max(self._size - self._position, 0)
@@ -85,9 +105,11 @@ def open_warc(package: zipfile.ZipFile, name: str, path: Path) -> Iterator[IO[by
     member = package.getinfo(name)
     with path.open("rb") as file:
         if member.compress_type == zipfile.ZIP_STORED:
-            file.seek(member.header_offset + 26)
+            file.seek(member.header_offset + _LOCAL_LENGTHS_AT)
             name_length, extra_length = struct.unpack("<HH", file.read(4).ljust(4))
-            yield cast(IO[bytes], _Window(file, file.tell() + name_length + extra_length, member.file_size))
+            yield cast(
+                IO[bytes], _StoredMember(file, file.tell() + name_length + extra_length, member.file_size)
+            )
             return
     with package.open(name) as packed, tempfile.TemporaryFile() as unpacked:
         shutil.copyfileobj(packed, unpacked)
