@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from recorder.archive.base import ArchiveBase, selection_of, several
 from recorder.model.errors import InputError, NotFoundError
@@ -15,28 +16,52 @@ if TYPE_CHECKING:
 
 
 class AuditingMethods(ArchiveBase):
-    def verify(self, **requirements: Any) -> Verification:
-        """Takes the options of `recorder.verify`."""
+    def verify(
+        self,
+        *,
+        trust: Sequence[str | Path] | str | Path = (),
+        head: str | Path | None = None,
+        timestamp_roots: Sequence[str | Path] = (),
+    ) -> Verification:
+        """Checks the whole archive, and lists every fault.
+
+        :param trust: The only keys that may have signed, as fingerprints or public key files.
+        :param head: A seal that was kept elsewhere and must be here, or a file that holds it.
+        :param timestamp_roots: Files of root certificates. There must be a timestamp, and each must lead
+            to one of them.
+        :return: The faults, what could not be checked, the signers and the timestamps. Damage raises no
+            error: it makes `ok` false.
+        """
         from recorder.verification.verify import verify
 
-        return verify(self.path, **requirements)
+        return verify(self.path, trust=trust, head=head, timestamp_roots=timestamp_roots)
 
     def reindex(self) -> Reindexed:
+        """Rebuilds index.db from the commits.
+
+        :return: How many commits and captures were indexed, and which commits only in part.
+        """
         return self._catalogue.store.reindex()
 
     def head(self) -> str:
-        """The last seal. Keep it elsewhere, and give it to `verify` later."""
+        """Gives the last seal. Keep it elsewhere, and pass it to `verify` later to expose a rollback.
+
+        :return: The seal's digest, as `sha256:` and hex.
+        """
         self._catalogue.store.require_archive()
         if (seal := self._catalogue.store.index.head()[1]) is None:
             raise NotFoundError(f"{self.path} has no sealed commit yet.")
         return seal
 
     def timestamp(self, authority: str) -> Timestamp:
-        """Has an RFC 3161 authority stamp the last seal, and so everything stored so far."""
-        from recorder.verification.timestamps import request_timestamp
+        """Has the last seal timestamped, and so everything stored so far.
 
-        self._record([stamp := request_timestamp(authority, self.head())])
-        return stamp
+        :param authority: The URL of an RFC 3161 authority. It is sent only a hash.
+        :return: The authority's token and its time, which are now in the archive.
+        """
+        timestamp = _request_timestamp(authority, self.head())
+        self._record([timestamp])
+        return timestamp
 
     def export(
         self,
@@ -48,19 +73,54 @@ class AuditingMethods(ArchiveBase):
         until: Moment | None = None,
         case: str | None = None,
         authority: str | None = None,
+        force: bool = False,
     ) -> Export:
-        """Writes the chosen captures, or all, in the format that the ending of `output` names."""
+        """Writes the captures that meet every condition given, or all of them, to one file.
+
+        Raises DamageError if a fault touches any of them.
+
+        :param ids: Only these captures, each named by its ID, a prefix of that, or a URL for its latest.
+        :param output: The file to write. Its ending names the format: .wacz, .warc.gz, .html, .pdf, .db,
+            .csv or .jsonl.
+        :param url: Only captures of this URL, in which * stands for any characters.
+        :param site: Only captures of this host and its subdomains.
+        :param since: Only captures made at or after this time.
+        :param until: Only captures made at or before this time.
+        :param case: Only captures with this label.
+        :param authority: The URL of an RFC 3161 authority to timestamp the export. A bundle holds the token;
+            any other file gets it beside it, with .tsr added to its name.
+        :param force: Replace the file, and its token, if they exist.
+        :return: The file's hash, its captures and your key's fingerprint. This is also stored in the archive,
+            unless that is read-only, in which case `recorded` is false.
+        """
         from recorder.export.export import export
 
         if output is None:
             raise InputError("Name the file to write, as in export(output='bundle.wacz').")
-        selection = selection_of(several(ids), url, site, since, until, case)
         return export(
-            self._catalogue, selection, Path(output), authority, lambda page: self._engine.print_pdf(page)
+            self._catalogue,
+            selection_of(several(ids), url, site, since, until, case),
+            Path(output),
+            stamp=partial(_request_timestamp, authority) if authority else None,
+            print_pdf=lambda page: self._engine.print_pdf(page),  # only a PDF starts the engine
+            force=force,
         )
 
     def import_archive(self, file: str | Path, case: str | None = None) -> Imported:
-        """Brings in the pages of another tool's WARC or WACZ, marked as imported."""
+        """Verifies another tool's archive, and brings in its pages, marked as imported.
+
+        :param file: A .warc, .warc.gz or .wacz file.
+        :param case: A label for the imported pages.
+        :return: The IDs of the new captures, and why any page was left out.
+        """
         from recorder.importing.archives import import_archive
 
         return import_archive(self._catalogue.store, Path(file), case)
+
+
+def _request_timestamp(authority: str, covers: str) -> Timestamp:
+    """Asks with the same trust store as every other request."""
+    from recorder.capture.http.route import tls_context
+    from recorder.verification.timestamps import request_timestamp
+
+    return request_timestamp(authority, covers, tls_context(None))

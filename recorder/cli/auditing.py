@@ -38,7 +38,7 @@ from recorder.model.errors import InputError
     "timestamp_roots",
     multiple=True,
     metavar="FILE",
-    help="Require timestamps that lead to this certificate.",
+    help="Require timestamps that lead to this root certificate.",
 )
 @common_options
 def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
@@ -51,7 +51,10 @@ def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
     from recorder.verification import verify as verifier
 
     result = verifier.verify(path or open_archive().path, **requirements)
-    print_json(result) if as_json else describe_verification(result)
+    if as_json:
+        print_json(result)
+    else:
+        describe_verification(result)
     finish(result.ok)
 
 
@@ -66,6 +69,7 @@ def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
 )
 @selection_options
 @click.option("--authority", metavar="URL", help="Have this RFC 3161 authority timestamp the export.")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @common_options
 def export(as_json: bool, **options: Any) -> None:
     """Write chosen captures, or all, as a signed bundle, a report or a listing.
@@ -74,7 +78,10 @@ def export(as_json: bool, **options: Any) -> None:
       recorder export --case audit-7 --output evidence.wacz
       recorder export https://example.org --output report.pdf
     """
-    result = open_archive().export(**options)
+    archive = open_archive()
+    result = archive.export(**options)
+    if not result.recorded:
+        warn(f"The export could not be recorded in {archive.path}, which is read-only.")
     if as_json:
         print_json(result)
         return
@@ -102,15 +109,15 @@ def import_file(file: str, case: str | None, capture: str | None, as_json: bool)
     """
     archive = open_archive()
     if file.lower().endswith((".json", ".jsonld", ".jsonl")):
-        results = archive.import_annotations(file, capture)
-        for each in results:
+        annotations = archive.import_annotations(file, capture)
+        for imported in annotations:
             if as_json:
-                print_json(each)
-            elif each.passage:
-                describe.anchoring(each.passage)
+                print_json(imported)
+            elif imported.passage:
+                describe.anchoring(imported.passage)
             else:
-                say(f"annotation {each.annotation}: {each.error}", "missing")
-        finish(all(each.passage for each in results))
+                say(f"annotation {imported.annotation}: {imported.error}", "missing")
+        finish(all(imported.passage for imported in annotations))
         return
     if capture:
         raise InputError("--capture applies only to a file of annotations.")

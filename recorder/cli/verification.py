@@ -11,12 +11,22 @@ if TYPE_CHECKING:
     from recorder.model.audit import Finding, Verification
 
 _FINDINGS_SHOWN = 20
+_CAPTURES_SHOWN = 20
 
 
 def _finding(finding: Finding) -> str:
-    place = finding.file + ("" if finding.offset is None else f" at byte {finding.offset}")
-    touches = f" (touches {', '.join(finding.capture_ids)})" if finding.capture_ids else ""
-    return f"{place}{': ' * bool(place)}{finding.problem}{touches}"
+    if not finding.capture_ids:
+        return str(finding)
+    touched = ", ".join(finding.capture_ids[:_CAPTURES_SHOWN])
+    if (more := len(finding.capture_ids) - _CAPTURES_SHOWN) > 0:
+        touched += f" and {more} more, which --json lists"
+    return f"{finding} (touches {touched})"
+
+
+def _verdict(result: Verification) -> str:
+    if result.ok:
+        return "intact"
+    return "untrusted" if result.intact else "damaged"
 
 
 def describe_verification(result: Verification) -> None:
@@ -26,23 +36,22 @@ def describe_verification(result: Verification) -> None:
         say(_finding(finding), "unchecked")
     if (more := len(result.unchecked) - _FINDINGS_SHOWN) > 0:
         say(f"and {more} more; --json lists them", "unchecked")
-    totals = ", ".join(
-        map(count, (result.captures, result.records, result.files), ("capture", "record", "file"))
-    )
-    faults = count(len(result.faults), "fault") if result.faults else "no faults"
-    say(
-        f"{result.path}: {totals}, {faults}",
-        "intact" if result.ok else "untrusted" if result.intact else "damaged",
-    )
+    totals = [
+        count(result.captures, "capture"),
+        count(result.records, "record"),
+        count(result.files, "file"),
+        count(len(result.faults), "fault") if result.faults else "no faults",
+    ]
+    if result.unchecked:
+        totals.append(f"{len(result.unchecked)} unchecked")
+    say(f"{result.path}: {', '.join(totals)}", _verdict(result))
     for signer in result.signers:
         trust = "a key you trust" if signer.trusted else "a key you have not said you trust (see --trust)"
         say(f"{INDENT}Signed by {trust}: {signer.fingerprint}")
     if not result.signers:
         say(f"{INDENT}Not signed.")
     for proof in result.timestamps:
-        say(
-            f"{INDENT}Timestamped {when(proof.time)} by "
-            f"{proof.authority}{'' if proof.trusted else ' (issuer not checked)'}"
-        )
+        doubt = "" if proof.trusted else " (issuer not confirmed)"
+        say(f"{INDENT}Timestamped {when(proof.time)} by {proof.authority}{doubt}")
     if result.head:
         say(f"{INDENT}Last seal: {result.head}")

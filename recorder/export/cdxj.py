@@ -3,16 +3,18 @@
 import base64
 import json
 import re
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import quote, unquote_plus, unquote_to_bytes, urlencode, urlsplit
 
+from recorder.store.scratch import CdxjLines
 from recorder.store.warc import Stored
 
 _KEPT_IN_KEYS = bytes(code for code in range(0x21, 0x7F) if chr(code) not in "#%")
 _LONGEST_BODY_KEY = 4096
+BlockReader = Callable[[Stored], Stored]
+"""Gives a record with the beginning of its block."""
 
 
 def _canonical(part: str) -> str:
@@ -27,24 +29,30 @@ def surt(url: str) -> str:
     parts = urlsplit(url)
     pairs = _canonical(parts.query).split("&")
     query = "&".join("=".join(pair) for pair in sorted(pair.split("=", 1) for pair in pairs))
+    if query:
+        query = f"?{query}"
     if parts.scheme not in ("http", "https"):
-        return f"{parts.scheme}:{_canonical(parts.path)}{'?' * bool(query)}{query}"
+        return f"{parts.scheme}:{_canonical(parts.path)}{query}"
     host = re.sub(r"^www\d*\.", "", parts.hostname or "").strip(".")
     port = f":{parts.port}" if parts.port not in (None, 443 if parts.scheme == "https" else 80) else ""
     path = re.sub("/{2,}", "/", _canonical(parts.path)).rstrip("/") or "/"
-    return f"{','.join(reversed(host.split('.')))}{port}){path}{'?' * bool(query)}{query}"
+    return f"{','.join(reversed(host.split('.')))}{port}){path}{query}"
 
 
 def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else ((name, item) for item in value):
+    """Each plain value in a JSON document, with the nearest key above it."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
             yield from _leaves(inner, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, name)
     elif name:
         yield name, value if isinstance(value, str) else json.dumps(value)
 
 
 def body_as_query(content_type: str, body: bytes) -> str:
-    """How replay tools tell requests to one URL apart by their bodies."""
+    """A request's body as query parameters, by which replay tools tell requests to one URL apart."""
     try:
         if content_type.startswith("application/x-www-form-urlencoded"):
             return unquote_plus(body.decode())
@@ -65,58 +73,42 @@ def _http_header(record: Stored, name: str) -> str:
     return found[1].decode("latin-1") if found else ""
 
 
-class ReplayIndex:
-    """Sorted on disk, so that memory does not grow with the bundle."""
+def index_entry(lines: CdxjLines, filename: str, read: BlockReader, records: list[Stored]) -> None:
+    """Adds the lines for one entry's records."""
+    requests = {
+        record.fields.get("warc-concurrent-to"): record for record in records if record.type == "request"
+    }
+    answers = [record for record in records if record.type in ("response", "revisit", "resource")]
+    # Replay must show the document that the browser got, so it shadows the plain fetch of the same URL.
+    from_browser = {
+        record.uri
+        for record in answers
+        if record.fields.get("recorder-mode") == "browser" and record.id in requests
+    }
+    for record in answers:
+        if not record.uri.startswith("urn:recorder:"):
+            is_shadowed = record.fields.get("recorder-mode") == "http_fetch" and record.uri in from_browser
+            line = _line(record, requests.get(record.id), filename, read)
+            lines.add(line, record.id, record.fields.get("warc-refers-to"), is_shadowed)
 
-    def __init__(self, filename: str, read: Callable[[Stored], Stored]) -> None:
-        """`read` gives a record with the beginning of its block."""
-        self._filename, self._read = filename, read
-        self.database = sqlite3.connect("")
-        self.database.execute("CREATE TABLE lines (line, record_id, original_id, is_shadowed)")
 
-    def add(self, records: list[Stored]) -> None:
-        """One entry's records."""
-        requests = {r.fields.get("warc-concurrent-to"): r for r in records if r.type == "request"}
-        answers = [r for r in records if r.type in ("response", "revisit", "resource")]
-        # Replay must show the document the browser got, so the plain fetch of the same URL steps back.
-        in_browser = {
-            r.uri for r in answers if r.fields.get("recorder-mode") == "browser" and r.id in requests
-        }
-        for record in answers:
-            if not record.uri.startswith("urn:recorder:"):
-                is_shadowed = record.fields.get("recorder-mode") == "http_fetch" and record.uri in in_browser
-                row = (
-                    self._line(record, requests.get(record.id)),
-                    record.id,
-                    record.fields.get("warc-refers-to"),
-                )
-                self.database.execute("INSERT INTO lines VALUES (?, ?, ?, ?)", (*row, is_shadowed))
-
-    def _line(self, record: Stored, request: Stored | None) -> str:
-        mime, key_url = record.fields.get("content-type", ""), record.uri
-        about = {"url": record.uri, "digest": f"sha256:{record.payload_digest}"}
-        if record.is_http:
-            response = self._read(record)
-            mime, about["status"] = (
-                _http_header(response, "content-type"),
-                response.block[9:12].decode("latin-1"),
-            )
-        if request and not (request := self._read(request)).block.startswith(b"GET "):
-            about["method"] = request.block.partition(b" ")[0].decode("latin-1")
-            query = body_as_query(_http_header(request, "content-type"), request.payload)
-            about["requestBody"] = query[:_LONGEST_BODY_KEY]
-            key_url += (
-                f"{'&' if '?' in key_url else '?'}__wb_method={about['method']}{'&' * bool(query)}"
-                f"{about['requestBody']}"
-            )
-        about["mime"] = "warc/revisit" if record.type == "revisit" else mime.partition(";")[0] or "unk"
-        about |= {"length": str(record.length), "offset": str(record.offset), "filename": self._filename}
-        timestamp = re.sub(r"\D", "", record.fields["warc-date"])[:14]
-        return f"{surt(key_url)} {timestamp} {json.dumps(about)}\n"
-
-    def lines(self) -> Iterator[bytes]:
-        sql = (
-            "SELECT line FROM lines WHERE NOT is_shadowed OR record_id IN "
-            "(SELECT original_id FROM lines WHERE original_id IS NOT NULL AND NOT is_shadowed) ORDER BY line"
-        )
-        return (line.encode() for (line,) in self.database.execute(sql))
+def _line(record: Stored, request: Stored | None, filename: str, read: BlockReader) -> str:
+    mime, key_url = record.fields.get("content-type", ""), record.uri
+    fields = {"url": record.uri, "digest": f"sha256:{record.payload_digest}"}
+    if record.is_http:
+        response = read(record)
+        mime = _http_header(response, "content-type")
+        fields["status"] = response.block.partition(b" ")[2][:3].decode("latin-1")
+    sent = read(request) if request else None
+    if sent and not sent.block.startswith(b"GET "):
+        method = sent.block.partition(b" ")[0].decode("latin-1")
+        body = body_as_query(_http_header(sent, "content-type"), sent.payload)[:_LONGEST_BODY_KEY]
+        fields.update(method=method, requestBody=body)
+        separator = "&" if "?" in key_url else "?"
+        key_url += f"{separator}__wb_method={method}"
+        if body:
+            key_url += f"&{body}"
+    fields["mime"] = "warc/revisit" if record.type == "revisit" else mime.partition(";")[0] or "unk"
+    fields.update(length=str(record.length), offset=str(record.offset), filename=filename)
+    timestamp = re.sub(r"\D", "", record.fields["warc-date"])[:14]
+    return f"{surt(key_url)} {timestamp} {json.dumps(fields)}\n"

@@ -1,73 +1,105 @@
 """Writes a selection of captures in the format that the file's ending names, and records that it did."""
 
 import base64
+import io
+import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 from recorder.catalogue import Catalogue
-from recorder.export.bundle import Bundle
+from recorder.export.bundle import Bundle, Stamper
+from recorder.export.outputs import refuse_existing, reserve
 from recorder.model.audit import Export, Selection
 from recorder.model.errors import InputError, LimitError, NotFoundError
 from recorder.model.records import Draft
-from recorder.store.files import new_file
+from recorder.store.files import Folder, new_file
 from recorder.store.keys import fingerprint
 from recorder.verification.warc_check import digest_of
 
 FORMATS = ("wacz", "warc.gz", "html", "pdf", "csv", "jsonl", "db")
+SEALED_FORMATS = ("wacz", "warc.gz")
 MAX_CAPTURES_IN_PDF = 500
-_SEALED = ("wacz", "warc.gz")
+PdfPrinter = Callable[[Path], bytes]
 
 
 def export(
     catalogue: Catalogue,
     selection: Selection,
     output: Path,
-    authority: str | None,
-    print_pdf: Callable[[Path], bytes],
+    *,
+    stamp: Stamper | None,
+    print_pdf: PdfPrinter,
+    force: bool,
 ) -> Export:
-    form = next((form for form in FORMATS if output.name.lower().endswith(f".{form}")), None)
-    if form is None:
-        raise InputError(f"{output.name} must end in one of: {', '.join(f'.{form}' for form in FORMATS)}.")
-    store = catalogue.store
-    store.folder.refuse_as_output(output)
-    where, values = catalogue.conditions(selection)
-    rows = store.index.query(f"SELECT capture_id FROM captures WHERE {where} ORDER BY captured_at", values)
-    if not (capture_ids := [row["capture_id"] for row in rows]):
-        raise NotFoundError(f"No capture in {store.folder.path} matches, so there is nothing to export.")
-    if form == "pdf" and len(capture_ids) > MAX_CAPTURES_IN_PDF:
-        raise LimitError(
-            f"A PDF report holds at most {MAX_CAPTURES_IN_PDF} captures. Select fewer, or use .html."
-        )
-    store.check_writable()
-    bundle = Bundle(catalogue, capture_ids)
-    with new_file(output) as file:
-        _write(form, file, catalogue, bundle, capture_ids, authority, print_pdf)
-        size = file.seek(0, 2)
+    store, form = catalogue.store, _format_of(output)
+    # A bundle carries its timestamp inside. Any other file gets one beside it.
+    token_file = output.with_name(f"{output.name}.tsr") if stamp and form not in SEALED_FORMATS else None
+    targets = [output, token_file] if token_file else [output]
+    for target in targets:
+        store.folder.refuse_as_output(target)
+        if not force:
+            refuse_existing(target)
+    capture_ids = _selected(catalogue, selection, form)
+    store.require_archive()
+    is_recorded = _is_writable(store.folder)
+    if is_recorded:
+        store.check_writable()
+    bundle = Bundle(store, capture_ids)
+    with ExitStack() as reservations, ExitStack() as files:
+        file = files.enter_context(new_file(output))
+        _write(form, file, catalogue, bundle, stamp, token_file, print_pdf)
+        size = file.seek(0, io.SEEK_END)
         digest, timestamp = digest_of(file, size), bundle.timestamp
-        if authority and form not in _SEALED:
-            from recorder.verification.timestamps import request_timestamp
-
-            timestamp = request_timestamp(authority, f"sha256:{digest}")
-            with new_file(output.with_name(f"{output.name}.tsr")) as token:
-                token.write(base64.b64decode(timestamp.token))
+        if stamp and token_file:
+            timestamp = stamp(f"sha256:{digest}")
+            files.enter_context(new_file(token_file)).write(base64.b64decode(timestamp.token))
+        if not force:
+            for target in targets:
+                reservations.enter_context(reserve(target))
+        full_ids = tuple(catalogue.capture(reference).capture_id for reference in selection.ids)
         record = Export(
             export_id=bundle.export_id,
             file=output.name,
             format=form,
             size=size,
             sha256=digest,
-            selection=selection.model_copy(
-                update={"ids": tuple(catalogue.capture(i).capture_id for i in selection.ids)}
-            ),
+            selection=selection.model_copy(update={"ids": full_ids}),
             capture_ids=tuple(capture_ids),
             key=fingerprint(store.key.public),
             archive_head=store.index.head()[1],
             timestamped_at=timestamp.time if timestamp else None,
+            recorded=is_recorded,
         )
-        store.commit([Draft(record)])  # before the file appears, so that no export goes unrecorded
+        if is_recorded:
+            store.commit([Draft(record)])  # before the file appears, so that a crash hides no export
     return record
+
+
+def _format_of(output: Path) -> str:
+    for form in FORMATS:
+        if output.name.lower().endswith(f".{form}"):
+            return form
+    raise InputError(f"{output.name} must end in one of: {', '.join(f'.{form}' for form in FORMATS)}.")
+
+
+def _selected(catalogue: Catalogue, selection: Selection, form: str) -> list[str]:
+    capture_ids = catalogue.selected(selection)
+    if not capture_ids:
+        archive = catalogue.store.folder.path
+        raise NotFoundError(f"No capture in {archive} matches, so there is nothing to export.")
+    if form == "pdf" and len(capture_ids) > MAX_CAPTURES_IN_PDF:
+        raise LimitError(
+            f"A PDF report holds at most {MAX_CAPTURES_IN_PDF} captures. Select fewer, or use .html."
+        )
+    return capture_ids
+
+
+def _is_writable(folder: Folder) -> bool:
+    parts = (folder.path, folder.commits, folder.index, folder.lock)
+    return all(os.access(part, os.W_OK) for part in parts if part.exists())
 
 
 def _write(
@@ -75,34 +107,35 @@ def _write(
     file: BinaryIO,
     catalogue: Catalogue,
     bundle: Bundle,
-    capture_ids: Sequence[str],
-    authority: str | None,
-    print_pdf: Callable[[Path], bytes],
+    stamp: Stamper | None,
+    token_file: Path | None,
+    print_pdf: PdfPrinter,
 ) -> None:
     if form == "warc.gz":
-        bundle.write(file, authority)
+        bundle.write(file, stamp)
     elif form == "wacz":
         from recorder.export.wacz import write_wacz
 
-        write_wacz(file, catalogue, bundle, capture_ids, authority)
+        write_wacz(file, catalogue, bundle, stamp)
     elif form == "db":
         from recorder.store.dataset import write_dataset
 
-        bundle.check()
         entry_ids = [entry_id for ids in bundle.entries.values() for entry_id in ids]
         write_dataset(catalogue.store, entry_ids, Path(file.name))  # SQLite writes by name
     elif form in ("csv", "jsonl"):
         from recorder.export.listings import as_csv, as_json_lines
 
-        file.writelines((as_csv if form == "csv" else as_json_lines)(catalogue, capture_ids))
+        listing = as_csv if form == "csv" else as_json_lines
+        file.writelines(listing(catalogue, bundle.capture_ids))
     else:
         from recorder.export.report import report
 
-        bundle.check()
+        pieces = report(catalogue, bundle, token_file)
         if form == "html":
-            file.writelines(report(catalogue, bundle, capture_ids))
+            file.writelines(pieces)
             return
         with tempfile.TemporaryDirectory() as folder:
-            with (page := Path(folder, "report.html")).open("wb") as html:
-                html.writelines(report(catalogue, bundle, capture_ids))
+            page = Path(folder, "report.html")
+            with page.open("wb") as html:
+                html.writelines(pieces)
             file.write(print_pdf(page))

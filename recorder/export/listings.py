@@ -1,5 +1,6 @@
 """Captures as CSV and JSON Lines."""
 
+import codecs
 import csv
 import io
 import json
@@ -9,48 +10,52 @@ from recorder.catalogue import Catalogue
 from recorder.files.spreadsheets import inert
 from recorder.model.base import MODES, iso
 from recorder.model.evidence import Capture
+from recorder.quoting.hashes import saved_file_hash
 
 _COLUMNS = (
-    "capture_id",
-    "captured_at",
-    "url",
-    "final_url",
-    "outcome",
-    "reasons",
-    "status",
-    "title",
-    "case",
-    "actor",
+    *"capture_id captured_at url final_url outcome reasons status title case actor".split(),
+    *(f"{mode}_{detail}" for mode in MODES for detail in ("id", "sha256")),
+    "quotes",
+    *(f"{mode}_{detail}" for mode in MODES for detail in ("file_sha256", "file_sha256_of")),
 )
 
 
-def _csv_line(values: Sequence[object]) -> bytes:
-    # All quoted, so that a spreadsheet that splits at semicolons finds no new cell inside a value.
-    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(map(inert, values))
-    return line.getvalue().encode()
-
-
 def as_csv(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[bytes]:
-    per_mode = [f"{mode}_{detail}" for mode in MODES for detail in ("id", "sha256")]
-    yield b"\xef\xbb\xbf" + _csv_line([*_COLUMNS, *per_mode, "quotes"])  # the mark tells Excel it is UTF-8
+    yield codecs.BOM_UTF8 + _csv_line(_COLUMNS)  # the mark tells Excel that it is UTF-8
     for capture_id in capture_ids:
-        capture = catalogue.one(capture_id, Capture)
-        special = {"captured_at": iso(capture.started_at), "reasons": "; ".join(capture.reasons)}
-        row: list[object] = [
-            special[name] if name in special else getattr(capture, name) for name in _COLUMNS
-        ]
-        for mode in MODES:
-            evidence = capture.evidence.get(mode)
-            row += (
-                [evidence.evidence_id, " ".join(part.sha256 for part in evidence.parts)]
-                if evidence
-                else [None, None]
-            )
-        yield _csv_line([*row, "\n".join(inert(passage.exact) for passage in catalogue.passages(capture_id))])
+        row = _csv_row(catalogue, catalogue.one(capture_id, Capture))
+        yield _csv_line([row.get(column) for column in _COLUMNS])
+
+
+def _csv_row(catalogue: Catalogue, capture: Capture) -> dict[str, object]:
+    row = capture.model_dump(include=set(_COLUMNS))
+    row["captured_at"] = iso(capture.started_at)
+    row["reasons"] = "; ".join(capture.reasons)
+    row["quotes"] = "\n".join(inert(passage.exact) for passage in catalogue.passages(capture.id))
+    for mode in MODES:
+        if evidence := capture.evidence.get(mode):
+            saved = saved_file_hash(catalogue.store, evidence)
+            row[f"{mode}_id"] = evidence.evidence_id
+            row[f"{mode}_sha256"] = " ".join(part.sha256 for part in evidence.parts)
+            row[f"{mode}_file_sha256"] = saved.sha256
+            row[f"{mode}_file_sha256_of"] = saved.description
+    return row
+
+
+def _csv_line(values: Sequence[object]) -> bytes:
+    line = io.StringIO()
+    # All quoted, so that a spreadsheet that splits at semicolons finds no new cell inside a value.
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(inert, values))
+    return line.getvalue().encode()
 
 
 def as_json_lines(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[bytes]:
     for capture_id in capture_ids:
-        passages = [passage.model_dump(mode="json") for passage in catalogue.passages(capture_id)]
-        row = catalogue.one(capture_id, Capture).model_dump(mode="json") | {"passages": passages}
+        capture = catalogue.one(capture_id, Capture)
+        row = capture.model_dump(mode="json")
+        row["passages"] = [passage.model_dump(mode="json") for passage in catalogue.passages(capture_id)]
+        row["files"] = {
+            evidence.evidence_id: saved_file_hash(catalogue.store, evidence).model_dump()
+            for evidence in capture.all_evidence()
+        }
         yield f"{json.dumps(row)}\n".encode()

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from recorder.catalogue import Catalogue
 from recorder.export.bundle import Bundle
 from recorder.files.templates import data_url, jpeg, template
+from recorder.model.audit import FileHash
 from recorder.model.base import current_actor, now
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.passage import Anchoring, Passage, Reattachment
 from recorder.model.version import SOFTWARE
 from recorder.quoting.content import picture
+from recorder.quoting.hashes import proof_hash, saved_file_hash, text_hash
 from recorder.quoting.proof import proof_picture
 from recorder.store.keys import fingerprint
+from recorder.store.queries.exports import reattachments_to
 
 MAX_CAPTURES_PICTURED = 200
 MAX_STRIPS = 6
@@ -25,6 +28,28 @@ _NAMES = {
     "screenshot": "Screenshot",
     "print_pdf": "Print PDF",
 }
+
+
+class _ReportedEvidence(NamedTuple):
+    evidence: Evidence
+    file: FileHash
+    texts: dict[str, FileHash]
+    """By text ID."""
+
+
+class _ReportedQuote(NamedTuple):
+    anchoring: Anchoring
+    passage: Passage
+    picture_url: str | None
+    picture_hash: FileHash | None
+
+
+class _ReportedCapture(NamedTuple):
+    capture: Capture
+    evidence: list[_ReportedEvidence]
+    quotes: list[_ReportedQuote]
+    strips: list[str]
+    rows_shown: int
 
 
 def _strips(catalogue: Catalogue, screenshot: Evidence) -> tuple[list[str], int]:
@@ -41,44 +66,65 @@ def _strips(catalogue: Catalogue, screenshot: Evidence) -> tuple[list[str], int]
     return strips, height
 
 
-def _pages(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[dict[str, Any]]:
+def _evidence(catalogue: Catalogue, evidence: Evidence) -> _ReportedEvidence:
+    texts = {text.text_id: text_hash(text) for text in catalogue.texts(evidence)}
+    return _ReportedEvidence(evidence, saved_file_hash(catalogue.store, evidence), texts)
+
+
+def _quote(catalogue: Catalogue, anchoring: Anchoring) -> _ReportedQuote:
+    passage = catalogue.passage(anchoring.passage_id)
+    try:
+        png = proof_picture(catalogue, anchoring)
+    except NotFoundError:
+        return _ReportedQuote(anchoring, passage, None, None)
+    return _ReportedQuote(anchoring, passage, data_url(png, "image/png"), proof_hash(png))
+
+
+def _reattachments(catalogue: Catalogue, capture_id: str, chosen: set[str]) -> Iterator[Reattachment]:
+    """The latest re-attachment to this capture of each passage from another chosen capture."""
+    latest = {}
+    for entry_id in reattachments_to(catalogue.store.index, capture_id):
+        reattachment = catalogue.one(entry_id, Reattachment)
+        latest[reattachment.passage_id] = reattachment
+    for passage_id, reattachment in latest.items():
+        quoted_from = catalogue.passage(passage_id).capture_id
+        if quoted_from != capture_id and quoted_from in chosen:
+            yield reattachment
+
+
+def _captures(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[_ReportedCapture]:
     chosen = set(capture_ids)
-
-    def quote(anchoring: Anchoring) -> dict[str, Any]:
-        try:
-            crop = data_url(proof_picture(catalogue, anchoring), "image/png")
-        except NotFoundError:
-            crop = None
-        return {"anchoring": anchoring, "crop": crop, "passage": catalogue.one(anchoring.passage_id, Passage)}
-
     for capture_id in capture_ids:
         capture = catalogue.one(capture_id, Capture)
-        sql = "SELECT entry_id FROM anchorings WHERE capture_id = ? AND entry_id != passage_id ORDER BY rowid"
-        checks = {
-            check.passage_id: check
-            for check in (catalogue.one(i, Reattachment) for i in catalogue.ids(sql, capture_id))
-        }
-        earlier = [
-            c
-            for c in checks.values()
-            if catalogue.one(c.passage_id, Passage).capture_id in chosen - {capture_id}
-        ]
+        anchorings = (*catalogue.passages(capture_id), *_reattachments(catalogue, capture_id, chosen))
         screenshot = capture.evidence.get("screenshot") if len(capture_ids) <= MAX_CAPTURES_PICTURED else None
-        strips, shown = _strips(catalogue, screenshot) if screenshot else ([], 0)
-        quotes = [quote(anchoring) for anchoring in (*catalogue.passages(capture_id), *earlier)]
-        yield {"capture": capture, "quotes": quotes, "strips": strips, "shown": shown}
+        strips, rows_shown = _strips(catalogue, screenshot) if screenshot else ([], 0)
+        yield _ReportedCapture(
+            capture,
+            evidence=[_evidence(catalogue, evidence) for evidence in capture.all_evidence()],
+            quotes=[_quote(catalogue, anchoring) for anchoring in anchorings],
+            strips=strips,
+            rows_shown=rows_shown,
+        )
 
 
-def report(catalogue: Catalogue, bundle: Bundle, capture_ids: Sequence[str]) -> Iterator[bytes]:
+def report(catalogue: Catalogue, bundle: Bundle, token_file: Path | None = None) -> Iterator[bytes]:
+    """The report for the inside of a WACZ if the bundle has been written, and a stand-alone one if not.
+
+    `token_file` is where a timestamp for a stand-alone report will be put.
+    """
+    is_in_bundle = bundle.seal is not None
     pieces = template(Path(__file__).with_name("report.html")).generate(
         bundle=bundle,
-        count=len(capture_ids),
-        contents=(catalogue.one(capture_id, Capture) for capture_id in capture_ids),
-        pages=_pages(catalogue, capture_ids),
+        is_in_bundle=is_in_bundle,
+        key=fingerprint(catalogue.store.key.public) if is_in_bundle else None,
+        token_file=token_file.name if token_file else None,
+        count=len(bundle.capture_ids),
+        contents=(catalogue.one(capture_id, Capture) for capture_id in bundle.capture_ids),
+        pages=_captures(catalogue, bundle.capture_ids),
         names=_NAMES,
         exported_at=now(),
         exported_by=current_actor(),
         software=SOFTWARE,
-        key=fingerprint(catalogue.store.key.public),
     )
     return (piece.encode() for piece in pieces)

@@ -31,6 +31,8 @@ class Export(Entry):
     key: str
     archive_head: str | None
     timestamped_at: datetime | None = None
+    recorded: bool = True
+    """False if the archive is read-only, so that it holds no record of this export."""
 
 
 class Custody(Frozen):
@@ -83,14 +85,16 @@ class FileHash(Frozen):
 
 
 class RecordCheck(Frozen):
-    """Whether one capture's own records are as they were sealed."""
+    """What `verify` finds about one capture."""
 
     ok: bool
     faults: tuple[str, ...]
     files: int
     custody: tuple[Custody, ...]
-    """Empty if seals could not be checked, as in an exported dataset."""
+    """Empty if there are faults, or no seals, as in an exported dataset."""
     is_own_key: bool
+    is_trusted: bool
+    """Every commit in `custody` was signed by the user's key, or by one in the trusted folder."""
 
 
 class Finding(Frozen):
@@ -99,12 +103,16 @@ class Finding(Frozen):
     problem: str
     capture_ids: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        place = self.file if self.offset is None else f"{self.file} at byte {self.offset}"
+        return f"{place}: {self.problem}" if place else self.problem
+
 
 class Signer(Frozen):
     fingerprint: str
     signatures: int
     trusted: bool
-    """Named with --trust, or the user's own key."""
+    """Named with --trust; or, without that option, the user's own key or one in the trusted folder."""
 
 
 class TimeProof(Frozen):

@@ -1,124 +1,143 @@
 """Checks an archive folder: every commit, the chain between them, and the index."""
 
-import sqlite3
-from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
+from recorder.model.audit import Finding
 from recorder.model.errors import DamageError, NotFoundError
+from recorder.store.chain import is_replaced
 from recorder.store.commits import read_record
+from recorder.store.copies import index_is_copied
 from recorder.store.files import Folder
-from recorder.verification.index_check import IndexReader
+from recorder.store.index_reader import IndexReader, read_index
+from recorder.verification.commit_check import check_link, commit_name, indexed_captures, resolve_references
+from recorder.verification.events import FileSummary
+from recorder.verification.index_check import INDEX_FILE, blocks_agree
 from recorder.verification.ledger import Ledger
-from recorder.verification.observations import Summary
 from recorder.verification.workers import check_commits
 
-_INDEX = "index.db"
 _GAPS_LISTED = 1000
 
 
 def check_folder(path: Path, ledger: Ledger) -> str | None:
     """Returns the last seal."""
     folder = Folder(path)
-    if not any(each.exists() for each in (folder.commits, folder.index, folder.lock)):
+    if not any(part.exists() for part in (folder.commits, folder.index, folder.lock)):
         raise NotFoundError(f"There is no archive at {path}: it has no commits folder.")
-    state = _index_state(folder)
+    index_time, is_copy = _index_time(folder), index_is_copied(folder)
     # The index first: a commit made meanwhile then looks like a lagging index, never like a missing file.
     index_head = _index_head(folder, ledger)
     numbers = folder.numbers()
-    previous: Summary | None = None
-    for number, facts in zip(numbers, check_commits(folder, numbers, index_head), strict=True):
-        summary = ledger.add(facts)
-        assert summary
-        _check_link(summary, number, previous if previous and previous.commit == number - 1 else None, ledger)
+    last = max(numbers, default=0)
+    previous: FileSummary | None = None
+    for events in check_commits(folder, numbers, index_head):
+        summary = ledger.add(events)
+        if previous and summary:
+            ledger.add(check_link(previous, summary))
         previous = summary
-    _check_names(folder, numbers, index_head, ledger)
-
-    def read(file: str, offset: int) -> bytes:
-        return read_record(path / file, offset).payload
-
-    ledger.resolve(read, is_whole=True)
-    if index_head:
-        _check_rest_of_index(folder, ledger, is_level=index_head >= max(numbers, default=0))
-    if state != _index_state(folder) and any(fault.file == _INDEX for fault in ledger.faults):
-        ledger.faults[:] = [fault for fault in ledger.faults if fault.file != _INDEX]
-        ledger.cannot_check(_INDEX, "it was being written meanwhile; verify again to compare it")
+    with read_index(folder.index) as index:
+        _check_gaps(folder, numbers, last if is_copy else max(last, index_head), index, ledger)
+        _check_added_files(folder, ledger)
+        resolve_references(folder, ledger)
+        if index_head:
+            _check_rest_of_index(folder, index, ledger, is_level=index_head >= last)
+        if is_copy:
+            _weigh_copied_index(folder, index, index_head, last, ledger)
+        elif index_time != _index_time(folder) and _withdraw_index_faults(ledger):
+            ledger.cannot_check(INDEX_FILE, "it was being written meanwhile; verify again to compare it")
     return previous.seal if previous else None
 
 
-def _index_state(folder: Folder) -> int | None:
+def _index_time(folder: Folder) -> int | None:
     return folder.index.stat().st_mtime_ns if folder.index.exists() else None
 
 
 def _index_head(folder: Folder, ledger: Ledger) -> int:
+    """The last commit that the index knows, or 0 if there is no index to compare."""
     head = None
     if folder.index.exists():
         try:
-            index = IndexReader(folder.index)
-            with closing(index.connection):
+            with read_index(folder.index) as index:
                 head = index.head()
-        except sqlite3.Error as error:
-            ledger.fault(_INDEX, f"it cannot be read ({error}); `recorder reindex` rebuilds it")
+        except DamageError as error:
+            ledger.fault(INDEX_FILE, f"it cannot be read ({error}); `recorder reindex` rebuilds it")
             return 0
     if head is None:
         ledger.cannot_check(
-            _INDEX, "there is no current index, so only --head could show that the last commits are gone"
+            INDEX_FILE, "there is no current index, so only --head could show that the last commits are gone"
         )
     return head or 0
 
 
-def _check_link(summary: Summary, number: int, previous: Summary | None, ledger: Ledger) -> None:
-    if summary.seal is None:
-        return
-    if summary.commit != number:
+def _check_gaps(
+    folder: Folder, numbers: list[int], expected: int, index: IndexReader, ledger: Ledger
+) -> None:
+    """Every commit up to `expected` must be among `numbers`."""
+    present = set(numbers)
+    missing = (number for number in range(1, expected + 1) if number not in present)
+    for number in islice(missing, _GAPS_LISTED):
+        captures = indexed_captures(index, number)
+        ledger.fault(commit_name(folder, number), f"commit {number} is missing", captures=captures)
+
+
+def _weigh_copied_index(
+    folder: Folder, index: IndexReader, index_head: int, last: int, ledger: Ledger
+) -> None:
+    """A copy made during a write can have a torn index, or one that is ahead. It never has another seal."""
+    if withdrawn := _withdraw_index_faults(ledger):
         problem = (
-            f"it was sealed as {'an export' if summary.commit is None else f'commit {summary.commit}'}, not "
-            f"as commit {number}"
+            "it was copied here and does not fit the commits, as in a backup taken during a write; it is "
+            f"rebuilt when the archive is next opened (first difference: {withdrawn[0].problem})"
         )
-        ledger.fault(summary.file, problem, captures=summary.capture_ids)
-    elif (previous and summary.previous != previous.seal) or (number == 1 and summary.previous):
-        captures = (*(previous.capture_ids if previous else ()), *summary.capture_ids)
-        ledger.fault(
-            summary.file,
-            "the chain is broken: the commit before is not the one it was sealed after",
-            captures=captures,
+        ledger.cannot_check(INDEX_FILE, problem)
+    if index_head > last:
+        problem = (
+            f"this copy ends at commit {last}, but the archive had reached commit {index_head}: either it "
+            "was taken during a write, or the later commits were lost; only --head can tell"
         )
+        later = range(last + 1, min(index_head, last + _GAPS_LISTED) + 1)
+        captures = dict.fromkeys(capture for number in later for capture in indexed_captures(index, number))
+        ledger.cannot_check(commit_name(folder, last + 1), problem, captures=captures)
+    number = min(index_head, last)
+    seal = index.seal(number)
+    if seal and is_replaced(folder.commit(number), number, seal):
+        problem = (
+            f"it is not the commit {number} that the index knows: it was rewritten, or is another copy's"
+        )
+        ledger.fault(commit_name(folder, number), problem, captures=indexed_captures(index, number))
 
 
-def _check_names(folder: Folder, numbers: list[int], index_head: int, ledger: Ledger) -> None:
-    def name(file: Path) -> str:
-        return file.relative_to(folder.path).as_posix()
+def _withdraw_index_faults(ledger: Ledger) -> list[Finding]:
+    withdrawn = [fault for fault in ledger.faults if fault.file == INDEX_FILE]
+    ledger.faults = [fault for fault in ledger.faults if fault.file != INDEX_FILE]
+    return withdrawn
 
-    present, listed = set(numbers), 0
-    for number in range(1, max(index_head, *numbers, 0) + 1):
-        if number not in present:
-            captures = []
-            if number <= index_head:
-                index = IndexReader(folder.index)
-                with closing(index.connection):
-                    captures = index.captures_of(number)
-            ledger.fault(name(folder.commit(number)), f"commit {number} is missing", captures=captures)
-            if (listed := listed + 1) >= _GAPS_LISTED:
-                break
+
+def _check_added_files(folder: Folder, ledger: Ledger) -> None:
     for file in folder.commits.rglob("*.warc*"):
-        number = int(stem) if (stem := file.name.partition(".")[0]).isdecimal() else 0
-        if not number or file != folder.commit(number):
-            ledger.fault(name(file), "this file was added: it is not part of the chain")
+        if file.name.startswith("._"):  # macOS keeps a file's attributes in such a companion
+            continue
+        stem = file.name.partition(".")[0]
+        if not stem.isdecimal() or not int(stem) or file != folder.commit(int(stem)):
+            name = file.relative_to(folder.path).as_posix()
+            ledger.fault(name, "this file was added: it is not part of the chain")
 
 
-def _check_rest_of_index(folder: Folder, ledger: Ledger, is_level: bool) -> None:
+def _check_rest_of_index(folder: Folder, index: IndexReader, ledger: Ledger, is_level: bool) -> None:
+    """Checks the rows that no single commit could be compared with."""
     if not is_level:
-        ledger.cannot_check(_INDEX, "it lags behind the last commits, and catches up when next opened")
+        ledger.cannot_check(INDEX_FILE, "it lags behind the last commits, and catches up when next opened")
     try:
-        index = IndexReader(folder.index)
-        with closing(index.connection):
-            wrong = list(index.strays())
-            for body, *places in ledger.uncompared_texts() if is_level and not ledger.faults else ():
-                words, outline = (read_record(folder.path / file, offset).payload for file, offset in places)
-                wrong += [] if index.blocks_agree(body, words, outline) else ["blocks"]
-    except (sqlite3.Error, DamageError) as error:
-        ledger.fault(_INDEX, f"it cannot be compared ({error}); `recorder reindex` rebuilds it")
+        wrong = set(index.tables_with_strays())
+        if is_level and not ledger.faults:
+            for body, content_at, outline_at in ledger.references.uncompared_texts():
+                content = read_record(folder.path / content_at.file, content_at.offset).payload
+                outline = read_record(folder.path / outline_at.file, outline_at.offset).payload
+                if not blocks_agree(index, body, content, outline):
+                    wrong.add("blocks")
+    except DamageError as error:
+        ledger.fault(INDEX_FILE, f"it cannot be compared ({error}); `recorder reindex` rebuilds it")
         return
     if wrong:
-        ledger.fault(
-            _INDEX, f"it has rows that no record stands for (tables: {', '.join(sorted(set(wrong)))})"
-        )
+        tables = ", ".join(sorted(wrong))
+        ledger.fault(INDEX_FILE, f"it has rows that no record stands for (tables: {tables})")

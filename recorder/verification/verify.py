@@ -1,14 +1,15 @@
 """Verifies an archive folder, a WARC or a WACZ. It needs no index and changes nothing."""
 
 import re
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
-from recorder.model.audit import Signer, TimeProof, Verification
-from recorder.model.errors import InputError, LimitError, NotFoundError, StorageError, TimestampError
+from recorder.model.audit import Finding, Signer, TimeProof, Verification
+from recorder.model.errors import InputError, LimitError, NotFoundError, StorageError
 from recorder.store.commits import read_record
-from recorder.store.keys import fingerprint_in, own_fingerprints
+from recorder.store.keys import fingerprint_in, trusted_fingerprints
+from recorder.store.references import ReferenceTable
 from recorder.verification.folder_check import check_folder
 from recorder.verification.ledger import Ledger
 from recorder.verification.package import is_package
@@ -26,49 +27,62 @@ def verify(
     head: str | Path | None = None,
     timestamp_roots: Sequence[str | Path] = (),
 ) -> Verification:
-    """Lists every fault.
+    """Checks an archive or a bundle, and lists every fault.
 
-    `trust` names the only keys that may have signed, as fingerprints or public key files. `head` is a seal
-    kept elsewhere, or a file holding one. `timestamp_roots` are the certificates timestamps must lead to.
+    :param path: An archive's folder, or a .warc, .warc.gz or .wacz file.
+    :param trust: The only keys that may have signed, as fingerprints or public key files.
+    :param head: A seal that was kept elsewhere and must be here, or a file that holds it.
+    :param timestamp_roots: Files of root certificates. There must be a timestamp, and each must lead
+        to one of them.
+    :return: The faults, what could not be checked, the signers and the timestamps. Damage raises no error:
+        it makes `ok` false.
     """
     path = Path(path)
-    trusted = {_digest(key, "key") for key in ([trust] if isinstance(trust, str | Path) else trust)}
-    kept = _digest(head, "seal") if head else None
+    named_keys = {_digest(key, "key") for key in ([trust] if isinstance(trust, str | Path) else trust)}
+    kept_seal = _digest(head, "seal") if head else None
     if not path.exists():
         raise NotFoundError(f"There is nothing at {path} to verify.")
-    ledger = Ledger()
-    with closing(ledger.database):
-        last = _check(path, ledger)
-        proofs = _check_timestamps(ledger, [Path(root) for root in timestamp_roots])
-        if kept and not ledger.has(kept):
-            ledger.fault(
-                path.name,
-                f"the seal {kept} is not here: this was rolled back or rewritten, or is another archive",
-            )
-    is_intact = not ledger.faults
-    known = trusted or own_fingerprints()
-    if trusted:
-        for stranger in sorted(ledger.signers.keys() - trusted):
-            ledger.fault(path.name, f"it is signed by a key that you did not name: {stranger}")
-        if ledger.unsigned_files or not ledger.signers:
-            ledger.fault(path.name, "a trusted signature is required, and not all of it is validly signed")
+    with ReferenceTable() as references:
+        ledger = Ledger(references)
+        last_seal = _check(path, ledger)
+        proofs, unmet = list[TimeProof](), list[Finding]()
+        if ledger.tokens or timestamp_roots:
+            from recorder.verification.timestamp_check import check_timestamps
+
+            proofs, unmet = check_timestamps(ledger, [Path(root) for root in timestamp_roots])
+        if kept_seal and not references.find(kept_seal):
+            causes = "this was rolled back or rewritten, or is another archive"
+            ledger.fault(path.name, f"the seal {kept_seal} is not here: {causes}")
+    if named_keys:
+        unmet += [Finding(file=path.name, problem=problem) for problem in _unmet_trust(ledger, named_keys)]
+    trusted_keys = named_keys or trusted_fingerprints()
     signers = tuple(
-        Signer(fingerprint=key, signatures=n, trusted=key in known) for key, n in ledger.signers.items()
+        Signer(fingerprint=key, signatures=count, trusted=key in trusted_keys)
+        for key, count in ledger.signers.items()
     )
+    is_ok = not ledger.faults and not unmet
+    is_all_signed = bool(signers) and not ledger.unsigned_files
     return Verification(
         path=str(path),
-        ok=not ledger.faults,
-        intact=is_intact,
-        trusted=is_intact and bool(signers) and not ledger.unsigned_files and all(s.trusted for s in signers),
-        faults=tuple(ledger.faults),
+        ok=is_ok,
+        intact=not ledger.faults,
+        trusted=is_ok and is_all_signed and all(signer.trusted for signer in signers),
+        faults=(*ledger.faults, *unmet),
         unchecked=tuple(ledger.unchecked),
         signers=signers,
         timestamps=tuple(proofs),
-        head=last,
+        head=last_seal,
         files=ledger.files,
         records=ledger.records,
         captures=ledger.captures,
     )
+
+
+def _unmet_trust(ledger: Ledger, named_keys: set[str]) -> Iterator[str]:
+    for stranger in sorted(ledger.signers.keys() - named_keys):
+        yield f"it is signed by a key that you did not name: {stranger}"
+    if ledger.unsigned_files or not ledger.signers:
+        yield "a trusted signature is required, and not all of it is validly signed"
 
 
 def _check(path: Path, ledger: Ledger) -> str | None:
@@ -85,7 +99,7 @@ def _check(path: Path, ledger: Ledger) -> str | None:
                         f"{path} is a database, which has no seals. Verify the archive, or a .wacz export."
                     )
                 summary = ledger.add(WarcCheck(path.name, file).run())
-            # One commit of an archive may lean on earlier ones. An export stands alone.
+            # One commit of an archive may refer to earlier ones. An export stands alone.
             is_whole = bool(summary and summary.is_ours and summary.commit is None)
             ledger.resolve(lambda _, offset: read_record(path, offset).payload, is_whole)
     except LimitError as error:
@@ -96,7 +110,8 @@ def _check(path: Path, ledger: Ledger) -> str | None:
     return summary.seal if summary else None
 
 
-def _digest(given: str | Path, what: str) -> str:
+def _digest(given: str | Path, what: Literal["key", "seal"]) -> str:
+    """The digest that the user typed, or the one in the file that they named."""
     if found := _DIGEST.fullmatch(str(given).strip().lower()):
         return f"sha256:{found[1]}"
     try:
@@ -110,37 +125,3 @@ def _digest(given: str | Path, what: str) -> str:
     if len(digests) != 1:
         raise InputError(f"{given} must hold one {what}, but holds {len(digests)} SHA-256 digests.")
     return f"sha256:{digests.pop()}"
-
-
-def _check_timestamps(ledger: Ledger, root_files: list[Path]) -> list[TimeProof]:
-    if not ledger.stamps and not root_files:
-        return []
-    from recorder.verification.timestamps import check_token, load_roots
-
-    roots, proofs = load_roots(root_files), []
-    if not ledger.stamps:
-        ledger.fault("", "a timestamp is required, and there is none")
-    for stamp in ledger.stamps:
-        try:
-            checked = check_token(stamp.token, stamp.covers, roots, stamp.certificates)
-        except TimestampError as error:
-            # Some authorities' tokens are not strict DER, which says nothing about the archive.
-            report = ledger.cannot_check if stamp.certificates and "ASN.1" in str(error) else ledger.fault
-            report(stamp.file, f"timestamp: {error}", stamp.offset)
-            continue
-        if roots and not checked.trusted:
-            ledger.fault(
-                stamp.file,
-                f"the timestamp by {checked.authority} does not lead to a root you named",
-                stamp.offset,
-            )
-        elif not roots:
-            ledger.cannot_check(
-                stamp.file, "who issued the timestamp; name its root with --timestamp-root", stamp.offset
-            )
-        proofs.append(
-            TimeProof(
-                time=checked.time, authority=checked.authority, covers=stamp.covers, trusted=checked.trusted
-            )
-        )
-    return proofs

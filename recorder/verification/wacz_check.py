@@ -10,41 +10,45 @@ from recorder.model.errors import LimitError
 from recorder.store.commits import record_at
 from recorder.store.keys import encode_public, fingerprint, signed_by
 from recorder.verification.digests import hasher, matches
+from recorder.verification.events import FileSummary, TimestampToken
 from recorder.verification.ledger import Ledger
-from recorder.verification.observations import Stamp, Summary
 from recorder.verification.package import ZIP_ERRORS, open_package, open_warc, warc_names
 from recorder.verification.warc_check import WarcCheck, digest_of
 
 MANIFEST, MANIFEST_DIGEST = "datapackage.json", "datapackage-digest.json"
+PAGES = "pages/pages.jsonl"
 COMMENT_START = b"evidence-recorder zip signature "
 COMMENT_LENGTH = len(COMMENT_START) + 128
+_INDEX_ENDINGS = (".cdx", ".cdxj", ".cdx.gz", ".cdxj.gz", ".idx")
 _LONGEST_MANIFEST = 8_000_000
 
 
-def check_wacz(path: Path, ledger: Ledger) -> Summary | None:
+def check_wacz(path: Path, ledger: Ledger) -> FileSummary | None:
     try:
         with open_package(path) as package:
-            return _Package(path, package, ledger).check()
+            return _WaczCheck(path, package, ledger).check()
     except ZIP_ERRORS as error:
         ledger.fault(path.name, f"it is not a sound ZIP file: {error}")
         return None
 
 
-class _Package:
+class _WaczCheck:
     def __init__(self, path: Path, package: zipfile.ZipFile, ledger: Ledger) -> None:
         self._path, self._package, self._ledger = path, package, ledger
 
-    def check(self) -> Summary | None:
-        ledger, summaries = self._ledger, list[Summary]()
+    def check(self) -> FileSummary | None:
+        ledger, summaries = self._ledger, list[FileSummary]()
         raw, manifest = self._json(MANIFEST)
         if not raw:
             ledger.fault(MANIFEST, "it is missing")
         self._check_resources(manifest.get("resources"))
         for name in warc_names(self._package):
             with open_warc(self._package, name, self._path) as file:
-                summaries += filter(None, [ledger.add(WarcCheck(name, file).run())])
+                if summary := ledger.add(WarcCheck(name, file).run()):
+                    summaries.append(summary)
         if not summaries:
             ledger.fault(self._path.name, "it holds no WARC file")
+        self._check_required_files()
         is_ours = "recorder_format" in manifest or any(summary.is_ours for summary in summaries)
         key = self._check_signature(raw, manifest, is_ours)
         if key:
@@ -79,11 +83,8 @@ class _Package:
         present, ledger = set(names), self._ledger
         if len(present) != len(names):
             ledger.fault(self._path.name, "two files in it have the same name")
-        listed = (
-            {str(r.get("path")): r for r in resources if isinstance(r, dict)}
-            if isinstance(resources, list)
-            else {}
-        )
+        resources = resources if isinstance(resources, list) else []
+        listed = {str(resource.get("path")): resource for resource in resources if isinstance(resource, dict)}
         for name in sorted(present - {*listed, MANIFEST, MANIFEST_DIGEST}):
             ledger.fault(name, f"this file was added: {MANIFEST} does not list it")
         for name, resource in listed.items():
@@ -94,6 +95,16 @@ class _Package:
                 ledger.cannot_check(name, "it is listed without a hash that can be checked")
             elif not self._has_digest(name, stated, digest):
                 ledger.fault(name, f"it does not match its hash in {MANIFEST}")
+
+    def _check_required_files(self) -> None:
+        """A package can be made without them, so their lack is no sign of change. A listed one's is."""
+        names = self._package.namelist()
+        if not any(name.startswith("indexes/") and name.endswith(_INDEX_ENDINGS) for name in names):
+            problem = "it lacks the CDXJ index that WACZ requires, so replay tools may find nothing in it"
+            self._ledger.cannot_check("indexes/", problem)
+        if PAGES not in names:
+            problem = "it lacks the list of pages that WACZ requires, so what it should hold is not known"
+            self._ledger.cannot_check(PAGES, problem)
 
     def _has_digest(self, name: str, stated: str, digest: Any) -> bool:
         try:
@@ -106,9 +117,10 @@ class _Package:
 
     def _check_signature(self, raw: bytes, manifest: dict[str, Any], is_ours: bool) -> str | None:
         """Returns the public key that validly signed the manifest."""
-        ledger, (present, digest) = self._ledger, self._json(MANIFEST_DIGEST)
+        ledger = self._ledger
+        raw_digest, digest = self._json(MANIFEST_DIGEST)
         stated, signed = f"sha256:{hashlib.sha256(raw).hexdigest()}", digest.get("signedData")
-        if present and digest.get("hash") != stated:
+        if raw_digest and digest.get("hash") != stated:
             ledger.fault(MANIFEST, f"it does not match its hash in {MANIFEST_DIGEST}")
         if not isinstance(signed, dict):
             if is_ours or signed:
@@ -123,15 +135,15 @@ class _Package:
         if signed.get("created") != manifest.get("created"):
             ledger.fault(MANIFEST_DIGEST, "the signature's date is not the manifest's")
         if "timeSignature" in signed:
-            ledger.stamps.append(
-                Stamp(
-                    str(signed["timeSignature"]),
-                    signed["signature"],
-                    MANIFEST_DIGEST,
-                    0,
-                    str(signed.get("timestampCert")),
-                )
+            token = TimestampToken(
+                str(signed["timeSignature"]),
+                covers=signed["signature"],
+                file=MANIFEST_DIGEST,
+                offset=0,
+                certificates=str(signed.get("timestampCert") or ""),
+                is_ours=False,
             )
+            ledger.tokens.append(token)
         return key
 
     def _public_key(self, signed: dict[str, Any]) -> str:
@@ -154,9 +166,8 @@ class _Package:
             digest = digest_of(file, self._path.stat().st_size - COMMENT_LENGTH)
             comment = file.read()
         signature = comment.removeprefix(COMMENT_START).decode("latin-1")
-        if not comment.startswith(COMMENT_START) or not signed_by(
-            key, signature, container_statement(digest)
-        ):
+        is_signed = signed_by(key, signature, container_statement(digest))
+        if not comment.startswith(COMMENT_START) or not is_signed:
             self._ledger.fault(self._path.name, "the ZIP file is not byte for byte the one that was signed")
 
 

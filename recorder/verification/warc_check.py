@@ -1,7 +1,9 @@
 """Checks one WARC file on its own: framing, digests and, if it is ours, its seal."""
 
 import hashlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import chain
 from typing import IO
 
 from recorder.model.audit import Finding, Timestamp
@@ -13,30 +15,30 @@ from recorder.store.commits import MAX_ENTRY_BYTES
 from recorder.store.entries import read_entry
 from recorder.store.keys import fingerprint, signed_by
 from recorder.store.reader import Damage, scan
+from recorder.store.references import DamagedPlace, QuoteReference, Reference, Referent, TextPayloads
 from recorder.store.rows import body_number, texts_of
 from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal, seal_parts
 from recorder.store.warc import GZIP_HEADER, Stored
 from recorder.verification.digests import DigestCheck
-from recorder.verification.index_check import CommitRows
-from recorder.verification.observations import (
-    Fact,
+from recorder.verification.events import (
+    CheckEvent,
     Fault,
-    Has,
-    Needs,
-    Quotes,
-    Stamp,
-    Summary,
-    TextIs,
+    FileSummary,
+    TimestampToken,
     Unchecked,
     payload_name,
 )
-from recorder.verification.record_list import RecordList
+from recorder.verification.impact import Impact
+from recorder.verification.index_check import INDEX_FILE, CommitRows
+from recorder.verification.record_list import FileProblem, RecordList
 
 _FAULTS_LISTED = 200
 _MOST_FAULTS = 20_000
+_REQUIRED_FIELDS = ("warc-type", "warc-record-id", "warc-date")
 
 
 def digest_of(file: IO[bytes], length: int) -> str:
+    """The SHA-256 of a file's first `length` bytes."""
     digest = hashlib.sha256()
     file.seek(0)
     while length > 0 and (piece := file.read(min(length, 1 << 20))):
@@ -52,183 +54,165 @@ class WarcCheck:
         self._name, self._file, self._is_ours, self._rows = name, file, is_commit, rows
         self._digests = DigestCheck({})
         self._records = RecordList()
-        self._owners: list[tuple[int, str]] = []
-        """Each entry's offset and capture. The records before an entry are its own."""
-        self._problems: list[tuple[int | None, str]] = []
-        self._needs: list[tuple[str, str, int]] = []
-        self._captures: list[str] = []
-        self._stamps: list[tuple[Timestamp, int]] = []
+        self._problems: list[FileProblem] = []
+        self._captures_by_entry: dict[str, list[str]] = {}
+        """By the digest of each entry's WARC header."""
+        self._captures_by_offset: dict[int, str] = {}
+        """What each capture's record calls itself, even if it is damaged."""
+        self._pending: list[Reference] = []
+        """References whose capture is not known until the next entry."""
+        self._timestamps: list[tuple[Timestamp, int]] = []
         self._seal: tuple[Stored, Sealed] | None = None
-        self._without_digest = 0
+        self._signer: str | None = None
+        self._captures = self._without_digest = 0
 
-    def _watch(self, fields: dict[str, str]) -> tuple[Callable[[bytes], None], int]:
-        self._digests = DigestCheck(fields)
-        is_text = fields.get("warc-target-uri", "").startswith(("urn:text:", "urn:recorder:"))
-        return self._digests.feed, MAX_ENTRY_BYTES if is_text or fields.get("warc-type") == "warcinfo" else 0
-
-    def run(self) -> Iterator[Fact]:
+    def run(self) -> Iterator[CheckEvent]:
         for item in scan(self._file, self._watch, is_gzip=self._is_ours):
             self._is_ours |= "recorder-kind" in item.fields or "recorder-mode" in item.fields
+            uri = item.fields.get("warc-target-uri", "")
+            if uri.startswith("urn:recorder:capture:"):
+                self._captures_by_offset[item.offset] = uri.rpartition(":")[2]
             if isinstance(item, Damage):
-                self._problems.append((item.offset, item.problem))
-                self._note_owner(item.offset, item.fields.get("warc-target-uri", ""))
+                self._problem(item.offset, item.problem)
             else:
                 yield from self._check_record(item)
             if len(self._problems) > _MOST_FAULTS:
-                raise LimitError(
-                    f"it has more than {_MOST_FAULTS:,} faults; the first: {self._problems[0][1]}"
-                )
-        yield from self._flush_needs(None)
-        signer = yield from self._check_seal()
+                first = self._problems[0].text
+                raise LimitError(f"it has more than {_MOST_FAULTS:,} faults; the first: {first}")
+        yield from self._flush_pending(None)
+        yield from self._check_seal()
         if not self._records.count and not self._seal and not self._problems:
-            self._problems.append((0, "the file holds no WARC records"))
-        for offset, problem in self._problems[:_FAULTS_LISTED]:
-            yield Fault(
-                Finding(file=self._name, offset=offset, problem=problem, capture_ids=self._touched(offset))
-            )
-        if (more := len(self._problems) - _FAULTS_LISTED) > 0:
-            yield Fault(
-                Finding(file=self._name, problem=f"and {more} more faults", capture_ids=self._touched(None))
-            )
+            self._problem(0, "the file holds no WARC records")
+        yield from self._faults()
         if self._without_digest:
             yield self._unchecked(None, f"{self._without_digest} records carry no digest that can be checked")
         if not self._is_ours:
             yield self._unchecked(
                 None, "another tool wrote it, with no seal: removed records and edited headers would not show"
             )
-        sealed = self._seal[1] if self._seal else None
-        if self._rows:
-            yield from self._rows.compare(
-                sealed, self._name, self._touched(None), is_damaged=bool(self._problems)
-            )
-        summary = Summary(
-            self._name, self._records.count + bool(sealed), tuple(self._captures), self._is_ours
-        )
-        if sealed:
-            summary = summary._replace(
-                seal=sealed.digest, commit=sealed.seal.commit, previous=sealed.seal.previous, signer=signer
-            )
-        yield summary
+        yield from self._compare_with_index()
+        yield self._summary()
+
+    def _watch(self, fields: dict[str, str]) -> tuple[Callable[[bytes], None], int]:
+        self._digests = DigestCheck(fields)
+        is_text = fields.get("warc-target-uri", "").startswith(("urn:text:", "urn:recorder:"))
+        return self._digests.feed, MAX_ENTRY_BYTES if is_text or fields.get("warc-type") == "warcinfo" else 0
+
+    def _problem(self, offset: int | None, text: str) -> None:
+        self._problems.append(FileProblem(offset, text))
 
     def _unchecked(self, offset: int | None, problem: str) -> Unchecked:
         return Unchecked(Finding(file=self._name, offset=offset, problem=problem))
 
-    def _note_owner(self, offset: int, uri: str) -> None:
-        if uri.startswith("urn:recorder:capture:"):
-            self._owners.append((offset, uri.rpartition(":")[2]))
-
-    def _touched(self, offset: int | None) -> tuple[str, ...]:
-        owners = [owner for at, owner in self._owners if offset and at >= offset][:1]
-        known = [owner for _, owner in self._owners] + (self._rows.capture_ids() if self._rows else [])
-        return tuple(owners or dict.fromkeys(known[:1000]))
-
-    def _check_record(self, record: Stored) -> Iterator[Fact]:
+    def _check_record(self, record: Stored) -> Iterator[CheckEvent]:
         self._is_ours |= record.type == "warcinfo" and b"\r\nrecorder-format:" in record.block
         if self._seal:
-            self._problems.append((record.offset, "a record was added after the seal"))
+            self._problem(record.offset, "a record was added after the seal")
             return
         if sealed := read_seal(record):
             self._seal = record, sealed
             return
         self._records.add(record)
-        self._without_digest += not self._digests.checks_anything and record.type != "warcinfo"
-        if missing := [
-            name for name in ("warc-type", "warc-record-id", "warc-date") if name not in record.fields
-        ]:
-            self._problems.append((record.offset, f"the record has no {' and no '.join(missing)}"))
+        if not self._digests.checks_anything and record.type != "warcinfo":
+            self._without_digest += 1
+        if missing := [name for name in _REQUIRED_FIELDS if name not in record.fields]:
+            self._problem(record.offset, f"the record has no {' and no '.join(missing)}")
         if wrong := list(self._digests.mismatches()):
             # Other tools digest a revisit's headers, or a cut payload, as they were before being stored.
-            if not self._is_ours and (
-                record.type == "revisit" or (wrong == ["payload"] and "warc-truncated" in record.fields)
-            ):
-                yield self._unchecked(
-                    record.offset, f"the {wrong[0]} digest of this revisit or cut record does not fit it"
-                )
-            else:
-                self._problems.append(
-                    (
-                        record.offset,
-                        f"the {wrong[0]} of {record.uri or 'the record'} does not match its digest",
-                    )
-                )
-                self._note_owner(record.offset, record.uri)
+            is_cut = wrong == ["payload"] and "warc-truncated" in record.fields
+            if self._is_ours or not (record.type == "revisit" or is_cut):
+                subject = record.uri or "the record"
+                self._problem(record.offset, f"the {wrong[0]} of {subject} does not match its digest")
                 return
+            yield self._unchecked(
+                record.offset, f"the {wrong[0]} digest of this revisit or cut record does not fit it"
+            )
         yield from self._relate(record)
 
-    def _relate(self, record: Stored) -> Iterator[Fact]:
-        name = (
-            payload_name(record.payload_uri, record.payload_digest)
-            if self._is_ours
-            else record.payload_digest
-        )
+    def _relate(self, record: Stored) -> Iterator[CheckEvent]:
+        """Says what the record offers to others, and what it refers to."""
+        if self._is_ours:
+            name = payload_name(record.payload_uri, record.payload_digest)
+            original_id = record.fields.get("warc-refers-to")
+        else:
+            name, original_id = record.payload_digest, None
         if record.type in ("response", "resource"):
-            yield Has(name, self._name, record.offset)
+            yield Referent(name, self._name, record.offset, record.id)
         elif record.type == "revisit":
-            self._needs.append((name, f"the original of the revisit of {record.uri}", record.offset))
+            self._refer(name, f"the original of the revisit of {record.uri}", record, original_id)
         try:
             entry = read_entry(record)
         except ValueError:
-            self._problems.append((record.offset, f"the {record.kind} record is malformed"))
+            self._problem(record.offset, f"the {record.kind} record is malformed")
             return
         if record.kind and entry is None:
-            self._problems.append((record.offset, f"the {record.kind} record cannot be read"))
+            self._problem(record.offset, f"the {record.kind} record cannot be read")
         if self._rows:
             self._rows.expect(record, entry)
         if entry:
-            yield from self._relate_entry(entry, record.offset)
+            yield from self._relate_entry(entry, record)
         elif not self._is_ours:
-            yield from self._flush_needs(None)
+            yield from self._flush_pending(None)
 
-    def _relate_entry(self, entry: Entry, offset: int) -> Iterator[Fact]:
+    def _relate_entry(self, entry: Entry, record: Stored) -> Iterator[CheckEvent]:
         capture_id: str | None = getattr(entry, "capture_id", None)
-        yield Has(entry.id, self._name, offset)
-        if capture_id:
-            self._owners.append((offset, capture_id))
+        self._captures_by_entry[record.head_digest] = [capture_id] if capture_id else []
+        yield Referent(entry.id, self._name, record.offset)
         if isinstance(entry, Capture):
-            self._captures.append(entry.capture_id)
+            self._captures += 1
         elif capture_id:
-            self._needs.append((capture_id, f"the capture {capture_id} of {entry.id}", offset))
-        revisited = {name for name, _, _ in self._needs}
+            self._refer(capture_id, f"the capture {capture_id} of {entry.id}", record)
+        revisited = {reference.name for reference in self._pending}
         for content in entry.contents():
             if (name := payload_name(content.uri, content.sha256)) not in revisited:
-                self._needs.append((name, f"the record of {content.uri}", offset))
+                self._refer(name, f"the record of {content.uri}", record)
         for text in texts_of(entry):
-            names = (payload_name(part.uri, part.sha256) for part in (text.content, text.outline))
-            is_compared = bool(self._rows and self._rows.expect_blocks(text))
-            yield TextIs(text.text_id, next(names), next(names), body_number(text), is_compared)
+            yield TextPayloads(
+                text.text_id,
+                content=payload_name(text.content.uri, text.content.sha256),
+                outline=payload_name(text.outline.uri, text.outline.sha256),
+                body=body_number(text),
+                is_compared=bool(self._rows and self._rows.expect_blocks(text)),
+            )
         if isinstance(entry, Passage):
-            yield Quotes(
-                entry.text_id, entry.start, entry.end, entry.exact, self._name, offset, entry.capture_id
+            yield QuoteReference(
+                entry.text_id,
+                entry.start,
+                entry.end,
+                entry.exact,
+                self._name,
+                record.offset,
+                entry.capture_id,
             )
         elif isinstance(entry, Anchoring):
-            self._needs.append((entry.passage_id, f"the passage {entry.passage_id}", offset))
+            self._refer(entry.passage_id, f"the passage {entry.passage_id}", record)
         elif isinstance(entry, Timestamp):
-            self._stamps.append((entry, offset))
-        yield from self._flush_needs(capture_id)
+            self._timestamps.append((entry, record.offset))
+        yield from self._flush_pending(capture_id)
 
-    def _flush_needs(self, capture_id: str | None) -> Iterator[Needs]:
-        needs, self._needs = self._needs, []
-        return (Needs(name, what, self._name, offset, capture_id) for name, what, offset in needs)
+    def _refer(self, name: str, description: str, source: Stored, record_id: str | None = None) -> None:
+        self._pending.append(Reference(name, description, self._name, source.offset, record_id=record_id))
 
-    def _check_seal(self) -> Generator[Fact, None, str | None]:
-        """Returns the fingerprint of the key that validly signed it."""
+    def _flush_pending(self, capture_id: str | None) -> list[Reference]:
+        pending, self._pending = self._pending, []
+        return [reference._replace(capture_id=capture_id) for reference in pending]
+
+    def _check_seal(self) -> Iterator[CheckEvent]:
         if self._seal is None:
             if self._is_ours:
-                self._problems.append(
-                    (None, "the seal is missing: the file was cut short, or its seal removed")
-                )
-            return None
+                self._problem(None, "the seal is missing: the file was cut short, or its seal removed")
+            return
         record, (seal, digest) = self._seal
+        unreadable = sorted(offset for offset, _ in self._problems if offset is not None)
         signature = record.fields.get(SIGNATURE_FIELD.lower(), "")
         head, member = seal_parts(seal, record.block, signature)
-        is_signed = signed_by(seal.key, signature, record.block)
-        if not is_signed:
-            self._problems.append(
-                (record.offset, f"the seal's signature is {'not valid' if signature else 'missing'}")
-            )
-        elif sha256(head) != record.head_digest:
-            self._problems.append((record.offset, "the seal's own header was changed"))
-        self._problems += self._records.differences(seal, record.offset, some_unreadable=bool(self._problems))
+        if signed_by(seal.key, signature, record.block):
+            self._signer = fingerprint(seal.key)
+            if sha256(head) != record.head_digest:
+                self._problem(record.offset, "the seal's own header was changed")
+        else:
+            self._problem(record.offset, f"the seal's signature is {'not valid' if signature else 'missing'}")
+        self._problems += self._records.differences(seal, record.offset, unreadable)
         self._file.seek(0)
         is_gzip = self._file.read(2) == GZIP_HEADER[:2]
         if not is_gzip:
@@ -237,32 +221,95 @@ class WarcCheck:
             )
         elif not self._problems:
             self._compare_bytes(seal.sha256, record.offset, member)
-        yield Has(digest, self._name, record.offset)
-        for stamp, offset in self._stamps:
+        yield Referent(digest, self._name, record.offset)
+        for timestamp, offset in self._timestamps:
             if seal.commit is not None:
-                yield Needs(stamp.covers, f"the seal that {stamp.id} covers", self._name, offset, None)
+                yield Reference(timestamp.covers, f"the seal that {timestamp.id} covers", self._name, offset)
             elif not is_gzip:
                 continue
-            elif stamp.covers != f"sha256:{digest_of(self._file, offset)}":
-                self._problems.append((offset, "the timestamp is for other bytes than those before it"))
+            elif timestamp.covers != f"sha256:{digest_of(self._file, offset)}":
+                self._problem(offset, "the timestamp is for other bytes than those before it")
                 continue
-            yield Stamp(stamp.token, stamp.covers, self._name, offset)
-        return fingerprint(seal.key) if is_signed else None
+            yield TimestampToken(timestamp.token, timestamp.covers, self._name, offset)
 
-    def _compare_bytes(self, sealed: str, seal_offset: int, member: bytes) -> None:
-        if digest_of(self._file, seal_offset) != sealed:
-            self._problems.append(
-                (self._odd_member(), "the records are as sealed, but their gzip bytes were changed")
-            )
+    def _compare_bytes(self, sealed_digest: str, seal_offset: int, member: bytes) -> None:
+        if digest_of(self._file, seal_offset) != sealed_digest:
+            for offset in self._changed_gzip_headers() or [None]:
+                self._problem(offset, "the records are as sealed, but their gzip bytes were changed")
         self._file.seek(seal_offset)
         if self._file.read(len(member) + 1) != member:
-            self._problems.append(
-                (seal_offset, "the seal's gzip bytes were changed, or bytes were added after it")
-            )
+            self._problem(seal_offset, "the seal's gzip bytes were changed, or bytes were added after it")
 
-    def _odd_member(self) -> int | None:
+    def _changed_gzip_headers(self) -> list[int | None]:
+        changed: list[int | None] = []
         for offset in self._records.offsets:
             self._file.seek(offset)
             if self._file.read(len(GZIP_HEADER)) != GZIP_HEADER:
-                return offset
-        return None
+                changed.append(offset)
+        return changed
+
+    def _faults(self) -> Iterator[CheckEvent]:
+        problems = self._problems[:_FAULTS_LISTED]
+        if (more := len(self._problems) - _FAULTS_LISTED) > 0:
+            problems.append(FileProblem(None, f"and {more} more faults"))
+        for offset, problem in problems:
+            touched = self._captures_at(offset)
+            if self._is_ours:
+                yield DamagedPlace(self._name, None if touched is None else offset)
+            captures = self._all_captures if touched is None else touched
+            yield Fault(Finding(file=self._name, offset=offset, problem=problem, capture_ids=captures))
+
+    def _captures_at(self, offset: int | None) -> tuple[str, ...] | None:
+        """None if a fault at this offset touches the whole file."""
+        if offset is None or self._impact is None or self._seal is None or offset >= self._seal[0].offset:
+            return None
+        if (captures := self._impact.captures_at(offset)) is None:
+            return None
+        if offset in self._captures_by_offset and not self._rows:
+            captures.append(self._captures_by_offset[offset])
+        return tuple(dict.fromkeys(captures))
+
+    @cached_property
+    def _impact(self) -> Impact | None:
+        """None without a validly signed list of all the records."""
+        if self._seal is None or not self._signer or self._records.count > len(self._records.heads):
+            return None
+        return Impact(self._seal[1].seal.records, self._records, self._entries)
+
+    @cached_property
+    def _entries(self) -> dict[str, list[str]]:
+        """The index, if there is one, also knows the entries that can no longer be read."""
+        entries = self._rows.captures_by_entry() if self._rows else {}
+        for head, captures in self._captures_by_entry.items():
+            entries[head] = [*captures, *entries.get(head, ())]
+        return entries
+
+    @cached_property
+    def _all_captures(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(chain(*self._entries.values(), self._captures_by_offset.values())))
+
+    def _compare_with_index(self) -> Iterator[Fault]:
+        if self._rows is None or self._seal is None or not self._signer:
+            return
+        sealed = self._seal[1]
+        if self._problems:
+            wrong = [] if self._rows.has_seal(sealed) else ["commits"]
+        else:
+            wrong = self._rows.wrong_tables(sealed)
+        if wrong:
+            problem = f"the index disagrees with {self._name} (tables: {', '.join(wrong)})"
+            yield Fault(Finding(file=INDEX_FILE, problem=problem, capture_ids=self._all_captures))
+
+    def _summary(self) -> FileSummary:
+        sealed = self._seal[1] if self._seal else None
+        return FileSummary(
+            self._name,
+            self._is_ours,
+            records=self._records.count + (1 if sealed else 0),
+            captures=self._captures,
+            concerned=self._all_captures,
+            seal=sealed.digest if sealed else None,
+            commit=sealed.seal.commit if sealed else None,
+            previous=sealed.seal.previous if sealed else None,
+            signer=self._signer,
+        )

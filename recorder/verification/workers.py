@@ -1,85 +1,100 @@
 """Checks an archive's commits on every core.
 
-The workers are plain child processes. Those of `multiprocessing` would run the caller's script again.
+It uses loky, whose workers, unlike those of `multiprocessing`, do not run the caller's script again.
 """
 
 import os
-import pickle
-import sqlite3
-import subprocess
-import sys
+import signal
+import threading
+import time
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
-from recorder.model.audit import Finding
-from recorder.model.errors import LimitError, StorageError
+from recorder.model.errors import StorageError
 from recorder.store.files import Folder
-from recorder.verification.index_check import CommitRows, IndexReader
-from recorder.verification.observations import Fact, Fault, Summary
-from recorder.verification.warc_check import WarcCheck
+from recorder.store.index_reader import read_index
+from recorder.verification.commit_check import check_commit
+from recorder.verification.events import CheckEvent
 
 # Below these, starting processes costs more than it saves.
 _COMMITS_WORTH_WORKERS = 150
 _BYTES_WORTH_WORKERS = 60_000_000
 MAX_WORKERS = 16
+_MOST_COMMITS_IN_A_TASK = 50
+_TASKS_AHEAD_PER_WORKER = 3
+# Without it, a new Python process imports from the working folder, which may be a stranger's archive.
+_SAFE_PATH = "PYTHONSAFEPATH"
 
 
-def _check_commits(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[Fact]]:
-    with ExitStack() as stack:
-        index = None
-        if index_head:
-            with suppress(sqlite3.Error):
-                index = IndexReader(folder.index)
-                stack.enter_context(closing(index.connection))
+def check_commits(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[CheckEvent]]:
+    """The events of each commit, in order. `index_head` is the last one to compare with the index."""
+    workers = min(os.cpu_count() or 1, MAX_WORKERS)
+    sizes = (folder.commit(number).lstat().st_size for number in numbers)
+    if workers == 1 or (len(numbers) < _COMMITS_WORTH_WORKERS and sum(sizes) < _BYTES_WORTH_WORKERS):
+        return _check_here(folder, numbers, index_head)
+    return _check_in_workers(folder, numbers, index_head, workers)
+
+
+def _check_here(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[CheckEvent]]:
+    with read_index(folder.index) as index:
         for number in numbers:
-            path = folder.commit(number)
-            name = path.relative_to(folder.path).as_posix()
-            rows = CommitRows(index, number) if index and number <= index_head else None
-            try:
-                with path.open("rb") as file:
-                    facts = list(WarcCheck(name, file, is_commit=True, rows=rows).run())
-            except (OSError, LimitError, StorageError) as error:
-                captures = tuple(rows.capture_ids()) if rows else ()
-                finding = Finding(file=name, problem=f"it cannot be read: {error}", capture_ids=captures)
-                facts = [Fault(finding), Summary(name, 0, (), True)]
-            yield facts
+            yield check_commit(folder, number, index if number <= index_head else None)
 
 
-def check_commits(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[Fact]]:
-    """The facts of each commit, in order. `index_head` is the last one to compare with the index."""
-    count = min(os.cpu_count() or 1, MAX_WORKERS)
-    sizes = (folder.commit(number).stat().st_size for number in numbers)
-    if count == 1 or (len(numbers) < _COMMITS_WORTH_WORKERS and sum(sizes) < _BYTES_WORTH_WORKERS):
-        yield from _check_commits(folder, numbers, index_head)
-        return
-    with ExitStack() as stack:
-        workers = []
-        for _ in range(count):
-            command = [sys.executable, "-P", "-m", __name__]
-            workers.append(
-                stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-            )
-            stack.callback(workers[-1].kill)
-        for first, worker in enumerate(workers):
-            assert worker.stdin
-            pickle.dump((folder.path, numbers[first::count], index_head), worker.stdin)
-            worker.stdin.close()
-        for position in range(len(numbers)):
-            output = workers[position % count].stdout
-            assert output
-            try:
-                yield pickle.load(output)
-            except (EOFError, pickle.UnpicklingError):
-                raise StorageError("A process that was checking the archive ended early.") from None
+def _run_task(path: Path, numbers: Sequence[int], index_head: int) -> list[list[CheckEvent]]:
+    return list(_check_here(Folder(path), numbers, index_head))
 
 
-def _work(path: Path, numbers: Sequence[int], index_head: int) -> None:
-    for facts in _check_commits(Folder(path), numbers, index_head):
-        sys.stdout.buffer.write(pickle.dumps(facts))
-    sys.stdout.buffer.flush()
+def _check_in_workers(
+    folder: Folder, numbers: Sequence[int], index_head: int, workers: int
+) -> Iterator[list[CheckEvent]]:
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    # Few commits make small tasks, so that every worker gets some.
+    size = min(len(numbers) // (8 * workers) + 1, _MOST_COMMITS_IN_A_TASK)
+    tasks = (numbers[start : start + size] for start in range(0, len(numbers), size))
+    with _safe_path():
+        pool = ProcessPoolExecutor(
+            workers, initializer=_start_worker, initargs=(os.getpid(),), env={_SAFE_PATH: "1"}
+        )
+    # Tasks are handed out only as results are taken, so memory does not grow with the archive.
+    submitted = (pool.submit(_run_task, folder.path, task, index_head) for task in tasks)
+    try:
+        with _safe_path():
+            running = deque(islice(submitted, workers * _TASKS_AHEAD_PER_WORKER))
+        while running:
+            yield from running.popleft().result()
+            running.extend(islice(submitted, 1))
+    except BrokenProcessPool:
+        raise StorageError("A process that was checking the archive ended early.") from None
+    finally:
+        pool.shutdown()
 
 
-if __name__ == "__main__":
-    with suppress(KeyboardInterrupt, BrokenPipeError):
-        _work(*pickle.load(sys.stdin.buffer))
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """For loky's resource trackers, which its `env` option does not reach."""
+    was_set = bool(os.environ.get(_SAFE_PATH))
+    if not was_set:
+        os.environ[_SAFE_PATH] = "1"
+    try:
+        yield
+    finally:
+        if not was_set:
+            os.environ.pop(_SAFE_PATH, None)
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    if os.name == "posix":
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose parent was killed would wait for tasks for ever."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)

@@ -9,7 +9,6 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from datasette.utils.asgi import Response
 
 from recorder.catalogue import Catalogue
-from recorder.export.capture_check import check_capture
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
 from recorder.model.base import Mode
@@ -18,6 +17,7 @@ from recorder.model.passage import Anchoring, Passage
 from recorder.model.text import Text
 from recorder.quoting.anchoring import TEXT_MODES
 from recorder.store.queries import IndexRow, answers, facts, passages
+from recorder.verification.capture_check import check_capture
 from recorder.web.context import Context
 from recorder.web.panes import Mark, only_in, pane
 

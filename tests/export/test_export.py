@@ -72,7 +72,7 @@ def test_selections(shared, site, captures, tmp_path):
     private, chosen = captures
 
     def selected(**selection):
-        return shared.export(output=tmp_path / "list.jsonl", **selection).capture_ids
+        return shared.export(output=tmp_path / "list.jsonl", force=True, **selection).capture_ids
 
     assert (
         selected()

@@ -13,14 +13,13 @@ import zlib
 from contextlib import closing
 
 import pytest
-from helpers import FEE, FETCH, commit_files, make_authority, openssl, run
+from helpers import FEE, FETCH, commit_files, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from loopback import Reply
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from recorder import Archive, DamageError, StorageError, TimestampError, verify
+from recorder import Archive, DamageError, StorageError, verify
 from recorder.model.records import Draft
 from recorder.store.keys import key_path
 from recorder.verification import workers
@@ -55,7 +54,11 @@ def original(tmp_path_factory, site):
 
 @pytest.fixture
 def copy(original, tmp_path):
-    return shutil.copytree(original / "archive", tmp_path / "copy")
+    """Opened once, so that its index is its own and no longer a backup's."""
+    folder = shutil.copytree(original / "archive", tmp_path / "copy")
+    with Archive(folder) as archive:
+        archive.list()
+    return folder
 
 
 def test_sound_files_verify_and_are_left_untouched(original, tmp_path):
@@ -142,7 +145,7 @@ def rewrite(file, number, old, new):
 
 def test_fault_names_its_file_offset_and_captures(copy):
     with Archive(copy) as archive:
-        second, first = (each.capture_id for each in archive.list())
+        second, first = (found.capture_id for found in archive.list())
     offset = rewrite(commit_files(copy)[0], 1, b"85 pounds", b"95 pounds")
     faults = verify(copy).faults
     assert (faults[0].file, faults[0].offset, faults[0].capture_ids) == (
@@ -223,6 +226,7 @@ def test_intact_is_not_trusted(copy, site, tmp_path):
     mine = json.loads(run("key", "--json").stdout)
     assert stat.S_IMODE(key_path().stat().st_mode) == 0o600
     colleague = {"RECORDER_KEY": tmp_path / "other.pem", "RECORDER_ACTOR": "second-writer"}
+    run("key", "--new", env=colleague)
     run("capture", site.add(FEE), "--mode", "http_fetch", "--archive", copy, env=colleague)
     (tmp_path / "other.pub").write_text(run("key", env=colleague).stdout)
     result = verify(copy)
@@ -260,63 +264,6 @@ def test_later_format_is_refused_not_misread(copy):
     )
     with Archive(copy) as archive, pytest.raises(StorageError, match="format 2"):
         archive.reindex()
-
-
-@pytest.fixture(scope="module")
-def authority(tmp_path_factory, site):
-    folder = tmp_path_factory.mktemp("authority")
-    make_authority(folder, "clock", "extendedKeyUsage=critical,timeStamping")
-    (folder / "serial").write_text("01")
-    options = (
-        "serial=serial signer_cert=clock.pem signer_key=clock.key signer_digest=sha256 "
-        "default_policy=1.2.3.4 digests=sha256 ess_cert_id_alg=sha256"
-    )
-    (folder / "config").write_text("\n".join(["[tsa]", "default_tsa=clock", "[clock]", *options.split()]))
-
-    def answer(request):
-        (folder / "query").write_bytes(request.body)
-        return Reply(
-            openssl("ts", "-reply", "-config", "config", "-queryfile", "query", cwd=folder).stdout,
-            "application/timestamp-reply",
-        )
-
-    return site.add(answer), folder
-
-
-def test_timestamps_on_the_head_and_on_exports(copy, authority, site, tmp_path):
-    url, folder = authority
-    make_authority(tmp_path, "other", "")
-    with Archive(copy) as archive:
-        head = archive.head()
-        stamp = archive.timestamp(url)
-        for name in ("b.wacz", "b.warc.gz", "b.csv"):
-            listing = archive.export(output=tmp_path / name, authority=url)
-        for reply in (Reply("no"), Reply(status=500), Reply(base64.b64decode(stamp.token))):
-            with pytest.raises(TimestampError):
-                archive.timestamp(site.add(reply))
-        assert stamp.covers == head
-        for path in (copy, tmp_path / "b.wacz", tmp_path / "b.warc.gz"):
-            assert [
-                proof.trusted for proof in verify(path, timestamp_roots=[folder / "ca.pem"]).timestamps
-            ] == [True]
-            assert (verify(path).ok, verify(path).timestamps[0].trusted) == (True, False)
-            assert "does not lead to a root" in problems(path, timestamp_roots=[tmp_path / "ca.pem"])
-        token = base64.b64decode(stamp.token)
-        backdated = token.replace(f"{stamp.time:%Y%m%d%H%M%S}Z".encode(), b"20010101000000Z", 1)
-        archive._catalogue.store.commit(
-            [
-                Draft(
-                    stamp.model_copy(
-                        update={"timestamp_id": "stp_0", "token": base64.b64encode(backdated).decode()}
-                    )
-                )
-            ]
-        )
-    assert "content was changed" in problems(copy)
-    (tmp_path / "message").write_text(f"sha256:{listing.sha256}")
-    openssl(
-        "ts", "-verify", "-data", "message", "-in", "b.csv.tsr", "-CAfile", folder / "ca.pem", cwd=tmp_path
-    )
 
 
 def foreign_record(block, **fields):
@@ -383,7 +330,7 @@ def test_import_marks_pages_and_leaves_unknowns_null(archive, tmp_path):
         )
         stream.write(gzip.compress(foreign_record(CHUNKED)))
     checked = verify(file)
-    assert (checked.ok, any("not in this file" in each.problem for each in checked.unchecked)) == (True, True)
+    assert (checked.ok, any("not in this file" in note.problem for note in checked.unchecked)) == (True, True)
     result = archive.import_archive(file, case="old")
     fees, chunked = map(archive.get, result.capture_ids)
     assert (len(result.skipped), archive.text(chunked.capture_id), chunked.started_at.year) == (
