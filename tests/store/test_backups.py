@@ -58,6 +58,7 @@ def test_copies_taken_while_a_writer_commits_open_and_verify(tmp_path):
             writer.kill()
     assert len(commit_files(copies[0])) < len(commit_files(copies[-1]))
     for copy in copies:
+        assert verify(copy).faults == ()
         with Archive(copy) as archive:
             assert len(archive.sources()) == len(commit_files(copy))
             archive.add_source("later", "https://example.org/later")

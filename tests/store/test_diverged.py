@@ -158,7 +158,7 @@ def test_the_chain_goes_on_after_a_damaged_commit_and_is_whole_once_it_is_restor
     sound = file.read_bytes()
     file.write_bytes(DAMAGES[damage](sound))
     write(tmp_path, "later")
-    assert verify(tmp_path).faults[0].file.endswith(file.name)
+    assert {fault.file for fault in verify(tmp_path).faults} == {f"commits/00000/{file.name}"}
     file.write_bytes(sound)
     assert verify(tmp_path).faults == ()
 
@@ -167,7 +167,12 @@ def test_the_chain_goes_on_after_a_damaged_commit_and_is_whole_once_it_is_restor
 def test_the_chain_goes_on_when_no_index_remembers_the_damaged_commit(tmp_path, damage):
     write(tmp_path, "first", "second")
     file = commit_files(tmp_path)[-1]
-    file.write_bytes(DAMAGES[damage](file.read_bytes()))
+    sound = file.read_bytes()
+    file.write_bytes(DAMAGES[damage](sound))
     (tmp_path / "index.db").unlink()
     write(tmp_path, "later")
     assert {fault.file for fault in verify(tmp_path).faults} == {f"commits/00000/{file.name}"}
+    file.write_bytes(sound)
+    with Archive(tmp_path) as archive:
+        assert archive.reindex().damaged == ()
+    assert verify(tmp_path).faults == ()
