@@ -12,11 +12,12 @@ from recorder.model.base import Entry
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture, CaptureSummary, Evidence, Extraction
 from recorder.model.passage import Passage
-from recorder.model.text import Chunk, Layout, Outline, Text
+from recorder.model.text import Chunk, Layout, Text
 from recorder.model.urls import normalise, without_userinfo
 from recorder.store.index import Index
 from recorder.store.queries import captures, passages
 from recorder.store.store import Store
+from recorder.text.outline import read_outline
 from recorder.text.page import PageText
 
 Found = Entry | Evidence | Text | Chunk | Claim
@@ -154,7 +155,7 @@ class Catalogue:
     def page(self, text: Text) -> PageText:
         """Equal texts, such as a plain page's raw and rendered ones, share one."""
         if (page := self._pages.get(text.identity)) is None:
-            blocks = Outline.model_validate_json(self.store.payload(text.outline)).blocks
+            blocks = read_outline(self.store.payload(text.outline))
             page = PageText(self.store.payload(text.content).decode(), blocks)
             self._pages = dict([*self._pages.items()][-_PAGES_KEPT:]) | {text.identity: page}
         return page

@@ -1,6 +1,7 @@
 """From a quote as someone pasted it to its place in the page's own words."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import regex
 from rapidfuzz import fuzz, process
@@ -66,11 +67,11 @@ def _spans(page: PageText, quote: str, respell: Callable[[str], Spelling]) -> It
 
 def _spans_across_pages(page: PageText, quote: str) -> Iterator[Span]:
     """Finds a quote that skips the footer and header at a PDF's page break."""
-    needle, blocks = spaceless(quote).text, page.blocks
-    for turn in range(1, len(blocks)):
-        if blocks[turn].locator.page == blocks[turn - 1].locator.page:
+    needle = spaceless(quote).text
+    for last, following in pairwise(page.blocks):
+        if last.page == following.page:
             continue
-        foot, head = blocks[turn - 1].end, blocks[turn].start
+        foot, head = last.end, following.start
         nearby = max(foot - _FURNITURE_LENGTH, 0)
         line_ends = [i for i in range(nearby, head + _FURNITURE_LENGTH) if page.text[i : i + 1] == "\n"]
         reach = 2 * len(quote)

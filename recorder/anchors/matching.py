@@ -126,7 +126,7 @@ def _is_twin(alignment: Alignment, old: int, new: int) -> bool:
     if alignment.old_keys[old] == alignment.new_keys[new]:
         return False
     if old_cells and new_cells:
-        return old_cells[0].locator.row_header == new_cells[0].locator.row_header
+        return old_cells[0].row_header == new_cells[0].row_header
     return _likeness(alignment, old, new) >= _TWIN
 
 

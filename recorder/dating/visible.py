@@ -144,7 +144,7 @@ class Reader:
 
     def _label(self, date: WrittenDate, line: tuple[int, int], last_end: int) -> Label:
         (start, end), block = line, self._block(date.start)
-        is_wrapped = block.locator.page and start > block.start and self.text[start].islower()
+        is_wrapped = block.page and start > block.start and self.text[start].islower()
         if end - start > _LONGEST_LINE or date.until or block.kind == "code" or is_wrapped:
             return "other"
         before = self.text[max(start, last_end, date.start - _LONGEST_LABEL) : date.start]
@@ -157,8 +157,8 @@ class Reader:
             return label_of(before, self.language)
         # The label may have a line or a cell of its own.
         above_start = self._line(start - 1, start - 1)[0]
-        above, place = self._block(above_start), block.locator
-        if place.table and (place.table, place.row) != (above.locator.table, above.locator.row):
+        above = self._block(above_start)
+        if block.table and (block.table, block.row) != (above.table, above.row):
             return "other"
         is_label = start - above_start < 40 and above_start >= last_end and above.level != 1
         label = label_above(self.text[above_start : start - 1], self.language) if is_label else "none"
@@ -180,7 +180,7 @@ class Reader:
         # A heading tells of what happened on a day, and seldom at what minute.
         is_in_heading = block.kind == "heading" and (end - start) - (date.end - date.start) > 15
         is_in_heading &= date.precision != "minute" or self.text[block.start : block.end] == self.headline
-        is_in_paragraph = block.locator.page and block.end - block.start > _LONGEST_LINE
+        is_in_paragraph = block.page and block.end - block.start > _LONGEST_LINE
         return not (
             label == "other"
             or is_in_heading

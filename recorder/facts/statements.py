@@ -87,8 +87,8 @@ class Statement:
         """The row's other cells, except bare amounts: the next column's fee is another fact."""
         remarks = []
         for cell in self._unit.cells:
-            words, header = self._page.asserted[cell.start : cell.end].strip(), cell.locator.column_header
-            if not words or cell.locator.column == 1 or self.start <= cell.start < self.end:
+            words, header = self._page.asserted[cell.start : cell.end].strip(), cell.column_header
+            if not words or cell.column == 1 or self.start <= cell.start < self.end:
                 continue
             if [quantity[:2] for quantity in quantities(words, self.language)] != [(0, len(words))]:
                 remarks.append(f"{header}: {words}" if header else words)
@@ -168,7 +168,7 @@ def statements(
         unit = page.units[number]
         spans: dict[int | None, tuple[int, int]] = {} if unit.cells else {None: (unit.start, unit.end)}
         for block in unit.cells:  # a cell may hold several blocks
-            spans[block.locator.column] = spans.get(block.locator.column, (block.start,))[0], block.end
+            spans[block.column] = spans.get(block.column, (block.start,))[0], block.end
         if 1 in spans and not page.asserted[slice(*spans[1])].strip():  # a row goes with its label
             continue
         for first, last in spans.values():

@@ -1,6 +1,7 @@
 """Spellings of a text that ignore differences of typography, with a way back to its offsets."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable
 
@@ -42,8 +43,8 @@ class Spelling:
     def __init__(self, text: str, source: "Spelling | None" = None) -> None:
         self.text = text
         self._source = source
-        self._here = [0]
-        self._there = [0]
+        self._here = array("q", [0])
+        self._there = array("q", [0])
 
     def respelled(self, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> "Spelling":
         result = Spelling("", self)

@@ -1,11 +1,12 @@
 """Extracted text: its blocks, where they stand, and where its words are on the picture."""
 
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from operator import itemgetter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 from recorder.model.base import Content, Frozen
 
@@ -40,18 +41,45 @@ class Link(NamedTuple):
     href: str
 
 
-class Block(Frozen):
+class Block(NamedTuple):
+    """A paragraph, heading, list item, cell or line of a text. Its place is described as in `Locator`."""
+
     start: int
     end: int
+    # Many blocks have these in common, such as those of a column. `Outline` relies on the order.
     kind: BlockKind = "paragraph"
     level: int | None = None
     """A heading's rank, or a list item's depth."""
     ordered: bool = False
     region: Region | None = None
-    locator: Locator
+    headings: tuple[str, ...] = ()
+    page: int | None = None
+    table: int | None = None
+    column: int | None = None
+    column_header: str | None = None
+    # The blocks of a row mostly have these in common.
+    row: int | None = None
+    row_header: str | None = None
+    item: int | None = None
     links: tuple[Link, ...] = ()
     struck: tuple[tuple[int, int], ...] = ()
     """The stretches that are struck out or marked as deleted."""
+
+    @property
+    def locator(self) -> Locator:
+        return Locator(
+            headings=self.headings,
+            item=self.item,
+            table=self.table,
+            row=self.row,
+            column=self.column,
+            row_header=self.row_header,
+            column_header=self.column_header,
+            page=self.page,
+        )
+
+
+_COLUMN_FIELDS, _ROW_FIELDS = Block._fields.index("kind"), Block._fields.index("row")
 
 
 def parts_within(spans: Sequence[tuple[int, int]], start: int, end: int) -> list[tuple[int, int]]:
@@ -60,8 +88,66 @@ def parts_within(spans: Sequence[tuple[int, int]], start: int, end: int) -> list
     return [(max(span[0], start), min(span[1], end)) for span in spans[first:last] if start < end]
 
 
-class Outline(Frozen):
-    blocks: tuple[Block, ...]
+class Outline(Sequence[Block]):
+    """A text's blocks, in order.
+
+    A spreadsheet has a block for each of its million cells. So what a column or a row has in common is kept
+    once, and a `Block` is put together when it is asked for.
+    """
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self.starts, self.ends = array("q"), array("q")
+        self._columns: list[tuple[Any, ...]] = []
+        self._rows: list[tuple[Any, ...]] = []
+        seen: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+        last_row: tuple[Any, ...] = ()
+        for block in blocks:
+            column, row = block[_COLUMN_FIELDS:_ROW_FIELDS], block[_ROW_FIELDS:]
+            if row != last_row:
+                last_row = row
+            self.starts.append(block.start)
+            self.ends.append(block.end)
+            self._columns.append(seen.setdefault(column, column))
+            self._rows.append(last_row)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[Block]:
+        for start, end, column, row in zip(self.starts, self.ends, self._columns, self._rows, strict=True):
+            yield Block._make((start, end, *column, *row))
+
+    @overload
+    def __getitem__(self, index: int) -> Block: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Block]: ...
+    def __getitem__(self, index: int | slice) -> Block | Sequence[Block]:
+        if isinstance(index, slice):
+            return _OutlineSlice(self, range(len(self))[index])
+        return Block._make((self.starts[index], self.ends[index], *self._columns[index], *self._rows[index]))
+
+
+@dataclass(frozen=True, slots=True)
+class _OutlineSlice(Sequence[Block]):
+    """Some of an outline's blocks, without a copy of them."""
+
+    outline: Outline
+    indexes: range
+
+    def __len__(self) -> int:
+        return len(self.indexes)
+
+    def __iter__(self) -> Iterator[Block]:
+        return (self.outline[index] for index in self.indexes)
+
+    @overload
+    def __getitem__(self, index: int) -> Block: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Block]: ...
+    def __getitem__(self, index: int | slice) -> Block | Sequence[Block]:
+        if isinstance(index, slice):
+            return _OutlineSlice(self.outline, self.indexes[index])
+        return self.outline[self.indexes[index]]
 
 
 class Box(Frozen):
@@ -104,7 +190,7 @@ class Extracted:
     """What an extractor makes of one piece of evidence."""
 
     text: str
-    blocks: tuple[Block, ...]
+    blocks: Outline
     title: str | None = None
     language: str | None = None
     layout: Layout | None = None

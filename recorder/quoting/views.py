@@ -1,11 +1,13 @@
 """A stored text as users read it: whole or main, plain or Markdown."""
 
+from collections.abc import Sequence
+
 from recorder.catalogue import Catalogue
 from recorder.model.base import sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.passage import Anchoring
-from recorder.model.text import Chunk, Text, TextView
+from recorder.model.text import Block, Chunk, Text, TextView
 from recorder.quoting.content import content, markup
 
 
@@ -54,7 +56,7 @@ def view(
 ) -> TextView:
     text, named, selector = text_of(catalogue, reference), catalogue.get(reference), None
     page, evidence = catalogue.page(text), catalogue.evidence(text.evidence_id)
-    blocks = page.blocks
+    blocks: Sequence[Block] = page.blocks
     if isinstance(named, Chunk):
         blocks = [page.blocks[page.block_index(named.start)]]
     elif main and (html := markup(catalogue.store, evidence)):

@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,15 @@ from sqlite_utils.db import Table
 
 from recorder.model.base import Content, Entry
 from recorder.model.errors import DamageError, StorageError
-from recorder.model.text import Block, Outline, Text
+from recorder.model.text import Block, Text
 from recorder.model.version import APPLICATION_ID
 from recorder.store.entries import read_entry
 from recorder.store.rows import INDEX_VERSION, Row, body_number, commit_row, rows_of, searchable, texts_of
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
+from recorder.text.outline import read_outline
+
+_BLOCKS_AT_ONCE = 1000
 
 
 def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
@@ -131,11 +135,6 @@ class Index:
         for text in texts_of(entry):
             self._add_blocks(text, read)
 
-    def _table(self, name: str) -> Table:
-        # Asked to insert into a table that is missing, sqlite-utils would make it, and so hide the damage.
-        self._database.execute(f"SELECT 1 FROM {name} LIMIT 0")
-        return Table(self._database, name)
-
     def _insert_rows(self, rows: Iterable[Row]) -> None:
         """Of two rows with one key, the first stays."""
         by_table: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -144,29 +143,30 @@ class Index:
             if table != "entries" or not self.value("SELECT 1 FROM entries WHERE id = ?", row["id"]):
                 by_table[table].append(row)
         for table, own_rows in by_table.items():
-            self._table(table).insert_all(own_rows, ignore=True)
+            # This raises if the table is missing. sqlite-utils would make it anew, and so hide the damage.
+            self._database.execute(f"SELECT 1 FROM {table} LIMIT 0")
+            Table(self._database, table).insert_all(own_rows, ignore=True)
 
     def _add_blocks(self, text: Text, read: Callable[[Content], bytes]) -> None:
         body = body_number(text)
         if not text.length or self.value("SELECT 1 FROM blocks WHERE body = ?", body):
             return
-        words, blocks = read(text.content).decode(), Outline.model_validate_json(read(text.outline)).blocks
+        words, blocks = read(text.content).decode(), enumerate(read_outline(read(text.outline)), 1)
         last_id = self.value("SELECT coalesce(max(id), 0) FROM blocks")
-        self._table("blocks").insert_all(
-            {"id": last_id + number, "body": body, "number": number, "text": words[block.start : block.end]}
-            for number, block in enumerate(blocks, 1)
-        )
-        self._table("blocks_fts").insert_all(
-            {
-                "rowid": last_id + number,
-                "text": searchable(words[block.start : block.end]),
-                "context": searchable(_nearest_labels(block)),
-            }
-            for number, block in enumerate(blocks, 1)
-        )
+        # A text can have a million blocks. insert_all would inspect each value and set a savepoint every few
+        # hundred rows, at which FTS5 writes a new segment. So these go straight to the connection.
+        insert_many = self._database.conn.executemany
+        with self._database.atomic():  # an outline that is malformed half-way leaves no rows
+            while batch := list(islice(blocks, _BLOCKS_AT_ONCE)):
+                rows, searched = [], []
+                for number, block in batch:
+                    own = words[block.start : block.end]
+                    rows.append((last_id + number, body, number, own))
+                    searched.append((last_id + number, searchable(own), searchable(_nearest_labels(block))))
+                insert_many("INSERT INTO blocks (id, body, number, text) VALUES (?, ?, ?, ?)", rows)
+                insert_many("INSERT INTO blocks_fts (rowid, text, context) VALUES (?, ?, ?)", searched)
 
 
 def _nearest_labels(block: Block) -> str:
     """A search finds a block by its own heading and its table headers too."""
-    at = block.locator
-    return " ".join(filter(None, (*at.headings[-1:], at.row_header, at.column_header)))
+    return " ".join(filter(None, (*block.headings[-1:], block.row_header, block.column_header)))

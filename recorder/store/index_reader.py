@@ -71,9 +71,13 @@ class IndexReader:
         """
         return self._column(sql, digest, uri, last)
 
-    def blocks(self, body: int) -> list[tuple[int, str]]:
-        rows = self._query("SELECT number, text FROM blocks WHERE body = ? ORDER BY id", (body,))
-        return [(row["number"], row["text"]) for row in rows]
+    def blocks(self, body: int) -> Iterator[tuple[int, str]]:
+        """Fetched some thousands at a time, since a text can have millions."""
+        sql = "SELECT id, number, text FROM blocks WHERE body = ? AND id > ? ORDER BY id LIMIT 5000"
+        last_id = float("-inf")
+        while rows := self._query(sql, (body, last_id)):
+            yield from ((row["number"], row["text"]) for row in rows)
+            last_id = rows[-1]["id"]
 
     def tables_with_strays(self) -> Iterator[str]:
         """The tables with rows that belong to no commit."""

@@ -54,15 +54,15 @@ def _inline(text: str, block: Block, base: str, numbers: Numbers) -> str:
 
 
 def _table(text: str, cells: list[Block], base: str, numbers: Numbers) -> str:
-    columns = sorted({cell.locator.column or 1 for cell in cells})
+    columns = sorted({cell.column or 1 for cell in cells})
     lines = []
-    for _, group in groupby(cells, lambda cell: cell.locator.row):
+    for _, group in groupby(cells, lambda cell: cell.row):
         row: dict[int, list[str]] = {column: [] for column in columns}
         for cell in group:
-            row[cell.locator.column or 1].append(_inline(text, cell, base, numbers).replace("\n", " "))
+            row[cell.column or 1].append(_inline(text, cell, base, numbers).replace("\n", " "))
         lines.append(f"| {' | '.join(' '.join(parts) for parts in row.values())} |")
     # Markdown wants a header row; a first row of data must not be passed off as one.
-    if cells[0].locator.row_header is not None:
+    if cells[0].row_header is not None:
         lines.insert(0, "|" + "  |" * len(columns))
     return "\n".join([lines[0], "|" + " --- |" * len(columns), *lines[1:]])
 
@@ -77,7 +77,7 @@ def _block(text: str, block: Block, base: str, numbers: Numbers, continues_item:
         return f"{'#' * min(block.level or 2, 6)} {words.replace(chr(10), ' ')}"
     if block.kind != "item":
         return words
-    marker = f"{block.locator.item}. " if block.ordered else "- "
+    marker = f"{block.item}. " if block.ordered else "- "
     indent = "    " * min((block.level or 1) - 1, 8)
     hanging = indent + " " * len(marker)
     return (hanging if continues_item else indent + marker) + words.replace("\n", f"\n{hanging}")
@@ -87,7 +87,7 @@ def to_markdown(text: str, blocks: Sequence[Block], base: str, numbers: Numbers 
     if numbers:  # or a page could forge a marker
         text = text.replace("⟦", "[").replace("⟧", "]")
     parts: list[str] = []
-    for table, group in groupby(blocks, lambda block: block.locator.table):
+    for table, group in groupby(blocks, lambda block: block.table):
         if table is not None:
             parts.append(_table(text, list(group), base, numbers))
             continue

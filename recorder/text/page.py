@@ -1,14 +1,15 @@
 """A text cut into the units that a quote stands or falls with: sentences and table rows."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from io import StringIO
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from recorder.language.folding import Spelling, fold, fold_loosely
 from recorder.language.sentences import sentences
-from recorder.model.text import Block, Locator, parts_within
+from recorder.model.text import Block, Locator, Outline, parts_within
 
 _SENTENCE_ENDS = ".!?…。！？؟।:;\"'’”»)"
 # Page numbers and running heads can stand between the halves of a sentence.
@@ -20,15 +21,15 @@ class TextUnit(NamedTuple):
     start: int
     end: int
     section: tuple[str, ...]
-    cells: tuple[Block, ...] = ()
+    cells: Sequence[Block] = ()
     lead_in: int | None = None
     """The unit that a list item continues, as in "You may not:"."""
 
 
 class PageText:
-    def __init__(self, text: str, blocks: Sequence[Block]) -> None:
+    def __init__(self, text: str, blocks: Iterable[Block]) -> None:
         self.text = text
-        self.blocks = blocks
+        self.blocks = blocks if isinstance(blocks, Outline) else Outline(blocks)
         self._spellings: dict[Callable[[str], Spelling], Spelling] = {}
 
     def spelling(self, respell: Callable[[str], Spelling]) -> Spelling:
@@ -40,13 +41,13 @@ class PageText:
     def units(self) -> list[TextUnit]:
         units: list[TextUnit] = []
         lead_in = None
-        for start, end, blocks in self._stretches():
-            first = blocks[0]
-            section = first.locator.headings
+        for first_index, last_index in self._stretches():
+            first = self.blocks[first_index]
+            start, end, section = first.start, self.blocks.ends[last_index], first.headings
             if first.kind != "item":
                 lead_in = None
             if first.kind == "cell":
-                units.append(TextUnit(start, end, section, cells=tuple(blocks)))
+                units.append(TextUnit(start, end, section, cells=self.blocks[first_index : last_index + 1]))
             elif first.kind in ("line", "heading"):
                 units.append(TextUnit(start, end, section[:-1] if first.kind == "heading" else section))
             else:
@@ -56,48 +57,49 @@ class PageText:
                 lead_in = len(units) - 1
         return units
 
-    def _stretches(self) -> Iterator[tuple[int, int, list[Block]]]:
-        """Blocks that are read as one: a row's cells, or a PDF's paragraphs that break mid-sentence."""
-        for row, group in groupby(self.blocks, lambda block: (block.locator.table, block.locator.row)):
-            blocks = list(group)
-            if row[0] is not None:
-                yield blocks[0].start, blocks[-1].end, blocks
-                continue
-            index = 0
-            while index < len(blocks):
+    def _stretches(self) -> Iterator[tuple[int, int]]:
+        """The first and last of each run of blocks read as one: a row, or a PDF's broken paragraph."""
+        index = 0
+        for (table, _), group in groupby(self.blocks, lambda block: (block.table, block.row)):
+            stop = index + sum(1 for _ in group)
+            if table is not None:
+                yield index, stop - 1
+                index = stop
+            while index < stop:
                 last = index
-                while (following := self._continuation(blocks, last)) is not None:
+                while (following := self._continuation(last, stop)) is not None:
                     last = following
-                yield blocks[index].start, blocks[last].end, [blocks[index]]
+                yield index, last
                 index = last + 1
 
-    def _continuation(self, blocks: list[Block], index: int) -> int | None:
+    def _continuation(self, index: int, stop: int) -> int | None:
         """A PDF has no paragraph marks, so a line without a full stop probably goes on."""
-        block = blocks[index]
-        if block.locator.page is None or self.text[block.end - 1] in ".!?。！？":
+        block = self.blocks[index]
+        if block.page is None or self.text[block.end - 1] in ".!?。！？":
             return None
         is_full_line = block.end - block.start > _FULL_LINE
-        for ahead in range(index + 1, min(index + 6, len(blocks))):
-            other = blocks[ahead]
+        for ahead in range(index + 1, min(index + 6, stop)):
+            other = self.blocks[ahead]
             is_prose = other.end - other.start > _FURNITURE_LENGTH or self.text[other.end - 1] in ".!?。！？"
-            turns_page = other.locator.page != block.locator.page
+            turns_page = other.page != block.page
             if (self.text[other.start].islower() and (turns_page or ahead == index + 1)) or (
                 is_full_line and turns_page and is_prose
             ):
                 return ahead
             if is_prose:
                 break
-        return index + 1 if is_full_line and index + 1 < len(blocks) else None
+        return index + 1 if is_full_line and index + 1 < stop else None
 
     @cached_property
     def without_separators(self) -> "PageText | None":
         """A CSV file as a spreadsheet shows it, at the same offsets. None for other texts."""
-        pieces, position = [], 0
-        for block in self.blocks:
-            pieces += [" " * (block.start - position), self.text[block.start : block.end]]
-            position = block.end
-        spaced = "".join(pieces)
-        return None if spaced.split() == self.text.split() else PageText(spaced, self.blocks)
+        gaps = zip(chain([0], self.blocks.ends), chain(self.blocks.starts, [len(self.text)]), strict=True)
+        if not any(self.text[start:end].strip() for start, end in gaps):
+            return None
+        spaced = StringIO()
+        for start, end in zip(self.blocks.starts, self.blocks.ends, strict=True):
+            spaced.write(" " * (start - spaced.tell()) + self.text[start:end])
+        return PageText(spaced.getvalue(), self.blocks)
 
     @cached_property
     def _struck(self) -> list[tuple[int, int]]:
@@ -123,9 +125,7 @@ class PageText:
     def keys(self) -> list[str]:
         """What must stay the same for each unit to stand. A row's key says which column holds what."""
         return [
-            " ".join(
-                f"|{cell.locator.column} {fold(self.marked(cell.start, cell.end))}" for cell in unit.cells
-            )
+            " ".join(f"|{cell.column} {fold(self.marked(cell.start, cell.end))}" for cell in unit.cells)
             or fold(self.marked(unit.start, unit.end))
             for unit in self.units
         ]
@@ -139,17 +139,13 @@ class PageText:
         return [unit.start for unit in self.units]
 
     @cached_property
-    def _block_starts(self) -> list[int]:
-        return [block.start for block in self.blocks]
-
-    @cached_property
     def _first_rows(self) -> dict[int | None, int]:
         rows = reversed([*enumerate(self.units)])
-        return {unit.cells[0].locator.table: number for number, unit in rows if unit.cells}
+        return {unit.cells[0].table: number for number, unit in rows if unit.cells}
 
     def first_row(self, row: int) -> int:
         """The unit that begins the table of this one."""
-        return self._first_rows[self.units[row].cells[0].locator.table]
+        return self._first_rows[self.units[row].cells[0].table]
 
     def words(self, unit: TextUnit) -> str:
         return self.text[unit.start : unit.end]
@@ -163,7 +159,7 @@ class PageText:
         return range(first, max(bisect_right(self._unit_starts, end - 1), first + 1))
 
     def block_index(self, offset: int) -> int:
-        return max(bisect_right(self._block_starts, offset) - 1, 0)
+        return max(bisect_right(self.blocks.starts, offset) - 1, 0)
 
     def locator(self, offset: int) -> Locator:
         return self.blocks[self.block_index(offset)].locator

@@ -12,7 +12,8 @@ from recorder.model.errors import LimitError
 from recorder.model.records import Headers, header
 from recorder.model.text import Extracted
 from recorder.text.documents.plain import extract_csv, extract_json, extract_plain
-from recorder.text.html.markup import MAX_CHARACTERS, extract_html
+from recorder.text.html.markup import extract_html
+from recorder.text.limits import MAX_CHARACTERS, within_memory
 
 Format = Literal["html", "pdf", "json", "csv", "plain", "binary"]
 
@@ -66,8 +67,9 @@ def decode(body: bytes, content_type: str | None) -> str:
     return html_to_unicode(content_type, body)[1]
 
 
+@within_memory
 def extract_served(body: bytes, headers: Headers, url: str) -> Extracted | None:
-    """None for formats that have no text. Raises InputError for a file that cannot be read."""
+    """None for formats that have no text. Raises InputError for a file that is unreadable or too large."""
     content_type = header(headers, "content-type")
     form = format_of(body, content_type, f"{url} {header(headers, 'content-disposition')}")
     if form == "binary":

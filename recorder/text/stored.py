@@ -4,25 +4,29 @@ from datetime import datetime
 
 import recorder.text as extractor
 from recorder.model.records import Headers, Record
-from recorder.model.text import Extracted, Outline, Text
+from recorder.model.text import Extracted, Text
+from recorder.text.limits import within_memory
+from recorder.text.outline import compact_json, write_outline
 
 
+@within_memory
 def text_records(
     extracted: Extracted, evidence_id: str, mode: str, url: str, date: datetime, fields: Headers = ()
 ) -> tuple[Text, list[Record]]:
-    def resource(uri: str, content_type: str, payload: str) -> Record:
-        return Record("resource", f"{uri}:{url}", date, content_type, payload.encode(), fields=fields)
+    """Raises LimitError if there is not enough memory to write them."""
+
+    def resource(uri: str, content_type: str, payload: bytes) -> Record:
+        return Record("resource", f"{uri}:{url}", date, content_type, payload, fields=fields)
 
     # Replay tools know `urn:text:` as the text of the rendered page.
     text_uri = "urn:text" if mode == "rendered_dom" else "urn:recorder:raw-text"
-    outline = Outline(blocks=extracted.blocks).model_dump_json(exclude_defaults=True)
     records = [
-        resource(text_uri, "text/plain; charset=utf-8", extracted.text),
-        resource("urn:recorder:outline", "application/json", outline),
+        resource(text_uri, "text/plain; charset=utf-8", extracted.text.encode()),
+        resource("urn:recorder:outline", "application/json", write_outline(extracted.blocks)),
     ]
     if extracted.layout:
         records.append(
-            resource("urn:recorder:layout", "application/json", extracted.layout.model_dump_json())
+            resource("urn:recorder:layout", "application/json", compact_json(dict(extracted.layout)).encode())
         )
     text = Text(
         text_id=f"{evidence_id}.{extractor.EXTRACTOR_VERSION}",

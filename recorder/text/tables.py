@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 LABEL_LENGTH = 200
 MAX_SPAN = 200
+# Spans let a few cells make a grid of any size, and each of its places costs time and memory.
+MAX_GRID_SLOTS = 10_000_000
 # A "row" longer than this is a page laid out with a table, not a set of values.
 MAX_ROW_LENGTH = 5000
 
@@ -13,7 +15,7 @@ def cell_label(text: str, start: int, end: int) -> str:
     return text[start : min(end, start + LABEL_LENGTH)].replace("\n", " ")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Table:
     for_layout: bool = False
     rows: list["TableRow"] = field(default_factory=list)
@@ -39,7 +41,7 @@ class Table:
         return self._column_headers
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class TableRow:
     table: Table
     number: int
@@ -59,10 +61,14 @@ class TableRow:
         return self.length <= (MAX_ROW_LENGTH // 10 if self.holds_heading else MAX_ROW_LENGTH)
 
     def add_cell(self, is_header: bool, columns: int, rows: int) -> "Cell":
+        first_tried = self.next_column
         while (above := self.table.reaching_down.get(self.next_column)) and above[1] >= self.number:
             self.first = self.first or above[0]
             self.next_column += 1
-        cell = Cell(self, self.next_column, min(max(columns, 1), MAX_SPAN), is_header)
+        columns = min(max(columns, 1), MAX_SPAN)
+        cell = Cell(
+            self, self.next_column, columns, is_header, slots=self.next_column - first_tried + columns
+        )
         if rows > 1:
             for column in range(cell.column, cell.column + cell.columns):
                 self.table.reaching_down[column] = cell, self.number + rows - 1
@@ -72,12 +78,14 @@ class TableRow:
         return cell
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Cell:
     row: TableRow
     column: int
     columns: int
     is_header: bool
+    slots: int
+    """The places in the grid that it covers in its own row, or passed over to reach its column."""
     span: tuple[int, int] | None = None
 
     def add(self, start: int, end: int, is_heading: bool = False) -> None:
@@ -89,11 +97,8 @@ class Cell:
     def label(self, text: str) -> str | None:
         return cell_label(text, *self.span) if self.span else None
 
-    def locate(self, text: str) -> dict[str, object]:
-        row = self.row
-        return {
-            "row": row.number,
-            "column": self.column,
-            "row_header": row.first.label(text) if row.first and not row.is_header else None,
-            "column_header": row.table.column_headers(text).get(self.column) or None,
-        }
+    def row_header(self, text: str) -> str | None:
+        return self.row.first.label(text) if self.row.first and not self.row.is_header else None
+
+    def column_header(self, text: str) -> str | None:
+        return self.row.table.column_headers(text).get(self.column) or None

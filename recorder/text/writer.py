@@ -1,12 +1,33 @@
 """Joins pieces of text into one normalised string and says where each piece landed."""
 
+import re
 import unicodedata
+from collections.abc import Iterator
 
 from recorder.language.normalise import printable
+
+# A list of all the words or lines of a long text takes many times the text's memory, so it is cut up first.
+_LONG = 65_536
+_MANY_WORDS = re.compile(rf".{{1,{_LONG}}}+\S*+", re.S)
+_MANY_LINES = re.compile(rf".{{1,{_LONG}}}+[^\r\n]*+(?:\r\n?|\n)?", re.S)
+_PARTS_JOINED_AT_ONCE = 4096
+
+
+def batches_of_lines(text: str) -> Iterator[list[str]]:
+    """The lines of a text with their ends, some thousands at a time."""
+    return (stretch[0].splitlines(keepends=True) for stretch in _MANY_LINES.finditer(text))
+
+
+def _single_spaced(piece: str) -> str:
+    if len(piece) <= _LONG:
+        return " ".join(piece.split())
+    stretches = (" ".join(stretch[0].split()) for stretch in _MANY_WORDS.finditer(piece))
+    return " ".join(words for words in stretches if words)
 
 
 class TextWriter:
     def __init__(self) -> None:
+        self._earlier: list[str] = []
         self._parts: list[str] = []
         self._gap = ""
         self._block_start: int | None = None
@@ -15,7 +36,7 @@ class TextWriter:
     def write(self, piece: str) -> tuple[int, int] | None:
         """Append inline text. Returns its span, or None if it was only white space."""
         piece = printable(piece)
-        words = " ".join(piece.split())
+        words = _single_spaced(piece)
         if piece[:1].isspace():
             self._gap = self._gap or " "
         if not words:
@@ -29,6 +50,9 @@ class TextWriter:
             words = printable(letter + words)
             self.length -= 1
         self._parts.append(self._gap + words)
+        if len(self._parts) > _PARTS_JOINED_AT_ONCE:
+            self._earlier.append("".join(self._parts[:-2]))
+            del self._parts[:-2]  # `ending` needs the last two
         start = self.length + len(self._gap)
         self.length = start + len(words)
         self._gap = " " if piece[-1].isspace() else ""
@@ -39,10 +63,11 @@ class TextWriter:
         return "" if self._gap or self._block_start is None else "".join(self._parts[-2:])[-2:]
 
     def write_lines(self, piece: str) -> None:
-        for line in piece.splitlines(keepends=True):
-            self.write(line)
-            if line[-1] in "\r\n":
-                self.break_line()
+        for lines in batches_of_lines(piece):
+            for line in lines:
+                self.write(line)
+                if line[-1] in "\r\n":
+                    self.break_line()
 
     def break_line(self) -> None:
         """A new line within the block: the sentence goes on."""
@@ -54,4 +79,4 @@ class TextWriter:
         return None if start is None else (start, self.length)
 
     def text(self) -> str:
-        return "".join(self._parts)
+        return "".join([*self._earlier, *self._parts])

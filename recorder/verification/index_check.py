@@ -1,9 +1,8 @@
 """Compares the index with the rows that a commit's records stand for."""
 
 from collections import defaultdict
+from itertools import zip_longest
 from typing import Any
-
-from pydantic_core import from_json
 
 from recorder.model.base import Entry
 from recorder.model.errors import DamageError
@@ -12,6 +11,7 @@ from recorder.store.index_reader import IndexReader
 from recorder.store.rows import TABLES, body_number, commit_row, rows_of
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
+from recorder.text.outline import read_outline
 
 INDEX_FILE = "index.db"
 
@@ -19,10 +19,10 @@ INDEX_FILE = "index.db"
 def blocks_agree(index: IndexReader, body: int, content: bytes, outline: bytes) -> bool:
     words = content.decode(errors="replace")
     try:
-        blocks = enumerate(from_json(outline)["blocks"], 1)
-        expected = [(number, words[block["start"] : block["end"]]) for number, block in blocks]
-        return index.blocks(body) == expected
-    except (DamageError, ValueError, KeyError, TypeError):
+        blocks = enumerate(read_outline(outline), 1)
+        expected = ((number, words[block.start : block.end]) for number, block in blocks)
+        return all(row == wanted for row, wanted in zip_longest(index.blocks(body), expected))
+    except (DamageError, ValueError):
         return False
 
 

@@ -1,6 +1,7 @@
 """Checks one WARC file on its own: framing, digests and, if it is ours, its seal."""
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
@@ -96,6 +97,8 @@ class WarcCheck:
     def _watch(self, fields: dict[str, str]) -> tuple[Callable[[bytes], None], int]:
         self._digests = DigestCheck(fields)
         is_text = fields.get("warc-target-uri", "").startswith(("urn:text:", "urn:recorder:"))
+        if is_text and self._rows and fields.get("warc-type") == "resource":
+            return self._digests.feed, sys.maxsize  # cut short, it would seem to disagree with the index
         return self._digests.feed, MAX_ENTRY_BYTES if is_text or fields.get("warc-type") == "warcinfo" else 0
 
     def _problem(self, offset: int | None, text: str) -> None:

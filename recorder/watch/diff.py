@@ -1,5 +1,6 @@
 """Compares two captures: identical, different only in formatting or boilerplate, or changed in content."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from recorder.catalogue import Catalogue
@@ -159,9 +160,9 @@ def _words(page: PageText, block: Block) -> str:
 
 def _content(
     catalogue: Catalogue, evidence: Evidence, page: PageText, source: SourceSettings | None
-) -> list[Block]:
+) -> Sequence[Block]:
     if (html := markup(catalogue.store, evidence)) is None:
-        return list(page.blocks)
+        return page.blocks
     if source and source.include:
         blocks = blocks_inside(page.text, page.blocks, html, source.include)
     else:
@@ -171,9 +172,11 @@ def _content(
     return [block for block in blocks if block.start not in starts]
 
 
-def _levelled(pages: list[PageText], chosen: list[list[Block]], side: int) -> PageText:
+def _levelled(pages: list[PageText], chosen: list[Sequence[Block]], side: int) -> PageText:
     """A block that stands in both versions must not seem to come or go because the selection wavered."""
     page, other = pages[side], pages[1 - side]
+    if len(chosen[side]) == len(page.blocks):
+        return page
     own = {block.start for block in chosen[side]}
     theirs = {(_words(other, block), block.region) for block in chosen[1 - side]}
     their_starts = {block.start for block in chosen[1 - side]}

@@ -55,7 +55,7 @@ def only_in(page: PageText, other: PageText) -> list[Mark]:
 
 def pane(page: PageText, marks: Sequence[Mark], wanted: int | None = None) -> Pane:
     """A text for display. A long one is cut short, but keeps each quoted block and the `wanted` chunk."""
-    ends, starts = [block.end for block in page.blocks], [block.start for block in page.blocks]
+    ends, starts = page.blocks.ends, page.blocks.starts
     by_block: dict[int, list[Mark]] = {}
     for mark in marks:
         for index in range(bisect_right(ends, mark.start), bisect_left(starts, mark.end)):
@@ -74,7 +74,7 @@ def pane(page: PageText, marks: Sequence[Mark], wanted: int | None = None) -> Pa
 
 
 def _row(block: Block) -> tuple[int, int | None] | None:
-    return (block.locator.table, block.locator.row) if block.locator.table else None
+    return (block.table, block.row) if block.table else None
 
 
 def _stretches(page: PageText, block: Block, marks: Sequence[Mark]) -> Iterator[Stretch]:

@@ -22,7 +22,7 @@ def test_of_two_entries_with_one_id_the_first_stays(archive, site):
 def test_a_lost_table_is_damage_and_is_not_made_anew(archive, site):
     archive.capture(site.add(f"<p>{FEE}."), FETCH)
     with closing(sqlite3.connect(archive.path / "index.db")) as database:
-        database.execute("DROP TABLE blocks_fts")
+        database.execute("DROP TABLE evidence")
     with pytest.raises(DamageError, match="recorder reindex"):
         archive.capture(site.add("<p>Another page."), FETCH)
     assert archive.reindex().captures == 2

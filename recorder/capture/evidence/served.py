@@ -77,12 +77,11 @@ def served_evidence(
     ]
     extracted = text = None
     try:
-        extracted = extract_served(body, final.headers, final.url)
+        if extracted := extract_served(body, final.headers, final.url):
+            text, more = text_records(extracted, evidence_id, "http_fetch", url, final.date)
+            records += more
     except InputError as error:
         shortfalls.append(f"no text was extracted: {error}")
-    if extracted:
-        text, more = text_records(extracted, evidence_id, "http_fetch", url, final.date)
-        records += more
     headers = redactor.headers(final.headers)
     evidence = Evidence(
         evidence_id=evidence_id,

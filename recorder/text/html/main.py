@@ -105,11 +105,5 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
 
     # A row is kept or dropped whole.
     chosen = [is_content(index) for index in range(len(blocks))]
-    rows = {
-        (b.locator.table, b.locator.row)
-        for b, kept in zip(blocks, chosen, strict=True)
-        if kept and b.locator.table
-    }
-    return [
-        b for b, kept in zip(blocks, chosen, strict=True) if kept or (b.locator.table, b.locator.row) in rows
-    ]
+    rows = {(b.table, b.row) for b, kept in zip(blocks, chosen, strict=True) if kept and b.table}
+    return [b for b, kept in zip(blocks, chosen, strict=True) if kept or (b.table, b.row) in rows]

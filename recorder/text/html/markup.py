@@ -9,8 +9,9 @@ from recorder.language.normalise import normalise
 from recorder.model.errors import InputError, LimitError
 from recorder.model.text import Extracted
 from recorder.text.html.structure import Structure
+from recorder.text.limits import MAX_CHARACTERS, OUT_OF_MEMORY
 
-MAX_CHARACTERS = 30_000_000
+MAX_ELEMENTS = 2_000_000
 MAX_DEPTH = 5000
 
 # Ruby readings (rt) stand above a word; inline, they would break every quote of it.
@@ -38,9 +39,19 @@ _FOREIGN = frozenset(["svg", "math"])
 def parse(html: str) -> LexborHTMLParser:
     if len(html) > MAX_CHARACTERS:
         raise LimitError(f"the HTML is longer than {MAX_CHARACTERS:,} characters")
+    # The parser builds its whole tree before any block can be counted.
+    if html.count("<") - html.count("</") > MAX_ELEMENTS:
+        raise LimitError(f"the HTML has more than {MAX_ELEMENTS:,} elements")
     if html.count("<") > MAX_DEPTH:
         _refuse_deep_nesting(html)
-    return LexborHTMLParser(html)
+    return _tree(html)
+
+
+def _tree(html: str) -> LexborHTMLParser:
+    try:
+        return LexborHTMLParser(html)
+    except SelectolaxError:  # any text is valid input, so the parser fails only for this
+        raise LimitError(OUT_OF_MEMORY) from None
 
 
 def _refuse_deep_nesting(html: str) -> None:
@@ -114,7 +125,7 @@ class _Walk:
         if not {"shadowrootmode", "data-recorder-frame"} & template.attributes.keys():
             return None
         inner = (template.html or "").partition(">")[2].removesuffix("</template>")
-        tree = LexborHTMLParser(f"<body>{inner}")
+        tree = _tree(f"<body>{inner}")
         self.root_of(tree)
         return tree.body
 

@@ -1,11 +1,13 @@
 """Turns a stream of elements and text, from raw HTML or from a browser's layout, into blocks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from recorder.model.text import Block, BlockKind, Link, Locator, Region
-from recorder.text.tables import LABEL_LENGTH, Cell, Table, TableRow
+from recorder.model.errors import LimitError
+from recorder.model.text import Block, BlockKind, Link, Outline, Region
+from recorder.text.limits import check_block_count, within_limits
+from recorder.text.tables import LABEL_LENGTH, MAX_GRID_SLOTS, Cell, Table, TableRow
 from recorder.text.writer import TextWriter
 
 Attributes = Mapping[str, str | None]
@@ -49,14 +51,14 @@ _TAGS_WITH_MEANING = frozenset(
 )
 
 
-@dataclass
+@dataclass(slots=True)
 class _List:
     ordered: bool
     depth: int
     count: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Enclosing:
     """What the elements around a piece of text make of it."""
 
@@ -74,13 +76,13 @@ class _Enclosing:
     is_struck: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
 class _Ended:
     start: int
     end: int
     context: _Enclosing
-    links: list[Link]
-    struck: list[tuple[int, int]]
+    links: tuple[Link, ...]
+    struck: tuple[tuple[int, int], ...]
 
 
 class Structure:
@@ -90,6 +92,7 @@ class Structure:
         self._ended: list[_Ended] = []
         self._links: list[Link] = []
         self._struck: list[tuple[int, int]] = []
+        self._grid_slots = 0
 
     def open(
         self, tag: str, attributes: Attributes, breaks: bool, display: str = "", strikes: bool = False
@@ -104,6 +107,10 @@ class Structure:
         context = self._open[-1][0]
         if role or tag in _TAGS_WITH_MEANING:
             context = _enter_table(_enter(context, tag, role, attributes), tag, role, attributes)
+        if context.cell and context.cell is not self._open[-1][0].cell:
+            self._grid_slots += context.cell.slots
+            if self._grid_slots > MAX_GRID_SLOTS:
+                raise LimitError(f"its tables span more than {MAX_GRID_SLOTS:,} cells")
         if strikes or tag in ("del", "s", "strike") or role == "deletion":
             context = replace(context, is_struck=True)
         self._open.append((context, breaks))
@@ -131,44 +138,52 @@ class Structure:
     def _end_block(self) -> None:
         if span := self.writer.end_block():
             context = self._open[-1][0]
-            self._ended.append(_Ended(*span, context, self._links, self._struck))
+            self._ended.append(_Ended(*span, context, tuple(self._links), tuple(self._struck)))
+            check_block_count(len(self._ended))
             self._links, self._struck = [], []
             if context.cell:
                 context.cell.add(*span, is_heading=context.kind == "heading")
 
-    def finish(self) -> tuple[str, tuple[Block, ...]]:
+    def finish(self) -> tuple[str, Outline]:
         self._end_block()
         text = self.writer.text()
-        blocks = []
+        return text, Outline(within_limits(self._blocks(text)))
+
+    def _blocks(self, text: str) -> Iterator[Block]:
         path: list[tuple[int, str]] = []
+        headings: tuple[str, ...] = ()
         table_numbers: dict[Table, int] = {}
         for ended in self._ended:
-            context, kind = ended.context, ended.context.kind
+            context = ended.context
             # A menu's or a banner's headings do not head the content that follows them.
             aside = context.region in ("navigation", "aside", "dialog", "footer")
-            if kind == "heading" and not aside:
+            if context.kind == "heading" and not aside:
                 level = context.level or 2
                 title = text[ended.start : ended.end][:LABEL_LENGTH].replace("\n", " ")
                 path = [*(step for step in path if step[0] < level), (level, title)]
-            place: dict[str, object] = {"headings": () if aside else tuple(title for _, title in path)}
-            if context.cell and context.cell.row.holds_data:
-                kind = "cell"
-                number = table_numbers.setdefault(context.cell.row.table, len(table_numbers) + 1)
-                place |= context.cell.locate(text) | {"table": number}
-            blocks.append(
-                Block(
-                    start=ended.start,
-                    end=ended.end,
-                    kind=kind,
-                    level=context.level,
-                    ordered=bool(context.item and context.list and context.list.ordered),
-                    region=context.region,
-                    locator=Locator.model_validate(place | {"item": context.item}),
-                    links=tuple(ended.links),
-                    struck=tuple(ended.struck),
-                )
+                headings = tuple(title for _, title in path)
+            block = Block(
+                ended.start,
+                ended.end,
+                kind=context.kind,
+                level=context.level,
+                ordered=bool(context.item and context.list and context.list.ordered),
+                region=context.region,
+                headings=() if aside else headings,
+                item=context.item,
+                links=ended.links,
+                struck=ended.struck,
             )
-        return text, tuple(blocks)
+            if (cell := context.cell) and cell.row.holds_data:
+                block = block._replace(
+                    kind="cell",
+                    table=table_numbers.setdefault(cell.row.table, len(table_numbers) + 1),
+                    row=cell.row.number,
+                    column=cell.column,
+                    row_header=cell.row_header(text),
+                    column_header=cell.column_header(text),
+                )
+            yield block
 
 
 def _number(attributes: Attributes, name: str, default: int) -> int:

@@ -1,0 +1,116 @@
+"""A text's blocks as the JSON that is stored, written and read a piece at a time.
+
+The digest of these bytes is part of a text's identity, so the same blocks must always give the same bytes.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from pydantic import TypeAdapter
+
+from recorder.model.text import Block, BlockKind, Link, Region
+
+_OPENING, _CLOSING = b'{"blocks":[', b"]}"
+# A quotation mark inside a string is escaped, so this can only stand between two blocks.
+_BETWEEN_BLOCKS = b'},{"start":'
+_BYTES_READ_AT_ONCE = 50_000
+# Unlike pydantic's encoder, this one raises MemoryError when memory runs out, and does not abort.
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def write_outline(blocks: Iterable[Block]) -> bytes:
+    written = bytearray(_OPENING)
+    for block in blocks:
+        if len(written) > len(_OPENING):
+            written += b","
+        written += _block_json(block).encode()
+    written += _CLOSING
+    return bytes(written)
+
+
+def _block_json(block: Block) -> str:
+    """Fields that have their default value are left out."""
+    kind = None if block.kind == "paragraph" else block.kind
+    style = _members(kind=kind, level=block.level, ordered=block.ordered or None, region=block.region)
+    locator = (
+        _members(headings=block.headings or None, item=block.item, table=block.table)
+        + ("" if block.row is None else f',"row":{block.row}')
+        + _members(column=block.column)
+        + _members(row_header=block.row_header)
+        + _members(column_header=block.column_header, page=block.page)
+    ).removeprefix(",")
+    links = f',"links":{compact_json(block.links)}' if block.links else ""
+    struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
+    return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{links}{struck}}}'
+
+
+@lru_cache(1024)
+def _members(**fields: object) -> str:
+    """Each field that is not None, after a comma. Neighbouring blocks ask for the same ones."""
+    return "".join(f',"{name}":{compact_json(value)}' for name, value in fields.items() if value is not None)
+
+
+@dataclass
+class _StoredLocator:
+    headings: tuple[str, ...] = ()
+    item: int | None = None
+    table: int | None = None
+    row: int | None = None
+    column: int | None = None
+    row_header: str | None = None
+    column_header: str | None = None
+    page: int | None = None
+
+
+@dataclass
+class _StoredBlock:
+    start: int
+    end: int
+    locator: _StoredLocator
+    kind: BlockKind = "paragraph"
+    level: int | None = None
+    ordered: bool = False
+    region: Region | None = None
+    links: tuple[Link, ...] = ()
+    struck: tuple[tuple[int, int], ...] = ()
+
+
+@cache
+def _batch_reader() -> TypeAdapter[list[_StoredBlock]]:
+    return TypeAdapter(list[_StoredBlock])
+
+
+def read_outline(outline: bytes) -> Iterator[Block]:
+    """The blocks of a stored outline. Raises ValueError on reaching a part that is malformed."""
+    if not (outline.startswith(_OPENING) and outline.endswith(_CLOSING)):
+        raise ValueError("This is not an outline.")
+    start, last = len(_OPENING), len(outline) - len(_CLOSING)
+    while start < last:
+        cut = outline.find(_BETWEEN_BLOCKS, start + _BYTES_READ_AT_ONCE)
+        end = last if cut < 0 else cut + 1
+        yield from map(_from_stored, _batch_reader().validate_json(b"[%b]" % outline[start:end]))
+        start = end + 1
+
+
+def _from_stored(stored: _StoredBlock) -> Block:
+    at = stored.locator
+    return Block(
+        stored.start,
+        stored.end,
+        stored.kind,
+        stored.level,
+        stored.ordered,
+        stored.region,
+        at.headings,
+        at.page,
+        at.table,
+        at.column,
+        at.column_header,
+        at.row,
+        at.row_header,
+        at.item,
+        stored.links,
+        stored.struck,
+    )
