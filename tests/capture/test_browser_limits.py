@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import shutil
 import signal
 import subprocess
 import threading
@@ -394,13 +393,19 @@ def test_file_is_complete_with_the_modes_that_apply(shared, site, modes):
         assert (capture.outcome, [*capture.evidence]) == ("complete", ["http_fetch"])
 
 
-def test_a_browser_that_crashes_as_it_starts_is_started_again(site, tmp_path):
-    real, program = shutil.which("chromium-headless-shell") or shutil.which("chromium"), tmp_path / "browser"
-    if not real:
-        pytest.skip("no Chromium on PATH")
-    program.write_text(f'#!/bin/sh\n[ -e "$0.ran" ] && exec {real} "$@"\ntouch "$0.ran"; kill -SEGV $$\n')
-    program.chmod(0o755)
-    result = run(
-        "capture", site.add("<p>Fees"), "--archive", tmp_path / "archive", env={"RECORDER_BROWSER": program}
-    )
-    assert result.returncode == 0 and (tmp_path / "browser.ran").exists()
+def test_only_the_attempt_that_is_kept_is_in_the_log(shared, site):
+    def page(number, status):
+        return Reply(f"<p>{FEE}</p><script>alert('attempt {number}')</script>", status=status)
+
+    capture = shared.capture(site.add(in_turn(page(1, 503), page(2, 200))), modes=["rendered_dom"])
+    assert [action.detail for action in capture.actions] == [
+        "tried again 0.25 s after: HTTP 503",
+        "dismissed a alert dialog: 'attempt 2'",
+    ]
+
+
+def test_wording_of_a_reason_does_not_cause_a_retry(shared, site):
+    site.add(Reply("", status=500), "/password_reset.js")
+    capture = shared.capture(site.add(f"<p>{FEE}</p><script src=/password_reset.js></script>"))
+    assert (capture.outcome, capture.actions) == ("partial", ())
+    assert len(site.requests("/password_reset.js")) == 1

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Error
 
-from recorder.capture.browser.launch import Chromium
+from recorder.capture.browser.chromium import Chromium
 from recorder.capture.browser.tab import Tab
 from recorder.capture.job import Job
 from recorder.model.urls import origin

@@ -5,6 +5,7 @@ import base64
 import os
 import socket
 import ssl
+import sys
 from contextlib import suppress
 from copy import copy
 from functools import cache
@@ -22,6 +23,8 @@ from recorder.model.errors import InputError
 from recorder.model.records import Headers
 
 _NEXT_ADDRESS_AFTER = 3
+# The names that `openssl rehash` gives to certificates, which are the only ones OpenSSL reads in a folder.
+_HASHED_NAME = "????????.[0-9]*"
 
 
 class Proxy(NamedTuple):
@@ -44,12 +47,27 @@ class Connection(NamedTuple):
 
 @cache
 def tls_context(authorities: str | None) -> ssl.SSLContext:
-    """The system's trust store, SSL_CERT_FILE and the certificates of the profile's CA file."""
+    """The system's trust store, SSL_CERT_FILE, SSL_CERT_DIR and the profile's CA certificates."""
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_alpn_protocols(["http/1.1"])
+    if sys.platform in ("darwin", "win32"):  # elsewhere truststore uses OpenSSL, which reads the variables
+        for file in _ca_files_in_environment():
+            with suppress(OSError):  # OpenSSL also passes over a file that it cannot read
+                context.load_verify_locations(cafile=file)
     if authorities is not None:
         context.load_verify_locations(cadata=authorities)
     return context
+
+
+def _ca_files_in_environment() -> list[Path]:
+    """A folder's files are listed one by one, since truststore sees only certificates already loaded."""
+    files = []
+    if bundle := os.environ.get("SSL_CERT_FILE"):
+        files.append(Path(bundle))
+    for folder in os.environ.get("SSL_CERT_DIR", "").split(os.pathsep):
+        if folder:
+            files += Path(folder).glob(_HASHED_NAME)
+    return files
 
 
 def read_authorities(ca_file: str | None) -> str | None:

@@ -1,6 +1,7 @@
 """An event loop on a thread of its own, so that callers need none and may have their own."""
 
 import asyncio
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -9,12 +10,24 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        # Jupyter sets a policy whose loops cannot start a process, and so cannot start the browser.
+        return asyncio.ProactorEventLoop()
+    return asyncio.new_event_loop()
+
+
 class Background:
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
+        self._loop = _new_loop()
         self._loop.set_exception_handler(_report)
         self._thread = threading.Thread(target=self._loop.run_forever, name="recorder", daemon=True)
         self._thread.start()
+
+    @property
+    def is_running(self) -> bool:
+        """False once it is closed, and in a forked process, which does not inherit the thread."""
+        return self._thread.is_alive()
 
     def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)

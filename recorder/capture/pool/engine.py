@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
@@ -20,7 +21,7 @@ from recorder.capture.pool.resources import size_for, usable_cores, usable_memor
 
 # The rest loads late, while the browser is already starting.
 if TYPE_CHECKING:
-    from recorder.capture.browser.launch import Chromium
+    from recorder.capture.browser.chromium import Chromium
     from recorder.capture.http.guard import Network
     from recorder.capture.pool.cluster import Cluster
     from recorder.capture.pool.workers import Assignment, Captured, Pool
@@ -46,6 +47,7 @@ class Engine:
         self._hosts: dict[tuple[str, int], Host] = defaultdict(Host)
         self._chromium: Chromium | None = None
         self._slots = {True: ResizableSemaphore(), False: ResizableSemaphore()}
+        atexit.register(self.close)  # so that no browser or temporary folder outlives a program that forgets
 
     def warm_up(self, wants_browser: bool) -> None:
         """Starts what the pages will need. Raises now if a cluster is of no use."""
@@ -142,6 +144,9 @@ class Engine:
         return self._background.submit(log_in(profile, url, is_done)).result()
 
     def close(self) -> None:
+        atexit.unregister(self.close)
+        if not self._background.is_running:
+            return
         with suppress(KeyboardInterrupt):  # a second Ctrl-C: the driver then closes the browser by itself
             if self._cluster:
                 self._background.submit(self._cluster.close()).result()

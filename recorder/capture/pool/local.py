@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 # The rest loads late, while the browser is already starting.
 if TYPE_CHECKING:
-    from recorder.capture.browser.launch import Chromium
+    from recorder.capture.browser.chromium import Chromium
     from recorder.capture.browser.tabs import Tabs
     from recorder.capture.http.guard import Network
     from recorder.capture.page import PageCapture
@@ -26,7 +26,7 @@ class LocalWorker:
         self._tabs: Tabs | None = None
 
     def browser(self) -> Chromium:
-        from recorder.capture.browser.launch import Chromium
+        from recorder.capture.browser.chromium import Chromium
 
         self.chromium = self.chromium or Chromium()
         return self.chromium
