@@ -19,10 +19,11 @@ from recorder.store.store import Store
 from recorder.store.warc import GZIP_HEADER
 from recorder.verification.commit_check import check_commit, check_link, resolve_references
 from recorder.verification.events import FileSummary
+from recorder.verification.index_check import INDEX_FILE
 from recorder.verification.ledger import Ledger
 
-# Enough for the seal of a commit with some thousands of records.
-_TAIL_BYTES = 1 << 18
+# Enough for the seal of a commit with nearly two thousand records.
+_TAIL_BYTES = 1 << 17
 
 
 def check_capture(catalogue: Catalogue, capture: Capture) -> RecordCheck:
@@ -55,6 +56,13 @@ def faults_touching(store: Store, capture_ids: Sequence[str]) -> list[Finding]:
         for reference in list(references.unresolved()):
             commits.add_referent(reference)
         resolve_references(store.folder, ledger)
+        # The index chose the commits, so finding no fault counts only if the capture was among them.
+        touched = {capture_id for fault in ledger.faults for capture_id in fault.capture_ids}
+        for capture_id in capture_ids:
+            if capture_id not in touched and not references.find_sound(capture_id):
+                ledger.fault(
+                    INDEX_FILE, f"it does not lead to the record of {capture_id}", captures=[capture_id]
+                )
     return ledger.faults
 
 

@@ -18,7 +18,7 @@ class TimestampToken(NamedTuple):
     token: str
     covers: str
     file: str
-    offset: int
+    offset: int | None
     certificates: str | None = None
     """In PEM, where another tool keeps them beside the token."""
     is_ours: bool = True

@@ -17,13 +17,8 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding
-from cryptography.x509.verification import (
-    Criticality,
-    ExtensionPolicy,
-    PolicyBuilder,
-    Store,
-    VerificationError,
-)
+from cryptography.x509.verification import Criticality, ExtensionPolicy, PolicyBuilder, VerificationError
+from cryptography.x509.verification import Store as TrustStore
 
 from recorder.model.errors import TimestampError
 
@@ -275,7 +270,7 @@ def _path_to_root(
         .require_present(x509.BasicConstraints, Criticality.AGNOSTIC, None)
         .may_be_present(x509.KeyUsage, Criticality.AGNOSTIC, _require_certificate_signing)
     )
-    policy = PolicyBuilder().store(Store(roots)).time(time)
+    policy = PolicyBuilder().store(TrustStore(roots)).time(time)
     policy = policy.extension_policies(ca_policy=issuer_policy, ee_policy=ExtensionPolicy.permit_all())
     try:
         path = policy.build_client_verifier().verify(_as_x509(signer), links).chain

@@ -139,7 +139,7 @@ class _WaczCheck:
                 str(signed["timeSignature"]),
                 covers=signed["signature"],
                 file=MANIFEST_DIGEST,
-                offset=0,
+                offset=None,
                 certificates=str(signed.get("timestampCert") or ""),
                 is_ours=False,
             )

@@ -53,6 +53,7 @@ def bundle(tmp_path_factory):
     return folder / "bundle.wacz", pages
 
 
+@pytest.mark.browser
 def test_wacz_validate_accepts_it(bundle):
     result = subprocess.run(
         [TOOLS / "wacz/bin/wacz", "validate", "-f", bundle[0]], capture_output=True, text=True
@@ -60,6 +61,7 @@ def test_wacz_validate_accepts_it(bundle):
     assert (result.returncode, "Validation succeeded" in result.stdout) == (0, True)
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("replayer", [pywb, replay_web_page])
 def test_replay_shows_what_the_browser_got(bundle, replayer, page, tmp_path):
     with replayer(bundle[0], tmp_path) as address_of:

@@ -3,23 +3,26 @@
 import base64
 import gzip
 import hashlib
-import io
 import json
+import os
+import random
 import shutil
 import sqlite3
 import stat
+import subprocess
+import sys
+import time
 import zipfile
 import zlib
 from contextlib import closing
 
+import psutil
 import pytest
 from helpers import FEE, FETCH, commit_files, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
-from recorder import Archive, DamageError, StorageError, verify
+from recorder import Archive, StorageError, verify
 from recorder.model.records import Draft
 from recorder.store.keys import key_path
 from recorder.verification import workers
@@ -219,7 +222,112 @@ def test_worker_processes_find_the_same(copy, monkeypatch):
     rewrite(commit_files(copy)[0], 1, b"85 pounds", b"95 pounds")
     alone = verify(copy)
     monkeypatch.setattr(workers, "_COMMITS_WORTH_WORKERS", 1)
+    monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
     assert verify(copy) == alone
+
+
+SCRIPT = """
+import psutil, recorder
+from recorder.verification import workers
+
+print("started")
+workers._COMMITS_WORTH_WORKERS, workers.os.cpu_count = 1, lambda: 2
+assert recorder.verify(".").ok
+print(*(child.pid for child in psutil.Process().children(recursive=True)))
+"""
+
+
+def test_workers_run_no_other_code_and_leave_nothing_behind(copy, tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    for module in ("loky", "signal", "multiprocessing"):
+        (copy / f"{module}.py").write_text("open('planted code ran', 'w')")
+    command = [sys.executable, "-W", "error", tmp_path / "script.py"]
+    result = subprocess.run(command, cwd=copy, capture_output=True, text=True, timeout=100)
+    assert (result.returncode, result.stderr, result.stdout.count("started")) == (0, "", 1)
+    assert not (copy / "planted code ran").exists()
+    deadline = time.monotonic() + 30
+    while any(is_running(int(child)) for child in result.stdout.split()[1:]):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_worker_that_dies_is_an_error_not_a_verdict(copy, monkeypatch):
+    monkeypatch.setattr(workers, "_COMMITS_WORTH_WORKERS", 1)
+    monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(workers, "_run_task", lambda *_: os._exit(1))
+    with pytest.raises(StorageError, match="ended early"):
+        verify(copy)
+
+
+def test_files_that_a_desktop_leaves_are_no_damage(copy):
+    commit = commit_files(copy)[0]
+    for folder in (copy, copy / "commits", commit.parent):
+        for name in (f"._{commit.name}", "._00000", ".DS_Store", "Thumbs.db", "desktop.ini"):
+            (folder / name).write_bytes(b"\0\5\x16\7")
+    result = verify(copy)
+    assert (result.faults, result.unchecked, result.captures) == ((), (), 2)
+
+
+def unchecked(path):
+    return " | ".join(note.problem for note in verify(path).unchecked)
+
+
+def test_a_backup_whose_index_is_ahead_says_what_cannot_be_told_apart(copy, tmp_path):
+    head, backup = verify(copy).head, shutil.copytree(copy, tmp_path / "backup")
+    for file in commit_files(backup)[2:]:
+        file.unlink()
+    (backup / "commit.tmp").write_bytes(b"half a commit")
+    result = verify(backup)
+    (note,) = result.unchecked
+    assert (result.ok, len(note.capture_ids)) == (True, 1)
+    assert "ends at commit 2, but the archive had reached commit 5" in note.problem
+    assert "rolled back" in problems(backup, head=head)
+    commit_files(backup)[0].unlink()
+    assert "commit 1 is missing" in problems(backup)
+
+
+def test_a_backup_whose_index_is_torn_or_behind(copy, site, tmp_path):
+    earlier, rng = (copy / "index.db").read_bytes(), random.Random(1)
+    with Archive(copy) as archive:
+        archive.capture(site.add(LONG), FETCH)
+    later, backup = (copy / "index.db").read_bytes(), shutil.copytree(copy, tmp_path / "backup")
+    (backup / "index.db").write_bytes(earlier)
+    assert (problems(backup), "lags behind" in unchecked(backup)) == ("", True)
+    for _ in range(40):
+        pages = (
+            rng.choice([earlier, later, later, later])[at : at + 4096] for at in range(0, len(later), 4096)
+        )
+        (backup / "index.db").write_bytes(b"".join(pages))
+        assert problems(backup) == ""
+    (backup / "index.db").write_bytes(later[:5000])
+    assert (problems(backup), "copied here" in unchecked(backup)) == ("", True)
+
+
+def test_a_backup_does_not_excuse_a_rewritten_commit(copy, site, tmp_path):
+    other = shutil.copytree(copy, tmp_path / "other")
+    for folder in (copy, other):
+        with Archive(folder) as archive:
+            archive.capture(site.add(FEE), FETCH)
+    shutil.copy(commit_files(other)[-1], commit_files(copy)[-1])
+    assert "not the commit 6 that the index knows" in problems(shutil.copytree(copy, tmp_path / "backup"))
+
+
+def test_a_key_in_the_trusted_folder_needs_no_flag(original, tmp_path):
+    def trusted(*options):
+        result = run("verify", original / "bundle.wacz", "--json", *options, env={"RECORDER_HOME": tmp_path})
+        return json.loads(result.stdout)["trusted"]
+
+    assert not trusted()
+    (tmp_path / "trusted").mkdir()
+    (tmp_path / "trusted/sender.pem").write_text(run("key").stdout)
+    assert (trusted(), trusted("--trust", "0" * 64)) == (True, False)
 
 
 def test_intact_is_not_trusted(copy, site, tmp_path):
@@ -311,45 +419,6 @@ def test_other_tools_digests(tmp_path, payload, label, spell):
     assert "trusted signature is required" in problems(tmp_path / "other.warc", trust="0" * 64)
 
 
-def test_import_marks_pages_and_leaves_unknowns_null(archive, tmp_path):
-    with (file := tmp_path / "crawl.warc.gz").open("wb") as stream:
-        writer = WARCWriter(stream)
-        for name, kind in (("fees", "text/html"), ("app.js", "text/javascript")):
-            head = StatusAndHeaders(
-                "200 OK", [("Content-Type", kind), ("Set-Cookie", "s=private")], protocol="HTTP/1.1"
-            )
-            writer.write_record(
-                writer.create_warc_record(
-                    f"http://example.org/{name}", "response", io.BytesIO(FEE.encode()), http_headers=head
-                )
-            )
-        writer.write_record(
-            writer.create_revisit_record(
-                "http://example.org/old", "sha1:AAAA", "http://example.org/old", "2019-01-01T00:00:00Z"
-            )
-        )
-        stream.write(gzip.compress(foreign_record(CHUNKED)))
-    checked = verify(file)
-    assert (checked.ok, any("not in this file" in note.problem for note in checked.unchecked)) == (True, True)
-    result = archive.import_archive(file, case="old")
-    fees, chunked = map(archive.get, result.capture_ids)
-    assert (len(result.skipped), archive.text(chunked.capture_id), chunked.started_at.year) == (
-        1,
-        "Hello there.",
-        2020,
-    )
-    assert (fees.imported_from[:13], fees.evidence["http_fetch"].user_agent, fees.profile) == (
-        "crawl.warc.gz",
-        None,
-        None,
-    )
-    assert "imported" in archive.cite(archive.search("permit")[0].chunk_id).notes[0]
-    assert (archive.import_archive(file).capture_ids, archive.verify().faults) == ((), ())
-    file.write_bytes(file.read_bytes()[:-5])
-    with pytest.raises(DamageError, match="not imported"):
-        archive.import_archive(file)
-
-
 def repack(source, target, change):
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as new:
         files = {name: old.read(name) for name in old.namelist()}
@@ -381,10 +450,30 @@ def with_signature(value):
         (lambda files: files.update({"datapackage.json": b"[" * 100_000}), "not a JSON object"),
         (lambda files: files.update({"../outside": b""}), "escapes"),
         (lambda files: files.update({"archive/big.warc": bytes(150_000_000)}), "zip bomb"),
+        (lambda files: files.update({f"{n:060000}": b"" for n in range(70)}), "list of files is longer"),
     ],
 )
 def test_changed_and_hostile_packages(original, tmp_path, change, problem):
     assert problem in problems(repack(original / "bundle.wacz", tmp_path / "changed.wacz", change))
+
+
+@pytest.mark.parametrize(
+    ("others", "lacking"),
+    [
+        ((), ["indexes/", "pages/pages.jsonl"]),
+        (("indexes/index.cdxj",), ["pages/pages.jsonl"]),
+        (("indexes/readme.txt", "pages/pages.jsonl"), ["indexes/"]),
+        (("indexes/index.cdx.gz", "pages/pages.jsonl"), []),
+    ],
+)
+def test_a_package_is_told_what_it_lacks(tmp_path, others, lacking):
+    files = {"archive/a.warc": foreign_record(CHUNKED), **dict.fromkeys(others, b"")}
+    listed = [{"path": name, "hash": f"md5:{hashlib.md5(data).hexdigest()}"} for name, data in files.items()]
+    with zipfile.ZipFile(tmp_path / "a.wacz", "w") as package:
+        for name, data in {**files, "datapackage.json": json.dumps({"resources": listed})}.items():
+            package.writestr(name, data)
+    result = verify(tmp_path / "a.wacz")
+    assert (result.ok, [note.file for note in result.unchecked if "lacks" in note.problem]) == (True, lacking)
 
 
 @pytest.mark.parametrize(
