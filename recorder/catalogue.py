@@ -13,6 +13,7 @@ from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture, CaptureSummary, Evidence, Extraction
 from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Layout, Text
+from recorder.model.url_secrets import without_secrets
 from recorder.model.urls import normalise, without_userinfo
 from recorder.store.index import Index
 from recorder.store.queries import captures, passages
@@ -97,9 +98,10 @@ class Catalogue:
         if is_id(reference):
             return PageHistory(self.index, self.capture(reference).url)
         try:
-            url = without_userinfo(normalise(reference))
+            url = without_secrets(without_userinfo(normalise(reference)))
         except InputError:
-            raise NotFoundError(f"{without_userinfo(reference)!r} is neither a known ID nor a URL.") from None
+            shown = without_secrets(without_userinfo(reference))
+            raise NotFoundError(f"{shown!r} is neither a known ID nor a URL.") from None
         if (history := PageHistory(self.index, url)).latest():
             return history
         # A script may have moved a page to this address.

@@ -104,7 +104,13 @@ def selection_of(
 ) -> Selection:
     from recorder.model.audit import Selection
     from recorder.model.moments import moment
+    from recorder.model.urls import without_userinfo
 
     return Selection(
-        ids=tuple(ids), url=url, site=site, since=moment(since), until=moment(until, True), case=case
+        ids=tuple(ids),
+        url=url,
+        site=site and without_userinfo(site),
+        since=moment(since),
+        until=moment(until, True),
+        case=case,
     )

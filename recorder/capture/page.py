@@ -16,6 +16,7 @@ from recorder.capture.pool.hosts import Host
 from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest
 from recorder.model.errors import RecorderError
+from recorder.model.url_secrets import is_masked
 
 if TYPE_CHECKING:
     from recorder.capture.browser.tabs import Tabs
@@ -51,6 +52,8 @@ class PageCapture:
         return without_evidence(self._request, self._job, "failed", reason)
 
     async def _run(self) -> Captured:
+        if is_masked(self._job.url):  # the server's answer to a mask must not pass for the page
+            return self.failed("the URL holds a mask in place of its secret; give it as it was first typed")
         wait = self._host.closed_for()
         if wait > self._job.profile.limits.seconds:
             reason = f"a rate limit: the site asked for no requests for {wait:.0f} s"

@@ -1,12 +1,13 @@
 """What the user asked to have captured, checked before any request is made."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from recorder.capture import profiles
 from recorder.capture.http.guard import Zone
+from recorder.capture.secrets.placeholders import expanded, values_for
 from recorder.model.base import Mode
 from recorder.model.profile import Profile
 from recorder.model.records import Headers
@@ -28,6 +29,10 @@ class CaptureRequest:
     reach: Zone | None = None
     """The reach of the page or sitemap that named this address. None if the user named it."""
     batch_id: str | None = None
+    source_url: str | None = None
+    """The URL as its source has it, with any placeholders. The capture is filed under it."""
+    url_values: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    """What the placeholders stood for."""
 
     @property
     def wants_browser(self) -> bool:
@@ -44,6 +49,15 @@ class CaptureOptions:
 
     def request_for(self, typed_url: str, url: str) -> CaptureRequest:
         return CaptureRequest(typed_url, url, self.profile, self.modes, self.case)
+
+
+def source_request(
+    url: str, profile: Profile, modes: tuple[Mode, ...], allowed_hosts: tuple[str, ...]
+) -> CaptureRequest:
+    """For a URL from the registry, and no other: it may read the environment."""
+    values = values_for(url)
+    full = expanded(url, values)
+    return CaptureRequest(full, full, profile, modes, None, allowed_hosts, source_url=url, url_values=values)
 
 
 def checked_profile(profile: Profile | str | Path | None, settings: Mapping[str, Any]) -> Profile:

@@ -49,7 +49,10 @@ class BatchRun:
         if not (batch := batch_to_resume(self._catalogue, digest, resume, self._listeners.note)):
             start = self._fetch(sitemaps, logins, frontier)
             shown = tuple(map(Redactor().url, sitemaps))
-            batch = Batch(batch_id=new_id("bat"), request_sha256=digest, crawl=self._crawl, sitemaps=shown)
+            crawl = self._crawl.model_copy(
+                update={"exclude": tuple(map(Redactor().url, self._crawl.exclude))}
+            )
+            batch = Batch(batch_id=new_id("bat"), request_sha256=digest, crawl=crawl, sitemaps=shown)
             self._store.commit([with_checkpoint(Draft(batch), start)])
         with sole_runner(self._store, batch):
             checkpoints = checkpoints_of(self._store, batch)

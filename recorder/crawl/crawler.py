@@ -12,7 +12,7 @@ from recorder.capture.request import CaptureOptions, CaptureRequest
 from recorder.capture.secrets.redaction import Redactor
 from recorder.crawl.checkpoints import Checkpoint, with_checkpoint
 from recorder.crawl.frontier import Frontier, QueuedPage
-from recorder.crawl.links import links_of
+from recorder.crawl.links import has_secret, links_of
 from recorder.crawl.logins import Logins, signs_out
 from recorder.crawl.scope import Scope
 from recorder.model.batch import Crawl, Skipped
@@ -146,6 +146,9 @@ class Crawler:
                 )
             except LimitError as error:
                 problems.append(f"its links were not read: {error}")
+            if any(has_secret(link) and not signs_out(link) for link in links):
+                problems.append("some of its links hold a password or a token, and were not followed")
+            links = [link for link in links if not has_secret(link)]
             if not page.depth and not self._scope.holds(capture.final_url):
                 problems.append(
                     f"it leads out of the scope, to {capture.final_url}, where no link is followed"

@@ -6,28 +6,36 @@ from contextlib import suppress
 from urllib.parse import unquote, urljoin
 
 from recorder.capture.pool.workers import Captured
-from recorder.capture.secrets.redaction import REDACTED, Redactor
+from recorder.capture.secrets.redaction import Redactor
 from recorder.crawl.files import served_body
 from recorder.model.errors import InputError
 from recorder.model.evidence import Evidence, Frame
 from recorder.model.profile import Limits
+from recorder.model.secrets import MASK
 from recorder.model.urls import normalise, origin, page_address, without_userinfo
 from recorder.text.html.markup import parse
 from recorder.text.served import decode, format_of
 
 # A parser leaves a template's content out of the tree, but a reader sees a shadow root's.
 _SHADOW_ROOT = re.compile(r"<template(?=\s[^<>]{0,200}shadowrootmode)", re.I)
+_SESSION = r"[\w.-]*sess(?:ion)?[_-]?id=\[redacted\]"
+_MASKED_SESSION = re.compile(rf"(?<=\?){_SESSION}&|[?&;]{_SESSION}", re.I)
 
 
 def has_secret(url: str) -> bool:
     """Whether the URL holds a secret, or held one that was masked, which leaves no usable address."""
-    return REDACTED in url or "█" in unquote(url) or Redactor().prose(url) != url
+    return bool(MASK.search(unquote(url))) or "█" in unquote(url) or Redactor().prose(url) != url
 
 
 def links_of(draft: Captured, limits: Limits) -> list[str]:
     """The page's links, as served and as rendered. Raises LimitError for HTML past the parser's limits."""
     found = (link for markup, url in _documents(draft, limits) for link in _links_in(markup, url))
-    return [link for link in dict.fromkeys(found) if not has_secret(link)]
+    return list(dict.fromkeys(map(_without_session, found)))
+
+
+def _without_session(url: str) -> str:
+    """Some servers put a session's ID in every link for a visitor with no cookie. The page needs none."""
+    return _MASKED_SESSION.sub("", url)
 
 
 def _documents(draft: Captured, limits: Limits) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from recorder.facts.patterns import compiled
 from recorder.language.values import check_unit
 from recorder.model.errors import InputError
 from recorder.model.facts import FamilySettings, Rule, identifier
+from recorder.model.url_secrets import without_secrets
 from recorder.model.urls import normalise
 from recorder.model.validation import suggestion, validated
 from recorder.model.watch import SourceSettings
@@ -51,7 +52,7 @@ def _check_rule(rule: Rule, family: FamilySettings, source: SourceSettings) -> N
         select("", rule.selector)
     if rule.pattern:
         compiled(rule.pattern)
-    if rule.url and normalise(rule.url) not in source.urls:
+    if rule.url and normalise(rule.url) not in map(without_secrets, source.urls):
         raise InputError(f"{rule.url} is not a URL of the source {source.name!r}.")
     own = conditions_of(source)
     for name in contradictions(rule.conditions, own):

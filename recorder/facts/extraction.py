@@ -15,6 +15,7 @@ from recorder.model.errors import LimitError
 from recorder.model.facts import Fact, FactComparison, Rule
 from recorder.model.records import Draft
 from recorder.model.text import Text
+from recorder.model.url_secrets import without_secrets
 from recorder.model.urls import normalise
 from recorder.quoting.cite import Citer
 from recorder.quoting.pinning import Pins
@@ -36,7 +37,7 @@ def extract(tracker: QuoteTracker, urls: Iterable[str]) -> dict[str, list[FactCo
     if not (defined := families(catalogue)):
         return result
     pins = Pins(tracker.attacher)
-    for url in urls:
+    for url in map(without_secrets, urls):
         source, check = source_of(catalogue, url), sources.last_check_of_url(catalogue.index, url)
         if not (source and check and check["version_id"]):
             continue

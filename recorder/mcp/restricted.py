@@ -1,11 +1,13 @@
 """An archive that captures only what the operator lets an agent reach."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from recorder.archive import Archive
+from recorder.archive.base import several
 from recorder.capture import profiles
 from recorder.capture.http.guard import Zone
 from recorder.capture.request import CaptureRequest
@@ -13,7 +15,10 @@ from recorder.capture.secrets.credentials import gather
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.profile import Profile
+from recorder.model.url_secrets import PLACEHOLDER
+from recorder.model.urls import normalise
 from recorder.model.validation import suggestion
+from recorder.model.watch import Source
 
 
 class AgentArchive(Archive):
@@ -26,6 +31,14 @@ class AgentArchive(Archive):
 
     def no_older_than(self, url: str, max_age: timedelta) -> Capture:
         return self._recent([url], max_age)[0]
+
+    def add_source(self, name: str, urls: Iterable[str] | str, **settings: Any) -> Source:
+        addresses = list(map(normalise, several(urls)))
+        if any(
+            map(PLACEHOLDER.search, addresses)
+        ):  # it would send a variable to a host of the agent's choice
+            raise InputError("Only the operator may register a URL that reads the environment.")
+        return super().add_source(name, addresses, **settings)
 
     def _run_captures(self, requests: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
         return super()._run_captures([self._restricted(request) for request in requests])

@@ -4,15 +4,16 @@ from datetime import datetime
 from typing import Literal
 
 from recorder.model.base import Entry, Frozen
+from recorder.model.url_secrets import StoredUrl
 
 
 class Selection(Frozen):
     """Which captures are meant. Every condition given must hold."""
 
     ids: tuple[str, ...] = ()
-    url: str | None = None
+    url: StoredUrl | None = None
     """A pattern in which * stands for any characters."""
-    site: str | None = None
+    site: StoredUrl | None = None
     """A host, with its subdomains."""
     since: datetime | None = None
     until: datetime | None = None
@@ -67,7 +68,7 @@ class Timestamp(Entry):
     timestamp_id: str
     covers: str
     """In an archive, a seal and so everything up to it. In a bundle, all the bytes before this record."""
-    authority: str
+    authority: StoredUrl
     time: datetime
     token: str
     """The authority's whole response, in Base64."""

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from recorder.model.base import Entry, Frozen
 from recorder.model.moments import Interval
 from recorder.model.profile import Setting
+from recorder.model.url_secrets import StoredUrl
 from recorder.model.validation import AnyCase
 
 ValueType = Annotated[
@@ -74,7 +75,7 @@ class Rule(Setting):
     """Where a source's pages state a value. Each part given narrows the place."""
 
     source: str
-    url: str | None = None
+    url: StoredUrl | None = None
     heading: str | None = None
     row: str | None = None
     column: str | None = None
@@ -143,7 +144,7 @@ class Fact(Entry):
     """Of the statement without the value, which differs when what the value applies to may differ."""
     section: str | None = None
     source_id: str | None = None
-    url: str | None = None
+    url: StoredUrl | None = None
     capture_id: str | None = None
     text_id: str | None = None
     page_date: str | None = None

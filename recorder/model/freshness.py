@@ -10,6 +10,7 @@ from recorder.model.base import Entry, Frozen
 from recorder.model.facts import Freshness, Listed, Name, Shape, Value
 from recorder.model.moments import Interval
 from recorder.model.profile import Setting
+from recorder.model.url_secrets import StoredUrl
 from recorder.model.validation import AnyCase
 from recorder.model.watch import Tier
 
@@ -56,7 +57,7 @@ class Retry(Frozen):
 class Candidate(Frozen):
     """What one page says, and how fresh that is."""
 
-    url: str
+    url: StoredUrl
     capture_id: str | None
     agency: str | None
     site: str

@@ -6,6 +6,7 @@ from typing import Literal
 from recorder.model.base import Entry, Frozen, Mode
 from recorder.model.evidence import Capture
 from recorder.model.text import Box, Locator
+from recorder.model.url_secrets import StoredUrl
 
 State = Literal["exact", "moved", "changed", "ambiguous", "missing"]
 Visibility = Literal["shown", "covered", "clipped", "hidden"]
@@ -56,7 +57,7 @@ class Anchoring(Entry):
 
 class Passage(Anchoring):
     kind: Literal["passage"] = "passage"
-    url: str
+    url: StoredUrl
     evidence_id: str
     text_id: str
     prefix: str

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic_core import Url, ValidationError
 
 from recorder.model.errors import InputError
+from recorder.model.url_secrets import without_secrets
 
 MAX_URL_LENGTH = 16_000
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
@@ -25,7 +26,7 @@ def with_scheme(typed: str) -> str:
 def normalise(typed: str) -> str:
     """The URL a browser would request for what was typed. A bare host gets https."""
     # Up to the last @, since a mistyped password may hold the very characters that end one.
-    shown = re.sub(r"^(\w+://)?.*@", r"\1", typed.strip(), flags=re.S)[:200]
+    shown = re.sub(r"^(\w+://)?.*@", r"\1", without_secrets(typed.strip()[:MAX_URL_LENGTH]), flags=re.S)[:200]
     if len(typed) > MAX_URL_LENGTH:
         raise InputError(f"The URL {shown!r}... is longer than {MAX_URL_LENGTH} characters.")
     if re.search(r"[\x00-\x1f\x7f]", typed.strip()):
@@ -79,6 +80,7 @@ def is_allowed(url: str, rules: Sequence[str]) -> bool:
 
 
 def page_address(url: str) -> str:
-    """The address of the page that a URL opens: without its fragment, unless that is an app's route."""
+    """The address of the page that a URL opens: masked, and without a fragment that is not an app's route."""
+    url = without_secrets(url)
     address, _, fragment = url.partition("#")
     return url if fragment.startswith(("/", "!")) else address

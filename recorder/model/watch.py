@@ -15,6 +15,7 @@ from recorder.model.passage import Edit, Reattachment
 from recorder.model.profile import Setting
 from recorder.model.records import Headers
 from recorder.model.text import Box, Locator
+from recorder.model.url_secrets import StoredUrl, without_secrets
 from recorder.model.urls import host_rule, is_allowed, normalise, rule_for, without_userinfo
 from recorder.model.validation import AnyCase
 
@@ -70,7 +71,8 @@ class SourceSettings(Setting):
             if url != without_userinfo(url):
                 raise ValueError("a source's URL cannot hold a password; use a profile's login")
             if not is_allowed(url, self.allowed_hosts):
-                raise ValueError(f"{url} is not on the allowed hosts ({', '.join(self.allowed_hosts)})")
+                hosts = ", ".join(self.allowed_hosts)
+                raise ValueError(f"{without_secrets(url)} is not on the allowed hosts ({hosts})")
         return self
 
 
@@ -133,7 +135,7 @@ class Check(Entry):
     kind: Literal["check"] = "check"
     check_id: str
     source: str
-    url: str
+    url: StoredUrl
     checked_at: datetime
     result: CheckResult
     reason: str | None = None

@@ -17,6 +17,7 @@ from recorder.model.freshness import Decision
 from recorder.model.moments import interval_of
 from recorder.model.passage import Anchoring, Passage
 from recorder.model.text import Text
+from recorder.model.url_secrets import PLACEHOLDER, without_secrets
 from recorder.model.urls import endpoint, normalise, page_address
 from recorder.model.watch import Check, Delivery, Source
 from recorder.store.keys import fingerprint
@@ -24,7 +25,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 8
+INDEX_VERSION = 9
 TABLES = (
     "payloads",
     "entries",
@@ -125,6 +126,7 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
 
 def _source_rows(source: Source) -> Iterator[Row]:
     settings = source.settings
+    urls = list(map(without_secrets, settings.urls))
     row = {
         "source_id": source.id,
         "name": settings.name.casefold(),
@@ -133,11 +135,11 @@ def _source_rows(source: Source) -> Iterator[Row]:
         "tier": settings.tier,
         "allowed_hosts": json.dumps(settings.allowed_hosts),
         "interval_seconds": int(interval_of(settings.update_pattern).total_seconds()),
-        "urls": json.dumps(settings.urls),
+        "urls": json.dumps(urls),
         "retired": source.retired,
     }
     yield "sources", row
-    for url in settings.urls:
+    for url in urls:
         yield "source_urls", {"source_id": source.id, "url": url, "page": page_address(url)}
 
 
@@ -209,7 +211,7 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
         "page": page_address(capture.url),
         "final_page": capture.final_url and page_address(capture.final_url),
         "final_host": capture.final_url and endpoint(capture.final_url)[0],
-        "redirected_to": _redirected_to(capture),
+        "redirected_to": _redirected_to(capture) or _expanded_to(capture),
         "modes": " ".join(capture.evidence),
         "has_content": capture.has_content,
     }
@@ -222,6 +224,12 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
             "sha256": evidence.parts[0].sha256 if len(evidence.parts) == 1 else None,
         }
         yield "evidence", row
+
+
+def _expanded_to(capture: Capture) -> str | None:
+    """A source's `?token=${NAME}` leads to the page that the variable names, as a redirect would."""
+    requested = page_address(capture.requested_url)
+    return requested if PLACEHOLDER.search(capture.url) and not PLACEHOLDER.search(requested) else None
 
 
 def _redirected_to(capture: Capture) -> str | None:

@@ -12,6 +12,7 @@ from asn1crypto import tsp
 from recorder.model.audit import Timestamp
 from recorder.model.base import new_id
 from recorder.model.errors import InputError, TimestampError
+from recorder.model.url_secrets import without_secrets
 from recorder.model.urls import normalise, without_userinfo
 from recorder.verification.tokens import check_token
 
@@ -36,7 +37,7 @@ def request_timestamp(authority: str, covers: str, tls: ssl.SSLContext) -> Times
             raise TimestampError("it answers another request")
     except (OSError, HTTPException, TimestampError) as error:
         cause = getattr(error, "reason", error)
-        raise TimestampError(f"The authority {url} gave no timestamp: {cause}.") from None
+        raise TimestampError(f"The authority {without_secrets(url)} gave no timestamp: {cause}.") from None
     token = base64.b64encode(response).decode()
     return Timestamp(
         timestamp_id=new_id("stp"), covers=covers, authority=url, time=verified.time, token=token

@@ -9,6 +9,7 @@ from recorder.catalogue import Catalogue
 from recorder.model.base import iso, new_id, now
 from recorder.model.errors import InputError
 from recorder.model.records import Draft
+from recorder.model.url_secrets import text_without_secrets
 from recorder.model.watch import Check, Delivery
 from recorder.store.files import new_file
 from recorder.store.queries import sources
@@ -89,7 +90,7 @@ def write_feed(catalogue: Catalogue, output: Path) -> None:
             id=f"urn:recorder:check:{check.id}",
             title=_title(check),
             updated=iso(check.checked_at),
-            content=check.alert or "",
+            content=text_without_secrets(check.alert or ""),
         )
         SubElement(entry, "link", href=check.url)
     catalogue.store.folder.refuse_as_output(output)

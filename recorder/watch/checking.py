@@ -11,6 +11,7 @@ from recorder.model.base import new_id
 from recorder.model.evidence import Capture, Http
 from recorder.model.moments import interval_of
 from recorder.model.passage import Reattachment
+from recorder.model.url_secrets import text_without_secrets
 from recorder.model.urls import page_address
 from recorder.model.watch import CheckReport, CheckResult, Diff, SourceSettings, WatchState
 from recorder.quoting.anchoring import Attacher
@@ -29,7 +30,7 @@ def _http(capture: Capture) -> Http | None:
 
 
 def _has_moved(capture: Capture) -> bool:
-    return page_address(capture.final_url or capture.url) != page_address(capture.url)
+    return page_address(capture.final_url or capture.requested_url) != page_address(capture.requested_url)
 
 
 @dataclass
@@ -201,4 +202,4 @@ def _alert(broken: list[Reattachment], found: Diff | None, lied: bool) -> str:
         lines.append(f"And {more} more changes.")
     if lied:
         lines.append("The server's ETag or Last-Modified did not show this change.")
-    return "\n".join(lines)
+    return text_without_secrets("\n".join(lines))

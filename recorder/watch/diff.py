@@ -10,6 +10,7 @@ from recorder.history.shows import Shows
 from recorder.model.base import Mode, sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
+from recorder.model.secrets import MASK, is_masked_copy
 from recorder.model.text import Block
 from recorder.model.watch import Change, Diff, DiffVerdict, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
@@ -148,10 +149,26 @@ def _compare_content(
         for side in (0, 1)
     ]
     found = changes(*versions)
+    if old.redaction_policy < new.redaction_policy:
+        found = _without_new_masks(found)
     if _is_only_rearranged(versions):
         found = [change for change in found if change.kind == "edited" and change.impact == ("linked form",)]
     verdict: DiffVerdict = "content_changed" if found else "formatting_only"
     return _Comparison(verdict, None, mode, (old_digest, new_digest), tuple(found))
+
+
+def _without_new_masks(found: list[Change]) -> list[Change]:
+    """A later policy masks what an earlier one kept. That is no change of the page."""
+    same = []
+    for later in found:
+        if not later.new or not ("█" in later.new or MASK.search(later.new)):
+            continue
+        candidates = (
+            [change for change in found if change.kind == "removed"] if later.kind == "added" else [later]
+        )
+        if earlier := next((c for c in candidates if is_masked_copy(later.new, c.old or "")), None):
+            same += [earlier, later]
+    return [change for change in found if change not in same]
 
 
 def _words(page: PageText, block: Block) -> str:

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from recorder.capture import profiles
 from recorder.capture.pool.engine import Engine
-from recorder.capture.request import CaptureRequest
+from recorder.capture.request import CaptureRequest, source_request
 from recorder.crawl.robots import Robots
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows, capture_showing
@@ -85,7 +85,7 @@ class Recrawl:
             try:
                 modes = MODES if due.source.render else MODES[:1]
                 profile = load_profile(due.source.profile)
-                request = CaptureRequest(due.url, due.url, profile, modes, None, due.source.allowed_hosts)
+                request = source_request(due.url, profile, modes, due.source.allowed_hosts)
                 self._engine.admit(request)
             except InputError as error:  # one source's broken profile must not stop the others
                 failed.append(due.failed(str(error)))

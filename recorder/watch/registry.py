@@ -8,6 +8,8 @@ from recorder.model.base import new_id
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft
+from recorder.model.url_secrets import PLACEHOLDER, holds_secret, is_masked, without_secrets
+from recorder.model.urls import origin, page_address
 from recorder.model.validation import suggestion
 from recorder.model.watch import Source, SourceSettings
 from recorder.store.queries import sources as queries
@@ -28,19 +30,38 @@ def register(catalogue: Catalogue, wanted: Sequence[SourceSettings]) -> list[Sou
             raise InputError(f"Two sources are named {settings.name!r}. Give one source all its URLs.")
         old = source = _latest(catalogue, name)
         if source is None or source.retired or source.settings != settings:
+            _require_storable(settings)
             source = Source(source_id=new_id("src"), replaces=old.id if old else None, settings=settings)
             new.append(source)
         result[name] = source
     for settings in wanted:
-        for url in settings.urls:
+        for url in _stored_urls(settings):
             other = source_of(catalogue, url)
             stays = settings.name
-            if other and url in other.settings.urls and other.settings.name.casefold() not in result:
+            if other and url in _stored_urls(other.settings) and other.settings.name.casefold() not in result:
                 stays = other.settings.name
             if (owner := owners.setdefault(url, stays)) != settings.name:
                 raise InputError(f"{url} cannot belong to both {owner!r} and {settings.name!r}.")
     catalogue.store.commit([Draft(source) for source in new])
     return list(result.values())
+
+
+def _stored_urls(settings: SourceSettings) -> tuple[str, ...]:
+    return tuple(map(without_secrets, settings.urls))
+
+
+def _require_storable(settings: SourceSettings) -> None:
+    for url in settings.urls:
+        if holds_secret(url) or is_masked(url):
+            raise InputError(
+                f"{without_secrets(url)} holds a secret, which the registry would keep for good. Write "
+                "${NAME} in its place, with the URL in single quotes, and set the environment variable NAME "
+                "wherever `recrawl` runs."
+            )
+        if PLACEHOLDER.search(origin(url)):
+            raise InputError(f"{url} cannot take its host from the environment.")
+    if len(set(_stored_urls(settings))) < len(settings.urls):
+        raise InputError(f"Two URLs of {settings.name!r} are one page, since they differ only in a key.")
 
 
 def _latest(catalogue: Catalogue, name: str) -> Source | None:
@@ -61,6 +82,13 @@ def source_of(catalogue: Catalogue, url: str, at: datetime | None = None) -> Sou
     return catalogue.one(row["source_id"], Source) if row else None
 
 
+def url_to_request(source: Source, url: str) -> str | None:
+    """The source's own spelling of a URL that cannot be requested as it is, since its secret is left out."""
+    if not (is_masked(url) or PLACEHOLDER.search(url)):
+        return None
+    return next((own for own in source.settings.urls if page_address(own) == page_address(url)), None)
+
+
 def registered_url(catalogue: Catalogue, capture: Capture) -> str | None:
     """The URL under which the page of a capture is watched, which may have another fragment."""
     row = queries.owner(catalogue.index, capture.url, None)
@@ -69,6 +97,8 @@ def registered_url(catalogue: Catalogue, capture: Capture) -> str | None:
 
 def retire(catalogue: Catalogue, name: str) -> Source:
     old = named(catalogue, name)
-    retired = Source(source_id=new_id("src"), replaces=old.id, retired=True, settings=old.settings)
+    # An earlier release let a source's URL hold a secret.
+    settings = old.settings.model_copy(update={"urls": _stored_urls(old.settings)})
+    retired = Source(source_id=new_id("src"), replaces=old.id, retired=True, settings=settings)
     catalogue.store.commit([Draft(retired)])
     return retired

@@ -207,7 +207,7 @@ def test_cookies_and_unknown_headers_are_redacted(archive, site):
         "[redacted]",
         "[redacted]",
         '"7"',
-        1,
+        2,
     )
     assert SECRET in site.requests("/me")[0]["X-Token"]
     assert_not_stored(archive)

@@ -10,8 +10,8 @@ from recorder.capture.browser.tab import Tab
 from recorder.capture.browser.wait import Settler
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
-from recorder.capture.secrets.redaction import REDACTED
 from recorder.model.profile import Step
+from recorder.model.secrets import REDACTED
 from recorder.model.urls import origin
 
 _STEP_SECONDS = 10
@@ -81,7 +81,7 @@ async def _run(step: Step, tab: Tab, job: Job, seconds: float) -> None:
         is_secret |= (await target.get_attribute("type", timeout=timeout) or "").lower() == "password"
         if is_secret:
             job.redactor.learn(value)
-            job.credentials.typed_secret = True
+            job.credentials.typed_secret = job.redactor.is_private = True
             await _require_own_origin(target, job)
         await target.fill(value, timeout=timeout)
     shown_value = REDACTED if is_secret else repr(value)

@@ -63,6 +63,9 @@ async def take_view(tab: Tab, job: Job) -> View:
     shooting = asyncio.ensure_future(_picture(tab, job, area))
     try:
         markup, frame_areas = await asyncio.gather(_markup(tab, documents), _frame_areas(tab, documents))
+        for document, part in zip(documents, markup, strict=True):
+            job.redactor.learn_url(document.url)
+            job.redactor.learn_response(part, "text/html")
         reading = RenderedText(documents, frame_areas, area, job.redactor.in_place)
         tiles = await shooting
     finally:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urljoin, urlsplit
 
 import pybase64
@@ -11,7 +11,7 @@ from playwright.async_api import Error
 
 from recorder.capture.browser.shared_workers import watch_shared_workers
 from recorder.capture.browser.tab import Event, Send, Tab
-from recorder.capture.http.exchange import Exchange
+from recorder.capture.http.exchange import Exchange, learn_secrets
 from recorder.capture.http.guard import Refused
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
@@ -292,6 +292,14 @@ class Traffic:
         if request.kind in _CONTENT and request.is_first and origin(request.exchange.url) == origin(page):
             reason = f"part of the page did not load: {request.exchange.url} ({error})"
             self._job.log.fell_short(cause_of_load_error(error), reason)
+
+    def learn_secrets(self) -> None:
+        """Learns from all that the page has sent and got so far, since it may be showing any of it."""
+        unfinished = [
+            replace(request.exchange, body=b"".join(request.pieces or ())) for request in self.open.values()
+        ]
+        exchanges = [exchange for exchange, _ in self._responses]
+        learn_secrets(exchanges + unfinished, self._job.redactor, self._job.profile.limits.decoded_bytes)
 
     def finish(self) -> list[Exchange]:
         """Every exchange so far. Bodies still arriving are kept as far as they got."""

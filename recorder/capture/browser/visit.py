@@ -151,9 +151,7 @@ class _Visitor:
                     raise self._load_failure(self._unreachable, "it did not answer")
                 await reveal(self._tab, self._settler, self._job)
                 seconds = round(clock() - self._started, 3)
-                view = await while_frozen(
-                    self._tab, self._traffic.is_busy, lambda: take_view(self._tab, self._job)
-                )
+                view = await while_frozen(self._tab, self._traffic.is_busy, self._take_view)
                 if navigations == self._navigations:
                     return RecordedView(view, self._describe(met, seconds))
             except Error:
@@ -162,6 +160,10 @@ class _Visitor:
             await self._tab.resume()
             met = await self._settler.wait()
         raise PageFailure(Cause.PAGE_BEHAVIOUR, "the page kept moving to other addresses")
+
+    async def _take_view(self) -> View:
+        self._traffic.learn_secrets()
+        return await take_view(self._tab, self._job)
 
     def _describe(self, met: bool, seconds: float) -> Browser:
         profile, redactor, documents = self._job.profile, self._job.redactor, self._traffic.documents

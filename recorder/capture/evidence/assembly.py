@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from recorder.capture.evidence.served import Served, served_evidence
-from recorder.capture.http.exchange import Exchange
+from recorder.capture.http.exchange import Exchange, learn_secrets
 from recorder.capture.http.fetch import Fetched
 from recorder.capture.job import Job
 from recorder.capture.pool.workers import Captured
@@ -43,8 +43,10 @@ def assemble(
     request: CaptureRequest, job: Job, fetched: Fetched | None, served: Served | None, visit: Visit | None
 ) -> Captured:
     collected = _Collected()
+    exchanges = [*(fetched.exchanges if fetched else ()), *(visit.exchanges if visit else ())]
+    learn_secrets(exchanges, job.redactor, job.profile.limits.decoded_bytes)
     if fetched and served:
-        if visit and job.credentials.logged_in:
+        if visit and job.redactor.knows_secrets:
             served = _masked_again(job, fetched, served)
         collected.raw, collected.title = served.evidence, served.title
         collected.records += served.records
@@ -125,13 +127,13 @@ def _captured(
     capture = Capture(
         capture_id=job.capture_id,
         requested_url=redactor.url(with_scheme(request.typed_url)),
-        url=redactor.url(job.url),
+        url=redactor.url(request.source_url or job.url),
         final_url=primary.url if primary else None,
         outcome=outcome,
         reasons=tuple(map(redactor.prose, reasons[:_MOST_REASONS])),
         started_at=job.started_at,
         status=response.status if response else None,
-        title=collected.title,
+        title=collected.title and redactor.text(collected.title),
         case=request.case,
         modes=job.modes,
         evidence=evidence,

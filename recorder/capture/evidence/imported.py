@@ -39,6 +39,7 @@ def imported_draft(response: ForeignResponse, source: str, case: str | None) -> 
         b"%",
     )
     capture_id, redactor = new_id("cap"), Redactor()
+    redactor.learn_address(exchange.url)
     served = served_evidence([exchange], capture_id, redactor, Limits.model_validate({}), digests={})
     evidence = served.evidence
     reasons = [evidence.blocked, *served.shortfalls] if evidence.blocked else served.shortfalls

@@ -1,5 +1,6 @@
 """Makes `rendered_dom`, `screenshot` and print evidence of a view."""
 
+from dataclasses import replace
 from typing import Any
 
 from recorder.capture.browser.screenshot import png_size
@@ -7,15 +8,35 @@ from recorder.capture.browser.snapshot import View
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.responses import obstacle
 from recorder.capture.job import Job
+from recorder.capture.log import Cause
 from recorder.model.base import new_id
-from recorder.model.evidence import Browser, Evidence, EvidenceMode, Picture
+from recorder.model.evidence import Browser, Evidence, EvidenceMode, Frame, Picture
 from recorder.model.records import Headers, Record
 from recorder.text.stored import text_records
+
+
+def _masked_again(view: View, job: Job) -> View:
+    """The visit may have gone on to reveal that something in this view is a secret."""
+    redactor, shown = job.redactor, view.extracted
+    if (text := redactor.in_place(shown.text)) != shown.text:
+        reason = "a picture was not kept, because what it shows was only later found to be a secret"
+        job.log.fell_short(Cause.SECRET_SHOWN, reason)
+        view = replace(view, extracted=replace(shown, text=text), tiles=[], pdf=None)
+    if redactor.body(view.dom) == view.dom:
+        return view
+    dom, frames, done = b"", [], 0
+    for frame in view.frames:
+        dom += redactor.body(view.dom[done : frame.start])
+        markup = redactor.body(view.dom[frame.start : frame.end])
+        frames.append(Frame(url=redactor.url(frame.url), start=len(dom), end=len(dom) + len(markup)))
+        dom, done = dom + markup, frame.end
+    return replace(view, dom=dom + view.dom[done:], frames=tuple(frames), masked_dom=True)
 
 
 def shown_evidence(
     view: View, browser: Browser, job: Job, response: Exchange | None, user_agent: str | None, links: Headers
 ) -> tuple[dict[EvidenceMode, Evidence], list[Record]]:
+    view = _masked_again(view, job)
     url, evidence, records = job.redactor.url(view.url), dict[EvidenceMode, Evidence](), list[Record]()
     blocked = response and obstacle(
         response, job.url, view.url, view.dom, view.extracted, view.has_password_field
@@ -38,7 +59,7 @@ def shown_evidence(
             parts=tuple(part.content for part in parts),
             user_agent=user_agent,
             locale=job.profile.locale,
-            blocked=blocked or None,
+            blocked=job.redactor.prose(blocked) if blocked else None,
             browser=browser,
             **details,
         )

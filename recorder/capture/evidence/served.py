@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from recorder.capture.http.exchange import Exchange
+from recorder.capture.http.exchange import Exchange, learn_secrets
 from recorder.capture.http.responses import PASSWORD_FIELD, is_page, obstacle
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id, sha256
@@ -63,6 +63,7 @@ def served_evidence(
 ) -> Served:
     """`exchanges` is the chain of redirects, with the final response last."""
     final, evidence_id, shortfalls = exchanges[-1], new_id("ev"), []
+    learn_secrets(exchanges, redactor, limits.decoded_bytes)
     for exchange in exchanges:
         exchange.mask(redactor, limits.decoded_bytes)
     records = [record for exchange in exchanges for record in exchange.records(redactor, "http_fetch")]
@@ -83,6 +84,8 @@ def served_evidence(
     except InputError as error:
         shortfalls.append(f"no text was extracted: {error}")
     headers = redactor.headers(final.headers)
+    has_password_field = bool(PASSWORD_FIELD.search(body))
+    blocked = obstacle(final, exchanges[0].url, final.url, body, extracted, has_password_field)
     evidence = Evidence(
         evidence_id=evidence_id,
         capture_id=capture_id,
@@ -95,9 +98,7 @@ def served_evidence(
         locale=(header(final.request_headers, "accept-language") or "").partition(",")[0] or None,
         truncated=final.truncated or ("length" if cut_short else None),
         masked=final.masked,
-        blocked=obstacle(
-            final, exchanges[0].url, final.url, body, extracted, bool(PASSWORD_FIELD.search(body))
-        ),
+        blocked=blocked and redactor.prose(blocked),
         text=text,
         http=Http(
             status=final.status,

@@ -1,15 +1,17 @@
 """One HTTP request and its response, and the pair of records that keeps them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import urldefrag, urlsplit
 
+from recorder.capture.secrets.discovery import is_searchable
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import iso, now
 from recorder.model.evidence import Hop, Tls, Truncation
 from recorder.model.records import Headers, Record, header
-from recorder.text.served import decompress
+from recorder.text.served import decompress, media_type
 
 REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -36,6 +38,8 @@ class Exchange:
     peer: str | None = None
     proxy: str | None = None
     tls: Tls | None = None
+    searched: tuple[Redactor, bool, int] | None = field(default=None, repr=False, compare=False)
+    """Who last searched the body for secrets, whether as a private one, and how long it then was."""
 
     def header(self, name: str) -> str | None:
         return header(self.headers, name)
@@ -51,12 +55,23 @@ class Exchange:
     def decoded(self, limit: int) -> tuple[bytes, str | None]:
         return decompress(self.body, None if self.is_decoded else self.header("content-encoding"), limit)
 
+    def search_bodies(self, redactor: Redactor, limit: int) -> None:
+        search = (redactor, redactor.is_private, len(self.body))
+        if search == self.searched:
+            return
+        self.searched = search
+        if self.request_body:
+            redactor.learn_request(self.request_body)
+        kind = media_type(self.header("content-type"))
+        if is_searchable(kind, body := self.decoded(limit)[0]):
+            redactor.learn_response(body.decode("latin-1"), kind)
+
     def mask(self, redactor: Redactor, limit: int) -> None:
         """Replaces the body with a decoded and masked one, if it echoes a secret."""
         if not redactor.knows_secrets:
             return
         decoded, cut_short = self.decoded(limit)
-        masked = redactor.body(decoded)
+        masked = redactor.body(decoded, media_type(self.header("content-type")))
         # What could not be decompressed could not be searched, so it is not kept.
         if masked != decoded or cut_short:
             self.masked |= masked != decoded
@@ -91,7 +106,8 @@ class Exchange:
         )
         parts = urlsplit(url)
         target = parts.path + (f"?{parts.query}" if parts.query else "")
-        body = redactor.request_body(self.request_body) if self.request_body else b""
+        body_type = media_type(header(self.request_headers, "content-type"))
+        body = redactor.request_body(self.request_body, body_type)
         sent = [(name, value) for name, value in self.request_headers if name.lower() != "content-length"]
         sent = list(redactor.headers(tuple(sent)))
         if body:
@@ -122,6 +138,19 @@ class Exchange:
         if "content-length" in stale:
             stored.append(("Content-Length", length))
         return tuple(stored)
+
+
+def learn_secrets(exchanges: Sequence[Exchange], redactor: Redactor, limit: int) -> None:
+    """Call it before any of them is masked: one may echo a secret that only another shows to be one."""
+    was_private = redactor.is_private
+    # URLs come first. Replay finds a record only if the page has the mask that the record's URL has.
+    for exchange in exchanges:
+        redactor.learn_url(exchange.url)
+    for exchange in exchanges:
+        redactor.learn_headers(exchange.request_headers + exchange.headers)
+        exchange.search_bodies(redactor, limit)
+    if redactor.is_private and not was_private:
+        learn_secrets(exchanges, redactor, limit)
 
 
 def _head(first_line: str, headers: Headers) -> bytes:

@@ -70,7 +70,9 @@ class Engine:
         from recorder.capture.secrets.credentials import gather
 
         authorities = read_authorities(request.profile.ca_file)
-        assignment = Assignment(request, gather(request.url, request.profile), authorities, run_id)
+        assignment = Assignment(
+            request, gather(request.url, request.profile, request.url_values), authorities, run_id
+        )
         self._pool.admit(assignment)
         return assignment
 

@@ -4,18 +4,20 @@ import base64
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
-from recorder.capture.secrets.redaction import Redactor, looks_like_token
+from recorder.capture.secrets.redaction import Redactor
 from recorder.files.reading import read_text_file
 from recorder.model.errors import InputError
 from recorder.model.home import user_folder
 from recorder.model.profile import Profile
 from recorder.model.records import Headers
+from recorder.model.secrets import looks_like_token
 from recorder.model.urls import normalise, origin
 
 
@@ -75,15 +77,17 @@ class Credentials:
         return f"Basic {base64.b64encode(f'{username}:{password}'.encode()).decode()}"
 
 
-def gather(url: str, profile: Profile) -> Credentials:
+def gather(url: str, profile: Profile, url_values: Mapping[str, str] | None = None) -> Credentials:
+    """`url_values` are what a source's URL took from the environment, by the names of the variables."""
     credentials, login = Credentials(), profile.login
     parts = urlsplit(url)
     if parts.username or parts.password:
         basic = credentials.basic(unquote(parts.username or ""), unquote(parts.password or ""))
         credentials.by_origin[origin(url)] = {"Authorization": basic}
-    for name, value in parse_qsl(parts.query):
-        if credentials.redactor.prose(probe := f"?{name}=x") != probe:
-            credentials.redactor.learn(value)
+    credentials.redactor.learn_address(url)
+    for name, value in (url_values or {}).items():
+        # Where the URL's shape does not show the secret, the variable's name tells two such pages apart.
+        credentials.redactor.learn(value, f"[redacted-{name}]")
     headers = {name: _from_environment(variable).strip() for name, variable in login.headers_env.items()}
     for name, value in headers.items():
         if not value.isascii() or not value.isprintable():
@@ -107,6 +111,7 @@ def gather(url: str, profile: Profile) -> Credentials:
     file = Path(login.storage_state) if login.storage_state else saved_login(profile.name)
     if login.storage_state or file.exists():
         _load_storage_state(credentials, file)
+    credentials.redactor.is_private |= credentials.logged_in or bool(url_values)
     return credentials
 
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from recorder.model.url_secrets import without_secrets
 from recorder.model.urls import page_address
 from recorder.store.index import Index
 from recorder.store.queries import IndexRow, first_column, first_row, upper_bound
@@ -31,7 +32,9 @@ def owner(index: Index, url: str, at: datetime | None) -> IndexRow | None:
         WHERE same.name = sources.name AND created_at <= :at
     ) ORDER BY url != :url, url != page, source_urls.rowid LIMIT 1
     """
-    return first_row(index, sql, {"url": url, "page": page_address(url), "at": upper_bound(at)})
+    return first_row(
+        index, sql, {"url": without_secrets(url), "page": page_address(url), "at": upper_bound(at)}
+    )
 
 
 def audiences(index: Index) -> list[str]:
@@ -39,7 +42,8 @@ def audiences(index: Index) -> list[str]:
 
 
 def last_check_of_url(index: Index, url: str) -> IndexRow | None:
-    return first_row(index, "SELECT * FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1", (url,))
+    sql = "SELECT * FROM checks WHERE url = ? ORDER BY rowid DESC LIMIT 1"
+    return first_row(index, sql, (without_secrets(url),))
 
 
 def last_check_of_page(index: Index, page: str, at: datetime | None) -> IndexRow | None:
