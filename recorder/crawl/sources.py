@@ -154,8 +154,7 @@ class SitemapFetcher:
         for urls, known in ((listing.pages, self._result.pages), (listing.sitemaps, self._known)):
             for url in (without_userinfo(normalise(typed)) for typed in urls):
                 if has_secret(url):
-                    self._report(
-                        f"{listing.source} names {Redactor().url(url)[:200]}, which holds a password or a token."
-                    )
+                    shown = Redactor().url(url)[:200]
+                    self._report(f"{listing.source} names {shown}, which holds a password or a token.")
                 else:
                     known.setdefault(url, reach)

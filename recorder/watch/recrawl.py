@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from recorder.capture import profiles
 from recorder.capture.pool.engine import Engine
 from recorder.capture.request import CaptureRequest, source_request
+from recorder.capture.secrets.placeholders import expanded, values_for
 from recorder.crawl.robots import Robots
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows, capture_showing
@@ -20,7 +21,7 @@ from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Headers, Record
 from recorder.model.watch import Check, CheckReport, WatchState
 from recorder.quoting.anchoring import Attacher
-from recorder.store.queries import sources
+from recorder.store.queries import IndexRow, sources
 from recorder.watch import registry, schedule
 from recorder.watch.checking import DueCheck
 from recorder.watch.diff import raw_digest
@@ -63,11 +64,18 @@ class Recrawl:
         named = [registry.named(catalogue, name) for name in dict.fromkeys(names)]
         for source in named or registry.sources(catalogue):
             for url in source.settings.urls:
-                row = sources.last_check_of_url(catalogue.index, url)
+                row = sources.last_check_of_url(catalogue.index, url) or self._last_check_as_typed(url)
                 last = catalogue.one(row["check_id"], Check) if row else None
                 if force or last is None or self._is_due(last, interval_of(source.settings.update_pattern)):
                     state = last.state if last else WatchState()
                     yield DueCheck(source.settings, url, state, self._now, self._notify)
+
+    def _last_check_as_typed(self, url: str) -> IndexRow | None:
+        """A source keeps its baseline when a token moves from its URL into the environment."""
+        try:
+            return sources.last_check_of_url(self._store.index, expanded(url, values_for(url)))
+        except InputError:  # the check itself reports an unset variable
+            return None
 
     def _is_due(self, last: Check, usual: timedelta) -> bool:
         # A job run once a day starts a little early as often as a little late.

@@ -10,6 +10,7 @@ from recorder.language.negation import NEGATION, OBLIGATION, RESTRICTION
 from recorder.language.numerals import HAN_NUMERAL, NUMBER_WORDS
 from recorder.language.units import vocabulary
 from recorder.model.passage import Edit
+from recorder.model.url_secrets import without_secrets
 
 _VOLATILE = re.compile(
     r"\b(?:generated|rendered|retrieved|accessed|cached|page "
@@ -97,7 +98,7 @@ def impact(difference: Sequence[Edit], old: str, new: str, is_row: bool) -> tupl
 def document_link(words: str, href: str) -> str | None:
     """Where a link to a form or document leads, without the tokens that rotate. None for other links."""
     try:
-        parts = urlsplit(href.strip())
+        parts = urlsplit(without_secrets(href.strip()))
     except ValueError:
         return None
     if not (_DOCUMENT.search(parts.path) or _DOCUMENT.search(words)):

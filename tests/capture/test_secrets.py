@@ -36,9 +36,9 @@ IN_URLS = [
     "?next=https%%3A%%2F%%2Fexample.org%%2F%%3Fa%%3D1%%26api_key%%3D%s%%26b%%3D2",
     "?a=%%2Fb%%3Fc%%3D%%252Fd%%253Ftoken%%253D%s",
 ]
-ORDINARY = f"""page=2 id=7 q=password key=name sort_key={HASH} id=3f2b8c1e-9a4d-4e7b-8c21-5d6f7a8b9c0d v={HASH}
-cursor={HASH} pageToken={HASH} next_token={HASH} author=AnnSmith1984 keyword=annualreport2026 token=ETH
-token=wrapped-bitcoin token=0x6B175474E89094C44Da98b954EedeAC495271d0F code=GB code=SKU-2026-000123-BLUE
+ORDINARY = f"""page=2 id=7 q=password key=name sort_key={HASH} id=3f2b8c1e-9a4d-4e7b-8c21-5d6f7a8b9c0d
+v={HASH} cursor={HASH} pageToken={HASH} next_token={HASH} author=AnnSmith1984 keyword=annualreport2026
+token=ETH token=wrapped-bitcoin token=0x6B175474E89094C44Da98b954EedeAC495271d0F code=GB code=SKU-2026-000123-BLUE
 session=2026-spring-plenary-sitting session_id=42 key=reports/2026/annual-report.pdf signature=required
 show_password=true design={HASH} monkey={HASH} token_type=Bearer pin=560001""".split()
 
@@ -137,7 +137,8 @@ def test_a_token_issued_in_the_visit_is_masked_wherever_it_is_echoed(archive, si
 @pytest.mark.browser
 def test_a_signed_subresource_can_be_replayed_and_its_page_is_not_rendered_again(archive, site):
     site.add(Reply("p{color:red}", "text/css"), "/signed.css")
-    url = site.add(f'<link rel=stylesheet href="/signed.css?v=1&amp;token={KEY}"><p data-a="{KEY}">{FEE}</p>')
+    sheet = f'<link rel=stylesheet href="/signed.css?v=1&amp;token={KEY}">'
+    url = site.add(f'{sheet}<p data-a="{KEY}"><a href="/form?api_key={OTHER}">{FEE}</a></p>')
     archive.add_source("fees", url)
     archive.recrawl()
     (second,) = archive.recrawl(force=True)
@@ -145,7 +146,7 @@ def test_a_signed_subresource_can_be_replayed_and_its_page_is_not_rendered_again
     stored = {head["WARC-Target-URI"]: body for head, _, body in records(*commit_files(archive.path)) if body}
     (address,) = (uri for uri in stored if uri and "signed.css" in uri)
     assert escape(address.removeprefix(site.origin)).encode() in stored[url]
-    assert_not_kept(archive, KEY)
+    assert_not_kept(archive, KEY, OTHER)
 
 
 def test_share_links_stay_different_pages_and_keys_do_not(archive, site):
@@ -234,3 +235,16 @@ def test_a_source_stored_with_its_secret_is_watched_without_another_copy(archive
     assert [archive.recrawl(force=True)[0].result for _ in range(2)] == ["first", "unchanged"]
     archive.retire_source("fees")
     assert site.log[-1][0].endswith(KEY) and everything_in(archive.path).count(KEY.encode()) == before
+
+
+def test_a_new_mask_is_no_change_and_a_token_can_move_to_the_environment(archive, site, monkeypatch):
+    url = site.add(lambda request: html(f"<p>{FEE}.</p><p>You asked for {request.path} today.</p>"))
+    settings = SourceSettings(name="fees", urls=[f"{url}?token={KEY}"], render=False)
+    archive._record([Source(source_id=new_id("src"), replaces=None, settings=settings)])
+    with monkeypatch.context() as earlier_policy:
+        earlier_policy.setattr("recorder.capture.evidence.assembly.POLICY_VERSION", 1)
+        earlier_policy.setattr(Redactor, "learn", lambda *_: None)
+        assert KEY in archive.text(archive.recrawl()[0].new_capture_id)
+    monkeypatch.setenv("FEES_KEY", KEY)
+    archive.add_source("fees", f"{url}?token=${{FEES_KEY}}", render=False)
+    assert archive.recrawl(force=True)[0].result == "unchanged"

@@ -9,19 +9,28 @@ from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.responses import obstacle
 from recorder.capture.job import Job
 from recorder.capture.log import Cause
+from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id
 from recorder.model.evidence import Browser, Evidence, EvidenceMode, Frame, Picture
 from recorder.model.records import Headers, Record
+from recorder.model.text import Block
 from recorder.text.stored import text_records
 
 
+def _with_masked_links(block: Block, redactor: Redactor) -> Block:
+    return block._replace(links=tuple(link._replace(href=redactor.text(link.href)) for link in block.links))
+
+
 def _masked_again(view: View, job: Job) -> View:
-    """The visit may have gone on to reveal that something in this view is a secret."""
+    """Masks the links' targets, and whatever the visit only later revealed to be a secret."""
     redactor, shown = job.redactor, view.extracted
     if (text := redactor.in_place(shown.text)) != shown.text:
         reason = "a picture was not kept, because what it shows was only later found to be a secret"
         job.log.fell_short(Cause.SECRET_SHOWN, reason)
         view = replace(view, extracted=replace(shown, text=text), tiles=[], pdf=None)
+    if redactor.knows_secrets:
+        blocks = tuple(_with_masked_links(block, redactor) for block in shown.blocks)
+        view = replace(view, extracted=replace(view.extracted, blocks=blocks))
     if redactor.body(view.dom) == view.dom:
         return view
     dom, frames, done = b"", [], 0
