@@ -13,7 +13,7 @@ from recorder.capture.secrets.redaction import Redactor
 from recorder.crawl.checkpoints import Checkpoint, with_checkpoint
 from recorder.crawl.frontier import Frontier, QueuedPage
 from recorder.crawl.links import has_secret, links_of
-from recorder.crawl.logins import Logins, signs_out
+from recorder.crawl.logins import Logins, signs_in, signs_out
 from recorder.crawl.scope import Scope
 from recorder.model.batch import Crawl, Skipped
 from recorder.model.errors import InputError, LimitError
@@ -146,8 +146,8 @@ class Crawler:
                 )
             except LimitError as error:
                 problems.append(f"its links were not read: {error}")
-            if any(has_secret(link) and not signs_out(link) for link in links):
-                problems.append("some of its links hold a password or a token, and were not followed")
+            if any(has_secret(link) and not (signs_in(link) or signs_out(link)) for link in links):
+                problems.append("some of its links hold a key or a token, and were not followed")
             links = [link for link in links if not has_secret(link)]
             if not page.depth and not self._scope.holds(capture.final_url):
                 problems.append(

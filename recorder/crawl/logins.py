@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from recorder.model.profile import Profile
+from recorder.model.secrets import Kind, kind_of
 from recorder.model.urls import normalise, origin
 
 _SIGNS_OUT = re.compile(
@@ -33,6 +34,10 @@ class Logins:
         if self._fills_fields and origin(url) not in self._origins:
             return "the profile types into fields, and you did not name this origin"
         return None
+
+
+def signs_in(url: str) -> bool:
+    return any(kind_of(name) is Kind.PASSWORD for name, _ in parse_qsl(urlsplit(url).query))
 
 
 def signs_out(url: str) -> bool:

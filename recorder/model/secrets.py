@@ -9,7 +9,8 @@ REDACTED = "[redacted]"
 MASK = re.compile(r"\[redacted(?:-\w+)?\]")
 # Values that are secrets under any name: a JSON Web Token, and keys that carry their issuer's prefix.
 SELF_EVIDENT = re.compile(
-    r"eyJ[\w-]{8,}+\.[\w-]*+(?:\.[\w-]*+){0,2}\.[\w-]{8,}+|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}"
+    r"eyJ(?:(?<![\w-]...)|(?<=%.....)|(?<=%25.....))[\w-]{8,}+\.[\w-]*+(?:\.[\w-]*+){0,2}\.[\w-]{8,}+"
+    r"|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{30,}"
     r"|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abprs]-[\w-]{20,}|ya29\.[\w-]{20,}",
     re.A,
 )

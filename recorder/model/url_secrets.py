@@ -55,14 +55,17 @@ def secrets_in(text: str, *, is_url: bool) -> Iterator[Secret]:
     """The text is one URL, or else prose or markup, where punctuation ends a URL."""
     for depth, syntax in enumerate(_SYNTAXES):
         value_pattern = syntax.value_in_url if is_url else syntax.value_in_text
+        read = 0
         for found in syntax.name.finditer(text):
-            if not (kind := kind_of(unquote(found[2]))):
+            if found.start() < read or not (kind := kind_of(unquote(found[2]))):
                 continue
             spelt = value[0] if (value := value_pattern.match(text, found.end())) else ""
             if found[1] == ";" and kind is Kind.SESSION:  # a parameter of the path, which goes on after it
                 spelt = re.split("[/?;]", spelt)[0]
             if secret := _secret(kind, spelt, found.end(), depth, is_url):
                 yield secret
+            if secret or not is_url:  # a long text is read only once
+                read = found.end() + len(spelt)
     for found in SELF_EVIDENT.finditer(text):
         yield Secret(found.start(), found.end(), found[0], Kind.TOKEN)
 

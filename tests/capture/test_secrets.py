@@ -38,9 +38,10 @@ IN_URLS = [
 ]
 ORDINARY = f"""page=2 id=7 q=password key=name sort_key={HASH} id=3f2b8c1e-9a4d-4e7b-8c21-5d6f7a8b9c0d
 v={HASH} cursor={HASH} pageToken={HASH} next_token={HASH} author=AnnSmith1984 keyword=annualreport2026
-token=ETH token=wrapped-bitcoin token=0x6B175474E89094C44Da98b954EedeAC495271d0F code=GB code=SKU-2026-000123-BLUE
+token=ETH token=wrapped-bitcoin token=0x6B175474E89094C44Da98b954EedeAC495271d0F code=GB
 session=2026-spring-plenary-sitting session_id=42 key=reports/2026/annual-report.pdf signature=required
-show_password=true design={HASH} monkey={HASH} token_type=Bearer pin=560001""".split()
+show_password=true design={HASH} monkey={HASH} token_type=Bearer pin=560001
+code=SKU-2026-000123-BLUE""".split()
 
 
 def assert_not_kept(archive, *secrets):
@@ -248,3 +249,14 @@ def test_a_new_mask_is_no_change_and_a_token_can_move_to_the_environment(archive
     monkeypatch.setenv("FEES_KEY", KEY)
     archive.add_source("fees", f"{url}?token=${{FEES_KEY}}", render=False)
     assert archive.recrawl(force=True)[0].result == "unchanged"
+
+
+@pytest.mark.browser
+def test_a_secret_revealed_by_a_later_step_leaves_the_untouched_view(archive, site):
+    site.add(Reply("{}", "application/json"), "/use")
+    send = "fetch('/use',{method:'POST',body:JSON.stringify({refresh_token:o.textContent})})"
+    url = site.add(f'<h1 id=o>{KEY}</h1><p>{FEE}</p><button onclick="{send}">Go</button>')
+    capture = archive.capture(url, steps=[{"action": "click", "selector": "button"}])
+    assert (capture.outcome, list(capture.untouched)) == ("partial", ["rendered_dom"])
+    assert_not_kept(archive, KEY)
+    assert archive.verify().ok

@@ -13,12 +13,17 @@ from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id
 from recorder.model.evidence import Browser, Evidence, EvidenceMode, Frame, Picture
 from recorder.model.records import Headers, Record
-from recorder.model.text import Block
+from recorder.model.text import Block, Outline
 from recorder.text.stored import text_records
 
 
-def _with_masked_links(block: Block, redactor: Redactor) -> Block:
-    return block._replace(links=tuple(link._replace(href=redactor.text(link.href)) for link in block.links))
+def _masked_block(block: Block, redactor: Redactor) -> Block:
+    return block._replace(
+        headings=tuple(map(redactor.in_place, block.headings)),
+        column_header=block.column_header and redactor.in_place(block.column_header),
+        row_header=block.row_header and redactor.in_place(block.row_header),
+        links=tuple(link._replace(href=redactor.text(link.href)) for link in block.links),
+    )
 
 
 def _masked_again(view: View, job: Job) -> View:
@@ -27,9 +32,14 @@ def _masked_again(view: View, job: Job) -> View:
     if (text := redactor.in_place(shown.text)) != shown.text:
         reason = "a picture was not kept, because what it shows was only later found to be a secret"
         job.log.fell_short(Cause.SECRET_SHOWN, reason)
-        view = replace(view, extracted=replace(shown, text=text), tiles=[], pdf=None)
+        view = replace(
+            view,
+            extracted=replace(shown, text=text, title=shown.title and redactor.in_place(shown.title)),
+            tiles=[],
+            pdf=None,
+        )
     if redactor.knows_secrets:
-        blocks = tuple(_with_masked_links(block, redactor) for block in shown.blocks)
+        blocks = Outline(_masked_block(block, redactor) for block in shown.blocks)
         view = replace(view, extracted=replace(view.extracted, blocks=blocks))
     if redactor.body(view.dom) == view.dom:
         return view

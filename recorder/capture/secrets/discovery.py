@@ -39,7 +39,7 @@ _LIST = re.compile(rf'"{_NAME}"\s*+:\s*+\[([^\[\]{{}}]*+)\]', re.A)
 _FORM = re.compile(r"[\w.%\[\]-]+=\S*\s*")
 _SCRIPT = re.compile(r"<script\b[^<>]*+>(?:[^<]++|<(?!/script))*+", re.I)
 _STYLE_OR_TAG = re.compile(r"<style\b[^<>]*+>[^<]*+|<[^<>=]*+=[^<>]*+", re.I)
-_ESCAPE = re.compile(r"""\\++(?:(?:u00|x)([2-7][0-9a-fA-F])|(["'/]))""")
+_ESCAPE = re.compile(r"""\\(?<!\\\\)\\*+(?:(?:u00|x)([2-7][0-9a-fA-F])|(["'/]))""")
 _ENTITY = re.compile(r"&(?:amp|quot|apos|#\d{2,3}|#x[0-9a-fA-F]{2});")
 _NOT_TEXT = re.compile(r"(?:image/(?!svg)|audio/|video/|font/|application/(?:pdf|zip|wasm|font))")
 

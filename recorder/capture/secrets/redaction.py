@@ -38,7 +38,9 @@ _MULTIPART_PASSWORD = re.compile(rf'(name="{_NAME}"\r\n(?:[^\r]+\r\n)*\r\n).*?(?
 _XML_PASSWORD = re.compile(rf"(<(?:\w+:)?{_NAME}(?:\s[^<>]*)?>)[^<]+", re.I)
 _SITE_AND_REST = re.compile(r"^(https?://[^/?#]*)?(.*)", re.I | re.S)
 _EMBEDDED_USERINFO = re.compile(r"(https?://)[^/?#\s\"'<>:]*+:[^/?#\s\"'<>]*@", re.I)
-_STRING_OR_MASKED_NUMBER = re.compile(rf'("(?:[^"\\]++|\\.)*+")|[\d.-]*+(?:{MASK.pattern}[\d.]*+)+')
+_STRING_OR_MASKED_NUMBER = re.compile(
+    rf'("(?:[^"\\]++|\\.)*+"?)|(?<![\d.-])[\d.-]*+(?:{MASK.pattern}[\d.]*+)+'
+)
 _URL_HEADERS = ("location", "content-location", "referer", "refresh")
 
 
