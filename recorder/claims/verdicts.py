@@ -79,7 +79,7 @@ def _other_audience(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[str]:
     cited = [
         words
         for excerpt in excerpts
-        for words in (excerpt.audience or "", *(one[0] for one in excerpt.statements))
+        for words in (excerpt.audience or "", *(spellings[0] for spellings in excerpt.statements))
     ]
     for other in dict.fromkeys(name for excerpt in excerpts for name in excerpt.other_audiences):
         if affirms(claim, other) and not any(affirms(words, other) for words in cited):

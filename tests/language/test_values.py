@@ -15,7 +15,7 @@ TYPES = ("money", "number", "range", "percentage", "date", "duration")
 
 def read(kind, words, language="en", labels=(), **shape):
     found = stated(Shape(type=kind, **shape), words, language, labels)
-    return ["?" if each.doubt else each.readings[0].text for each in found]
+    return ["?" if value.doubt else value.readings[0].text for value in found]
 
 
 @pytest.mark.parametrize(
@@ -154,5 +154,5 @@ PIECES = [
 def test_any_text_is_read_without_error_and_spans_are_in_order(pieces, language):
     words = "".join(pieces)
     for kind in TYPES:
-        edges = [edge for each in stated(Shape(type=kind), words, language) for edge in each[:2]]
+        edges = [edge for value in stated(Shape(type=kind), words, language) for edge in value[:2]]
         assert edges == sorted(edges) and all(0 <= edge <= len(words) for edge in edges)

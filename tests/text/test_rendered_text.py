@@ -142,7 +142,7 @@ def test_covered_and_clipped_words_say_so(shared, site):
     )
     quotes = ("In the open", "Under the banner", "We use cookies", "Deep in a box")
     pictured = [shared.cite(capture.capture_id, quote).attachments["screenshot"] for quote in quotes]
-    assert [(each.state, each.visibility) for each in pictured] == [
+    assert [(attachment.state, attachment.visibility) for attachment in pictured] == [
         ("exact", "shown"), ("exact", "covered"), ("exact", "shown"), ("missing", "clipped"),
     ]  # fmt: skip
 
