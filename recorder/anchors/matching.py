@@ -1,5 +1,6 @@
 """Finds one sentence or row of an earlier text in a later one."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -13,6 +14,7 @@ _ALIKE_IN_PLACE = 55
 _ALIKE_ELSEWHERE = 75
 _TWIN = 60
 _NEARBY = 40
+_MOST_COMPARED = 2000
 _COMPARED_LENGTH = 2000
 
 
@@ -36,8 +38,16 @@ def match_unit(alignment: Alignment, old: int) -> UnitMatch:
         return UnitMatch("changed", (edited,))
     if unclaimed := [copy for copy in copies if copy not in alignment.backward]:
         return UnitMatch("ambiguous", tuple(unclaimed[:_NEARBY]))
-    edited = _most_alike(alignment, old, alignment.unpaired, _ALIKE_ELSEWHERE)
+    edited = _most_alike(alignment, old, _unpaired_around(alignment, old), _ALIKE_ELSEWHERE)
     return UnitMatch("missing") if edited is None else UnitMatch("changed", (edited,))
+
+
+def _unpaired_around(alignment: Alignment, old: int) -> list[int]:
+    """Where an edited unit may have moved to. In a long text that is all new, only the nearest are tried."""
+    old_gap, new_gap = alignment.gap(old)
+    middle = bisect_left(alignment.unpaired, new_gap.start + old - old_gap.start)
+    first = max(min(middle - _MOST_COMPARED // 2, len(alignment.unpaired) - _MOST_COMPARED), 0)
+    return alignment.unpaired[first : first + _MOST_COMPARED]
 
 
 def _likeness(alignment: Alignment, old: int, new: int) -> float:

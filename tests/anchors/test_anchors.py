@@ -282,3 +282,11 @@ def test_many_edits_in_repetitive_text_are_each_told_apart():
     old, new = page_of(P(*[FEE] * 3000)), page_of(P(*(DEARER if n in edited else FEE for n in range(3000))))
     alignment = Alignment(old, new)
     assert {n for n, unit in enumerate(old.units) if attach(alignment, unit[:2]).state not in HOLDS} == edited
+
+
+def test_an_edit_that_moved_is_found_in_a_long_text_that_is_otherwise_new():
+    old = page_of("<p>The mooring fee is 85 pounds.<p>Welcome to the harbour.")
+    filler = "".join(f"<p>Notice {number}." for number in range(2500))
+    new = page_of(f"<p>Welcome to the harbour.<p>The mooring fee is 95 pounds.{filler}")
+    match = attach(Alignment(old, new), old.units[0][:2])
+    assert (match.state, match.new) == ("changed", "The mooring fee is 95 pounds.")
