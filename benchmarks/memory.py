@@ -18,7 +18,7 @@ from timing import BIN, peak_memory
 
 from recorder import Archive, verify
 from recorder.text.documents.pdf import MAX_PAGES, MAX_WORDS
-from recorder.text.html.markup import MAX_ELEMENTS
+from recorder.text.html.size import MAX_ELEMENTS
 from recorder.text.limits import MAX_BLOCKS, MAX_CHARACTERS, MAX_LABEL_CHARACTERS
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))

@@ -15,7 +15,7 @@ from recorder.model.text import Block, Link, Outline
 from recorder.text import limits, stored
 from recorder.text.documents import pdf
 from recorder.text.documents.plain import extract_csv, extract_plain
-from recorder.text.html import markup
+from recorder.text.html import markup, size
 from recorder.text.outline import read_outline, write_outline
 from recorder.text.page import PageText
 
@@ -126,15 +126,25 @@ def test_past_the_limit_on_blocks_the_bytes_are_kept(archive, site, monkeypatch,
 @pytest.mark.parametrize(
     ("html", "reason"),
     [
-        ("<br>" * (markup.MAX_ELEMENTS + 1), "elements"),
+        ("<br>" * (size.MAX_ELEMENTS + 1), "elements"),
         (f'<a href="{"x" * 1_000_000}">' + "<p>a" * 300, "links of its blocks"),
         ("<table><tr>" + "<td colspan=200 rowspan=9999>a" * 500 + "<tr><td>a" * 200, "tables span"),
+        ("<p>" + "".join(f"<b id={n}>" for n in range(2400)) + "<p>a" * 2400, "unclosed formatting"),
     ],
-    ids=["elements", "links", "spans"],
+    ids=["elements", "links", "spans", "formatting"],
 )
 def test_a_page_cannot_ask_for_unbounded_work(html, reason):
     with pytest.raises(LimitError, match=reason):
         markup.extract_html(html)
+
+
+@pytest.mark.parametrize(
+    ("opening", "piece"),
+    [("", "<p><font id={}>a</font>"), ("", "<p><font size=2>a"), ("<table>", "<tr><td><font id={}>a")],
+)
+def test_ordinary_sloppy_formatting_is_read(opening, piece):
+    html = opening + "".join(piece.format(number) for number in range(3000))
+    assert len(markup.extract_html(html).blocks) == 3000
 
 
 def test_a_pdf_has_a_limit_on_words(monkeypatch):

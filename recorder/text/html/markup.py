@@ -1,18 +1,15 @@
 """The text of HTML as it is written, with no scripts run and no style sheets read."""
 
 import re
-from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from recorder.language.normalise import normalise
 from recorder.model.errors import InputError, LimitError
 from recorder.model.text import Extracted
+from recorder.text.html.size import check_size
 from recorder.text.html.structure import Structure
-from recorder.text.limits import MAX_CHARACTERS, OUT_OF_MEMORY
-
-MAX_ELEMENTS = 2_000_000
-MAX_DEPTH = 5000
+from recorder.text.limits import OUT_OF_MEMORY
 
 # Ruby readings (rt) stand above a word; inline, they would break every quote of it.
 _NOT_TEXT = frozenset(
@@ -25,25 +22,11 @@ _BLOCKS = frozenset(
     "option "
     "p pre search section select summary table td template text textarea th tr ul xmp".split()
 )
-# Elements that are void or close themselves, and so cannot pile up when left open.
-_NEVER_NEST = frozenset(
-    "a area base body br col colgroup dd dt embed form head hr html img input li link meta option p param "
-    "source tbody td tfoot th thead tr track wbr".split()
-)
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
-_CODE = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)", re.S | re.I)
 _STRIKES = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,100}line-through", re.I)
-_FOREIGN = frozenset(["svg", "math"])
 
 
 def parse(html: str) -> LexborHTMLParser:
-    if len(html) > MAX_CHARACTERS:
-        raise LimitError(f"the HTML is longer than {MAX_CHARACTERS:,} characters")
-    # The parser builds its whole tree before any block can be counted.
-    if html.count("<") - html.count("</") > MAX_ELEMENTS:
-        raise LimitError(f"the HTML has more than {MAX_ELEMENTS:,} elements")
-    if html.count("<") > MAX_DEPTH:
-        _refuse_deep_nesting(html)
+    check_size(html)
     return _tree(html)
 
 
@@ -52,26 +35,6 @@ def _tree(html: str) -> LexborHTMLParser:
         return LexborHTMLParser(html)
     except SelectolaxError:  # any text is valid input, so the parser fails only for this
         raise LimitError(OUT_OF_MEMORY) from None
-
-
-def _refuse_deep_nesting(html: str) -> None:
-    """The parser takes quadratic time on depth, so depth is estimated before it runs."""
-    stack: list[str] = []
-    open_count: Counter[str] = Counter()
-    for match in _TAG.finditer(_CODE.sub("", html)):
-        name = match[2].lower()
-        if name in _NEVER_NEST:
-            continue
-        if match[1]:
-            while open_count[name]:
-                open_count[closed := stack.pop()] -= 1
-                if closed == name:
-                    break
-        elif not (match[0].endswith("/>") and (open_count["svg"] or open_count["math"] or name in _FOREIGN)):
-            stack.append(name)
-            open_count[name] += 1
-            if len(stack) > MAX_DEPTH:
-                raise LimitError(f"the HTML is nested more than {MAX_DEPTH:,} elements deep")
 
 
 class _Walk:
