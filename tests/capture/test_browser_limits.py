@@ -36,6 +36,7 @@ def is_alive(pid):
 
 
 @pytest.mark.parametrize("rule", ["domcontentloaded", "load", "networkidle"])
+@pytest.mark.browser
 def test_named_lifecycle_event_is_recorded(shared, site, rule):
     capture = shared.capture(site.add(LATE % 20000), wait_until=rule)
     timing = capture.evidence["rendered_dom"].browser.timing
@@ -48,10 +49,12 @@ def test_named_lifecycle_event_is_recorded(shared, site, rule):
 
 
 @pytest.mark.parametrize("condition", [{"wait_for_text": "Later."}, {"wait_for_selector": "p.done"}])
+@pytest.mark.browser
 def test_waits_for_text_or_selector(shared, site, condition):
     assert text_of(shared, shared.capture(site.add(LATE % 3200), **condition)) == "Later."
 
 
+@pytest.mark.browser
 def test_rule_that_is_not_met_gives_partial_with_what_was_there(shared, site):
     capture = shared.capture(site.add("<p>Only this.</p>"), wait_for_selector="#never", limits={"seconds": 4})
     assert (capture.outcome, capture.evidence["screenshot"].browser.timing.met) == ("partial", False)
@@ -60,6 +63,7 @@ def test_rule_that_is_not_met_gives_partial_with_what_was_there(shared, site):
         shared.capture(site.add("<p>x</p>"), wait_for_selector="p[")
 
 
+@pytest.mark.browser
 def test_profile_reaches_the_page_and_the_record(shared, site):
     script = (
         "o.textContent=[navigator.language,Intl.DateTimeFormat().resolvedOptions().timeZone,innerWidth,"
@@ -81,6 +85,7 @@ def test_profile_reaches_the_page_and_the_record(shared, site):
         shared.capture(url, timezone="Mars/Base")
 
 
+@pytest.mark.browser
 def test_without_javascript(shared, site):
     url = site.add("<noscript>No scripts.</noscript><p id=o></p><script>o.textContent='Ran.'</script>")
     for _ in range(2):
@@ -94,6 +99,7 @@ def test_without_javascript(shared, site):
 @pytest.mark.parametrize(
     "extra", ["", "navigator.serviceWorker.register('/sw.js');", "setInterval(mark,20);"]
 )
+@pytest.mark.browser
 def test_every_visit_is_a_first_visit(shared, site, extra):
     site.add(Reply("onfetch=e=>e.respondWith(new Response('cached'))", "text/javascript"), "/sw.js")
     script = f"""(async()=>{{
@@ -114,6 +120,7 @@ def test_every_visit_is_a_first_visit(shared, site, extra):
     assert not any(headers["Cookie"] for headers in site.requests("/visit"))
 
 
+@pytest.mark.browser
 def test_nothing_comes_from_an_earlier_visit_s_cache(shared, site):
     forever = {"Cache-Control": "public, max-age=99999", "ETag": '"1"'}
     site.add(
@@ -128,6 +135,7 @@ def test_nothing_comes_from_an_earlier_visit_s_cache(shared, site):
     ("control", "is_shared"),
     [("public, max-age=99999", True), ("private, max-age=99999", False), ("max-age=60", False)],
 )
+@pytest.mark.browser
 def test_only_public_static_files_are_shared_within_a_batch_and_that_is_recorded(archive, control, is_shared):
     with Site() as site:
         site.add(
@@ -145,6 +153,7 @@ def test_only_public_static_files_are_shared_within_a_batch_and_that_is_recorded
     ] * is_shared
 
 
+@pytest.mark.browser
 def test_data_never_comes_from_the_cache_even_within_a_batch(shared, site):
     site.add(
         in_turn(*(Reply(n, "text/plain", headers={"Cache-Control": "public, max-age=99999"}) for n in "12")),
@@ -160,6 +169,7 @@ def test_data_never_comes_from_the_cache_even_within_a_batch(shared, site):
     ]
 
 
+@pytest.mark.browser
 def test_limits_give_partial_and_keep_what_was_got(shared, site):
     tall = shared.capture(site.add(f"<p>{FEE}</p>{spacer(5000)}<p>Below.</p>"), limits={"height": 2000})
     assert (tall.outcome, tall.evidence["screenshot"].truncated, picture_of(shared, tall).height) == (
@@ -196,6 +206,7 @@ def test_limits_give_partial_and_keep_what_was_got(shared, site):
     )
 
 
+@pytest.mark.browser
 def test_list_that_drops_its_rows_is_partial(shared, site):
     draw = (
         "()=>{const first=scrollY/30|0;"
@@ -211,6 +222,7 @@ def test_list_that_drops_its_rows_is_partial(shared, site):
     assert (capture.outcome, "removes content" in capture.reasons[0]) == ("partial", True)
 
 
+@pytest.mark.browser
 def test_page_that_never_ends_keeps_its_beginning(shared, site):
     head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
     capture = shared.capture(
@@ -220,6 +232,7 @@ def test_page_that_never_ends_keeps_its_beginning(shared, site):
     assert text_of(shared, capture) == text_of(shared, capture, "http_fetch") == FEE
 
 
+@pytest.mark.browser
 def test_slow_server_gives_every_mode_and_one_that_ignores_the_fetch_still_gives_the_page(shared, site):
     slow = site.add(Reply(FEE, delay=5))
     picky = site.add(lambda request: Reply(FEE, delay=0 if "Chrome" in request.headers["User-Agent"] else 60))
@@ -228,6 +241,7 @@ def test_slow_server_gives_every_mode_and_one_that_ignores_the_fetch_still_gives
     assert one.reasons == ("http_fetch: the server did not answer in time",)
 
 
+@pytest.mark.browser
 def test_bad_tab_costs_only_its_own_page(shared, site):
     scripts = ["for(;;);", "for(;;)alert(1)", "location='http://127.0.0.1:1/'"]
     *bad, good = shared.capture_many(
@@ -240,6 +254,7 @@ def test_bad_tab_costs_only_its_own_page(shared, site):
 
 
 @pytest.mark.parametrize("victim", ["--type=renderer", "--remote-debugging-pipe", "run-driver"])
+@pytest.mark.browser
 def test_killed_browser_costs_at_most_that_page_and_leaves_no_process(site, tmp_path, victim):
     asked = threading.Event()
     site.add(lambda request: asked.set() or Reply("", delay=1), "/signal")
@@ -281,6 +296,7 @@ def assert_all_end(pids):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.browser
 def test_interrupted_batch_keeps_what_it_reported(site, tmp_path, sent):
     urls = [site.add(f"<p>Page {n}.</p>") for n in range(40)]
     command = [BIN / "recorder", "capture", *urls, "--json", "--archive", tmp_path]
@@ -328,6 +344,7 @@ BANNER = (
 
 
 @pytest.mark.parametrize("consent", ["leave", "decline", "hide"])
+@pytest.mark.browser
 def test_consent_banner(shared, site, consent):
     capture = shared.capture(site.add(f"<p>{FEE}</p>{BANNER}"), consent=consent)
     assert ("We value cookies" in text_of(shared, capture)) == (consent == "leave")
@@ -337,6 +354,7 @@ def test_consent_banner(shared, site, consent):
         assert shared.cite(untouched, FEE).attachments["screenshot"].visibility == "covered"
 
 
+@pytest.mark.browser
 def test_steps_sections_and_print(shared, site):
     form = (
         "<input id=n><select id=s><option>a<option>b</select>"
@@ -367,6 +385,7 @@ def test_steps_sections_and_print(shared, site):
     assert (failed.outcome, failed.reasons[0].startswith("step 1 (click #absent)")) == ("partial", True)
 
 
+@pytest.mark.browser
 def test_obstacles_that_only_the_browser_meets(shared, site):
     site.add("<form><input name=u><input type=password></form>", "/account/sign-in")
     wall = shared.capture(site.add("<div id=app></div><script>location='/account/sign-in'</script>"))
@@ -381,6 +400,7 @@ def test_obstacles_that_only_the_browser_meets(shared, site):
 
 
 @pytest.mark.parametrize("modes", [None, ["screenshot"]])
+@pytest.mark.browser
 def test_file_is_complete_with_the_modes_that_apply(shared, site, modes):
     download = Reply(FEE, "text/plain", headers={"Content-Disposition": "attachment; filename=fee.txt"})
     for reply in (
@@ -393,6 +413,7 @@ def test_file_is_complete_with_the_modes_that_apply(shared, site, modes):
         assert (capture.outcome, [*capture.evidence]) == ("complete", ["http_fetch"])
 
 
+@pytest.mark.browser
 def test_only_the_attempt_that_is_kept_is_in_the_log(shared, site):
     def page(number, status):
         return Reply(f"<p>{FEE}</p><script>alert('attempt {number}')</script>", status=status)
@@ -404,6 +425,7 @@ def test_only_the_attempt_that_is_kept_is_in_the_log(shared, site):
     ]
 
 
+@pytest.mark.browser
 def test_wording_of_a_reason_does_not_cause_a_retry(shared, site):
     site.add(Reply("", status=500), "/password_reset.js")
     capture = shared.capture(site.add(f"<p>{FEE}</p><script src=/password_reset.js></script>"))

@@ -138,6 +138,7 @@ def test_secrets_are_refused_without_tls(remote, tmp_path, monkeypatch):
         assert site.log == []
 
 
+@pytest.mark.browser
 def test_killed_worker_costs_no_page(plain, tmp_path):
     with Site() as site:
         released, asked = threading.Event(), []
@@ -172,6 +173,7 @@ def is_running(process):
         return False
 
 
+@pytest.mark.browser
 def test_tls_cluster_from_no_workers_to_no_scheduler(tmp_path, monkeypatch):
     certificate, key = make_authority(tmp_path, "node", "subjectAltName=IP:127.0.0.1")
     env = {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": str(tmp_path / "ca.pem")}
@@ -269,6 +271,7 @@ def child_workers():
     ]
 
 
+@pytest.mark.browser
 def test_more_processes_share_a_batch_and_one_may_die(tmp_path, monkeypatch):
     monkeypatch.setenv("RECORDER_PROCESSES", "2")
     with Site() as site, Archive(tmp_path) as archive:

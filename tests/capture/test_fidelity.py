@@ -7,6 +7,8 @@ import pytest
 from helpers import BLOCK, FEE, picture_of, pixels, spacer, stored_bodies, text_of
 from loopback import Reply, html, raw
 
+pytestmark = pytest.mark.browser
+
 SEAL = Reply(
     (
         '<svg xmlns="http://www.w3.org/2000/svg" width="200" height="100">'

@@ -138,6 +138,7 @@ def test_links_are_followed_within_depth_scope_and_robots(archive, site):
     assert verify(archive.path.parent / "one.wacz").ok
 
 
+@pytest.mark.browser
 def test_links_made_by_scripts_in_shadow_roots_and_in_frames(archive, site):
     site.add(links("framed"), "/in/frame")
     for path in ("/in/framed", "/shadow", "/scripted"):
