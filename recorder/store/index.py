@@ -31,6 +31,12 @@ def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
     return sqlite3.connect(address, uri=True, timeout=120, isolation_level=None, check_same_thread=False)
 
 
+class _ExistingTable(Table):
+    def exists(self) -> bool:
+        """Saves a look at the schema for each insert. A lost table is then an error, and is not made anew."""
+        return True
+
+
 class Index:
     def __init__(self, path: Path | None, frozen: bool = False) -> None:
         self._path = path
@@ -143,9 +149,7 @@ class Index:
             if table != "entries" or not self.value("SELECT 1 FROM entries WHERE id = ?", row["id"]):
                 by_table[table].append(row)
         for table, own_rows in by_table.items():
-            # This raises if the table is missing. sqlite-utils would make it anew, and so hide the damage.
-            self._database.execute(f"SELECT 1 FROM {table} LIMIT 0")
-            Table(self._database, table).insert_all(own_rows, ignore=True)
+            _ExistingTable(self._database, table).insert_all(own_rows, ignore=True)
 
     def _add_blocks(self, text: Text, read: Callable[[Content], bytes]) -> None:
         body = body_number(text)
