@@ -1,6 +1,7 @@
 """Finds what the user means by an ID, a prefix of one, a URL or a selection."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from recorder.history.pages import PageHistory
 from recorder.model.answers import Answer, Claim
 from recorder.model.audit import Selection
 from recorder.model.base import Entry
-from recorder.model.errors import InputError, NotFoundError
+from recorder.model.errors import DamageError, InputError, NotFoundError
 from recorder.model.evidence import Capture, CaptureSummary, Evidence, Extraction
 from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Layout, Text
@@ -24,6 +25,8 @@ from recorder.text.page import PageText
 Found = Entry | Evidence | Text | Chunk | Claim
 Kind = TypeVar("Kind", bound=Entry)
 _ID = re.compile(r"([a-z]{2,3}_[0-9a-f]*|[0-9a-f]{4,})(?:\.(\d{1,9})(?:\.(\d{1,9}))?)?|[a-z]{2,3}_\w*")
+UNREADABLE = (DamageError, NotFoundError)
+"""What is raised for a record that another one names, and that is damaged or lost."""
 _PAGES_KEPT = 8
 _PREFIXES = ("cap", "ev", "psg", "fct", "ans", "dec")
 
@@ -73,6 +76,15 @@ class Catalogue:
             )
         return found
 
+    def sound(self, entry_ids: Iterable[str], kind: type[Kind]) -> Iterator[Kind]:
+        """Those of the entries that can be read. The store tells the user of the others."""
+        for entry_id in entry_ids:
+            try:
+                entry = self.one(entry_id, kind)
+            except UNREADABLE:
+                continue
+            yield entry
+
     def capture(self, reference: str) -> Capture:
         """The capture named, or the one that the named record belongs to."""
         found = self.get(reference)
@@ -81,7 +93,7 @@ class Catalogue:
         return self.one(getattr(found, "capture_id", reference), Capture)
 
     def observation(self, reference: str) -> Observation:
-        return observe(self.index, self.capture(reference).capture_id)
+        return observe(self.store, self.capture(reference).capture_id)
 
     def readable(self, reference: str) -> Found:
         """As `get`, but for a capture that only repeated another's bytes, the one with the picture."""
@@ -90,23 +102,23 @@ class Catalogue:
 
     def readable_capture(self, reference: str) -> Capture:
         capture = self.capture(reference)
-        holder = self.one(observe(self.index, capture.id).holder_id, Capture)
+        holder = self.one(observe(self.store, capture.id).holder_id, Capture)
         return holder if holder.evidence.keys() - capture.evidence.keys() else capture
 
     def history(self, reference: str) -> PageHistory:
         """Of the page at a URL, or of the page that the named record comes from."""
         if is_id(reference):
-            return PageHistory(self.index, self.capture(reference).url)
+            return PageHistory(self.store, self.capture(reference).url)
         try:
             url = without_secrets(without_userinfo(normalise(reference)))
         except InputError:
             shown = without_secrets(without_userinfo(reference))
             raise NotFoundError(f"{shown!r} is neither a known ID nor a URL.") from None
-        if (history := PageHistory(self.index, url)).latest():
+        if (history := PageHistory(self.store, url)).latest():
             return history
         # A script may have moved a page to this address.
         if page := captures.page_that_ended_at(self.index, history.page):
-            return PageHistory(self.index, page)
+            return PageHistory(self.store, page)
         raise NotFoundError(f"{self.store.folder.path} has no capture of {url}. Try `recorder capture`.")
 
     def _latest(self, url: str) -> Observation:

@@ -7,6 +7,7 @@ from recorder.archive.dating import DatingMethods
 from recorder.archive.facts import FactMethods
 from recorder.archive.quoting import QuotingMethods
 from recorder.archive.reading import ReadingMethods
+from recorder.archive.team import TeamMethods
 
 
 class Archive(
@@ -17,5 +18,6 @@ class Archive(
     FactMethods,
     AnsweringMethods,
     AuditingMethods,
+    TeamMethods,
 ):
     """A folder of evidence. Use it in a `with` block, or call `close`, to end its browser."""

@@ -91,7 +91,7 @@ class AnsweringMethods(ArchiveBase):
             # A watched page is captured as its source says, or its facts would seem to have changed.
             source = source_of(catalogue, url)
             modes = MODES if not source or source.settings.render else MODES[:1]
-            recent = PageHistory(catalogue.index, without_userinfo(url)).recent(now() - max_age)
+            recent = PageHistory(catalogue.store, without_userinfo(url)).recent(now() - max_age)
             capture = catalogue.readable_capture(recent.capture_id) if recent else None
             found[url] = capture if capture and {*modes} <= {*capture.modes} else None
             if found[url] is None:

@@ -60,7 +60,7 @@ class CandidateReader:
             for value in in_metadata(self.question, html, text.language, present.date())
         ]
         event, chosen = _latest_dated(in_text)
-        checked_at = PageHistory(catalogue.index, capture.url).last_seen(seen, self.at)
+        checked_at = PageHistory(catalogue.store, capture.url).last_seen(seen, self.at)
         dates = _by_kind(page_dates(catalogue, capture)) | {"event": event}
         status, reasons, used = assess(dates, checked_at, self.policy, self.last_change, present)
         fault = _fault(in_text, described)

@@ -147,7 +147,7 @@ class Inquiry:
         return capture if is_version else self._on_record(capture.url) or capture
 
     def _on_record(self, url: str) -> Capture | None:
-        history = PageHistory(self._catalogue.index, without_userinfo(url))
+        history = PageHistory(self._catalogue.store, without_userinfo(url))
         if version := history.current(self.at):
             return self._catalogue.capture(version.capture_id)
         reason = f"No version of {history.page} was on record at {base.iso(self._now)}."

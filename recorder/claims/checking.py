@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from pydantic_core import from_json
 
+from recorder.catalogue import UNREADABLE
 from recorder.claims.judge.judge import installed_judge
 from recorder.claims.verdicts import Accepted, Excerpt, Verdict, weigh
 from recorder.facts.families import family_of
@@ -82,21 +83,29 @@ class Checker:
 
     def _claim(self, claim_id: str, claim: SubmittedClaim, given: list[Passage] | None) -> Claim:
         cited, invented, lapsed = dict[str, _Cited](), list[str](), list[str]()
+        named: list[Fact] = []
         for reference in claim.passage_ids:
-            if (passage := self._pins.cited(reference)) is None:
-                invented.append(f"There is no passage with the ID {reference!r}.")
-            elif given is not None and not any(_covers(offered, passage) for offered in given):
-                invented.append(f"{reference} is not among the passages that the agent was given.")
-            else:
-                cited[passage.id] = self._cited(passage)
-        named = [(reference, self._pins.find(reference)) for reference in claim.fact_ids]
-        for reference, fact in named:
-            if not isinstance(fact, Fact):
-                invented.append(f"There is no fact with the ID {reference!r}.")
-            elif not self._is_fresh(fact):
-                lapsed.append(f"{fact.id} is not the fresh, accepted version of {fact.field}.")
-            else:
-                cited[fact.passage_id or ""] = self._cited(self._catalogue.passage(fact.passage_id or ""))
+            try:
+                if (passage := self._pins.cited(reference)) is None:
+                    invented.append(f"There is no passage with the ID {reference!r}.")
+                elif given is not None and not any(_covers(offered, passage) for offered in given):
+                    invented.append(f"{reference} is not among the passages that the agent was given.")
+                else:
+                    cited[passage.id] = self._cited(passage)
+            except UNREADABLE as error:
+                lapsed.append(f"{reference} cannot be read. {error}")
+        for reference in claim.fact_ids:
+            try:
+                if not isinstance(fact := self._pins.find(reference), Fact):
+                    invented.append(f"There is no fact with the ID {reference!r}.")
+                    continue
+                named.append(fact)
+                if self._is_fresh(fact):
+                    cited[fact.passage_id or ""] = self._cited(self._catalogue.passage(fact.passage_id or ""))
+                else:
+                    lapsed.append(f"{fact.id} is not the fresh, accepted version of {fact.field}.")
+            except UNREADABLE as error:
+                lapsed.append(f"{reference} cannot be read. {error}")
         lapsed += [source.fault for source in cited.values() if source.fault]
         holding = [source for source in cited.values() if not source.fault]
         if invented or not holding:
@@ -107,7 +116,7 @@ class Checker:
         else:
             verdict = self._weigh(normalise(claim.text), holding)
             verdict = verdict._replace(reasons=(*verdict.reasons, *lapsed))
-        used = {verdict.fact_id, *(fact.id for _, fact in named if isinstance(fact, Fact))}
+        used = {verdict.fact_id, *(fact.id for fact in named)}
         citations = (
             source.citation.model_copy(
                 update={"fact_id": next((f.id for f in source.facts if f.id in used), None)}
@@ -181,7 +190,7 @@ class Checker:
             if (label := statement.locator.row_header) and statement.locator.column != 1
         ]
         excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others, cells)
-        facts = [catalogue.one(fact_id, Fact) for fact_id in fact_ids]
+        facts = [*catalogue.sound(fact_ids, Fact)]
         return _Cited(citation, fault, is_hidden(passage), excerpt, facts)
 
 

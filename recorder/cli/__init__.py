@@ -4,7 +4,7 @@ import gc
 
 import click
 
-from recorder.cli import answering, auditing, capturing, facts, keys, quoting, reading, watching
+from recorder.cli import answering, auditing, capturing, facts, keys, quoting, reading, team, watching
 from recorder.cli.completion import add_completion
 from recorder.cli.shared import Commands, archive_option
 from recorder.model.version import VERSION
@@ -16,7 +16,7 @@ _SECTIONS = {
     "Watch": "source recrawl diff",
     "Ground answers": "fact ask check trace mcp",
     "Audit": "verify export import head timestamp key",
-    "Maintain": "reindex reextract",
+    "Maintain": "acknowledge reindex reextract",
 }
 
 
@@ -25,7 +25,7 @@ class _Sectioned(Commands):
         for title, names in _SECTIONS.items():
             with formatter.section(title):
                 rows = [
-                    (name.ljust(9), self.commands[name].get_short_help_str(200)) for name in names.split()
+                    (name.ljust(11), self.commands[name].get_short_help_str(200)) for name in names.split()
                 ]
                 formatter.write_dl(rows)
 
@@ -50,7 +50,7 @@ def main() -> None:
     gc.set_threshold(50_000, 1, 1)
 
 
-for module in (capturing, reading, quoting, auditing, keys, watching, facts, answering):
+for module in (capturing, reading, quoting, auditing, keys, team, watching, facts, answering):
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)

@@ -1,8 +1,10 @@
 """Reads each field from the version of a page on record: by its rules, or where its passage leads."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from recorder.catalogue import UNREADABLE
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.families import families
 from recorder.facts.found_values import FoundValue, found_values, in_force
@@ -41,8 +43,6 @@ def extract(tracker: QuoteTracker, urls: Iterable[str]) -> dict[str, list[FactCo
         source, check = source_of(catalogue, url), sources.last_check_of_url(catalogue.index, url)
         if not (source and check and check["version_id"]):
             continue
-        checked = catalogue.observation(check["version_id"])
-        version = version_since(catalogue, source.settings, checked) or checked
         name, fields, new = (
             source.settings.name.casefold(),
             facts.fields_of(catalogue.index, url),
@@ -56,11 +56,14 @@ def extract(tracker: QuoteTracker, urls: Iterable[str]) -> dict[str, list[FactCo
             ]
             if not rules and family.settings.field not in fields:
                 continue
-            drafter = Drafter(tracker, pins, family, source, catalogue.capture(version.holder_id), url)
-            for read in _FactReader(drafter, version).read(rules):
-                if read.is_new:
-                    new.append(read.fact)
-                result.setdefault(url, []).append(_comparison(drafter, read))
+            with suppress(*UNREADABLE):  # damage costs only this field, and the store tells the user of it
+                checked = catalogue.observation(check["version_id"])
+                version = version_since(catalogue, source.settings, checked) or checked
+                drafter = Drafter(tracker, pins, family, source, catalogue.capture(version.holder_id), url)
+                for read in _FactReader(drafter, version).read(rules):
+                    if read.is_new:
+                        new.append(read.fact)
+                    result.setdefault(url, []).append(_comparison(drafter, read))
         catalogue.store.commit([Draft(entry) for entry in (*pins.take_new(), *new)])
     return result
 

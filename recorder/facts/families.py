@@ -12,7 +12,7 @@ from recorder.store.queries import facts
 
 
 def families(catalogue: Catalogue) -> list[Family]:
-    return [catalogue.one(family_id, Family) for family_id in facts.latest_families(catalogue.index)]
+    return [*catalogue.sound(facts.latest_families(catalogue.index), Family)]
 
 
 def family_of(catalogue: Catalogue, field: str, at: datetime | None = None) -> Family:

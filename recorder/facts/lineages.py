@@ -78,14 +78,15 @@ def lineages(catalogue: Catalogue, field: str, at: datetime | None = None) -> li
 def reviewed(catalogue: Catalogue, fact: Fact) -> FactVersion:
     row = facts.review_state(catalogue.index, fact.id)
     review_ids = facts.reviews_of(catalogue.index, fact.id)
+    previous = next(catalogue.sound(filter(None, [fact.predecessor_id]), Fact), None)
     return FactVersion(
         **dict(fact),
         state="superseded" if row["state"] == "pending" and row["superseded_at"] else row["state"],
-        reviews=tuple(catalogue.one(review_id, Review) for review_id in review_ids),
-        previous_value=catalogue.one(fact.predecessor_id, Fact).value if fact.predecessor_id else None,
+        reviews=tuple(catalogue.sound(review_ids, Review)),
+        previous_value=previous.value if previous else None,
     )
 
 
 def versions(catalogue: Catalogue, field: str | None, only_pending: bool) -> list[FactVersion]:
     ids = facts.version_ids(catalogue.index, field, only_pending)
-    return [reviewed(catalogue, catalogue.one(fact_id, Fact)) for fact_id in ids]
+    return [reviewed(catalogue, fact) for fact in catalogue.sound(ids, Fact)]

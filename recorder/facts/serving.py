@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
+from recorder.catalogue import UNREADABLE
 from recorder.facts.conditions import SOURCE_CONDITIONS, conditions_of, contradictions
 from recorder.facts.families import family_of
 from recorder.facts.lineages import Lineage, lineages
@@ -13,6 +14,7 @@ from recorder.model.errors import InputError
 from recorder.model.facts import FamilySettings, ServedFact
 from recorder.model.validation import suggestion
 from recorder.quoting.tracking import QuoteTracker
+from recorder.store.queries import facts, sources
 from recorder.watch.registry import source_of
 
 
@@ -26,7 +28,42 @@ def serve(
     known = {*SOURCE_CONDITIONS, *family.applicability}.union(*stated)
     for name in sorted({*asked} - known):
         raise InputError(f"{family.field} has no condition {name!r}.{suggestion(name, sorted(known))}")
-    return resolve(family, [*_offers(tracker, family, found, asked, at)], asked, at or now())
+    try:
+        served = resolve(family, [*_offers(tracker, family, found, asked, at)], asked, at or now())
+    except UNREADABLE as error:
+        return _unknown(family, found, asked, at, f"A record that it rests on cannot be read. {error}")
+    # A lost commit could have held a rejection or another source's value, which no later capture mends.
+    if damage := tracker.catalogue.store.damage().affecting(_records(tracker, family, found, at), 0, at):
+        return _unknown(family, found, asked, at, damage.advice)
+    return served
+
+
+def _records(
+    tracker: QuoteTracker, family: FamilySettings, found: list[Lineage], at: datetime | None
+) -> Iterator[str]:
+    """The IDs of the entries by which a field is served, apart from its evidence."""
+    index = tracker.catalogue.index
+    yield from filter(None, [facts.family_at(index, family.field, at)])
+    for lineage in found:
+        if source := sources.owner(index, lineage.url, at):
+            yield source["source_id"]
+        for row in lineage.rows:
+            yield row["fact_id"]
+            yield from facts.reviews_of(index, row["fact_id"])
+
+
+def _unknown(
+    family: FamilySettings, found: list[Lineage], asked: Mapping[str, str], at: datetime | None, reason: str
+) -> ServedFact:
+    links = dict.fromkeys(lineage.url for lineage in found if not contradictions(lineage.conditions, asked))
+    return ServedFact(
+        field=family.field,
+        at=at or now(),
+        status="unknown",
+        reasons=(reason,),
+        conditions={**asked},
+        official_links=tuple(links),
+    )
 
 
 def _offers(

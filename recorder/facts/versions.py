@@ -6,6 +6,7 @@ from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from recorder.catalogue import UNREADABLE
 from recorder.facts import decisions
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.found_values import FoundValue, found_values
@@ -101,7 +102,10 @@ class Drafter:
 
     def holds(self, fact: Fact) -> bool:
         is_comparable = fact.value and fact.value.type == self.family.settings.type
-        return bool(is_comparable and not fact_status(self.tracker, fact, self.family.settings).loss)
+        try:
+            return bool(is_comparable and not fact_status(self.tracker, fact, self.family.settings).loss)
+        except UNREADABLE:
+            return False
 
     def _rivals(self, found: FoundValue, conditions: dict[str, str]) -> list[Fact]:
         others = (lineage for lineage in self.lineages if lineage.url != self.url)

@@ -6,8 +6,9 @@ from datetime import datetime
 
 from recorder.history.shows import Showing, Shows, classify
 from recorder.model.errors import NotFoundError
-from recorder.store.index import Index
+from recorder.store.damage import KnownDamage
 from recorder.store.queries import IndexRow, captures
+from recorder.store.store import Store
 
 Rank = tuple[bool, str, int]
 
@@ -57,12 +58,15 @@ def rank(row: IndexRow) -> Rank:
     return is_own, "" if is_own else row["captured_at"], row["position"]
 
 
-def observation_of(row: IndexRow) -> Observation:
+def observation_of(row: IndexRow, damage: KnownDamage) -> Observation:
     showing = classify(row["outcome"], row["status"], row["has_content"], row["reasons"])
-    if showing.is_version and row["check_result"] == "could_not_check":
+    is_checked_version = row["check_version_id"] == row["capture_id"]
+    is_repeat = row["check_result"] == "unchanged" and not is_checked_version
+    if showing.is_version and row["check_result"] == "could_not_check" and not is_checked_version:
         # It is not what its source expects, as when a web page comes in place of a PDF.
         showing = Showing(Shows.PART, row["check_reason"])
-    is_repeat = row["check_result"] == "unchanged" and row["check_version_id"] != row["capture_id"]
+    if showing.shows is not Shows.NOTHING and damage.touches(row["capture_id"]):
+        showing = Showing(Shows.PART, "the capture's records are damaged")
     return Observation(
         capture_id=row["capture_id"],
         url=row["url"],
@@ -79,10 +83,10 @@ def observation_of(row: IndexRow) -> Observation:
     )
 
 
-def observe(index: Index, capture_id: str) -> Observation:
-    if (row := captures.observed(index, capture_id)) is None:
+def observe(store: Store, capture_id: str) -> Observation:
+    if (row := captures.observed(store.index, capture_id)) is None:
         raise NotFoundError(f"There is no capture with the ID {capture_id}.")
-    return observation_of(row)
+    return observation_of(row, store.damage())
 
 
 def newest_first(rows: Iterable[IndexRow]) -> list[IndexRow]:

@@ -7,19 +7,21 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from recorder.history.observations import Observation, observation_of
 from recorder.history.shows import Shows
 from recorder.model.base import now
+from recorder.model.errors import DamageError
 from recorder.model.urls import page_address
-from recorder.store.index import Index
-from recorder.store.queries import captures, sources
+from recorder.store.damage import DamagedCommit
+from recorder.store.queries import IndexRow, captures, sources
+from recorder.store.store import Store
 
 
 class PageHistory:
-    def __init__(self, index: Index, url: str) -> None:
-        self._index = index
+    def __init__(self, store: Store, url: str) -> None:
+        self._index, self._damage = store.index, store.damage()
         self.page = page_address(url)
 
     def observations(self, at: datetime | None = None) -> Iterator[Observation]:
@@ -36,7 +38,10 @@ class PageHistory:
 
     def imports(self) -> list[Observation]:
         """All of them, latest date first, whether or not they count."""
-        return [observation_of(row) for row in captures.imports_of_page(self._index, self.page)]
+        return [self._observed(row) for row in captures.imports_of_page(self._index, self.page)]
+
+    def _observed(self, row: IndexRow) -> Observation:
+        return observation_of(row, self._damage)
 
     def _own(self) -> Iterator[Observation]:
         """A capture was made no later than those committed after it, whatever its clock said."""
@@ -51,13 +56,13 @@ class PageHistory:
         """For as long as the page redirects to another, the captures of that one are among its own."""
         newer: dict[int, Observation] = {}
         next_version = sys.maxsize
-        for seen in map(observation_of, captures.of_page(self._index, self.page)):
+        for seen in map(self._observed, captures.of_page(self._index, self.page)):
             newer[seen.position] = seen
             if not seen.is_version:
                 continue
             if seen.redirected_to not in (None, self.page):
                 rows = captures.of_page(self._index, str(seen.redirected_to), seen.position, next_version)
-                newer |= {row["position"]: observation_of(row) for row in rows}
+                newer |= {row["position"]: self._observed(row) for row in rows}
             yield from (newer[position] for position in sorted(newer, reverse=True))
             newer, next_version = {}, seen.position
         yield from newer.values()
@@ -77,7 +82,16 @@ class PageHistory:
         return (seen for seen in self.observations(at) if seen.is_version)
 
     def current(self, at: datetime | None = None) -> Observation | None:
-        return next(self.versions(at), None)
+        """The newest version. Raises DamageError if damage may hide a newer one."""
+        version = next(self.versions(at), None)
+        if version and (damage := self.damage_since(version, at)):
+            raise DamageError(f"Which version of {self.page} was on record is not known. {damage.advice}")
+        return version
+
+    def damage_since(self, seen: Observation, at: datetime | None = None) -> DamagedCommit | None:
+        """Unacknowledged damage to this capture, or that may hide what was seen after it."""
+        later = (newer.capture_id for newer in self.newer_than(seen, at))
+        return self._damage.affecting(chain([seen.capture_id, seen.holder_id], later), seen.commit, at)
 
     def newer_than(self, other: Observation, at: datetime | None = None) -> Iterator[Observation]:
         return takewhile(lambda seen: seen.rank > other.rank, self.observations(at))
@@ -89,6 +103,8 @@ class PageHistory:
         """The current version, if we saw it at this address since then and have seen nothing else after."""
         seen = next((seen for seen in self.observations() if seen.shows is not Shows.NOTHING), None)
         if seen is None or not seen.is_version or seen.imported_from or not self.is_direct(seen):
+            return None
+        if self.damage_since(seen):
             return None
         return seen if since <= self.last_seen(seen) <= now() else None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from recorder.catalogue import UNREADABLE
 from recorder.facts.families import family_of
 from recorder.facts.lineages import lineages
 from recorder.facts.serving import serve
@@ -24,11 +25,18 @@ def superseded(tracker: QuoteTracker, answer_id: str | None = None) -> Iterator[
 
     @cache
     def why(passage_id: str, fact_id: str | None) -> str | None:
-        loss = tracker.status(catalogue.passage(passage_id)).loss
-        return loss or (_why_overtaken(tracker, catalogue.one(fact_id, Fact)) if fact_id else None)
+        try:
+            loss = tracker.status(catalogue.passage(passage_id)).loss
+            return loss or (_why_overtaken(tracker, catalogue.one(fact_id, Fact)) if fact_id else None)
+        except UNREADABLE as error:
+            return f"Its evidence cannot be read. {error}"
 
     index = catalogue.index
-    for row in answers.citations_of(index, answer_id) if answer_id else answers.citations_at_risk(index):
+    for row in (
+        answers.citations_of(index, answer_id)
+        if answer_id
+        else answers.citations_at_risk(index, bool(catalogue.store.damage()))
+    ):
         use = row["answer_id"], row["passage_id"]
         if row["claim_id"] is None and use in listed:
             continue

@@ -134,8 +134,13 @@ class Attacher:
     def reattachment(self, passage_id: str, capture_id: str | None) -> Reattachment:
         """In the capture named, or else in the latest of the passage's page."""
         passage = self.catalogue.passage(passage_id)
-        seen = None if capture_id else PageHistory(self.catalogue.index, passage.url).latest()
-        return self.reattach(passage, seen or self.catalogue.observation(capture_id or passage.capture_id))
+        if capture_id:
+            return self.reattach(passage, self.catalogue.observation(capture_id))
+        history = PageHistory(self.catalogue.store, passage.url)
+        seen = history.latest() or self.catalogue.observation(passage.capture_id)
+        if damage := history.damage_since(seen):
+            return unchecked(passage, seen, damage.advice)
+        return self.reattach(passage, seen)
 
     def reattach(self, passage: Passage, seen: Observation) -> Reattachment:
         capture = self.catalogue.one(seen.id_for(passage.mode), Capture)
@@ -173,6 +178,20 @@ class Attacher:
             attachments=attachments,
             notes=tuple(notes),
         )
+
+
+def unchecked(passage: Passage, seen: Observation, why: str) -> Reattachment:
+    return Reattachment(
+        reattachment_id=new_id("att"),
+        passage_id=passage.id,
+        capture_id=seen.capture_id,
+        exact=passage.exact,
+        mode=passage.mode,
+        state=None,
+        holds=False,
+        attachments={},
+        notes=(f"Could not check: {why}",),
+    )
 
 
 def view_of(capture: Capture, evidence_id: str) -> Mapping[EvidenceMode, Evidence]:

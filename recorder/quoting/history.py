@@ -7,10 +7,10 @@ from recorder.quoting.tracking import QuoteTracker
 
 
 def history(tracker: QuoteTracker, passage: Passage) -> History:
-    index, looks, last_checked = tracker.catalogue.index, list[Look](), None
-    observations = {seen.capture_id: seen for seen in PageHistory(index, passage.url).observations()}
+    store, looks, last_checked = tracker.catalogue.store, list[Look](), None
+    observations = {seen.capture_id: seen for seen in PageHistory(store, passage.url).observations()}
     # An import that is no part of the page's history is still part of the history of a quote from it.
-    observations.setdefault(passage.capture_id, observe(index, passage.capture_id))
+    observations.setdefault(passage.capture_id, observe(store, passage.capture_id))
     for seen in sorted(observations.values(), key=lambda seen: seen.rank):
         anchoring = tracker.anchoring(passage, seen)
         looks.append(

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from recorder.catalogue import UNREADABLE
 from recorder.history.observations import Observation, observe
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
 from recorder.model.base import Mode, now
 from recorder.model.passage import HOLDING, Anchoring, Attachment, ChangedQuote, Passage, State
-from recorder.quoting.anchoring import Attacher
+from recorder.quoting.anchoring import Attacher, unchecked
 from recorder.store.queries import passages
 
 # A cluster's workers stamp their own captures, and their clocks differ a little.
@@ -44,12 +45,15 @@ class QuoteTracker:
         entry_id = seen.is_version and passages.recorded_anchoring(
             self.catalogue.index, passage.id, capture_id
         )
-        return self.catalogue.one(entry_id, Anchoring) if entry_id else None
+        return next(self.catalogue.sound([entry_id], Anchoring), None) if entry_id else None
 
     def anchoring(self, passage: Passage, seen: Observation) -> Anchoring:
         key = passage.id, seen.id_for(passage.mode), seen.shows
         if (anchoring := self._anchorings.get(key)) is None:
-            anchoring = self.recorded(passage, seen) or self.attacher.reattach(passage, seen)
+            try:
+                anchoring = self.recorded(passage, seen) or self.attacher.reattach(passage, seen)
+            except UNREADABLE as error:
+                return unchecked(passage, seen, str(error))
             if len(self._anchorings) >= _ANCHORINGS_KEPT:
                 self._anchorings = {}
             self._anchorings[key] = anchoring
@@ -59,9 +63,15 @@ class QuoteTracker:
         self, passage: Passage, at: datetime | None = None, fits: Fits = lambda _: True
     ) -> QuoteStatus:
         """By what was on record at a time, or at present."""
-        history = PageHistory(self.catalogue.index, passage.url)
-        own = observe(self.catalogue.index, passage.capture_id)
-        seen, state, loss = self._decide(passage, own, history.newer_than(own, at), fits)
+        store = self.catalogue.store
+        own = observe(store, passage.capture_id)
+        seen, state, loss = self._decide(
+            passage, own, PageHistory(store, passage.url).newer_than(own, at), fits
+        )
+        history = PageHistory(store, passage.url)  # comparing may have brought damage to light
+        damage = store.damage().affecting([passage.id, own.capture_id], seen.commit, at)
+        if not loss and (damage := damage or history.damage_since(seen, at)):
+            loss = damage.advice
         held = (
             seen if not loss and history.is_direct(seen) else self._last_held(passage, history, own, at, fits)
         )
@@ -85,12 +95,21 @@ class QuoteTracker:
             has_mode = passage.mode in seen.modes or seen.same_as
             if has_mode and (anchoring := self.anchoring(passage, seen)).state:
                 return seen, anchoring.state, _loss(anchoring, seen, fits)
+            if has_mode and seen.is_version and not anchoring.attachments and self._is_damaged(own):
+                return (
+                    seen,
+                    "missing",
+                    "The capture that it was quoted from is damaged, so it cannot be compared.",
+                )
             if asks_fetch and (fetched := self.anchoring(passage, seen).attachments.get("http_fetch")):
                 if fetched.holds:
                     asks_fetch = False
                 elif seen.is_version or fetched.state != "missing":
                     return seen, fetched.state, f"The words no longer stand in the HTML of {_named(seen)}."
         return own, "exact", _loss(passage, own, fits)
+
+    def _is_damaged(self, own: Observation) -> bool:
+        return self.catalogue.store.damage().touches(own.capture_id)
 
     def _last_held(
         self, passage: Passage, history: PageHistory, own: Observation, at: datetime | None, fits: Fits
@@ -105,7 +124,7 @@ class QuoteTracker:
 
     def changed_quotes(self) -> Iterator[ChangedQuote]:
         """The passages whose words no longer stand on their page, last quoted first."""
-        for passage in map(self.catalogue.passage, passages.may_have_changed(self.catalogue.index)):
+        for passage in self.catalogue.sound(passages.may_have_changed(self.catalogue.index), Passage):
             status = self.status(passage)
             if status.state not in HOLDING:
                 yield ChangedQuote(

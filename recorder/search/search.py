@@ -37,7 +37,10 @@ def search(catalogue: Catalogue, words: list[str], selection: Selection, limit: 
         taken: dict[str, str] = {}
         for row in places:
             if taken.setdefault(row["page"], row["text_id"]) == row["text_id"]:
-                hits.append(_hit(catalogue, row, score, words))
+                if hit := _hit(catalogue, row, score, words):
+                    hits.append(hit)
+                else:
+                    del taken[row["page"]]
                 if len(hits) == limit:
                     return hits
     return hits
@@ -77,8 +80,12 @@ def _ranked(matches: list[IndexRow], words: list[str]) -> list[tuple[float, list
     return sorted(((score(text), rows) for text, rows in by_text.items()), key=lambda pair: -pair[0])
 
 
-def _hit(catalogue: Catalogue, row: IndexRow, score: float, words: list[str]) -> Hit:
-    chunk = catalogue.get(f"{row['text_id']}.{row['number']}")
+def _hit(catalogue: Catalogue, row: IndexRow, score: float, words: list[str]) -> Hit | None:
+    """None if its text is damaged, of which the store tells the user."""
+    try:
+        chunk = catalogue.get(f"{row['text_id']}.{row['number']}")
+    except DamageError:
+        return None
     if not isinstance(chunk, Chunk) or chunk.text != row["text"]:
         raise DamageError("The index disagrees with the records. Run `recorder verify`.")
     shown = _whole_row(catalogue.page(catalogue.text_named(row["text_id"])), row["number"] - 1)

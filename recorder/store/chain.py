@@ -3,12 +3,18 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from recorder.model.base import sha256
 from recorder.model.errors import DamageError
 from recorder.store.commits import read_commit, seal_at_end
 from recorder.store.files import Folder
 
 # A write looks this far back for replaced commits. `verify` checks them all.
 _RECENT_COMMITS = 250
+
+
+def damage_id(number: int, file_digest: str | None) -> str:
+    """Names a commit in one state of damage, so that acknowledging it does not cover any further damage."""
+    return f"dmg_{sha256(f'{number} {file_digest}'.encode())[:20]}"
 
 
 def link_is_broken(previous: str | None, seal_before: str | None) -> bool:
@@ -50,7 +56,7 @@ def require_commit(folder: Folder, number: int, seal: str | None) -> None:
     if number and not file.exists():
         raise DamageError(
             f"This archive had a commit {number}, but {file} is missing. Restore it from a backup. "
-            f"To accept the loss instead, delete {folder.index} and run `recorder reindex`."
+            f"To accept the loss instead, run `recorder acknowledge {damage_id(number, None)}`."
         )
     require_not_replaced(folder, number, seal)
 

@@ -60,11 +60,26 @@ class Commit(NamedTuple):
     """The records that match the seal. Only entries keep their blocks."""
     sealed: Sealed | None
     damaged: bool
+    lacks_entries: bool
+    """False only if the seal shows that every record that cannot be read is a payload."""
+
+    def whole_entries(self) -> set[str]:
+        """The IDs of the entries that are sealed and sound, together with all of their records."""
+        sound, whole, is_whole = {record.head_digest: record for record in self.records}, set(), True
+        for head in self.sealed.seal.records[1:] if self.sealed else ():
+            if (record := sound.get(head)) is None:
+                is_whole = False
+            elif record.entry_id:
+                if is_whole:
+                    whole.add(record.entry_id)
+                is_whole = True
+        return whole
 
 
 def read_commit(file: Path) -> Commit:
     records: list[Stored] = []
     sealed, first_damage, digest = None, None, hashlib.sha256()
+    damaged_payloads: set[str | None] = set()
 
     def watcher(fields: dict[str, str]) -> tuple[Callable[[bytes], None], int]:
         nonlocal digest
@@ -79,6 +94,8 @@ def read_commit(file: Path) -> Commit:
                     or item.fields.get("warc-block-digest") != f"sha256:{digest.hexdigest()}"
                 ):
                     first_damage = len(records) if first_damage is None else first_damage
+                    if "recorder-kind" not in item.fields:
+                        damaged_payloads.add(item.head_digest)
                 elif found := read_seal(item):
                     signature = item.fields.get(SIGNATURE_FIELD.lower(), "")
                     sealed = found if signed_by(found.seal.key, signature, item.block) else None
@@ -88,7 +105,9 @@ def read_commit(file: Path) -> Commit:
         first_damage = len(records) if first_damage is None else first_damage
     if sealed is None:
         # Past the damage, what looks like a record could be part of a captured file.
-        return Commit(records[:first_damage], None, damaged=True)
-    vouched = set(sealed.seal.records)
+        return Commit(records[:first_damage], None, damaged=True, lacks_entries=True)
+    vouched, heads = set(sealed.seal.records), [record.head_digest for record in records]
     sound = [record for record in records if record.head_digest in vouched]
-    return Commit(sound, sealed, damaged=[record.head_digest for record in records] != [*sealed.seal.records])
+    # The first record is always the warcinfo.
+    unknown = vouched - {*heads, *damaged_payloads, *sealed.seal.records[:1]}
+    return Commit(sound, sealed, damaged=heads != [*sealed.seal.records], lacks_entries=bool(unknown))

@@ -13,6 +13,7 @@ from recorder.model.errors import DamageError, InputError, NotFoundError, Storag
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft
 from recorder.model.version import APPLICATION_ID, ARCHIVE_FORMAT
+from recorder.store.damage import KnownDamage
 from recorder.store.entries import KINDS
 from recorder.store.files import Folder
 from recorder.store.index import Index
@@ -137,7 +138,11 @@ class Dataset(Store):
         _ = self._file
         raise InputError(f"{self.folder.path} is an exported dataset. It has no seals, facts or answers.")
 
-    def commit(self, drafts: Sequence[Draft]) -> None:
+    def damage(self) -> KnownDamage:
+        """A dataset has no commits. Each read checks its own file."""
+        return KnownDamage()
+
+    def commit(self, drafts: Sequence[Draft], past_missing: bool = False) -> None:
         if drafts:
             self.check_writable()
 

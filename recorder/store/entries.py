@@ -9,6 +9,7 @@ from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
 from recorder.model.passage import Passage, Reattachment
 from recorder.model.records import Record
+from recorder.model.team import Acknowledgement
 from recorder.model.watch import Check, Delivery, Source
 from recorder.store.warc import KIND_FIELD, Stored
 
@@ -32,6 +33,7 @@ KINDS: dict[str, type[Entry]] = {
         Review,
         Answer,
         Decision,
+        Acknowledgement,
     )
 }
 

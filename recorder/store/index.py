@@ -141,6 +141,10 @@ class Index:
         for text in texts_of(entry):
             self._add_blocks(text, read)
 
+    def add_loss(self, first: int, last: int) -> None:
+        """Notes that these commits held entries that could not be indexed."""
+        self._insert_rows([("losses", {"first": first, "last": last})])
+
     def _insert_rows(self, rows: Iterable[Row]) -> None:
         """Of two rows with one key, the first stays."""
         by_table: dict[str, list[dict[str, Any]]] = defaultdict(list)

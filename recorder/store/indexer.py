@@ -51,16 +51,20 @@ class Indexer:
             return self._index
 
     @contextmanager
-    def appending(self) -> Iterator[tuple[Index, int, str | None]]:
+    def appending(self, past_missing: bool = False) -> Iterator[tuple[Index, int, str | None]]:
         """Takes the writer's lock. Gives the index, the next commit's number, and the seal that it follows.
 
         A damaged last commit is followed by the seal that the index remembers, so that the chain is whole
         again once the file is restored. If nothing remembers that seal, it is None.
+        A last commit that is missing is followed in the same way, but only with `past_missing`.
         """
         with self._locked():
+            if past_missing:
+                self._head = (0, None)
             index = self._level_index()
             last, seal = index.head()
-            require_one_chain(self._folder, last, partial(indexed_seal, index))
+            if not past_missing or self._folder.commit(last).exists():
+                require_one_chain(self._folder, last, partial(indexed_seal, index))
             yield index, last + 1, seal or seal_on_disk(self._folder.commit(last), last)
             self._head = index.head()
 
@@ -210,16 +214,21 @@ class Indexer:
         with index.transaction(afresh):
             if self._identity:
                 folder.share_index_journals()
-            for number in folder.numbers(after=index.head()[0]):
-                file = folder.commit(number)
-                records, sealed, damaged = read_commit(file)
+            last = index.head()[0]
+            for number in folder.numbers(after=last):
+                if number > last + 1:
+                    index.add_loss(last + 1, number - 1)
+                file, last = folder.commit(number), number
+                records, sealed, damaged, is_loss = read_commit(file)
                 if sealed and sealed.seal.commit != number:
-                    sealed, damaged = None, True
+                    sealed, damaged, is_loss = None, True, True
                 if sealed and link_is_broken(sealed.seal.previous, indexed_seal(index, number - 1)):
                     if not accept_broken_links:
                         raise diverged(folder, f"{file} was sealed after another commit {number - 1}")
-                    damaged = True
+                    damaged = is_loss = True
                 index.apply(number, records, sealed, damaged, partial(read_payload, folder, index))
+                if is_loss:
+                    index.add_loss(number, number)
         self._head = index.head()
 
 

@@ -1,5 +1,6 @@
 """Finds a payload's records through the index, and reads them against their digest."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from recorder.model.base import Content, sha256
@@ -19,13 +20,17 @@ def places_of(folder: Folder, index: Index, uri: str, digest: str, limit: int = 
     return [(folder.commit(row["commit_number"]), row["offset"]) for row in rows]
 
 
-def read_payload(folder: Folder, index: Index, content: Content) -> bytes:
+def read_payload(
+    folder: Folder, index: Index, content: Content, on_damage: Callable[[Path], None] | None = None
+) -> bytes:
     failure = DamageError(f"The record of {content.uri} is missing. `recorder verify` lists every fault.")
     for file, offset in places_of(folder, index, content.uri, content.sha256):
         try:
             return payload_record(file, offset, content.sha256).payload
         except DamageError as error:
             failure = error
+            if on_damage:
+                on_damage(file)
     raise failure
 
 

@@ -26,6 +26,8 @@ class Damage(NamedTuple):
     problem: str
     fields: dict[str, str]
     """The fields of the damaged record's header, as far as they could be read."""
+    head_digest: str | None
+    """None if its header could not be read."""
 
 
 class _Broken(Exception):
@@ -162,7 +164,7 @@ def scan(
     stream, damages, recovering = _Stream(file, start), 0, False
     stream.is_gzip |= is_gzip
     while True:
-        offset, fields = stream.offset, {}
+        offset, fields, head = stream.offset, {}, None
         try:
             if (head := stream.take_head()) is None:
                 return
@@ -174,7 +176,7 @@ def scan(
             stream.finish_record()
         except _Broken as broken:
             if fields or not recovering:  # otherwise it is a false start inside the same damage
-                yield Damage(offset, str(broken), fields)
+                yield Damage(offset, str(broken), fields, sha256(head) if head else None)
             damages, recovering = damages + 1, True
             if damages > MAX_DAMAGES:
                 raise LimitError(f"it is damaged in more than {MAX_DAMAGES:,} places") from None

@@ -16,6 +16,7 @@ from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
 from recorder.model.moments import interval_of
 from recorder.model.passage import Anchoring, Passage
+from recorder.model.team import Acknowledgement
 from recorder.model.text import Text
 from recorder.model.url_secrets import PLACEHOLDER, without_secrets
 from recorder.model.urls import endpoint, normalise, page_address
@@ -45,6 +46,7 @@ TABLES = (
     "answers",
     "claims",
     "citations",
+    "acknowledgements",
 )
 Row = tuple[str, dict[str, Any]]
 # Kana, Han, Hangul, Thai, Lao, Burmese and Khmer are searched by character, having no spaces to go by.
@@ -112,6 +114,9 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
         yield from _source_rows(entry)
     elif isinstance(entry, Check):
         yield "checks", _check_row(entry)
+    elif isinstance(entry, Acknowledgement):
+        columns = {"acknowledgement_id", "subject_id", "description", "note"}
+        yield "acknowledgements", entry.model_dump(include=columns)
     elif isinstance(entry, Delivery):
         yield "deliveries", entry.model_dump(include={"check_id", "target"})
     elif isinstance(entry, Batch):

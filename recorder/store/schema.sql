@@ -4,7 +4,14 @@ CREATE TABLE commits (
     sealed_at TEXT,
     signer TEXT,
     damaged INTEGER NOT NULL
+);CREATE INDEX commits_damaged ON commits (number) WHERE damaged;
+
+-- Runs of commits that were missing or partly unreadable when they were indexed.
+CREATE TABLE losses (
+    first INTEGER PRIMARY KEY,
+    last INTEGER NOT NULL
 );
+
 CREATE TABLE entries (
     id TEXT PRIMARY KEY,
     kind TEXT NOT NULL,
@@ -258,3 +265,13 @@ CREATE INDEX citations_by_user ON citations (cited_by);
 CREATE INDEX citations_by_passage ON citations (passage_id);
 CREATE INDEX citations_by_fact ON citations (fact_id) WHERE fact_id IS NOT NULL;
 CREATE INDEX citations_by_commit ON citations (commit_number);
+
+CREATE TABLE acknowledgements (
+    acknowledgement_id TEXT PRIMARY KEY,
+    subject_id TEXT NOT NULL,
+    description TEXT NOT NULL,
+    note TEXT,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX acknowledgements_by_subject ON acknowledgements (subject_id);
+CREATE INDEX acknowledgements_by_commit ON acknowledgements (commit_number);

@@ -1,7 +1,7 @@
 """One archive: commits drafts, and reads stored entries and bytes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -14,11 +14,13 @@ from recorder.model.errors import DamageError, NotFoundError
 from recorder.model.records import Draft, Record
 from recorder.store.chain import require_not_replaced
 from recorder.store.commits import block_is_intact, damage_at, read_record
+from recorder.store.damage import DamageRegister, KnownDamage
 from recorder.store.entries import entry_record, read_entry
 from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.store.indexer import Indexer, indexed_seal
 from recorder.store.keys import SigningKey, user_key
+from recorder.store.notices import notify
 from recorder.store.payloads import ALL_PLACES, payload_record, places_of, read_payload
 from recorder.store.seal import SealedWriter
 from recorder.store.signers import note_change_of_signer
@@ -34,6 +36,8 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.folder = Folder(path)
         self._indexer = Indexer(self.folder)
+        self._damage = DamageRegister(self.folder)
+        self._told_of: set[str] | None = None
         self._sound_originals: dict[tuple[Path, int, int], Stored] = {}
 
     def close(self) -> None:
@@ -46,7 +50,26 @@ class Store:
     @property
     def index(self) -> Index:
         """The index, level with the commits as they are now."""
-        return self._indexer.current()
+        index = self._indexer.current()
+        if self._told_of is None:
+            self._told_of = set()
+            self.damage()
+        return index
+
+    def damage(self) -> KnownDamage:
+        """What is known to be damaged now. The user is told of each open case once."""
+        known = self._damage.known(self.index)
+        assert self._told_of is not None
+        for damage in known.open:
+            if damage.id not in self._told_of:
+                self._told_of.add(damage.id)
+                notify(f"Warning: {damage.advice}")
+        return known
+
+    def note_damage(self, numbers: Iterable[int], is_certain: bool = False) -> None:
+        for number in numbers:
+            self._damage.note(number, is_certain)
+        self.damage()
 
     def create(self) -> None:
         """Makes an empty archive, if there is none. It needs no key."""
@@ -66,20 +89,19 @@ class Store:
     def reindex(self) -> Reindexed:
         self.require_archive()
         with self._indexer.rebuilt() as index:
-            damaged = index.query("SELECT number FROM commits WHERE damaged")
-            return Reindexed(
-                commits=index.value("SELECT count(*) FROM commits"),
-                captures=index.value("SELECT count(*) FROM captures"),
-                damaged=tuple(str(self.folder.commit(row["number"])) for row in damaged),
+            commits, captures = (
+                index.value(f"SELECT count(*) FROM {table}") for table in ("commits", "captures")
             )
+        damaged = tuple(str(self.folder.commit(damage.number)) for damage in self.damage())
+        return Reindexed(commits=commits, captures=captures, damaged=damaged)
 
-    def commit(self, drafts: Sequence[Draft]) -> None:
-        """Returns once the drafts are on disk and synced."""
+    def commit(self, drafts: Sequence[Draft], past_missing: bool = False) -> None:
+        """Returns once the drafts are on disk and synced. `past_missing` accepts a lost last commit."""
         if not drafts:
             return
         members, payloads = self._prepare(drafts)
         key = self.key
-        with self._indexer.appending() as (index, number, previous):
+        with self._indexer.appending(past_missing) as (index, number, previous):
             note_change_of_signer(self.folder, index, key)
             with self.folder.new_commit(number) as file:
                 writer = SealedWriter(file)
@@ -142,7 +164,10 @@ class Store:
         return places_of(self.folder, self.index, uri, digest, ALL_PLACES)
 
     def payload(self, content: Content) -> bytes:
-        return read_payload(self.folder, self.index, content)
+        return read_payload(self.folder, self.index, content, on_damage=self._note_file)
+
+    def _note_file(self, file: Path) -> None:
+        self.note_damage([int(file.name.partition(".")[0])])
 
     def entry(self, entry_id: str) -> Entry:
         rows = self.index.query("SELECT * FROM entries WHERE id = ?", (entry_id,))
@@ -154,6 +179,7 @@ class Store:
         except DamageError:
             # A commit from a diverged copy also fails here, and needs other advice than damage does.
             require_not_replaced(self.folder, number, indexed_seal(self.index, number))
+            self.note_damage([number])
             raise
 
 

@@ -50,9 +50,8 @@ def deliver(catalogue: Catalogue, labelled: dict[str, str]) -> int:
     for label, url in labelled.items():
         import apprise
 
-        pending = sources.undelivered_alerts(catalogue.index, label)
-        for sent, check_id in enumerate(pending):
-            check = catalogue.one(check_id, Check)
+        pending = [*catalogue.sound(sources.undelivered_alerts(catalogue.index, label), Check)]
+        for sent, check in enumerate(pending):
             (service := apprise.Apprise()).add(url)
             # No page may make a chat service ping everyone.
             body = re.sub(
@@ -62,7 +61,7 @@ def deliver(catalogue: Catalogue, labelled: dict[str, str]) -> int:
                 undelivered += len(pending) - sent
                 break
             catalogue.store.commit(
-                [Draft(Delivery(delivery_id=new_id("dlv"), check_id=check_id, target=label))]
+                [Draft(Delivery(delivery_id=new_id("dlv"), check_id=check.id, target=label))]
             )
     return undelivered
 
@@ -73,7 +72,7 @@ def write_feed(catalogue: Catalogue, output: Path) -> None:
             SubElement(parent, name).text = _NOT_XML.sub("", text)
 
     ids = sources.latest_alerts(catalogue.index, FEED_LENGTH)
-    checks = [catalogue.one(check_id, Check) for check_id in ids]
+    checks = [*catalogue.sound(ids, Check)]
     first_seal = sources.first_seal(catalogue.index)
     feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     add(

@@ -1,16 +1,18 @@
 """Weighs one look at a watched URL against the last, and makes the check that records it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from recorder.catalogue import UNREADABLE, Catalogue
 from recorder.history.observations import Observation, observe
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows, capture_showing
 from recorder.model.base import new_id
 from recorder.model.evidence import Capture, Http
 from recorder.model.moments import interval_of
-from recorder.model.passage import Reattachment
+from recorder.model.passage import Passage, Reattachment
 from recorder.model.url_secrets import text_without_secrets
 from recorder.model.urls import page_address
 from recorder.model.watch import CheckReport, CheckResult, Diff, SourceSettings, WatchState
@@ -102,11 +104,12 @@ class DueCheck:
     def new_version(self, attacher: Attacher, capture: Capture) -> tuple[CheckReport, list[Reattachment]]:
         """Compares a capture that is already stored with the baseline, and re-attaches the page's quotes."""
         catalogue = attacher.catalogue
-        new = observe(catalogue.index, capture.id)
+        new = observe(catalogue.store, capture.id)
         if reason := new.showing.reason or self._wrong_format(attacher, capture, new):
             return self.failed(reason, capture.id), []
-        old = observe(catalogue.index, self.state.version_id) if self.state.version_id else None
-        found = diff(catalogue, old, new, self.source) if old else None
+        if (compared := self._compared_with_baseline(catalogue, new)) is None:
+            return self._new_baseline(catalogue, capture), _reattach(attacher, None, new)[0]
+        old, found = compared
         if found and found.content_changed is None:
             return self.failed(found.reason or "", capture.id), []
         # Someone's own capture may have seen a version that came and went between two checks.
@@ -123,17 +126,9 @@ class DueCheck:
         lied = bool(
             baseline and content_changed and not between and self._validators_stayed(baseline, capture)
         )
-        fetch = capture.evidence.get("http_fetch")
-        is_static = not self.source.render or bool(
-            fetch and schedule.is_static(markup(catalogue.store, fetch))
-        )
-        state = self._after_fetch(capture).model_copy(
-            update={
-                "version_id": capture.id,
-                "is_static": is_static,
-                "distrusts_validators": self.state.distrusts_validators or lied,
-            }
-        )
+        state = self._with_baseline(catalogue, capture)
+        if lied:
+            state = state.model_copy(update={"distrusts_validators": True})
         is_changed = content_changed or bool(broken)
         report = self._report(
             "changed" if is_changed else "unchanged" if old else "first",
@@ -149,6 +144,38 @@ class DueCheck:
             alert=_alert(broken, found, lied) if is_changed else None,
         )
         return report, reattachments
+
+    def _compared_with_baseline(
+        self, catalogue: Catalogue, new: Observation
+    ) -> tuple[Observation | None, Diff | None] | None:
+        """None if there was a baseline, and it is damaged or lost."""
+        if self.state.version_id is None:
+            return None, None
+        try:
+            old = observe(catalogue.store, self.state.version_id)
+            return (old, diff(catalogue, old, new, self.source)) if old.is_version else None
+        except UNREADABLE:
+            return None
+
+    def _with_baseline(self, catalogue: Catalogue, capture: Capture) -> WatchState:
+        fetch = capture.evidence.get("http_fetch")
+        is_static = not self.source.render or bool(
+            fetch and schedule.is_static(markup(catalogue.store, fetch))
+        )
+        return self._after_fetch(capture).model_copy(
+            update={"version_id": capture.id, "is_static": is_static}
+        )
+
+    def _new_baseline(self, catalogue: Catalogue, capture: Capture) -> CheckReport:
+        reason = f"the version to compare with, {self.state.version_id}, is damaged or lost"
+        return self._report(
+            "could_not_check",
+            self._with_baseline(catalogue, capture),
+            is_eventful=True,
+            reason=reason,
+            new_capture_id=capture.id,
+            alert=f"A change may have been missed: {reason}. Checks go on from {capture.id}.",
+        )
 
     def _wrong_format(self, attacher: Attacher, capture: Capture, seen: Observation) -> str | None:
         wanted, fetch = self.source.preferred_format, capture.evidence.get("http_fetch")
@@ -172,18 +199,19 @@ def _reattach(
     """All the page's passages in the new version, and those of them that have just stopped holding."""
     catalogue, reattachments, broken = attacher.catalogue, [], []
     pages = [new.page, *filter(None, [new.redirected_to])]
-    for passage in map(catalogue.passage, passages.of_pages(catalogue.index, pages)):
-        own = observe(catalogue.index, passage.capture_id)
+    for passage in catalogue.sound(passages.of_pages(catalogue.index, pages), Passage):
+        own = observe(catalogue.store, passage.capture_id)
         if own.page not in pages:  # it was quoted through a redirect, which may since lead elsewhere
-            later = PageHistory(catalogue.index, passage.url).newer_than(own)
+            later = PageHistory(catalogue.store, passage.url).newer_than(own)
             if all(seen.capture_id != new.capture_id for seen in later):
                 continue
-        reattachment = attacher.reattach(passage, new)
-        reattachments.append(reattachment)
-        if reattachment.state and not reattachment.holds:
-            is_quoted_since = old is None or own.rank >= old.rank
-            if is_quoted_since or (old and attacher.reattach(passage, old).holds):
-                broken.append(reattachment)
+        with suppress(*UNREADABLE):  # the store tells the user of the damage
+            reattachment = attacher.reattach(passage, new)
+            reattachments.append(reattachment)
+            if reattachment.state and not reattachment.holds:
+                is_quoted_since = old is None or own.rank >= old.rank
+                if is_quoted_since or (old and attacher.reattach(passage, old).holds):
+                    broken.append(reattachment)
     return reattachments, broken
 
 

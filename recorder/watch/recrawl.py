@@ -1,5 +1,6 @@
 """Looks at every watched URL that is due."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -19,7 +20,7 @@ from recorder.model.errors import InputError, StorageError
 from recorder.model.evidence import Capture
 from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Headers, Record
-from recorder.model.watch import Check, CheckReport, WatchState
+from recorder.model.watch import Check, CheckReport, SourceSettings, WatchState
 from recorder.quoting.anchoring import Attacher
 from recorder.store.queries import IndexRow, sources
 from recorder.watch import registry, schedule
@@ -55,6 +56,10 @@ class Recrawl:
         try:
             with FileLock(self._store.folder.path / "recrawl.lock", timeout=0):
                 self._check(list(self._due(names, force)))
+                if not names and self._store.damage():
+                    reason = "the source's registration is damaged; register it again"
+                    failed = [due.failed(reason) for due in self._unreadable_sources()]
+                    self._finish([(report, [_stored(report)]) for report in failed])
         except Timeout:
             raise StorageError(f"Another recrawl of {self._store.folder.path} is running.") from None
         return sorted(self._reports, key=_urgency)
@@ -65,9 +70,10 @@ class Recrawl:
         for source in named or registry.sources(catalogue):
             for url in source.settings.urls:
                 row = sources.last_check_of_url(catalogue.index, url) or self._last_check_as_typed(url)
-                last = catalogue.one(row["check_id"], Check) if row else None
+                last = next(catalogue.sound([row["check_id"]], Check), None) if row else None
                 if force or last is None or self._is_due(last, interval_of(source.settings.update_pattern)):
-                    state = last.state if last else WatchState()
+                    # If the last check is damaged, the index still knows its baseline.
+                    state = last.state if last else WatchState(version_id=row["version_id"] if row else None)
                     yield DueCheck(source.settings, url, state, self._now, self._notify)
 
     def _last_check_as_typed(self, url: str) -> IndexRow | None:
@@ -76,6 +82,17 @@ class Recrawl:
             return sources.last_check_of_url(self._store.index, expanded(url, values_for(url)))
         except InputError:  # the check itself reports an unset variable
             return None
+
+    def _unreadable_sources(self) -> Iterator[DueCheck]:
+        """Without their settings they cannot be checked, which must not go unreported."""
+        readable = {source.id for source in registry.sources(self._catalogue)}
+        for row in sources.latest_registrations(self._catalogue.index):
+            if not row["retired"] and row["source_id"] not in readable:
+                settings = SourceSettings(name=row["name"], urls=json.loads(row["urls"]), authority_rank=None)
+                for url in settings.urls:
+                    last = sources.last_check_of_url(self._catalogue.index, url)
+                    state = WatchState(version_id=last["version_id"] if last else None)
+                    yield DueCheck(settings, url, state, self._now, self._notify)
 
     def _is_due(self, last: Check, usual: timedelta) -> bool:
         # A job run once a day starts a little early as often as a little late.
@@ -105,16 +122,25 @@ class Recrawl:
             if objection := robots.objection(request):
                 failed.append(due.failed(str(objection)))
             else:
-                (static if due.state.is_static else scripted).append((due, robots.paced(request)))
+                (static if self._may_revalidate(due) else scripted).append((due, robots.paced(request)))
         self._finish([(report, [_stored(report)]) for report in failed])
         # A 304 or identical HTML says nothing about text that scripts load, so only static pages are asked.
         self._capture(scripted + self._revalidate(static))
 
+    def _may_revalidate(self, due: DueCheck) -> bool:
+        """The same bytes confirm a static page's baseline only while that can be read."""
+        if not (due.state.is_static and due.state.version_id):
+            return False
+        baseline = next(self._catalogue.sound([due.state.version_id], Capture), None)
+        return baseline is not None and not self._store.damage().touches(baseline.id)
+
     def _validators(self, due: DueCheck) -> Headers:
         """None are sent if someone has seen the page since: a 304 could not settle which is right."""
-        observations = PageHistory(self._store.index, due.url).observations()
-        last = next((seen for seen in observations if seen.shows is not Shows.NOTHING), None)
-        is_baseline = last is not None and last.holder_id == due.state.version_id
+        history = PageHistory(self._store, due.url)
+        last = next((seen for seen in history.observations() if seen.shows is not Shows.NOTHING), None)
+        is_baseline = (
+            last is not None and last.holder_id == due.state.version_id and not history.damage_since(last)
+        )
         return schedule.validators(due.state, self._now) if is_baseline else ()
 
     def _revalidate(self, planned: list[Plan]) -> list[Plan]:

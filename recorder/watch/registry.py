@@ -16,8 +16,8 @@ from recorder.store.queries import sources as queries
 
 
 def sources(catalogue: Catalogue, retired: bool = False) -> list[Source]:
-    latest = (
-        catalogue.one(row["source_id"], Source) for row in queries.latest_registrations(catalogue.index)
+    latest = catalogue.sound(
+        (row["source_id"] for row in queries.latest_registrations(catalogue.index)), Source
     )
     return [source for source in latest if retired or not source.retired]
 
@@ -66,7 +66,7 @@ def _require_storable(settings: SourceSettings) -> None:
 
 def _latest(catalogue: Catalogue, name: str) -> Source | None:
     source_id = queries.latest_registration(catalogue.index, name)
-    return catalogue.one(source_id, Source) if source_id else None
+    return next(catalogue.sound([source_id], Source), None) if source_id else None
 
 
 def named(catalogue: Catalogue, name: str) -> Source:
@@ -79,7 +79,7 @@ def named(catalogue: Catalogue, name: str) -> Source:
 def source_of(catalogue: Catalogue, url: str, at: datetime | None = None) -> Source | None:
     """The source that a page belonged to at a time, or belongs to now."""
     row = queries.owner(catalogue.index, url, at)
-    return catalogue.one(row["source_id"], Source) if row else None
+    return next(catalogue.sound([row["source_id"]], Source), None) if row else None
 
 
 def url_to_request(source: Source, url: str) -> str | None:

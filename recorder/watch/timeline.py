@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from heapq import merge
 from typing import NamedTuple
 
-from recorder.catalogue import Catalogue
+from recorder.catalogue import UNREADABLE, Catalogue
 from recorder.history.observations import Observation
 from recorder.history.pages import PageHistory
 from recorder.model.evidence import Capture
@@ -30,6 +30,13 @@ def all_captures(history: PageHistory) -> Iterator[Observation]:
 
 
 def timeline_entry(catalogue: Catalogue, history: PageHistory, seen: Observation) -> TimelineEntry:
+    try:
+        return _labelled(catalogue, history, seen)
+    except UNREADABLE:
+        return TimelineEntry(seen, "could_not_check", reason="it or the version before it is damaged")
+
+
+def _labelled(catalogue: Catalogue, history: PageHistory, seen: Observation) -> TimelineEntry:
     if not seen.is_version:
         return TimelineEntry(seen, "could_not_check", reason=seen.showing.reason)
     if recorded := _as_recrawled(catalogue, history, seen):

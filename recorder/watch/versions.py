@@ -1,9 +1,10 @@
 """Which version of a page was on record at a time, and which versions of watched pages are current."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 
-from recorder.catalogue import Catalogue
+from recorder.catalogue import UNREADABLE, Catalogue
 from recorder.history.observations import Observation, observation_of
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
@@ -27,7 +28,7 @@ def as_of(catalogue: Catalogue, reference: str, at: datetime) -> AsOf:
 
 def current_versions(catalogue: Catalogue) -> Iterator[CurrentVersion]:
     """For each watched page whose last check was good and recent, the version that is current now."""
-    present = now()
+    present, damage = now(), catalogue.store.damage()
     for row in sources.watched_versions(catalogue.index):
         checked_at = datetime.fromisoformat(row["last_checked_at"])
         is_overdue = present - checked_at > INTERVALS_BEFORE_ALARM * timedelta(
@@ -35,10 +36,16 @@ def current_versions(catalogue: Catalogue) -> Iterator[CurrentVersion]:
         )
         if row["last_result"] == "could_not_check" or is_overdue:
             continue
-        version: Observation | None = observation_of(row)
+        if damage.affecting([row["source_id"]], row["last_commit"], None):
+            continue
+        version: Observation | None = observation_of(row, damage)
         if version and row["has_later_capture"]:
-            source = catalogue.one(row["source_id"], Source).settings
-            version = _after_later_captures(catalogue, source, version)
+            try:
+                version = _after_later_captures(
+                    catalogue, catalogue.one(row["source_id"], Source).settings, version
+                )
+            except UNREADABLE:
+                continue
         if version and version.shows is Shows.PAGE:
             yield CurrentVersion(
                 source=row["name"],
@@ -55,15 +62,16 @@ def version_since(
     catalogue: Catalogue, source: SourceSettings, checked: Observation, before: Observation | None = None
 ) -> Observation | None:
     """The newest version after the `checked` one that was captured as a recrawl would capture it."""
-    history = PageHistory(catalogue.index, checked.url)
+    history = PageHistory(catalogue.store, checked.url)
     for seen in history.newer_than(checked):
         is_eligible = (
             seen.is_version and history.is_direct(seen) and (before is None or seen.rank < before.rank)
         )
         if is_eligible and seen.holder_id == checked.capture_id:
             break
-        if is_eligible and _is_as_watched(catalogue, source, checked, seen):
-            return seen
+        with suppress(*UNREADABLE):
+            if is_eligible and _is_as_watched(catalogue, source, checked, seen):
+                return seen
     return None
 
 
@@ -72,7 +80,10 @@ def _after_later_captures(
 ) -> Observation | None:
     """The current version, given that the page was captured outside a recrawl since it was `checked`."""
     version = version_since(catalogue, source, checked) or checked
-    later = PageHistory(catalogue.index, checked.url).newer_than(version)
+    history = PageHistory(catalogue.store, checked.url)
+    if history.damage_since(version):
+        return None
+    later = history.newer_than(version)
     other = next((seen for seen in later if seen.shows is not Shows.NOTHING), None)
     # A capture made in another way, as with a login, is not given out, but it can show a change.
     return None if other and _contradicts(catalogue, source, version, other) else version

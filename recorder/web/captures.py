@@ -105,7 +105,7 @@ def passage(context: Context) -> Response:
     shown = catalogue.one(context.request.url_vars["id"], Passage)
     tracker, looks = context.archive.tracker, []
     for number, seen in enumerate(
-        islice(PageHistory(context.index, shown.url).observations(), MOST_LOOKS + 1)
+        islice(PageHistory(context.catalogue.store, shown.url).observations(), MOST_LOOKS + 1)
     ):
         is_cheap = number < _COMPARED_NOW or seen.shows is Shows.NOTHING
         looks.append((seen, tracker.anchoring(shown, seen) if is_cheap else tracker.recorded(shown, seen)))

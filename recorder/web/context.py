@@ -106,7 +106,13 @@ class Context:
             "page_of": lambda record_id: page_of(record_id, self.base),
             "timeline_of": lambda url: timeline_of(url, self.base),
         }
-        shared = {"base": self.base, "database": self.database, "tables": self.tables, "version": VERSION}
+        shared: dict[str, object] = {
+            "base": self.base,
+            "database": self.database,
+            "tables": self.tables,
+            "version": VERSION,
+        }
+        shared["damage"] = self.catalogue.store.damage().open
         html = _templates().get_template(template).render(shared | links | values)
         return Response.html(
             html, status, {"Content-Security-Policy": _OWN_ONLY, "Cache-Control": "no-store"}

@@ -40,7 +40,10 @@ def home(context: Context) -> Response:
         for view, (needed, rows) in lists.items()
     }
     recent = [
-        (summary, captures.screenshot_of(index, observe(index, summary.capture_id).holder_id))
+        (
+            summary,
+            captures.screenshot_of(index, observe(context.catalogue.store, summary.capture_id).holder_id),
+        )
         for summary in context.archive.list(limit=_RECENT)
     ]
     return context.page("home.html", recent=recent, attention=attention, listed=_LISTED)

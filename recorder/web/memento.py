@@ -97,7 +97,7 @@ def _memento_link(
 
 def memento(context: Context) -> Response:
     capture = context.catalogue.one(context.request.url_vars["id"], Capture)
-    versions = PageHistory(context.index, capture.url).versions()
+    versions = PageHistory(context.catalogue.store, capture.url).versions()
     version = next((seen for seen in versions if seen.capture_id == capture.id), None)
     evidence = capture.evidence.get("http_fetch") or capture.evidence.get("rendered_dom")
     if version is None or evidence is None:

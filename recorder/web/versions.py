@@ -28,11 +28,12 @@ def timeline(context: Context) -> Response:
     for capture_id in filter(None, chosen.values()):
         seen = catalogue.observation(capture_id)
         shown.setdefault(seen.capture_id, seen)
+    title_id = next((seen.capture_id for seen in history.versions()), None)
     newest_first = sorted(shown.values(), key=lambda seen: seen.rank, reverse=True)
     return context.page(
         "timeline.html",
         url=history.page,
-        title=catalogue.capture((history.current() or newest_first[0]).capture_id).title if shown else None,
+        title=catalogue.capture(title_id).title if title_id else None,
         entries=[timeline_entry(catalogue, history, seen) for seen in newest_first],
         chosen=chosen,
         older=listed[PAGE_SIZE].capture_id if len(listed) > PAGE_SIZE else None,

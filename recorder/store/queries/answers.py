@@ -7,9 +7,9 @@ from recorder.store.queries import IndexRow, first_column
 from recorder.store.queries.passages import MAY_HAVE_CHANGED
 
 _CITATIONS = """
-SELECT DISTINCT passage_id, fact_id, passages.url, claim_id, answers.answer_id,
+SELECT DISTINCT passage_id, fact_id, coalesce(passages.url, '') AS url, claim_id, answers.answer_id,
     coalesce(claims.text, answers.text, question, '') AS text
-FROM citations JOIN passages USING (passage_id)
+FROM citations LEFT JOIN passages USING (passage_id)
 LEFT JOIN claims ON claim_id = cited_by
 JOIN answers ON answers.answer_id = coalesce(claims.answer_id, cited_by)
 WHERE {which} ORDER BY citations.rowid DESC
@@ -23,9 +23,10 @@ def citations_of(index: Index, answer_id: str) -> list[IndexRow]:
     )
 
 
-def citations_at_risk(index: Index) -> list[IndexRow]:
-    """Those of a fact, or of a passage that is not on record as still holding. Newest first."""
-    return index.query(_CITATIONS.format(which=f"fact_id IS NOT NULL OR passage_id IN ({MAY_HAVE_CHANGED})"))
+def citations_at_risk(index: Index, has_damage: bool) -> list[IndexRow]:
+    """Newest first. In a sound archive, only those of a fact or of a passage not known to hold still."""
+    which = "1" if has_damage else f"fact_id IS NOT NULL OR passage_id IN ({MAY_HAVE_CHANGED})"
+    return index.query(_CITATIONS.format(which=which))
 
 
 def citing(

@@ -71,6 +71,7 @@ def watched_versions(index: Index) -> list[IndexRow]:
     sql = f"""
     SELECT {OBSERVED}, current_sources.url AS watched_url, name, source_id, organisation, tier, audience,
         interval_seconds, last.result AS last_result, last.checked_at AS last_checked_at,
+        last.commit_number AS last_commit,
         EXISTS (
             SELECT 1 FROM captures AS later WHERE later.page IN (captures.page, captures.redirected_to)
                 AND later.rowid > coalesce(made.rowid, captures.rowid)

@@ -1,0 +1,1 @@
+"""What people do about an archive, each as a signed record."""
