@@ -9,9 +9,10 @@ from recorder.capture.evidence.assembly import assemble, without_evidence
 from recorder.capture.evidence.served import Served, check_digests, served_evidence
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.fetch import Fetched, fetch
-from recorder.capture.http.responses import TRANSIENT_STATUSES, declares_challenge, retry_after
+from recorder.capture.http.responses import TRANSIENT_STATUSES, retry_after
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause, Shortfall
+from recorder.capture.obstacles import declares_challenge
 from recorder.capture.pool.hosts import Host
 from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest

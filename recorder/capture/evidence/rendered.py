@@ -6,9 +6,9 @@ from typing import Any
 from recorder.capture.browser.screenshot import png_size
 from recorder.capture.browser.snapshot import View
 from recorder.capture.http.exchange import Exchange
-from recorder.capture.http.responses import obstacle
 from recorder.capture.job import Job
 from recorder.capture.log import Cause
+from recorder.capture.obstacles import obstacle
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id
 from recorder.model.evidence import Browser, Evidence, EvidenceMode, Frame, Picture

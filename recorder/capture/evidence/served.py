@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from recorder.capture.http.exchange import Exchange, learn_secrets
-from recorder.capture.http.responses import PASSWORD_FIELD, is_page, obstacle
+from recorder.capture.http.responses import is_page
+from recorder.capture.obstacles import PASSWORD_FIELD, obstacle
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id, sha256
 from recorder.model.errors import InputError
