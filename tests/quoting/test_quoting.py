@@ -232,12 +232,12 @@ def test_new_extractor_adds_a_text_and_old_offsets_stay(archive, site, monkeypat
     capture = archive.capture(site.add("<p>Skip to content</p><p>The fee is 240 euros.</p>"), FETCH)
     passage = archive.cite(capture.capture_id, "240 euros")
     assert archive.reextract() == []
-    monkeypatch.setattr(recorder.text, "EXTRACTOR_VERSION", 2)
+    monkeypatch.setattr(recorder.text, "EXTRACTOR_VERSION", 9)
     monkeypatch.setattr(
         "recorder.text.served.decode", lambda body, _: body.decode().replace("Skip to content", "")
     )
     (extraction,) = archive.reextract()
-    assert (archive.text(capture.capture_id), extraction.text.text_id[-2:]) == ("The fee is 240 euros.", ".2")
+    assert (archive.text(capture.capture_id), extraction.text.text_id[-2:]) == ("The fee is 240 euros.", ".9")
     assert archive.text(passage.text_id)[passage.start : passage.end] == "240 euros"
     assert archive.reattach(passage.passage_id).attachments["http_fetch"].start == 11
     assert (archive.reextract(), archive.verify().faults) == ([], ())
