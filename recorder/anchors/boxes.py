@@ -59,10 +59,10 @@ def _add(boxes: list[Box], run: Run, left: float, right: float, scale: float) ->
     """Adds a box, joined to the last one if they touch on one line."""
     x0, x1 = math.floor(left * scale), math.ceil(right * scale)
     y0, y1 = max(math.floor((run.y - 1) * scale), 0), math.ceil((run.y + run.height + 1) * scale)
-    if boxes and (last := boxes[-1]).page == run.page:
+    if boxes and (last := boxes[-1]).page == run.page and last.state == run.state:
         same_line = min(y1, last.y + last.height) - max(y0, last.y) > 0.6 * min(y1 - y0, last.height)
         if same_line and max(x0, last.x) - min(x1, last.x + last.width) < 0.7 * (y1 - y0):
             x0, x1 = min(x0, last.x), max(x1, last.x + last.width)
             y0, y1 = min(y0, last.y), max(y1, last.y + last.height)
             boxes.pop()
-    boxes.append(Box(x=x0, y=y0, width=x1 - x0, height=y1 - y0, page=run.page))
+    boxes.append(Box(x=x0, y=y0, width=x1 - x0, height=y1 - y0, page=run.page, state=run.state))

@@ -115,6 +115,17 @@ class Evidence(Frozen):
         return [*self.parts, *(self.text.contents() if self.text else [])]
 
 
+class PageState(Frozen):
+    """The page after a section was opened, a tab chosen or a list turned. Its words are in the page's text."""
+
+    number: int
+    """Counts from 1. Blocks and boxes name their state by it."""
+    label: str
+    """What was done to reach it."""
+    evidence: dict[EvidenceMode, Evidence]
+    """Its DOM, and a picture of the part of the page that it revealed."""
+
+
 class Action(Frozen):
     """Something the recorder did to the page or to what it stored."""
 
@@ -139,6 +150,7 @@ class Capture(Entry):
     evidence: dict[EvidenceMode, Evidence]
     untouched: dict[EvidenceMode, Evidence] = Field(default_factory=dict)
     """The page before the profile's interactions."""
+    states: tuple[PageState, ...] = ()
     actions: tuple[Action, ...] = ()
     refusals: tuple[str, ...] = ()
     logged_in: bool | None = None
@@ -163,7 +175,13 @@ class Capture(Entry):
         return document.text is None or bool(document.text.length or document.text.note)
 
     def all_evidence(self) -> list[Evidence]:
-        return [*self.evidence.values(), *self.untouched.values()]
+        of_states = [evidence for state in self.states for evidence in state.evidence.values()]
+        return [*self.evidence.values(), *self.untouched.values(), *of_states]
+
+    def screenshot(self, state: int | None = None) -> Evidence | None:
+        """The picture that a box with this `state` is on."""
+        view = self.evidence if state is None else self.states[state - 1].evidence
+        return view.get("screenshot")
 
     def contents(self) -> list[Content]:
         return [content for evidence in self.all_evidence() for content in evidence.contents()]

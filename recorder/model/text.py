@@ -64,6 +64,8 @@ class Block(NamedTuple):
     links: tuple[Link, ...] = ()
     struck: tuple[tuple[int, int], ...] = ()
     """The stretches that are struck out or marked as deleted."""
+    state: int | None = None
+    """The number of the page state in which it was reached. None if the view as loaded has it."""
 
     @property
     def locator(self) -> Locator:
@@ -158,6 +160,8 @@ class Box(Frozen):
     width: int
     height: int
     page: int | None = None
+    state: int | None = None
+    """The number of the page state whose picture it is on. None for the capture's own screenshot."""
 
 
 class Run(NamedTuple):
@@ -175,6 +179,8 @@ class Run(NamedTuple):
     """Part of it lies outside a scrolling box or the picture."""
     covered: tuple[float, float] | None = None
     """From where to where, left to right, something else is drawn over it."""
+    state: int | None = None
+    """The number of the page state whose picture it is on. None for the capture's own screenshot."""
 
 
 class Layout(Frozen):

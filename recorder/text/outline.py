@@ -43,7 +43,8 @@ def _block_json(block: Block) -> str:
     ).removeprefix(",")
     links = f',"links":{compact_json(block.links)}' if block.links else ""
     struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
-    return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{links}{struck}}}'
+    rest = links + struck + _members(state=block.state)
+    return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{rest}}}'
 
 
 @lru_cache(1024)
@@ -75,6 +76,7 @@ class _StoredBlock:
     region: Region | None = None
     links: tuple[Link, ...] = ()
     struck: tuple[tuple[int, int], ...] = ()
+    state: int | None = None
 
 
 @cache
@@ -113,4 +115,5 @@ def _from_stored(stored: _StoredBlock) -> Block:
         at.item,
         stored.links,
         stored.struck,
+        state=stored.state,
     )
