@@ -116,7 +116,7 @@ class Evidence(Frozen):
 
 
 class PageState(Frozen):
-    """The page after a section was opened, a tab chosen or a list turned. Its words are in the page's text."""
+    """The page with a section opened, a tab chosen or a list turned. The page's text has its words."""
 
     number: int
     """Counts from 1. Blocks and boxes name their state by it."""
