@@ -168,7 +168,7 @@ class Checker:
             fault = f"{passage.id} no longer holds. {status.loss}"
         text = catalogue.text_named(passage.text_id)
         if not catalogue.page(text).asserted[passage.start : passage.end].strip():
-            fault = fault or f"{passage.id} is struck out on the page."
+            fault = fault or f"{passage.id} is struck out or hidden on the page."
         source = source_of(catalogue, passage.url)
         citation = Citation(
             **passage.model_dump(include={"passage_id", "capture_id", "exact"}),

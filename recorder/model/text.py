@@ -25,6 +25,8 @@ class Locator(Frozen):
     row_header: str | None = None
     column_header: str | None = None
     page: int | None = None
+    machine_read: bool = False
+    """The words were recognised in a picture, and may differ from what it shows."""
 
     def __str__(self) -> str:
         parts = [*([f"page {self.page}"] if self.page else []), *self.headings]
@@ -32,7 +34,8 @@ class Locator(Frozen):
             parts.append(f"item {self.item}")
         if self.row:
             parts.append(f"row {self.row_header or self.row}, column {self.column_header or self.column}")
-        return " > ".join(parts)
+        place = " > ".join(parts)
+        return f"{place} (machine-read)".lstrip() if self.machine_read else place
 
 
 class Link(NamedTuple):
@@ -66,6 +69,9 @@ class Block(NamedTuple):
     """The stretches that are struck out or marked as deleted."""
     state: int | None = None
     """The number of the page state in which it was reached. None if the view as loaded has it."""
+    hidden: tuple[tuple[int, int], ...] = ()
+    """The stretches that are in the file but that no reader sees, in order."""
+    machine_read: bool = False
 
     @property
     def locator(self) -> Locator:
@@ -78,6 +84,7 @@ class Block(NamedTuple):
             row_header=self.row_header,
             column_header=self.column_header,
             page=self.page,
+            machine_read=self.machine_read,
         )
 
 

@@ -100,8 +100,10 @@ class Attacher:
         locator, layout, boxes, visibility = None, None, tuple[Box, ...](), None
         if match.span:
             page = self.catalogue.page(text)
-            locator, layout = page.locator(match.span[0]), self.catalogue.layout(text)
-            if layout:
+            locator, layout = page.locator(*match.span), self.catalogue.layout(text)
+            if page.hides(*match.span):
+                visibility = "hidden"
+            elif layout:
                 boxes, visibility = place(page.text, layout, *match.span)
         return Attachment(
             state=match.state,
@@ -210,4 +212,9 @@ def _on_picture(shown: Attachment, screenshot: Evidence) -> Attachment:
 def visibility_notes(attachments: Mapping[Mode, Attachment]) -> list[str]:
     shown = attachments.get("rendered_dom")
     note = _VISIBILITY_NOTES.get(shown.visibility or "") if shown else None
-    return [note] if note else []
+    notes = [note] if note else []
+    if (served := attachments.get("http_fetch")) and served.visibility == "hidden":
+        notes.append("These words, or some of them, are in the file but hidden: no reader saw them.")
+    if any(attachment.locator and attachment.locator.machine_read for attachment in attachments.values()):
+        notes.append("These words are machine-read from a picture: check them against the proof.")
+    return notes

@@ -39,11 +39,14 @@ def _block_json(block: Block) -> str:
         + ("" if block.row is None else f',"row":{block.row}')
         + _members(column=block.column)
         + _members(row_header=block.row_header)
-        + _members(column_header=block.column_header, page=block.page)
+        + _members(
+            column_header=block.column_header, page=block.page, machine_read=block.machine_read or None
+        )
     ).removeprefix(",")
     links = f',"links":{compact_json(block.links)}' if block.links else ""
     struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
-    rest = links + struck + _members(state=block.state)
+    hidden = f',"hidden":{compact_json(block.hidden)}' if block.hidden else ""
+    rest = links + struck + _members(state=block.state) + hidden
     return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{rest}}}'
 
 
@@ -63,6 +66,7 @@ class _StoredLocator:
     row_header: str | None = None
     column_header: str | None = None
     page: int | None = None
+    machine_read: bool = False
 
 
 @dataclass
@@ -77,6 +81,7 @@ class _StoredBlock:
     links: tuple[Link, ...] = ()
     struck: tuple[tuple[int, int], ...] = ()
     state: int | None = None
+    hidden: tuple[tuple[int, int], ...] = ()
 
 
 @cache
@@ -116,4 +121,6 @@ def _from_stored(stored: _StoredBlock) -> Block:
         stored.links,
         stored.struck,
         state=stored.state,
+        hidden=stored.hidden,
+        machine_read=at.machine_read,
     )

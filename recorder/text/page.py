@@ -105,21 +105,42 @@ class PageText:
     def _struck(self) -> list[tuple[int, int]]:
         return [span for block in self.blocks for span in block.struck]
 
-    def _respell_struck(self, start: int, end: int, respell: Callable[[str], str]) -> str:
-        pieces = []
-        for first, last in parts_within(self._struck, start, end):
-            pieces += [self.text[start:first], respell(self.text[first:last])]
+    @cached_property
+    def _hidden(self) -> list[tuple[int, int]]:
+        return [span for block in self.blocks for span in block.hidden]
+
+    def hides(self, start: int, end: int) -> bool:
+        """Whether any of these words are in the file without being seen by a reader."""
+        return bool(parts_within(self._hidden, start, end))
+
+    def _respelled(self, text: str, spans: list[tuple[int, int]], respell: Callable[[str], str]) -> str:
+        pieces, start = [], 0
+        for first, last in spans:
+            pieces += [text[start:first], respell(text[first:last])]
             start = last
-        return "".join([*pieces, self.text[start:end]])
+        return "".join([*pieces, text[start:]])
+
+    def _marked_struck(self, start: int, end: int) -> str:
+        spans = [(first - start, last - start) for first, last in parts_within(self._struck, start, end)]
+        return self._respelled(self.text[start:end], spans, "~~{}~~".format)
 
     def marked(self, start: int, end: int) -> str:
-        """With `~~` around what is struck out, since striking words out is an edit."""
-        return self._respell_struck(start, end, "~~{}~~".format) if self._struck else self.text[start:end]
+        """With `~~` around struck words and `[hidden: ]` around hidden ones, since both are edits."""
+        if not self._struck and not self._hidden:
+            return self.text[start:end]
+        pieces = []
+        for first, last in parts_within(self._hidden, start, end):
+            pieces += [self._marked_struck(start, first), f"[hidden: {self.text[first:last]}]"]
+            start = last
+        return "".join([*pieces, self._marked_struck(start, end)])
 
     @cached_property
     def asserted(self) -> str:
-        """The text with spaces for what is struck out, at the same offsets."""
-        return self._respell_struck(0, len(self.text), lambda words: " " * len(words))
+        """The text with spaces for what is struck out or hidden, at the same offsets."""
+        text = self.text
+        for spans in (self._struck, self._hidden):
+            text = self._respelled(text, spans, lambda words: " " * len(words))
+        return text
 
     @cached_property
     def keys(self) -> list[str]:
@@ -161,5 +182,8 @@ class PageText:
     def block_index(self, offset: int) -> int:
         return max(bisect_right(self.blocks.starts, offset) - 1, 0)
 
-    def locator(self, offset: int) -> Locator:
-        return self.blocks[self.block_index(offset)].locator
+    def locator(self, start: int, end: int | None = None) -> Locator:
+        """Where a span begins. It is machine-read if any of it is."""
+        first = self.block_index(start)
+        blocks = self.blocks[first : max(first, self.block_index((end or start) - 1)) + 1]
+        return blocks[0]._replace(machine_read=any(block.machine_read for block in blocks)).locator
