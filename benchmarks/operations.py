@@ -65,7 +65,9 @@ def on_a_page(archive: Archive, site: Site, size: str, name: str, scratch: Path)
     def exported(ending: str) -> Operation:
         file = scratch / f"one.{ending}"
         return Operation(
-            f"export one as .{ending}", ["export", new.id, "-o", file], lambda a: a.export(new.id, file)
+            f"export one as .{ending}",
+            ["export", new.id, "-o", file, "--force"],
+            lambda a: a.export(new.id, file, force=True),
         )
 
     return [
@@ -194,7 +196,7 @@ def on_the_archive(site: Site, scratch: Path) -> list[Operation]:
             lambda a: a.import_archive(scratch / "foreign.warc"),
         ),
         Operation("verify", ["verify"], None, is_slow=True),
-        Operation("export all as .warc.gz", ["export", "-o", bundle], None, is_slow=True),
-        Operation("export all as .csv", ["export", "-o", scratch / "all.csv"], None, is_slow=True),
+        Operation("export all as .warc.gz", ["export", "-o", bundle, "--force"], None, is_slow=True),
+        Operation("export all as .csv", ["export", "-o", scratch / "all.csv", "--force"], None, is_slow=True),
         Operation("reindex", ["reindex"], None, is_slow=True),
     ]

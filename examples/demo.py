@@ -50,7 +50,7 @@ def main(url: str) -> None:
             print("\nThis page has no text to quote.")
     recorder("verify")
     for name in ("evidence.wacz", "report.html"):
-        recorder("export", capture_id, "--output", str(OUTPUT / name))
+        recorder("export", capture_id, "--output", str(OUTPUT / name), "--force")
     recorder("verify", str(OUTPUT / "evidence.wacz"))
     print(f"\nOpen {OUTPUT / 'report.html'} to see the evidence.")
     print("To run `recorder` yourself, first: source .venv/bin/activate")

@@ -130,8 +130,10 @@ def serving(*command):
         [*map(str, command), "--port", "0"], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
     ) as server:
         try:
-            found = (re.search(r"http://127\S+?(?=/? )", line) for line in server.stderr)
-            with httpx.Client(base_url=next(filter(None, found))[0]) as client:
+            found = (re.search(r"(http://127[\d.:]+)/?(?:\?token=(\S+))?", line) for line in server.stderr)
+            origin, token = next(filter(None, found)).groups()
+            headers = {"Authorization": f"Bearer {token}"} if token else {}
+            with httpx.Client(base_url=origin, headers=headers) as client:
                 yield client
         finally:
             server.terminate()

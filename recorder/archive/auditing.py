@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recorder.archive.base import ArchiveBase, selection_of, several
-from recorder.model.errors import InputError, NotFoundError
+from recorder.model.errors import InputError, NotFoundError, RecorderError
 
 if TYPE_CHECKING:
     from recorder.model.audit import Export, Imported, Reindexed, Timestamp, Verification
@@ -23,7 +24,7 @@ class AuditingMethods(ArchiveBase):
         head: str | Path | None = None,
         timestamp_roots: Sequence[str | Path] = (),
     ) -> Verification:
-        """Checks the whole archive, and lists every fault.
+        """Checks the whole archive, and lists every fault. Damage that it finds is known from then on.
 
         :param trust: The only keys that may have signed, as fingerprints or public key files.
         :param head: A seal that was kept elsewhere and must be here, or a file that holds it.
@@ -34,7 +35,14 @@ class AuditingMethods(ArchiveBase):
         """
         from recorder.verification.verify import verify
 
-        return verify(self.path, trust=trust, head=head, timestamp_roots=timestamp_roots)
+        result = verify(self.path, trust=trust, head=head, timestamp_roots=timestamp_roots)
+        if not result.intact and self.path.is_dir():
+            from recorder.verification.remembering import remember_damage
+
+            # An archive that cannot be opened gives no verdicts, and its faults must still be listed.
+            with suppress(RecorderError):
+                remember_damage(self._catalogue.store, result.faults)
+        return result
 
     def reindex(self) -> Reindexed:
         """Rebuilds index.db from the commits.
@@ -77,7 +85,8 @@ class AuditingMethods(ArchiveBase):
     ) -> Export:
         """Writes the captures that meet every condition given, or all of them, to one file.
 
-        Raises DamageError if a fault touches any of them.
+        Raises DamageError if a fault touches any of them, or if a lost commit may have held some. Once the
+        damage is acknowledged, the rest is exported, and the file says what it lacks.
 
         :param ids: Only these captures, each named by its ID, a prefix of that, or a URL for its latest.
         :param output: The file to write. Its ending names the format: .wacz, .warc.gz, .html, .pdf, .db,

@@ -10,6 +10,7 @@ from recorder.archive.base import ArchiveBase, selection_of
 
 if TYPE_CHECKING:
     from recorder.catalogue import Found
+    from recorder.model.audit import FileHash
     from recorder.model.evidence import CaptureSummary
     from recorder.model.moments import Moment
     from recorder.model.text import Chunk, Hit, TextView
@@ -85,20 +86,33 @@ class ReadingMethods(ArchiveBase):
 
         return file_of(self._catalogue, id)
 
-    def save(self, id: str, output: str | Path) -> None:
+    def file_hash(self, id: str) -> FileHash:
+        """Returns the SHA-256 of what `content` returns, and what it is the hash of.
+
+        :param id: As for `content`.
+        """
+        from recorder.quoting.views import file_hash
+
+        return file_hash(self._catalogue, id)
+
+    def save(self, id: str, output: str | Path) -> FileHash:
         """Writes what `content` returns to a file, or a checked answer for its reader.
 
         :param id: As for `content`, or an answer's ID.
         :param output: The file to write. For an answer, it ends in `.md` or `.html`.
+        :return: The file's hash.
         """
         from recorder.model.answers import Answer
+        from recorder.quoting.hashes import made_file_hash
+        from recorder.quoting.views import file_hash
 
         if isinstance(found := self.get(id), Answer):
             from recorder.claims.rendering import render
 
-            self._write(output, render(found, Path(output).suffix).encode())
-        else:
-            self._write(output, self.content(id))
+            self._write(output, file := render(found, Path(output).suffix).encode())
+            return made_file_hash(file, "the checked answer, as written for its reader")
+        self._write(output, file := self.content(id))
+        return file_hash(self._catalogue, id, file)
 
     def search(
         self,

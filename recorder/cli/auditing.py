@@ -1,6 +1,7 @@
 """Commands that check the archive, or move evidence in and out."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
@@ -50,7 +51,10 @@ def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
     """
     from recorder.verification import verify as verifier
 
-    result = verifier.verify(path or open_archive().path, **requirements)
+    archive = open_archive()
+    # Someone else's folder is only read. In the user's own, damage is noted for the other commands.
+    is_own = path is None or Path(path).resolve() == archive.path.resolve()
+    result = archive.verify(**requirements) if is_own else verifier.verify(str(path), **requirements)
     if as_json:
         print_json(result)
     else:
@@ -80,6 +84,8 @@ def export(as_json: bool, **options: Any) -> None:
     """
     archive = open_archive()
     result = archive.export(**options)
+    for loss in result.losses:
+        warn(f"The export may be incomplete, and says so. {loss}")
     if not result.recorded:
         warn(f"The export could not be recorded in {archive.path}, which is read-only.")
     if as_json:

@@ -77,8 +77,8 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
         age = timedelta(seconds=round(then.last_look_age_seconds))
         say(f"On record at {describe.when(then.at)}; the last look was then {age} old.")
     if output:
-        archive.save(id, output)
-        warn(f"Wrote {output}")
+        saved = archive.save(id, output)
+        warn(f"Wrote {output}\nSHA-256 of {saved.description}: {saved.sha256}")
     if annotation:
         click.echo(json.dumps(archive.annotation(id), indent=None if as_json else 2))
     elif link:
@@ -91,6 +91,9 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
         describe.capture(found)
         case = f", case {found.case}" if found.case else ""
         describe.details(f"Captured {describe.when(found.started_at)} by {found.actor}{case}")
+        for evidence in found.all_evidence():
+            file = archive.file_hash(evidence.evidence_id)
+            describe.details(f"SHA-256 of {file.description} ({evidence.evidence_id}): {file.sha256}")
     elif isinstance(found, Anchoring):
         describe.anchoring(found)
     else:

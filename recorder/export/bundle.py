@@ -18,10 +18,8 @@ from recorder.store.scratch import RecordIdSet
 from recorder.store.seal import MOST_LISTED_IN_BUNDLES, SealedWriter
 from recorder.store.store import Store
 from recorder.store.warc import Stored
-from recorder.verification.capture_check import faults_touching
 
 _CUSTODY_PER_RECORD = 2000
-_CAPTURES_NAMED = 5
 Stamper = Callable[[str], Timestamp]
 """Has an authority timestamp a digest."""
 OnEntry = Callable[[list[Stored]], None]
@@ -29,12 +27,10 @@ OnEntry = Callable[[list[Stored]], None]
 
 
 class Bundle:
-    def __init__(self, store: Store, capture_ids: Sequence[str]) -> None:
-        """Raises DamageError if `verify` would list a fault that touches any of the captures."""
-        _require_sound(store, capture_ids)
+    def __init__(self, store: Store, capture_ids: Sequence[str], losses: tuple[str, ...]) -> None:
         self._store = store
         self.export_id = new_id("exp")
-        self.capture_ids = capture_ids
+        self.capture_ids, self.losses = capture_ids, losses
         self.entries = exported_entries(store.index, capture_ids)
         """The IDs of the entries to copy, by commit."""
         self._commit = lru_cache(8)(self._read_commit)
@@ -51,9 +47,11 @@ class Bundle:
                 placed = self._copy_entry(file, records, writer, copied)
                 if on_entry:
                     on_entry(placed)
-        custody = self.custody()
+        custody, losses = self.custody(), self.losses
         while part := tuple(islice(custody, _CUSTODY_PER_RECORD)):
-            writer.add(entry_record(Origin(origin_id=new_id("org"), export_id=self.export_id, custody=part)))
+            origin = Origin(origin_id=new_id("org"), export_id=self.export_id, custody=part, losses=losses)
+            writer.add(entry_record(origin))
+            losses = ()
         if stamp:
             self.timestamp = stamp(f"sha256:{writer.digest}")
             writer.add(entry_record(self.timestamp))
@@ -111,20 +109,6 @@ class Bundle:
         raise DamageError(
             f"The original of a revisit of {revisit.uri} is missing or damaged. Run `recorder verify`."
         )
-
-
-def _require_sound(store: Store, capture_ids: Sequence[str]) -> None:
-    if not (faults := faults_touching(store, capture_ids)):
-        return
-    touched = {capture_id for fault in faults for capture_id in fault.capture_ids}
-    damaged = [capture_id for capture_id in capture_ids if capture_id in touched]
-    names = ", ".join(damaged[:_CAPTURES_NAMED])
-    if len(damaged) > _CAPTURES_NAMED:
-        names += f" and {len(damaged) - _CAPTURES_NAMED} more"
-    raise DamageError(
-        f"Nothing was exported, because damage touches {names} ({faults[0]}). "
-        "`recorder verify` lists every fault."
-    )
 
 
 def _copy(file: Path, record: Stored, writer: SealedWriter, copied: RecordIdSet) -> Stored:

@@ -12,6 +12,7 @@ from typing import BinaryIO
 from recorder.catalogue import Catalogue
 from recorder.export.bundle import Bundle, Stamper
 from recorder.export.outputs import refuse_existing, reserve
+from recorder.export.soundness import exportable
 from recorder.model.audit import Export, Selection
 from recorder.model.errors import InputError, LimitError, NotFoundError
 from recorder.model.records import Draft
@@ -47,7 +48,8 @@ def export(
     is_recorded = _is_writable(store.folder)
     if is_recorded:
         store.check_writable()
-    bundle = Bundle(store, capture_ids)
+    capture_ids, losses = exportable(store, capture_ids, are_named=bool(selection.ids))
+    bundle = Bundle(store, capture_ids, losses)
     with ExitStack() as reservations, ExitStack() as files:
         file = files.enter_context(new_file(output))
         _write(form, file, catalogue, bundle, stamp, token_file, print_pdf)
@@ -72,6 +74,7 @@ def export(
             archive_head=store.index.head()[1],
             timestamped_at=timestamp.time if timestamp else None,
             recorded=is_recorded,
+            losses=losses,
         )
         if is_recorded:
             store.commit([Draft(record)])  # before the file appears, so that a crash hides no export

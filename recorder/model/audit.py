@@ -34,6 +34,8 @@ class Export(Entry):
     timestamped_at: datetime | None = None
     recorded: bool = True
     """False if the archive is read-only, so that it holds no record of this export."""
+    losses: tuple[str, ...] = ()
+    """Damage in the archive that the export may be incomplete for."""
 
 
 class Custody(Frozen):
@@ -53,6 +55,7 @@ class Origin(Entry):
     origin_id: str
     export_id: str
     custody: tuple[Custody, ...]
+    losses: tuple[str, ...] = ()
 
 
 class Imported(Frozen):

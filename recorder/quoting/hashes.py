@@ -49,7 +49,12 @@ def text_hash(text: Text) -> FileHash:
 def proof_hash(png: bytes) -> FileHash:
     """The hash of a picture that `proof_picture` made."""
     description = f"a PNG of the quote, cut from the stored evidence and highlighted {_encoder_caveat()}"
-    return FileHash(sha256=sha256(png), size=len(png), description=description, is_sealed=False)
+    return made_file_hash(png, description)
+
+
+def made_file_hash(file: bytes, description: str) -> FileHash:
+    """The hash of a file that is made from records each time it is saved."""
+    return FileHash(sha256=sha256(file), size=len(file), description=description, is_sealed=False)
 
 
 def _encoder_caveat() -> str:

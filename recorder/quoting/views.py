@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from recorder.catalogue import Catalogue
+from recorder.model.audit import FileHash
 from recorder.model.base import sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.passage import Anchoring
 from recorder.model.text import Block, Chunk, Text, TextView
+from recorder.quoting import hashes
 from recorder.quoting.content import content, markup
 
 
@@ -35,20 +37,39 @@ def chunks(catalogue: Catalogue, reference: str) -> list[Chunk]:
     return [catalogue.chunk(capture_id, text, n + 1) for n in range(len(catalogue.page(text).blocks))]
 
 
-def file_of(catalogue: Catalogue, reference: str) -> bytes:
+def _with_file(catalogue: Catalogue, reference: str) -> Anchoring | Evidence | Text | Chunk:
     found = catalogue.readable(reference)
+    if isinstance(found, Capture):  # what a reader saw, or else the file itself
+        evidence = found.evidence.get("screenshot") or next(iter(found.evidence.values()), None)
+        found = evidence or found
+    if not isinstance(found, Anchoring | Evidence | Text | Chunk):
+        raise NotFoundError(f"{reference} has no content to write. Name an evidence or a passage.")
+    return found
+
+
+def file_of(catalogue: Catalogue, reference: str) -> bytes:
+    found = _with_file(catalogue, reference)
     if isinstance(found, Anchoring):
         from recorder.quoting.proof import proof_picture
 
         return proof_picture(catalogue, found)
-    if isinstance(found, Capture):  # what a reader saw, or else the file itself
-        evidence = found.evidence.get("screenshot") or next(iter(found.evidence.values()), None)
-        found = evidence or found
     if isinstance(found, Evidence):
         return content(catalogue.store, found)
-    if isinstance(found, Text | Chunk):
-        return view(catalogue, reference, main=False, markdown=False).text.encode()
-    raise NotFoundError(f"{reference} has no content to write. Name an evidence or a passage.")
+    return view(catalogue, reference, main=False, markdown=False).text.encode()
+
+
+def file_hash(catalogue: Catalogue, reference: str, saved: bytes | None = None) -> FileHash:
+    """The hash of what `file_of` gives. Pass that as `saved` if it is at hand already."""
+    found = _with_file(catalogue, reference)
+    if isinstance(found, Evidence):
+        return hashes.saved_file_hash(catalogue.store, found, saved)
+    if isinstance(found, Text):
+        return hashes.text_hash(found)
+    if saved is None:
+        saved = file_of(catalogue, reference)
+    if isinstance(found, Anchoring):
+        return hashes.proof_hash(saved)
+    return hashes.made_file_hash(saved, "one chunk of the extracted text, in UTF-8")
 
 
 def view(

@@ -45,7 +45,7 @@ def seal_on_disk(file: Path, number: int) -> str | None:
 
 def is_replaced(file: Path, number: int, known_seal: str | None) -> bool:
     """Whether the file is validly sealed as commit `number` and is not the known one. Damage is not that."""
-    if known_seal is not None and seal_at_end(file) == known_seal:
+    if (last := seal_at_end(file)) and last.digest == known_seal:
         return False
     return seal_on_disk(file, number) not in (None, known_seal)
 

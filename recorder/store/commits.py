@@ -42,8 +42,8 @@ def block_is_intact(record: Stored) -> bool:
     return record.fields.get("warc-block-digest") == f"sha256:{sha256(record.block)}"
 
 
-def seal_at_end(file: Path) -> str | None:
-    """The digest of the seal that ends the file, from its last bytes alone. No signature is checked."""
+def seal_at_end(file: Path) -> Sealed | None:
+    """The seal that ends the file, from its last bytes alone. No signature is checked."""
     try:
         with file.open("rb") as stream:
             stream.seek(max(file.stat().st_size - _LONGEST_USUAL_SEAL, 0))
@@ -51,8 +51,7 @@ def seal_at_end(file: Path) -> str | None:
         record = record_at(io.BytesIO(tail), file, tail.rindex(GZIP_HEADER))
     except (OSError, ValueError, DamageError, LimitError):
         return None
-    sealed = read_seal(record)
-    return sealed.digest if sealed else None
+    return read_seal(record)
 
 
 class Commit(NamedTuple):

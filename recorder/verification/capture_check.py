@@ -1,29 +1,23 @@
 """Runs `verify`'s checks on just the commits that some captures rest on. Nothing is remembered."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
 from recorder.catalogue import Catalogue
 from recorder.model.audit import Finding, RecordCheck
-from recorder.model.errors import DamageError, RecorderError
+from recorder.model.errors import DamageError
 from recorder.model.evidence import Capture
-from recorder.store.commits import record_at
+from recorder.store.commits import seal_at_end
 from recorder.store.dataset import Dataset
 from recorder.store.index_reader import IndexReader
 from recorder.store.keys import own_fingerprints, trusted_fingerprints
 from recorder.store.queries.exports import custody_of, exported_entries, related_commits
 from recorder.store.references import Reference, ReferenceTable
-from recorder.store.seal import Sealed, read_seal
 from recorder.store.store import Store
-from recorder.store.warc import GZIP_HEADER
 from recorder.verification.commit_check import check_commit, check_link, resolve_references
 from recorder.verification.events import FileSummary
 from recorder.verification.index_check import INDEX_FILE
 from recorder.verification.ledger import Ledger
-
-# Enough for the seal of a commit with nearly two thousand records.
-_TAIL_BYTES = 1 << 17
 
 
 def check_capture(catalogue: Catalogue, capture: Capture) -> RecordCheck:
@@ -108,20 +102,8 @@ class _SelectedCommits:
         files = self._folder.commit(earlier), self._folder.commit(earlier + 1)
         if not all(file.exists() for file in files):
             return True
-        first, second = map(_seal_at_end, files)
+        first, second = map(seal_at_end, files)
         return bool(first and second and second.seal.previous == first.digest)
-
-
-def _seal_at_end(path: Path) -> Sealed | None:
-    """A seal is stored uncompressed, so the last gzip header in a commit is its own."""
-    try:
-        with path.open("rb") as file:
-            file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-            tail = file.read()
-        start = tail.rfind(GZIP_HEADER)
-        return read_seal(record_at(io.BytesIO(tail), path, start)) if start >= 0 else None
-    except (OSError, RecorderError):
-        return None
 
 
 def _dataset_faults(dataset: Dataset, capture: Capture) -> list[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import IO
 
-from recorder.model.audit import Finding, Timestamp
+from recorder.model.audit import Finding, Origin, Timestamp
 from recorder.model.base import Entry, sha256
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture
@@ -189,6 +189,9 @@ class WarcCheck:
             )
         elif isinstance(entry, Anchoring):
             self._refer(entry.passage_id, f"the passage {entry.passage_id}", record)
+        elif isinstance(entry, Origin):
+            for loss in entry.losses:
+                yield self._unchecked(None, f"its exporter says that it may be incomplete: {loss}")
         elif isinstance(entry, Timestamp):
             self._timestamps.append((entry, record.offset))
         yield from self._flush_pending(capture_id)

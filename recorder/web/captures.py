@@ -12,10 +12,12 @@ from recorder.catalogue import Catalogue
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
 from recorder.model.base import Mode
-from recorder.model.evidence import Capture, Http
+from recorder.model.errors import DamageError
+from recorder.model.evidence import Capture, Evidence, Http
 from recorder.model.passage import Anchoring, Passage
 from recorder.model.text import Text
 from recorder.quoting.anchoring import TEXT_MODES
+from recorder.quoting.hashes import saved_file_hash, text_hash
 from recorder.store.queries import IndexRow, answers, facts, passages
 from recorder.verification.capture_check import check_capture
 from recorder.web.context import Context
@@ -39,8 +41,13 @@ def capture(context: Context) -> Response:
     shown = catalogue.one(context.request.url_vars["id"], Capture)
     holder = catalogue.readable_capture(shown.id)
     view = holder.evidence | shown.evidence
+    check = check_capture(catalogue, shown)
+    if check.ok and holder.id != shown.id and not (of_holder := check_capture(catalogue, holder)).ok:
+        check = of_holder
     ids = []
-    if {"passages", "anchorings"} <= context.tables:
+    if not check.ok:
+        view = {mode: evidence for mode, evidence in view.items() if _is_readable(catalogue, evidence)}
+    elif {"passages", "anchorings"} <= context.tables:
         for capture_id in dict.fromkeys((holder.id, shown.id)):
             ids += passages.anchorings_in(context.index, capture_id, arguments.get("quote"), MOST_QUOTES + 1)
     quotes = [catalogue.one(entry_id, Anchoring) for entry_id in ids[:MOST_QUOTES]]
@@ -60,6 +67,17 @@ def capture(context: Context) -> Response:
         "capture.html",
         capture=shown,
         holder=holder,
+        check=check,
+        text_hashes={
+            evidence.evidence_id: text_hash(catalogue.text(evidence))
+            for evidence in shown.all_evidence()
+            if evidence.text and check.ok
+        },
+        files=[
+            (evidence, saved_file_hash(catalogue.store, evidence))
+            for evidence in shown.all_evidence()
+            if check.ok or _is_readable(catalogue, evidence)
+        ],
         screenshot=view.get("screenshot"),
         quotes=quotes,
         has_more_quotes=len(ids) > MOST_QUOTES,
@@ -69,6 +87,15 @@ def capture(context: Context) -> Response:
         browser=next((evidence for evidence in shown.evidence.values() if evidence.browser), None),
         certificates=[*_certificates(fetch.http)] if fetch and fetch.http else [],
     )
+
+
+def _is_readable(catalogue: Catalogue, evidence: Evidence) -> bool:
+    try:
+        for content in evidence.contents():
+            catalogue.store.payload(content)
+    except DamageError:
+        return False
+    return True
 
 
 def _marks(catalogue: Catalogue, quotes: list[Anchoring], mode: Mode, text: Text) -> Iterator[Mark]:
@@ -95,14 +122,12 @@ def _certificates(http: Http) -> Iterator[dict[str, Any]]:
         yield names | {"Valid": valid, "SHA-256": certificate.fingerprint(SHA256()).hex()}
 
 
-def check(context: Context) -> Response:
-    shown = context.catalogue.one(context.request.url_vars["id"], Capture)
-    return context.page("check.html", capture=shown, check=check_capture(context.catalogue, shown))
-
-
 def passage(context: Context) -> Response:
     catalogue = context.catalogue
     shown = catalogue.one(context.request.url_vars["id"], Passage)
+    source = catalogue.one(shown.capture_id, Capture)
+    if not (check := check_capture(catalogue, source)).ok:
+        return context.page("damaged_passage.html", passage=shown, check=check)
     tracker, looks = context.archive.tracker, []
     for number, seen in enumerate(
         islice(PageHistory(context.catalogue.store, shown.url).observations(), MOST_LOOKS + 1)
@@ -111,13 +136,14 @@ def passage(context: Context) -> Response:
         looks.append((seen, tracker.anchoring(shown, seen) if is_cheap else tracker.recorded(shown, seen)))
     page = catalogue.page(catalogue.text_named(shown.text_id))
     units = page.units_of(shown.start, shown.end)
+    has_picture = any(place.boxes for place in shown.attachments.values())
     return context.page(
         "passage.html",
         before=page.text[page.units[units[0]].start : shown.start],
         after=page.text[shown.end : page.units[units[-1]].end],
         passage=shown,
-        capture=catalogue.one(shown.capture_id, Capture),
-        has_picture=any(place.boxes for place in shown.attachments.values()),
+        capture=source,
+        proof=context.archive.file_hash(shown.id) if has_picture else None,
         quote_status=tracker.status(shown),
         looks=looks[:MOST_LOOKS],
         has_more_looks=len(looks) > MOST_LOOKS,

@@ -31,7 +31,6 @@ _ENDPOINTS = (
     Endpoint("search", home.search, _PAGES),
     Endpoint(r"search\.json", home.search_json, (*_PAGES, "sources", "checks")),
     Endpoint(f"capture/{_ID}", captures.capture, _PAGES),
-    Endpoint(f"capture/{_ID}/check", captures.check, (*_PAGES, "commits")),
     Endpoint(f"passage/{_ID}", captures.passage, _QUOTES),
     Endpoint("timeline", versions.timeline, _PAGES),
     Endpoint("compare", versions.compare, _PAGES),

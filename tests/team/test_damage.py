@@ -9,7 +9,7 @@ import pytest
 from helpers import FETCH, commit_files, json_lines, run
 from loopback import html
 
-from recorder import Archive, DamageError, NotFoundError
+from recorder import Archive, DamageError, NotFoundError, verify
 
 
 def fee(amount):
@@ -190,3 +190,20 @@ def test_a_damaged_baseline_gives_an_alert_and_never_unchanged(copy, original):
 def test_only_known_damage_can_be_acknowledged(copy):
     with Archive(copy) as archive, pytest.raises(NotFoundError, match="No damage is known"):
         archive.acknowledge("dmg_0000")
+
+
+@pytest.mark.parametrize(("how", "index"), [("removed", "lost"), ("removed", "kept"), ("flipped", "kept")])
+def test_no_export_leaves_a_capture_out_in_silence(copy, original, tmp_path, how, index):
+    harm(commit_with(copy, f"capture:{original.edited.id}"), how)
+    if index == "lost":
+        forget_index(copy)
+    with Archive(copy) as archive:
+        with pytest.raises(DamageError, match="Nothing was exported"):
+            archive.export(output=tmp_path / "all.wacz")
+        assert archive.export(original.urls["healthy"], tmp_path / "one.wacz").capture_ids
+        archive.acknowledge(*open_damage(archive))
+        exported = archive.export(output=tmp_path / "all.wacz")
+        archive.export(output=tmp_path / "all.html")
+    assert exported.losses and original.edited.id not in exported.capture_ids
+    assert any("may be incomplete" in finding.problem for finding in verify(tmp_path / "all.wacz").unchecked)
+    assert "May be incomplete" in (tmp_path / "all.html").read_text()

@@ -36,6 +36,10 @@ def browse(*arguments):
     return serving(BIN / "recorder", "browse", *arguments)
 
 
+def log_in(page, client):
+    page.set_extra_http_headers({"Authorization": client.headers["Authorization"]})
+
+
 @pytest.fixture(scope="module")
 def world(shared, site):
     with Site() as outside:
@@ -73,6 +77,7 @@ def world(shared, site):
 def visit(page, world):
     """Opens one of our pages, and afterwards makes sure that nothing of a captured page ran or loaded."""
     requests, faults, origin = [], [], str(world.client.base_url).rstrip("/")
+    log_in(page, world.client)
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
@@ -130,7 +135,7 @@ def test_a_quote_is_found_in_all_three_panes_by_keyboard(visit, world):
     assert (box["y"] - picture["y"]) * 1280 / picture["width"] == pytest.approx(stored.y, abs=6)
     page.reload()
     expect(page.locator(".found")).to_have_count(3)
-    expect(page.locator("#verdict")).to_contain_text("intact")
+    expect(page.locator(".cards")).to_contain_text("intact")
     for words in ("1280 × 720", "en-US", "HeadlessChrome", world.old.evidence["screenshot"].parts[0].sha256):
         expect(page.locator(".cards")).to_contain_text(words)
 
@@ -359,6 +364,7 @@ def test_every_kind_of_record_has_a_page_and_every_link_leads_somewhere(tmp_path
 def test_a_long_timeline_is_paged_and_keeps_the_choice(page, archive, site):
     first, *_, last = (archive.capture(site.add(f"<p>Version {n}.", "/long"), FETCH) for n in range(52))
     with browse("--archive", archive.path) as client:
+        log_in(page, client)
         page.goto(f"{str(client.base_url).rstrip('/')}/index/-/timeline?url={first.url}")
         page.get_by_role("button", name="Show older").click()
         page.locator(f"[name=old][value={first.id}]").check()
@@ -375,7 +381,7 @@ def test_an_empty_archive_says_how_to_begin_and_a_new_capture_appears(site, tmp_
             assert capture.id in client.get("/").text and capture.id in client.get("/index/captures").text
             (file,) = commit_files(archive.path)
             file.write_bytes(file.read_bytes()[:-30])
-        assert "damaged" in client.get(f"/index/-/capture/{capture.id}/check").text
+        assert "damaged" in client.get(f"/index/-/capture/{capture.id}").text
 
 
 def test_an_exported_dataset_stands_alone(page, world, tmp_path):
@@ -390,11 +396,12 @@ def test_an_exported_dataset_stands_alone(page, world, tmp_path):
                 "PRAGMA user_version = 1000; DROP TABLE anchorings" * is_from_another_release
             )
         with browse(file) as client:
+            log_in(page, client)
             page.goto(
                 f"{str(client.base_url).rstrip('/')}/case/-/capture/{world.old.id}?quote={world.passport.id}"
             )
             expect(page.locator(".found")).to_have_count(3)
-            expect(page.locator("#verdict")).to_contain_text("unsigned")
+            expect(page.locator(".cards")).to_contain_text("unsigned")
             for path in (
                 "home",
                 f"passage/{world.passport.id}",

@@ -1,4 +1,4 @@
-// Every page can be read without this. It finds quotes in the panes and fetches the check of the records.
+// Every page can be read without this. It finds quotes in the panes.
 const buttons = [...document.querySelectorAll("[data-find]")];
 
 function scrollWithin(pane, element) {
@@ -25,11 +25,3 @@ document.addEventListener("click", ({ target }) => {
 
 // Positions on the picture are known only once its tiles have loaded.
 addEventListener("load", () => find(new URLSearchParams(location.search).get("quote") ?? "change"));
-
-const check = document.querySelector("#check a");
-if (check) {
-  fetch(check.href)
-    .then((response) => response.text())
-    .then((html) => new DOMParser().parseFromString(html, "text/html").querySelector("#verdict"))
-    .then((verdict) => verdict && check.parentElement.replaceWith(verdict));
-}
