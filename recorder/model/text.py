@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, overload
 from recorder.model.base import Content, Frozen
 
 BlockKind = Literal["paragraph", "heading", "item", "cell", "code", "line"]
+MarkKind = Literal["label", "picture", "control", "footnote", "formula"]
 Region = Literal["main", "navigation", "header", "footer", "aside", "dialog"]
 
 
@@ -44,6 +45,21 @@ class Link(NamedTuple):
     href: str
 
 
+class Mark(NamedTuple):
+    """A stretch that is not plain prose.
+
+    It is a list's label, a picture's words, a control's state, a footnote's mark, or mathematics.
+    """
+
+    start: int
+    end: int
+    kind: MarkKind
+    earlier: str | None = None
+    """What extractor version 1 read in its place, if that was not the same."""
+    target: str | None = None
+    """Where a footnote's mark links to."""
+
+
 class Block(NamedTuple):
     """A paragraph, heading, list item, cell or line of a text. Its place is described as in `Locator`."""
 
@@ -72,6 +88,19 @@ class Block(NamedTuple):
     hidden: tuple[tuple[int, int], ...] = ()
     """The stretches that are in the file but that no reader sees, in order."""
     machine_read: bool = False
+    marks: tuple[Mark, ...] = ()
+    """In order. They do not overlap."""
+
+    def shifted(self, by: int) -> "Block":
+        """The same block, `by` characters further on in a text."""
+        return self._replace(
+            start=self.start + by,
+            end=self.end + by,
+            links=tuple(link._replace(start=link.start + by, end=link.end + by) for link in self.links),
+            struck=tuple((start + by, end + by) for start, end in self.struck),
+            hidden=tuple((start + by, end + by) for start, end in self.hidden),
+            marks=tuple(mark._replace(start=mark.start + by, end=mark.end + by) for mark in self.marks),
+        )
 
     @property
     def locator(self) -> Locator:

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 from pydantic import TypeAdapter
 
-from recorder.model.text import Block, BlockKind, Link, Region
+from recorder.model.text import Block, BlockKind, Link, Mark, Region
 
 _OPENING, _CLOSING = b'{"blocks":[', b"]}"
 # A quotation mark inside a string is escaped, so this can only stand between two blocks.
@@ -46,7 +46,8 @@ def _block_json(block: Block) -> str:
     links = f',"links":{compact_json(block.links)}' if block.links else ""
     struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
     hidden = f',"hidden":{compact_json(block.hidden)}' if block.hidden else ""
-    rest = links + struck + _members(state=block.state) + hidden
+    marks = f',"marks":{compact_json(block.marks)}' if block.marks else ""
+    rest = links + struck + _members(state=block.state) + hidden + marks
     return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{rest}}}'
 
 
@@ -82,6 +83,7 @@ class _StoredBlock:
     struck: tuple[tuple[int, int], ...] = ()
     state: int | None = None
     hidden: tuple[tuple[int, int], ...] = ()
+    marks: tuple[Mark, ...] = ()
 
 
 @cache
@@ -122,5 +124,6 @@ def _from_stored(stored: _StoredBlock) -> Block:
         stored.struck,
         state=stored.state,
         hidden=stored.hidden,
+        marks=stored.marks,
         machine_read=at.machine_read,
     )
