@@ -4,7 +4,7 @@ from recorder.capture.http.guard import Zone
 from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest
 from recorder.model.profile import Profile
-from recorder.text.served import decompress
+from recorder.text.codings import decompress
 
 
 def file_request(url: str, profile: Profile, reach: Zone | None, most_bytes: int) -> CaptureRequest:

@@ -21,7 +21,7 @@ def content(store: Store, evidence: Evidence) -> bytes:
         return png.getvalue()
     payload = store.payload(evidence.parts[0])
     if evidence.http and evidence.http.content_encoding:
-        from recorder.text.served import decompress
+        from recorder.text.codings import decompress
 
         limit = 30 * MEGABYTE if evidence.http.decoded_sha256 is None else _DECODED_LIMIT
         return decompress(payload, evidence.http.content_encoding, limit)[0]

@@ -1,16 +1,14 @@
-"""From a body as served to its text: content coding, character encoding and format."""
+"""From a body as served to its text: character encoding and format."""
 
-import io
 import re
 from typing import Literal
 
-from urllib3 import HTTPResponse
-from urllib3.exceptions import HTTPError
 from w3lib.encoding import html_to_unicode
 
 from recorder.model.errors import LimitError
 from recorder.model.records import Headers, header
 from recorder.model.text import Extracted
+from recorder.text.content_type import parse_content_type
 from recorder.text.documents.plain import extract_csv, extract_json, extract_plain
 from recorder.text.html.markup import extract_html
 from recorder.text.limits import MAX_CHARACTERS, within_memory
@@ -23,25 +21,7 @@ _STARTS_AS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|!--|[a-z][
 
 
 def media_type(content_type: str | None) -> str | None:
-    return (content_type or "").partition(";")[0].rpartition(",")[2].strip().lower() or None
-
-
-def decompress(body: bytes, content_encoding: str | None, limit: int) -> tuple[bytes, str | None]:
-    """The body without its content coding, as far as it goes, and why it stops short if it does."""
-    codings = {coding.strip() for coding in (content_encoding or "").lower().split(",")}
-    known = codings & {*HTTPResponse.CONTENT_DECODERS}
-    if not known or not body:  # browsers ignore codings they do not know
-        return body, None
-    headers = {"content-encoding": content_encoding or ""}
-    decoded = bytearray()
-    try:
-        for piece in HTTPResponse(io.BytesIO(body), headers, preload_content=False).stream(1 << 16):
-            decoded += piece
-            if len(decoded) > limit:
-                return bytes(decoded[:limit]), f"the body decompresses to more than {limit:,} bytes"
-    except HTTPError:
-        return bytes(decoded), f"the body is not valid {content_encoding}"
-    return bytes(decoded), None
+    return parse_content_type(content_type).media_type
 
 
 def format_of(body: bytes, content_type: str | None, name: str = "") -> Format:
@@ -64,7 +44,8 @@ def format_of(body: bytes, content_type: str | None, name: str = "") -> Format:
 
 def decode(body: bytes, content_type: str | None) -> str:
     """Byte-order mark, then header, then meta tag, then a browser's detector."""
-    return html_to_unicode(content_type, body)[1]
+    charset = parse_content_type(content_type).charset
+    return html_to_unicode(charset and f"text/html; charset={charset}", body)[1]
 
 
 @within_memory

@@ -11,7 +11,8 @@ from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import iso, now
 from recorder.model.evidence import Hop, Tls, Truncation
 from recorder.model.records import Headers, Record, header
-from recorder.text.served import decompress, media_type
+from recorder.text.codings import decompress
+from recorder.text.served import media_type
 
 REDIRECTS = (301, 302, 303, 307, 308)
 
