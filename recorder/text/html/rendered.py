@@ -70,6 +70,8 @@ class RenderedText:
         self.masked: list[Area] = []
         self.shown_frames: list[tuple[FrameSnapshot, Area]] = []
         self.has_password_field = False
+        self.visited: list[tuple[int, int, int]] = []
+        """Each node that was read: the text's length until then, its document's number and its own."""
         page = Clip(Area(0, 0, inf, inf), picture)
         self._walk(_Inherited(documents[0], (documents[0].overhang, 0), (), page, page, page))
         self.text, self._blocks = self._structure.finish()
@@ -96,6 +98,7 @@ class RenderedText:
                 continue
             node, inherited = entry
             document = inherited.document
+            self.visited.append((self._structure.writer.length, document.number, node))
             if document.types[node] == TEXT:
                 for box in document.boxes.get(node, ()):
                     self._write_text(box, inherited)
