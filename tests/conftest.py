@@ -18,6 +18,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Only a test marked `browser` finds one, so that the others stay quick and need none."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("browser"):
+            patch.setenv("RECORDER_BROWSER", "this-test-needs-the-browser-marker")
+        return (yield)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_home(tmp_path_factory):
     """No test reads or writes the real user's key, profiles or logins, or uses their proxy."""

@@ -65,7 +65,7 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
       recorder show https://example.org
       recorder show psg_3f9a --output proof.png
     """
-    from recorder.model.evidence import Capture
+    from recorder.model.evidence import Capture, Evidence
     from recorder.model.passage import Anchoring
 
     archive = open_archive()
@@ -83,11 +83,15 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
         click.echo(json.dumps(archive.annotation(id), indent=None if as_json else 2))
     elif link:
         say(json.dumps(archive.link(id)) if as_json else archive.link(id))
-    elif as_json:
-        print_json(archive.get(id))
-    elif output:
+    elif output and not as_json:
         return
-    elif isinstance(found := archive.get(id), Capture):
+    elif isinstance(found := archive.get(id), Evidence):
+        file = archive.file_hash(found.evidence_id)
+        record = found.model_dump(mode="json") | {"file": file.model_dump()}
+        click.echo(json.dumps(record, indent=None if as_json else 2))
+    elif as_json:
+        print_json(found)
+    elif isinstance(found, Capture):
         describe.capture(found)
         case = f", case {found.case}" if found.case else ""
         describe.details(f"Captured {describe.when(found.started_at)} by {found.actor}{case}")
