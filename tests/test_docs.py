@@ -34,6 +34,7 @@ def examples(text, language):
     [page for page in PAGES if re.search("```(sh|python)", page.read_text())],
     ids=lambda page: page.name,
 )
+@pytest.mark.browser
 def test_examples_run(page, site, tmp_path):
     for name, kind in (("fees.js", "text/javascript"), ("fees.json", "application/json")):
         site.add(Reply((ROOT / "examples/site" / name).read_bytes(), kind), f"/{name}")
@@ -49,6 +50,7 @@ def test_examples_run(page, site, tmp_path):
 
 
 @pytest.mark.parametrize("number", [0, 1])
+@pytest.mark.browser
 def test_walk_throughs_print_what_they_show(stories, number):
     """In what is shown, … stands for anything, and a short ID for the real one from then on."""
     (folder, port), ids = stories, {}

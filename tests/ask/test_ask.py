@@ -185,6 +185,7 @@ def test_one_organisation_is_one_voice(archive, page, ask):
     assert ask(*urls, secondary=()).reasons == ("Only one secondary site states it.",)
 
 
+@pytest.mark.browser
 def test_retries_are_bounded_and_tighten(site, page, ask):
     asked, statement, stray = [], page("bank"), page("blog")
 
@@ -202,6 +203,7 @@ def test_retries_are_bounded_and_tighten(site, page, ask):
     )
 
 
+@pytest.mark.browser
 def test_without_a_search_function_it_tries_the_archive_and_then_says_what_to_try(archive, page, ask):
     first = ask(lonely := page("post"), search=None)
     assert (first.action, first.next.after, first.next.domains) == ("search_again", ago(10), ())

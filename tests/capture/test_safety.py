@@ -60,6 +60,7 @@ def test_zones(zone, addresses):
     assert {zone_of(address) for address in addresses.split()} == {zone}
 
 
+@pytest.mark.browser
 def test_public_page_cannot_reach_inside(guarded, public):
     with Site() as inside:
         named = f"inside.test:{inside.port}"
@@ -80,6 +81,7 @@ def test_public_page_cannot_reach_inside(guarded, public):
         assert inside.log == []
 
 
+@pytest.mark.browser
 def test_changed_dns_answer_is_not_followed(guarded, public):
     guarded.answers["rebind.test"] = [[PUBLIC], ["127.0.0.1"]]
     with Site() as inside:
@@ -88,6 +90,7 @@ def test_changed_dns_answer_is_not_followed(guarded, public):
         assert inside.log == []
 
 
+@pytest.mark.browser
 def test_intranet_page_that_moves_outside_hands_on_no_reach(guarded, public, site):
     with Site("127.0.0.3") as other:
         outside = public.add(f"<p>{FEE}</p><img src='{other.origin}/i'>")
@@ -97,6 +100,7 @@ def test_intranet_page_that_moves_outside_hands_on_no_reach(guarded, public, sit
         assert other.log
 
 
+@pytest.mark.browser
 def test_files_are_out_of_reach(guarded, public, tmp_path):
     (file := tmp_path / "private.txt").write_text(SECRET)
     moved = guarded.capture(public.add(redirect(file.as_uri())))
@@ -118,6 +122,7 @@ def secure(tmp_path_factory):
         yield server
 
 
+@pytest.mark.browser
 def test_private_ca_works_in_every_mode_and_nothing_else_is_trusted(guarded, secure):
     url = f"https://public.test:{secure.port}/"
     capture = guarded.capture(url, ca_file=secure.ca)
@@ -164,6 +169,7 @@ class Proxy(Handler):
             )
 
 
+@pytest.mark.browser
 def test_corporate_proxy_in_every_mode(guarded, public, secure, monkeypatch):
     public.routes |= secure.routes
     with Site(handler=Proxy) as proxy:
@@ -191,6 +197,7 @@ def assert_not_stored(archive, *more):
             assert spelling not in stored
 
 
+@pytest.mark.browser
 def test_cookies_and_unknown_headers_are_redacted(archive, site):
     site.add(Reply("{}", "application/json"), "/me")
     script = (
@@ -227,6 +234,7 @@ def test_passwords_in_request_bodies(body):
     assert Redactor().request_body((body % "hunter22").encode()) == (body % "[redacted]").encode()
 
 
+@pytest.mark.browser
 def test_url_password_goes_to_its_origin_only_and_an_echo_is_masked(archive, site):
     with Site() as other:
         other.add(Reply("", "text/css"), "/s.css")
@@ -264,6 +272,7 @@ def members_only(request):
     )
 
 
+@pytest.mark.browser
 def test_storage_state_and_headers_from_the_environment(archive, site, tmp_path, monkeypatch):
     url = site.add(members_only)
     site.add("<input type=password>", "/login")
@@ -296,6 +305,7 @@ def test_storage_state_and_headers_from_the_environment(archive, site, tmp_path,
     assert_not_stored(archive, cookie["value"])
 
 
+@pytest.mark.browser
 def test_password_typed_by_a_step_is_kept_out(archive, site, monkeypatch):
     monkeypatch.setenv("PORTAL_PASSWORD", SECRET)
     site.add(lambda request: html(f"<p>{FEE}, and you sent {request.body.decode()}</p>"), "/in")
@@ -312,6 +322,7 @@ def test_password_typed_by_a_step_is_kept_out(archive, site, monkeypatch):
     not (shutil.which("xvfb-run") and shutil.which("chromium")),
     reason="needs Xvfb and a browser with windows",
 )
+@pytest.mark.browser
 def test_login_in_a_window_is_saved_privately_and_used(site, tmp_path):
     # The page logs itself in, standing in for the user's typing.
     form = site.add(

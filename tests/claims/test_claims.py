@@ -140,6 +140,7 @@ def test_citations_must_exist_and_have_been_given(shared, permits, credulous):
     assert verdict(shared, "It is free.", hit.chunk_id).support_status == "supported"
 
 
+@pytest.mark.browser
 def test_error_pages_and_words_that_no_reader_saw_do_not_support(shared, site):
     gone = shared.capture(site.add(Reply(b"<p>There is no such permit.", status=404)), FETCH)
     assert (

@@ -347,6 +347,7 @@ def test_an_error_page_has_no_dates(archive, site):
     assert "404" in dates.notes[0]
 
 
+@pytest.mark.browser
 def test_the_rendered_page_is_preferred(archive, site):
     script = "<script>line.textContent = 'Updated 6 May 2021'</script>"
     body = f"{HEADLINE}<p id=line>Updated 1 May 2019</p><p hidden>Published 2 May 2018</p>{script}"

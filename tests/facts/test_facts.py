@@ -283,6 +283,7 @@ def test_rules(archive, site, body, kind, rule, value):
     assert served(archive) == ("fresh", value)
 
 
+@pytest.mark.browser
 def test_rules_read_the_rendered_page_in_its_language(archive, site):
     body = (
         "<p id=fee>Die Gebühr beträgt 0 €.</p><script>"
@@ -512,6 +513,7 @@ def test_a_value_is_not_served_once_its_family_asks_for_a_condition_that_it_lack
     assert served(archive, ADULT | {"region": "north"}) == ("unknown", None)
 
 
+@pytest.mark.browser
 def test_a_capture_that_hides_the_value_is_outweighed_by_the_next_check(archive, site):
     body = "<style>@media (max-width: 500px) { table { display: none } }</style>" + table()
     url = site.add(

@@ -134,6 +134,7 @@ def test_history_never_counts_a_look_that_failed(archive, site):
     assert history.looks[3].gap_seconds == (history.last_held - history.first_held).total_seconds()
 
 
+@pytest.mark.browser
 def test_script_built_quote_across_modes_and_captures(shared, site):
     site.add(in_turn(*(Reply(f"The fee is {fee} euros.", "text/plain") for fee in (240, 260))), "/fee")
     url = site.add(

@@ -26,6 +26,7 @@ def status(archive, claim, passage):
 
 
 @pytest.mark.parametrize(("way", "modes"), CASES)
+@pytest.mark.browser
 def test_striking_a_sentence_out_is_an_edit(archive, site, way, modes):
     body = HEAD + "<p>Dogs are welcome. {} Pay at the quay."
     sentence = "The fee is 240 euros."
@@ -76,6 +77,7 @@ def test_a_struck_value_cannot_be_proposed(archive, site):
     assert states == ["rejected", "pending"]
 
 
+@pytest.mark.browser
 def test_ask_never_answers_with_a_struck_value(archive, site):
     today = f"{datetime.now(UTC):%d %B %Y}"
     url = site.add(HEAD + f"<p>Updated {today}<p>The mooring fee is <s>240 euros</s> 260 euros.")

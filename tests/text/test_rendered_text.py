@@ -10,6 +10,8 @@ from PIL import Image, ImageChops, ImageDraw
 
 from recorder import QuoteNotFoundError
 
+pytestmark = pytest.mark.browser
+
 HIDING = [
     "display:none",
     "visibility:hidden",

@@ -194,7 +194,7 @@ def test_an_original_whose_date_was_edited_touches_its_revisit(world):
 
 def reseal(file, key):
     """Writes the commit again with a valid seal, as someone with a key of their own could."""
-    (records, sealed, _), data = read_commit(file), file.read_bytes()
+    (records, sealed, *_), data = read_commit(file), file.read_bytes()
     with file.open("wb") as output:
         writer = SealedWriter(output)
         for record in records[1:]:

@@ -24,6 +24,7 @@ from hypothesis import strategies as st
 
 from recorder import Archive, StorageError, verify
 from recorder.model.records import Draft
+from recorder.model.version import ARCHIVE_FORMAT
 from recorder.store.keys import key_path
 from recorder.verification import workers
 
@@ -362,7 +363,7 @@ def test_later_format_is_refused_not_misread(copy):
     statement = gzip.decompress(members(commit_files(copy)[-1].read_bytes())[-1]).partition(b"\r\n\r\n")[2][
         :-4
     ]
-    later = statement.replace(b'"format":1', b'"format":2')
+    later = statement.replace(b'"format":%d' % ARCHIVE_FORMAT, b'"format":9')
     rewrite(commit_files(copy)[-1], -1, statement, later)
     rewrite(
         commit_files(copy)[-1],
@@ -370,7 +371,7 @@ def test_later_format_is_refused_not_misread(copy):
         hashlib.sha256(statement).hexdigest().encode(),
         hashlib.sha256(later).hexdigest().encode(),
     )
-    with Archive(copy) as archive, pytest.raises(StorageError, match="format 2"):
+    with Archive(copy) as archive, pytest.raises(StorageError, match="format 9"):
         archive.reindex()
 
 

@@ -53,6 +53,7 @@ def own_site():
         yield server
 
 
+@pytest.mark.browser
 def test_a_source_through_its_life(archive, own_site, site):
     watcher = Watcher(archive, own_site)
     first = watcher.look(with_etag(notice(), '"1"'))
@@ -117,6 +118,7 @@ def test_a_source_through_its_life(archive, own_site, site):
         archive.as_of(watcher.url, "2001-01-01")
 
 
+@pytest.mark.browser
 def test_unchanged_html_says_nothing_about_what_scripts_load(archive, own_site, site):
     watcher = Watcher(archive, own_site)
     own_site.add(in_turn(*(Reply(f"The fee is {fee} euros.", "text/plain") for fee in (240, 260))), "/fee")
@@ -382,6 +384,7 @@ def test_region_that_the_baseline_lacks_does_not_stall_the_watch(archive, own_si
     ]
 
 
+@pytest.mark.browser
 def test_html_comparison_marks_the_change_and_keeps_text_as_text(shared, site, tmp_path, page):
     url = site.add(in_turn(*(html(notice(fee)) for fee in (240, 240, "&lt;img src=x>260"))))
     for _ in range(2):
@@ -398,6 +401,7 @@ def test_html_comparison_marks_the_change_and_keeps_text_as_text(shared, site, t
     )
 
 
+@pytest.mark.browser
 def test_a_rendered_quote_still_holds_when_a_static_page_is_only_fetched_again(archive, site):
     archive.add_source("notice", url := site.add("<p>The office opens at nine."))
     baseline = archive.recrawl()[0].new_capture_id

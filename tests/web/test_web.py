@@ -22,6 +22,8 @@ from playwright.sync_api import expect
 
 from recorder import Archive
 
+pytestmark = pytest.mark.browser
+
 TRAP = "<img src=x onerror=\"document.title='run'\"><script>document.title='run'</script>{{7*7}}"
 FEES = """<h1>Fees</h1><p id=late>Loading</p>{space}
 <table><tr><th>Member<th>Fee<tr><td>Adult<td>{fee} euros</table>
