@@ -3,13 +3,14 @@
 import asyncio
 import re
 from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recorder.capture.evidence.assembly import assemble, without_evidence
 from recorder.capture.evidence.served import Served, check_digests, served_evidence
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.fetch import Fetched, fetch
-from recorder.capture.http.responses import TRANSIENT_STATUSES, retry_after
+from recorder.capture.http.responses import TRANSIENT_STATUSES, is_page, may_hide_a_cut, retry_after, status_fault
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause, Shortfall
 from recorder.capture.obstacles import declares_challenge
@@ -29,6 +30,8 @@ _RETRIED_IN_FETCH = (Cause.CONNECTION_LOST, Cause.HOST_UNAVAILABLE)
 _RETRIED_IN_BROWSER = (Cause.CONNECTION_LOST, Cause.BROWSER_FAULT)
 # When the raw fetch fails in one of these ways, the browser would fail too.
 _FATAL_TO_EVERY_MODE = (Cause.HOST_UNAVAILABLE, Cause.HOST_UNREACHABLE, Cause.REDIRECT_LOOP)
+# Any other error status may be meant only for clients that are not browsers.
+_SAME_FOR_BROWSERS = (401, 404, 410, *TRANSIENT_STATUSES)
 # A body this large is worked on in a thread, so that other pages go on meanwhile.
 _LARGE_BODY = 50_000
 _SCRIPT = re.compile(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^"'\s<>]+)""", re.I)
@@ -72,10 +75,41 @@ class PageCapture:
                 await fetching
             elif visit and visit.is_file:
                 await self._fetch()
+            if visit and visit.documents:
+                await self._use_browsers_response(visit)
         finally:
             if fetching:
                 fetching.cancel()
-        return assemble(self._request, self._job, self._fetched, self._served, visit)
+        bad_certificates = tuple(self._job.route.bad_certificates.values())
+        for bad in bad_certificates:
+            reason = f"the certificate of {bad.server} is not trusted ({bad.fault}); anyone may have answered"
+            self._job.log.fell_short(Cause.UNTRUSTED_CERTIFICATE, reason)
+        captured = assemble(self._request, self._job, self._fetched, self._served, visit)
+        capture = captured.entry.model_copy(update={"bad_certificates": bad_certificates})
+        return replace(captured, entry=capture)
+
+    async def _use_browsers_response(self, visit: "Visit") -> None:
+        """Where the raw fetch did not get the page or file, the browser's response is all there is."""
+        response, log = visit.documents[-1], self._job.log
+        refusal = self._why_fetch_got_nothing()
+        is_file = response.location is None and not is_page(response, response.body)
+        if refusal and is_file and 200 <= response.status < 300 and response.body:
+            visit.is_file = response.from_browser = True
+            log.did("browser_copy", f"kept the browser's copy of the file, as the raw fetch failed: {refusal}")
+            await self._keep(Fetched(visit.documents))
+        elif visit.is_file:
+            return
+        elif (fault := status_fault(response)) and not (self._served and fault in self._served.shortfalls):
+            log.fell_short(Cause.LOAD_FAILED, f"browser: {fault}")
+        if (refusal or not self._served) and may_hide_a_cut(response):
+            reason = "browser: the compressed body had no stated length, and only a raw fetch can tell it whole"
+            log.fell_short(Cause.LOAD_FAILED, reason)
+
+    def _why_fetch_got_nothing(self) -> str | None:
+        if self._served is None:
+            return self._fetched.failure.reason if self._fetched and self._fetched.failure else None
+        status = self._served.evidence.status or 0
+        return self._served.evidence.blocked or (f"HTTP {status}" if status >= 400 else None)
 
     async def _let_fetch_go_first(self, fetching: asyncio.Task[None]) -> None:
         """Waits to learn whether the URL is a page, but briefly: some servers answer only browsers."""
@@ -86,7 +120,9 @@ class PageCapture:
 
     def _browser_applies(self) -> bool:
         if self._served and self._served.evidence.http:
-            return self._served.is_page and self._served.evidence.http.status != 429
+            status = self._served.evidence.http.status
+            is_refusal = status >= 400 and status not in _SAME_FOR_BROWSERS
+            return is_refusal or (self._served.is_page and status != 429)
         return not self._fetch_failed_with(*_FATAL_TO_EVERY_MODE)
 
     def _fetch_failed_with(self, *causes: Cause) -> bool:
@@ -115,6 +151,9 @@ class PageCapture:
             if not await self._wait_to_retry(attempt, fetched.final, _transient_fault_of_fetch(fetched)):
                 break
             attempt += 1
+        await self._keep(fetched)
+
+    async def _keep(self, fetched: Fetched) -> None:
         self._fetched = fetched
         if fetched.final is None:
             return
@@ -128,7 +167,7 @@ class PageCapture:
     async def _browse(self, tabs: "Tabs") -> "Visit":
         from recorder.capture.browser.visit import visit_page
 
-        attempt, bridged = 0, False
+        attempt, bridged = 0, self._job.route.accepts_bad_certificates
         served = self._fetched.final if self._fetched else None
         never_ends = served is not None and served.truncated == "time"
         scripts = _scripts_named_in(served) if served else frozenset()

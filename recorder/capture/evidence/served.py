@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from recorder.capture.http.exchange import Exchange, learn_secrets
-from recorder.capture.http.responses import is_page
+from recorder.capture.http.exchange import Exchange, cut_by, learn_secrets
+from recorder.capture.http.responses import is_page, is_part, status_fault
 from recorder.capture.obstacles import PASSWORD_FIELD, obstacle
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id, sha256
@@ -44,6 +44,7 @@ def check_digests(exchange: Exchange) -> dict[str, DigestCheck]:
         if (value := header(exchange.headers + exchange.trailers, name)) is None:
             continue
         is_whole = not exchange.truncated and not (name == "repr-digest" and exchange.status in (206, 304))
+        is_whole &= not (exchange.is_decoded and exchange.header("content-encoding"))
         matches = [
             base64.b64encode(hashlib.new(algorithm.lower().replace("-", ""), exchange.body).digest())
             .decode()
@@ -67,13 +68,20 @@ def served_evidence(
     learn_secrets(exchanges, redactor, limits.decoded_bytes)
     for exchange in exchanges:
         exchange.mask(redactor, limits.decoded_bytes)
-    records = [record for exchange in exchanges for record in exchange.records(redactor, "http_fetch")]
+    made_by = "browser" if final.from_browser else "http_fetch"
+    records = [record for exchange in exchanges for record in exchange.records(redactor, made_by)]
     response, url, content_type = records[-2], redactor.url(final.url), final.header("content-type")
     body, cut_short = final.decoded(limits.decoded_bytes)
-    if final.truncated:
-        shortfalls.append(f"the body was cut {_CUTS[final.truncated]}, after {len(final.body):,} bytes")
+    truncated = final.truncated
+    if truncated:
+        shortfalls.append(f"the body was cut {_CUTS[truncated]}, after {len(final.body):,} bytes")
     elif cut_short:
+        truncated = cut_by(body, limits.decoded_bytes)
         shortfalls.append(cut_short)
+    elif is_part(final):
+        truncated = "unspecified"
+    if fault := status_fault(final):
+        shortfalls.append(fault)
     shortfalls += [
         f"the body does not match its {name} header" for name, check in digests.items() if check == "mismatch"
     ]
@@ -97,7 +105,7 @@ def served_evidence(
         parts=(response.content,),
         user_agent=header(final.request_headers, "user-agent"),
         locale=(header(final.request_headers, "accept-language") or "").partition(",")[0] or None,
-        truncated=final.truncated or ("length" if cut_short else None),
+        truncated=truncated,
         masked=final.masked,
         blocked=blocked and redactor.prose(blocked),
         text=text,
@@ -115,6 +123,8 @@ def served_evidence(
             peer_address=final.peer,
             proxy=final.proxy,
             tls=final.tls,
+            version=final.version,
+            from_browser=final.from_browser,
             digest_checks=digests,
             decoded_sha256=None if cut_short else sha256(body),
         ),

@@ -18,7 +18,8 @@ from recorder.model.base import now
 
 
 @cache
-def bridge_context() -> ssl.SSLContext:
+def bridge_context(http2: bool = False) -> ssl.SSLContext:
+    """The browser must speak the version of HTTP that the server chose, since its bytes are only copied."""
     key, password = ec.generate_private_key(ec.SECP256R1()), secrets.token_hex().encode()
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "evidence-recorder")])
     certificate = x509.CertificateBuilder(
@@ -27,6 +28,7 @@ def bridge_context() -> ssl.SSLContext:
     pem = serialization.Encoding.PEM
     locked = serialization.BestAvailableEncryption(password)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.set_alpn_protocols(["h2" if http2 else "http/1.1"])
     with tempfile.TemporaryDirectory() as folder:  # the ssl module loads keys only from files
         file = Path(folder, "bridge.pem")
         file.write_bytes(

@@ -26,7 +26,7 @@ class Exchange:
     date: datetime = field(default_factory=now)
     status: int = 0
     reason: str = ""
-    version: str = "1.1"
+    version: str | None = None
     headers: Headers = ()
     trailers: Headers = ()
     body: bytes = b""
@@ -34,6 +34,8 @@ class Exchange:
     """The content coding is already removed, as it is in all that the browser hands over."""
     truncated: Truncation | None = None
     masked: bool = False
+    from_browser: bool = False
+    """The browser's copy of a file, which stands in for one that the raw fetch could not get."""
     first_fetched: datetime | None = None
     """When it was really served, if this time it came from the browser's cache."""
     peer: str | None = None
@@ -47,7 +49,9 @@ class Exchange:
 
     @property
     def location(self) -> str | None:
-        return self.header("location") if self.status in REDIRECTS else None
+        """Of repeated headers the first counts, and an empty one is no redirect."""
+        values = (value for name, value in self.headers if name.lower() == "location" and value)
+        return next(values, None) if self.status in REDIRECTS else None
 
     def hop(self, redactor: Redactor) -> Hop:
         location = self.location and redactor.prose(self.location)
@@ -77,7 +81,7 @@ class Exchange:
         if masked != decoded or cut_short:
             self.masked |= masked != decoded
             self.body, self.is_decoded = masked, True
-            self.truncated = self.truncated or ("length" if cut_short else None)
+            self.truncated = self.truncated or (cut_by(decoded, limit) if cut_short else None)
 
     def records(self, redactor: Redactor, mode: str) -> tuple[Record, Record]:
         """Makes the response record and the request record."""
@@ -92,9 +96,12 @@ class Exchange:
             about.append(("Recorder-From-Cache", iso(self.first_fetched)))
         if self.truncated:
             about.append(("WARC-Truncated", self.truncated))
+        if self.version == "2":
+            about.append(("WARC-Protocol", "h2"))
         if self.tls and self.tls.version:
             about.append(("WARC-Protocol", self.tls.version.replace("TLSv", "tls/")))
-        status_line = f"HTTP/{self.version} {self.status} {redactor.text(self.reason)}"
+        # WARC knows only HTTP/1 messages, so one of HTTP/2 is written in that form.
+        status_line = f"HTTP/{'1.0' if self.version == '1.0' else '1.1'} {self.status} {redactor.text(self.reason)}"
         head = _head(status_line, self._stored_headers(redactor))
         response = Record(
             "response",
@@ -139,6 +146,11 @@ class Exchange:
         if "content-length" in stale:
             stored.append(("Content-Length", length))
         return tuple(stored)
+
+
+def cut_by(decoded: bytes, limit: int) -> Truncation:
+    """Why a body could be decompressed only this far."""
+    return "length" if len(decoded) >= limit else "unspecified"
 
 
 def learn_secrets(exchanges: Sequence[Exchange], redactor: Redactor, limit: int) -> None:

@@ -101,12 +101,17 @@ class Guard:
         except (OSError, UnicodeError):  # only a proxy can resolve it
             return Zone.PUBLIC
 
-    async def addresses(self, host: str, port: int) -> list[str]:
-        """The addresses of a host that the page may reach. Raises Refused if there are none."""
+    async def addresses(self, host: str, port: int, named_by: str | None = None) -> list[str]:
+        """The addresses of a host that the page may reach. Raises Refused if there are none.
+
+        `named_by` is the server whose certificate gave the address. It has no more reach than its own zone.
+        """
         answers = await self._resolve(host)
         reach = min(await self._zone(self._named), self._limit)
         if host != self._named:
             reach = min(reach, await self._zone(self._page_host), Zone.LOOPBACK)
+        if named_by is not None:
+            reach = min(reach, await self._zone(named_by), Zone.LOOPBACK)
         allowed = [address for address in answers if self._network.zone_of(address) <= reach]
         if not allowed:
             zone = await self._zone(host)

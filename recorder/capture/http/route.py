@@ -1,197 +1,142 @@
 """Opens connections for one capture: past the guard, and through the user's proxy if there is one."""
 
 import asyncio
-import base64
-import os
 import socket
 import ssl
-import sys
 from contextlib import suppress
 from copy import copy
-from functools import cache
-from ipaddress import ip_address, ip_network
-from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies, proxy_bypass
+from functools import partial
 
-import truststore
+from aiohappyeyeballs import AddrInfoType, start_connection
 
+from recorder.capture.http.connection import Connection, authority, certificate_fault
 from recorder.capture.http.guard import Guard
-from recorder.capture.log import Cause, Shortfall
-from recorder.model.errors import InputError
-from recorder.model.records import Headers
+from recorder.capture.http.proxies import proxy_for
+from recorder.capture.http.tls import (
+    describe_session,
+    root_of,
+    system_verifies,
+    tls_context,
+    unverified_context,
+)
+from recorder.capture.log import Shortfall
+from recorder.model.evidence import BadCertificate
 
-_NEXT_ADDRESS_AFTER = 3
-# The names that `openssl rehash` gives to certificates, which are the only ones OpenSSL reads in a folder.
-_HASHED_NAME = "????????.[0-9]*"
-
-
-class Proxy(NamedTuple):
-    host: str
-    port: int
-    uses_tls: bool
-    headers: Headers
-
-    def __str__(self) -> str:
-        return f"{self.host}:{self.port}"
-
-
-class Connection(NamedTuple):
-    reader: asyncio.StreamReader
-    writer: asyncio.StreamWriter
-    peer: str | None
-    """The server's address, which is unknown behind a proxy."""
-    proxy: Proxy | None
-
-
-@cache
-def tls_context(authorities: str | None) -> ssl.SSLContext:
-    """The system's trust store, SSL_CERT_FILE, SSL_CERT_DIR and the profile's CA certificates."""
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.set_alpn_protocols(["http/1.1"])
-    if sys.platform in ("darwin", "win32"):  # elsewhere truststore uses OpenSSL, which reads the variables
-        for file in _ca_files_in_environment():
-            with suppress(OSError):  # OpenSSL also passes over a file that it cannot read
-                context.load_verify_locations(cafile=file)
-    if authorities is not None:
-        context.load_verify_locations(cadata=authorities)
-    return context
-
-
-def _ca_files_in_environment() -> list[Path]:
-    """A folder's files are listed one by one, since truststore sees only certificates already loaded."""
-    files = []
-    if bundle := os.environ.get("SSL_CERT_FILE"):
-        files.append(Path(bundle))
-    for folder in os.environ.get("SSL_CERT_DIR", "").split(os.pathsep):
-        if folder:
-            files += Path(folder).glob(_HASHED_NAME)
-    return files
-
-
-def read_authorities(ca_file: str | None) -> str | None:
-    """Reads and checks a CA file. Its content travels with the page, since a worker may lack the file."""
-    if not ca_file:
-        return None
-    try:
-        # Bundles have comments in any language, and the ssl module takes only ASCII.
-        tls_context(authorities := Path(ca_file).read_text("ascii", errors="ignore"))
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"Cannot use {ca_file} as a file of CA certificates in PEM form: {error}.") from None
-    return authorities
-
-
-def proxy_for(host: str, port: int, secure: bool) -> Proxy | None:
-    proxies = getproxies()
-    address = proxies.get("https" if secure else "http") or proxies.get("all")
-    if not address or proxy_bypass(f"{host}:{port}") or _is_local_or_excepted(host, proxies.get("no", "")):
-        return None
-    parts = urlsplit(address if "://" in address else f"http://{address}")
-    try:
-        proxy_port = parts.port or (443 if parts.scheme == "https" else 80)
-    except ValueError:
-        proxy_port = 0
-    if parts.scheme not in ("http", "https") or not parts.hostname or not proxy_port:
-        raise ConnectionError("the proxy in the environment is not a valid http:// or https:// address")
-    login = base64.b64encode(f"{unquote(parts.username or '')}:{unquote(parts.password or '')}".encode())
-    headers = (("Proxy-Authorization", f"Basic {login.decode()}"),) if parts.username else ()
-    return Proxy(parts.hostname, proxy_port, parts.scheme == "https", headers)
-
-
-def _is_local_or_excepted(host: str, no_proxy: str) -> bool:
-    """Like browsers, never ask a proxy for this machine, and let NO_PROXY name address ranges."""
-    try:
-        address = ip_address(host)
-        ranges = [ip_network(entry.strip(), strict=False) for entry in no_proxy.split(",") if "/" in entry]
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or any(address in network for network in ranges)
-
-
-def authority(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-def connection_failure(error: OSError | UnicodeError) -> Shortfall:
-    return Shortfall(_cause(error), _describe(error))
-
-
-def _cause(error: OSError | UnicodeError) -> Cause:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return Cause.UNTRUSTED_CERTIFICATE
-    if isinstance(error, ssl.SSLError):
-        return Cause.TLS_FAILED
-    if isinstance(error, ConnectionResetError):
-        return Cause.CONNECTION_LOST
-    if isinstance(error, ConnectionRefusedError | ConnectionAbortedError | BrokenPipeError):
-        return Cause.HOST_UNAVAILABLE
-    lookup = error.__cause__ or error  # the name may be the proxy's
-    if isinstance(lookup, socket.gaierror) and lookup.errno == socket.EAI_AGAIN:
-        return Cause.HOST_UNAVAILABLE
-    return Cause.HOST_UNREACHABLE
-
-
-def _describe(error: BaseException) -> str:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"TLS failed: the certificate is not trusted ({error.verify_message or error})"
-    if isinstance(error, ssl.SSLError):
-        return f"TLS failed: {error.reason or error}"
-    if isinstance(error, socket.gaierror):
-        return f"the host name could not be resolved ({error.strerror})"
-    if isinstance(error, OSError) and error.errno:
-        return f"the connection failed ({os.strerror(error.errno)})"
-    return str(error) or type(error).__name__
+MAX_FETCHED_ISSUERS = 4
+_CONNECTION_ATTEMPT_DELAY = 0.25  # RFC 8305, section 5
+_ISSUER_IS_MISSING = (2, 20, 21)  # OpenSSL's X509_V_ERR codes
 
 
 class Route:
-    def __init__(self, guard: Guard, authorities: str | None) -> None:
+    def __init__(self, guard: Guard, authorities: str | None, accepts_bad_certificates: bool = False) -> None:
         self.guard = guard
+        self.accepts_bad_certificates = accepts_bad_certificates
         self._authorities = authorities
+        self._issuers: dict[tuple[str, int], tuple[str, ...]] = {}
+        self.bad_certificates: dict[tuple[str, ...], BadCertificate] = {}
+        """Those that were accepted, in any mode, by their server and chain."""
         self.peers: dict[tuple[str, int], str] = {}
         self.failures: dict[tuple[str, int], Shortfall] = {}
 
     def fork(self) -> "Route":
         """A route for another mode, which follows redirects of its own."""
-        return Route(copy(self.guard), self._authorities)  # the guards share their answers and refusals
+        forked = copy(self)
+        forked.guard = copy(self.guard)  # the guards share their answers and refusals
+        forked.peers, forked.failures = {}, {}
+        return forked
 
-    async def connect(self, host: str, port: int, secure: bool, tunnel: bool) -> Connection:
-        """With `tunnel`, or without a proxy, the other end is the host. Otherwise it is the proxy."""
-        if proxy := proxy_for(host, port, secure):
-            return await self._through(proxy, host, port, tunnel)
-        *others, last = await self.guard.addresses(host, port)
-        for address in others:
+    async def connect(
+        self, host: str, port: int, secure: bool, tunnel: bool, named_by: str | None = None
+    ) -> Connection:
+        """With `tunnel`, or without an HTTP proxy, the other end is the host. Otherwise it is the proxy."""
+        proxy = proxy_for(host, port, secure)
+        if proxy and proxy.takes_names:
+            with suppress(socket.gaierror):  # behind a proxy, outside names often resolve only there
+                await self.guard.addresses(host, port, named_by)
+            return await proxy.connect(host, port, tunnel, self._authorities)
+        addresses = await self.guard.addresses(host, port, named_by)
+        if proxy:
+            ipv4 = [address for address in addresses if ":" not in address]
+            if not ipv4:
+                raise ConnectionError(f"{host} has no IPv4 address, which the SOCKS 4 proxy {proxy} needs")
+            return await proxy.connect(ipv4[0], port, tunnel, self._authorities)
+        opened = await start_connection(
+            [_address_info(address, port) for address in addresses],
+            happy_eyeballs_delay=_CONNECTION_ATTEMPT_DELAY,
+            interleave=1,
+        )
+        self.peers[host, port] = peer = opened.getpeername()[0]
+        return Connection(*await asyncio.open_connection(sock=opened, limit=1 << 20), peer)
+
+    async def connect_with_tls(self, host: str, port: int, http2: bool) -> Connection:
+        """`http2` says whether the server may choose HTTP/2."""
+        issuers = self._issuers.get((host, port), ())
+        while True:
             try:
-                return await asyncio.wait_for(self._direct(host, address, port), _NEXT_ADDRESS_AFTER)
-            except OSError:
-                continue
-        return await self._direct(host, last, port)
+                connection = await self._connect_verified(host, port, http2, issuers)
+            except ssl.SSLCertVerificationError as error:
+                if issuer := await self._missing_issuer(host, port, http2, issuers, error):
+                    issuers += (issuer,)
+                elif self.accepts_bad_certificates:
+                    return await self._connect_despite(host, port, http2, error)
+                else:
+                    raise
+            else:
+                self._issuers[host, port] = issuers
+                return connection
 
-    async def _direct(self, host: str, address: str, port: int) -> Connection:
-        reader, writer = await asyncio.open_connection(address, port, limit=1 << 20)
-        self.peers[host, port] = address
-        return Connection(reader, writer, address, None)
-
-    async def _through(self, proxy: Proxy, host: str, port: int, tunnel: bool) -> Connection:
-        with suppress(socket.gaierror):  # behind a proxy, outside names often resolve only there
-            await self.guard.addresses(host, port)
-        context = tls_context(self._authorities) if proxy.uses_tls else None
+    async def _handshake(self, host: str, port: int, context: ssl.SSLContext) -> Connection:
+        connection = await self.connect(host, port, secure=True, tunnel=True)
         try:
-            reader, writer = await asyncio.open_connection(proxy.host, proxy.port, ssl=context)
-        except OSError as error:
-            raise ConnectionError(f"the proxy {proxy} cannot be reached: {_describe(error)}") from error
-        if tunnel:
-            target = authority(host, port)
-            lines = [f"CONNECT {target} HTTP/1.1", f"Host: {target}", *map(": ".join, proxy.headers), "", ""]
-            writer.write("\r\n".join(lines).encode())
-            try:
-                status = (await reader.readuntil(b"\r\n\r\n"))[9:12]
-            except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
-                status = b"nothing"
-            if not status.startswith(b"2"):
-                writer.close()
-                raise ConnectionError(f"the proxy {proxy} answered {status.decode('latin-1')} for {target}")
-        return Connection(reader, writer, None, proxy)
+            await connection.writer.start_tls(context, server_hostname=host)
+        except BaseException:
+            connection.close()
+            raise
+        return connection._replace(tls=describe_session(connection.writer.get_extra_info("ssl_object")))
 
-    async def secure(self, connection: Connection, host: str) -> None:
-        await connection.writer.start_tls(tls_context(self._authorities), server_hostname=host)
+    async def _connect_verified(
+        self, host: str, port: int, http2: bool, issuers: tuple[str, ...]
+    ) -> Connection:
+        connection = await self._handshake(host, port, tls_context(self._authorities, http2, issuers))
+        if not issuers:
+            return connection
+        # The ssl module takes intermediates only into its store, where a self-signed one counts as a root.
+        root = ssl.PEM_cert_to_DER_cert(root_of(connection.writer.get_extra_info("ssl_object")))
+        if root in map(ssl.PEM_cert_to_DER_cert, issuers):
+            connection.close()
+            error = ssl.SSLCertVerificationError()
+            error.verify_code, error.verify_message = 19, "its root is known only from the server's own word"
+            raise error
+        assert connection.tls
+        return connection._replace(tls=connection.tls.model_copy(update={"fetched_issuers": issuers}))
+
+    async def _missing_issuer(
+        self, host: str, port: int, http2: bool, fetched: tuple[str, ...], error: ssl.SSLCertVerificationError
+    ) -> str | None:
+        if system_verifies() or error.verify_code not in _ISSUER_IS_MISSING:
+            return None
+        if len(fetched) >= MAX_FETCHED_ISSUERS:
+            return None
+        from recorder.capture.http.issuers import fetch_issuer
+
+        # A failed handshake does not tell which certificates it saw. Nothing is sent on this connection.
+        unverified = await self._handshake(host, port, unverified_context(http2))
+        unverified.close()
+        assert unverified.tls
+        connect = partial(self.connect, secure=False, tunnel=False, named_by=host)
+        return await fetch_issuer((*unverified.tls.certificates, *fetched), connect)
+
+    async def _connect_despite(
+        self, host: str, port: int, http2: bool, error: ssl.SSLCertVerificationError
+    ) -> Connection:
+        connection = await self._handshake(host, port, unverified_context(http2))
+        assert connection.tls
+        server, chain = authority(host, port), connection.tls.certificates
+        bad = BadCertificate(server=server, fault=certificate_fault(error), certificates=chain)
+        self.bad_certificates[server, *chain] = bad
+        return connection
+
+
+def _address_info(address: str, port: int) -> AddrInfoType:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    return family, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (address, port)

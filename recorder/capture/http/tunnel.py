@@ -8,10 +8,12 @@ from contextlib import suppress
 
 import h11
 
-from recorder.capture.http.route import Connection, Proxy, Route, authority, connection_failure, proxy_for
+from recorder.capture.http.connection import Connection, authority, connection_failure
+from recorder.capture.http.route import Route
 
 _CONNECTED = b"\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00"
 _TLS_HANDSHAKE = b"\x16"
+_OFFERS_HTTP2 = b"\x02h2\x08http/1.1"  # in a ClientHello; Chromium leaves it out for a WebSocket
 _CHUNK = 1 << 18
 
 
@@ -19,7 +21,7 @@ class Tunnel:
     def __init__(self, bridge: ssl.SSLContext | None = None) -> None:
         """With `bridge`, TLS ends here and a second connection, checked against our CAs, goes on."""
         self.route: Route | None = None
-        self._bridge = bridge
+        self._bridged = bridge is not None
         self._tasks: set[asyncio.Task[None]] = set()
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=256)
         self._listener.setblocking(False)
@@ -65,17 +67,21 @@ class Tunnel:
     async def _carry(self, client: socket.socket, route: Route, host: str, port: int, opening: bytes) -> None:
         secure = opening.startswith(_TLS_HANDSHAKE)
         tunnel = secure or b"\r\nupgrade: websocket" in opening.lower()
-        server = await route.connect(host, port, secure, tunnel)
+        bridge = None
+        if secure and self._bridged:
+            from recorder.capture.http.bridge import bridge_context
+
+            server = await route.connect_with_tls(host, port, http2=_OFFERS_HTTP2 in opening)
+            bridge = bridge_context(server.is_http2)
+        else:
+            server = await route.connect(host, port, secure, tunnel)
         try:
-            if secure and self._bridge:
-                await route.secure(server, host)
-            reader, writer = await _streams(client, self._bridge if secure else None)
+            reader, writer = await _streams(client, bridge)
             try:
-                proxy = None if tunnel else proxy_for(host, port, secure)
                 upload = (
-                    _forward_to_proxy(reader, server, proxy, authority(host, port))
-                    if proxy
-                    else _copy(reader, server.writer)
+                    _copy(reader, server.writer)
+                    if server.proxy_headers is None
+                    else _forward_to_proxy(reader, server, authority(host, port))
                 )
                 directions = [asyncio.create_task(upload), asyncio.create_task(_copy(server.reader, writer))]
                 try:
@@ -86,7 +92,7 @@ class Tunnel:
             finally:
                 writer.close()
         finally:
-            server.writer.transport.abort()
+            server.close()
 
 
 async def _peek(client: socket.socket) -> bytes:
@@ -122,7 +128,7 @@ async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
 
 
 async def _forward_to_proxy(
-    reader: asyncio.StreamReader, server: Connection, proxy: Proxy, target: str
+    reader: asyncio.StreamReader, server: Connection, target: str
 ) -> None:
     """Rewrites plain requests to name their whole URL, since many proxies tunnel only to port 443."""
     pending = b""
@@ -139,7 +145,7 @@ async def _forward_to_proxy(
                 if isinstance(event, h11.Request):
                     headers = [
                         *event.headers.raw_items(),
-                        *((name.encode(), value.encode()) for name, value in proxy.headers),
+                        *((name.encode(), value.encode()) for name, value in server.proxy_headers or ()),
                     ]
                     url = b"http://" + target.encode() + event.target
                     event = h11.Request(method=event.method, target=url, headers=headers)
