@@ -129,7 +129,7 @@ class AuditingMethods(ArchiveBase):
 
 def _request_timestamp(authority: str, covers: str) -> Timestamp:
     """Asks with the same trust store as every other request."""
-    from recorder.capture.http.route import tls_context
+    from recorder.capture.http.tls import tls_context
     from recorder.verification.timestamps import request_timestamp
 
     return request_timestamp(authority, covers, tls_context(None))

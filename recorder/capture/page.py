@@ -2,15 +2,21 @@
 
 import asyncio
 import re
-from functools import partial
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from recorder.capture.evidence.assembly import assemble, without_evidence
 from recorder.capture.evidence.served import Served, check_digests, served_evidence
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.fetch import Fetched, fetch
-from recorder.capture.http.responses import TRANSIENT_STATUSES, is_page, may_hide_a_cut, retry_after, status_fault
+from recorder.capture.http.responses import (
+    TRANSIENT_STATUSES,
+    is_page,
+    may_hide_a_cut,
+    retry_after,
+    status_fault,
+)
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause, Shortfall
 from recorder.capture.obstacles import declares_challenge
@@ -95,14 +101,18 @@ class PageCapture:
         is_file = response.location is None and not is_page(response, response.body)
         if refusal and is_file and 200 <= response.status < 300 and response.body:
             visit.is_file = response.from_browser = True
-            log.did("browser_copy", f"kept the browser's copy of the file, as the raw fetch failed: {refusal}")
+            log.did(
+                "browser_copy", f"kept the browser's copy of the file, as the raw fetch failed: {refusal}"
+            )
             await self._keep(Fetched(visit.documents))
         elif visit.is_file:
             return
         elif (fault := status_fault(response)) and not (self._served and fault in self._served.shortfalls):
             log.fell_short(Cause.LOAD_FAILED, f"browser: {fault}")
         if (refusal or not self._served) and may_hide_a_cut(response):
-            reason = "browser: the compressed body had no stated length, and only a raw fetch can tell it whole"
+            reason = (
+                "browser: the compressed body had no stated length, and only a raw fetch can tell it whole"
+            )
             log.fell_short(Cause.LOAD_FAILED, reason)
 
     def _why_fetch_got_nothing(self) -> str | None:

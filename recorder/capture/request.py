@@ -63,7 +63,7 @@ def source_request(
 def checked_profile(profile: Profile | str | Path | None, settings: Mapping[str, Any]) -> Profile:
     loaded = profiles.load(profile, settings)
     if loaded.ca_file:
-        from recorder.capture.http.route import read_authorities
+        from recorder.capture.http.tls import read_authorities
 
         read_authorities(loaded.ca_file)
     return loaded

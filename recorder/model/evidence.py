@@ -20,6 +20,17 @@ class Tls(Frozen):
     cipher: str | None
     certificates: tuple[str, ...]
     """The chain as the server sent it, in PEM."""
+    fetched_issuers: tuple[str, ...] = ()
+    """Intermediate certificates that the server left out, fetched from where its chain said."""
+
+
+class BadCertificate(Frozen):
+    """A certificate that failed its check, and that the profile said to accept."""
+
+    server: str
+    fault: str
+    certificates: tuple[str, ...]
+    """The chain as the server sent it, in PEM."""
 
 
 class Hop(Frozen):
@@ -45,6 +56,9 @@ class Http(Frozen):
     digest_checks: dict[str, Literal["match", "mismatch", "unchecked"]]
     decoded_sha256: str | None
     """Of the body without its content coding, which stays equal when only compression changes."""
+    version: str | None = None
+    from_browser: bool = False
+    """The raw fetch could not get the file, so this is the browser's copy, without its content coding."""
 
 
 class Timing(Frozen):
@@ -153,6 +167,7 @@ class Capture(Entry):
     states: tuple[PageState, ...] = ()
     actions: tuple[Action, ...] = ()
     refusals: tuple[str, ...] = ()
+    bad_certificates: tuple[BadCertificate, ...] = ()
     logged_in: bool | None = None
     profile: dict[str, Any] | None
     redaction_policy: int

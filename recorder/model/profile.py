@@ -83,6 +83,7 @@ class Profile(Setting):
     steps: tuple[Step, ...] = ()
     print_pdf: bool = False
     ca_file: str | None = None
+    accept_bad_certificate: bool = False
     login: Login = Field(default_factory=Login)
     limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
 

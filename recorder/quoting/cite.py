@@ -110,6 +110,7 @@ class Citer:
             notes.append("These words are in the served HTML, but the rendered page does not show them.")
         if stand_in := what_stood_in(self._view[place.mode]):
             notes.append(f"This quotes {stand_in}.")
+        notes += _evidence_notes(self.capture, self._view[place.mode])
         if self.capture.imported_from:
             notes.append(
                 f"The page was captured by another tool, and imported from {self.capture.imported_from}."
@@ -160,6 +161,19 @@ class Citer:
             f" The nearest text is:\n  {near}" if near else f" `recorder text {capture.capture_id}` shows it."
         )
         return f"The quote was not found in {capture.capture_id}.{hint}"
+
+
+def _evidence_notes(capture: Capture, evidence: Evidence) -> list[str]:
+    """What a reader of the quote should know about how its evidence was got."""
+    notes = []
+    served = capture.evidence.get("http_fetch")
+    if evidence.truncated or (served and served.truncated):
+        notes.append("The evidence is cut short: what is missing may qualify these words.")
+    for bad in capture.bad_certificates:
+        notes.append(f"The certificate of {bad.server} was not trusted ({bad.fault}).")
+    if evidence.http and evidence.http.from_browser:
+        notes.append("This is the browser's copy of the file, which the raw fetch could not get.")
+    return notes
 
 
 def _choose(page: PageText, spans: list[Span], wanted: Wanted) -> Span:

@@ -22,7 +22,7 @@ from playwright.async_api import Error, async_playwright
 
 from recorder import Archive, BrowserError
 from recorder.capture.browser import download, programs
-from recorder.capture.http import route
+from recorder.capture.http import tls
 from recorder.capture.pool import background
 
 FULL_CHROMIUM = shutil.which("chromium")
@@ -383,9 +383,9 @@ def test_certificates_in_the_environment_are_trusted_off_linux(
     tmp_path, archive, monkeypatch, request, platform, variable
 ):
     # There truststore adds only the certificates loaded into the context, which is all a plain one knows.
-    monkeypatch.setattr(route, "truststore", SimpleNamespace(SSLContext=ssl.SSLContext))
-    monkeypatch.setattr(route, "sys", SimpleNamespace(platform=platform))
-    request.addfinalizer(route.tls_context.cache_clear)
+    monkeypatch.setattr(tls, "truststore", SimpleNamespace(SSLContext=ssl.SSLContext))
+    monkeypatch.setattr(tls, "sys", SimpleNamespace(platform=platform))
+    request.addfinalizer(tls.tls_context.cache_clear)
     certificate = make_authority(tmp_path, "site", "subjectAltName=IP:127.0.0.1")
     (folder := tmp_path / "authorities").mkdir()
     shutil.copy(tmp_path / "ca.pem", folder)
@@ -398,7 +398,7 @@ def test_certificates_in_the_environment_are_trusted_off_linux(
     with Site(certificate=certificate) as site:
         for value in (tmp_path / "absent", trusted[variable]):
             monkeypatch.setenv(variable, str(value))
-            route.tls_context.cache_clear()
+            tls.tls_context.cache_clear()
             outcomes.append(archive.capture(site.add(FEE), modes=FETCH).outcome)
     assert outcomes == ["failed", "complete"]
-    assert "Test root for site" in str(route.tls_context(None).get_ca_certs())
+    assert "Test root for site" in str(tls.tls_context(None).get_ca_certs())

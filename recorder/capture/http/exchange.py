@@ -101,7 +101,9 @@ class Exchange:
         if self.tls and self.tls.version:
             about.append(("WARC-Protocol", self.tls.version.replace("TLSv", "tls/")))
         # WARC knows only HTTP/1 messages, so one of HTTP/2 is written in that form.
-        status_line = f"HTTP/{'1.0' if self.version == '1.0' else '1.1'} {self.status} {redactor.text(self.reason)}"
+        status_line = (
+            f"HTTP/{'1.0' if self.version == '1.0' else '1.1'} {self.status} {redactor.text(self.reason)}"
+        )
         head = _head(status_line, self._stored_headers(redactor))
         response = Record(
             "response",

@@ -4,20 +4,17 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field, replace
-from typing import Any
-from urllib.parse import quote, urldefrag, urljoin, urlsplit
+from urllib.parse import quote, urldefrag, urlsplit
 
 from recorder.capture.http import http1
+from recorder.capture.http.connection import connection_failure
 from recorder.capture.http.cookies import Cookies
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.guard import Refused
-from recorder.capture.http.connection import connection_failure
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause, Shortfall
 from recorder.model.errors import InputError
-from recorder.model.evidence import Tls
-from recorder.model.records import Headers
-from recorder.model.urls import endpoint, normalise, origin, without_userinfo
+from recorder.model.urls import endpoint, normalise, without_userinfo
 from recorder.model.version import SOFTWARE
 from recorder.text.served import media_type
 

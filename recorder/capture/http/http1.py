@@ -1,4 +1,4 @@
-"""One request in HTTP/1. The response is read by Chromium's rules, which forgive more than any Python client."""
+"""One request in HTTP/1. The response is read by Chromium's rules, since client libraries are stricter."""
 
 import asyncio
 import re

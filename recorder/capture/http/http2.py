@@ -50,7 +50,12 @@ class _Stream:
             }
         )
         protocol.increment_flow_control_window(_WINDOW)
-        start = (":method", "GET"), (":authority", urlsplit(url).netloc), (":scheme", "https"), (":path", target)
+        start = (
+            (":method", "GET"),
+            (":authority", urlsplit(url).netloc),
+            (":scheme", "https"),
+            (":path", target),
+        )
         fields = [(name.encode(), value.encode("latin-1", "replace")) for name, value in start + headers]
         protocol.send_headers(_STREAM, fields, end_stream=True)
 

@@ -1,4 +1,4 @@
-"""Fetches an intermediate certificate that a server left out, from where its chain says (RFC 5280, 4.2.2.1)."""
+"""Fetches an intermediate certificate that a server left out, from where its chain says (RFC 5280)."""
 
 import asyncio
 import warnings
@@ -55,7 +55,7 @@ def _issuer_urls(certificate: x509.Certificate) -> list[str]:
     return [
         access.access_location.value
         for access in certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value
-        if access.access_method == x509.AuthorityInformationAccessOID.CA_ISSUERS
+        if access.access_method == x509.oid.AuthorityInformationAccessOID.CA_ISSUERS
         and isinstance(access.access_location, x509.UniformResourceIdentifier)
     ]
 

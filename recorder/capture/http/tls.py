@@ -30,7 +30,9 @@ def system_verifies() -> bool:
 
 
 @lru_cache(maxsize=32)
-def tls_context(authorities: str | None, http2: bool = False, issuers: tuple[str, ...] = ()) -> ssl.SSLContext:
+def tls_context(
+    authorities: str | None, http2: bool = False, issuers: tuple[str, ...] = ()
+) -> ssl.SSLContext:
     """The system's trust store, SSL_CERT_FILE, SSL_CERT_DIR and the profile's CA certificates.
 
     `issuers` are untrusted intermediates. Whoever gives any must ask `root_of` where the chain ended.

@@ -127,9 +127,7 @@ async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
             await writer.drain()
 
 
-async def _forward_to_proxy(
-    reader: asyncio.StreamReader, server: Connection, target: str
-) -> None:
+async def _forward_to_proxy(reader: asyncio.StreamReader, server: Connection, target: str) -> None:
     """Rewrites plain requests to name their whole URL, since many proxies tunnel only to port 443."""
     pending = b""
     with suppress(OSError, h11.ProtocolError):

@@ -18,6 +18,7 @@ from recorder.capture.pool.hosts import Host, ResizableSemaphore
 from recorder.capture.pool.local import FETCHES, page_capture
 from recorder.capture.pool.machine import Machine
 from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
+from recorder.model.errors import InputError
 
 # The rest loads late, while the browser is already starting.
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ class Engine:
 
     def admit(self, request: CaptureRequest, run_id: str = "") -> Assignment:
         """Raises InputError if the request's login cannot be loaded, or cannot be sent safely."""
-        from recorder.capture.http.route import read_authorities
+        from recorder.capture.http.tls import read_authorities
         from recorder.capture.pool.workers import Assignment
         from recorder.capture.secrets.credentials import gather
 
@@ -73,6 +74,11 @@ class Engine:
         assignment = Assignment(
             request, gather(request.url, request.profile, request.url_values), authorities, run_id
         )
+        if request.profile.accept_bad_certificate and assignment.credentials.logged_in:
+            raise InputError(
+                "A login is never sent to a server whose certificate is bad. "
+                "Name the server's CA in ca_file, in place of accept_bad_certificate."
+            )
         self._pool.admit(assignment)
         return assignment
 

@@ -60,7 +60,8 @@ def page_capture(
 
     request, credentials = assignment.request, assignment.credentials
     credentials.learn_proxies()
-    route = Route(Guard(request.url, network or Network(), request.reach), assignment.authorities)
+    guard = Guard(request.url, network or Network(), request.reach)
+    route = Route(guard, assignment.authorities, request.profile.accept_bad_certificate)
     job = Job(
         url=without_userinfo(request.url),
         profile=request.profile,
