@@ -13,6 +13,7 @@ from recorder.capture.browser.programs import BrowserProgram, playwright_program
 from recorder.capture.browser.scratch import ScratchFolder
 from recorder.capture.browser.start_failures import StartFailure, StartProblem, diagnose
 from recorder.capture.browser.switches import added_switches, dropped_switches
+from recorder.capture.browser.worker_identity import WorkerIdentities
 from recorder.model.errors import BrowserError
 
 # Chromium now and then crashes as it starts.
@@ -27,6 +28,7 @@ class Launched(NamedTuple):
     browser: Browser
     build: str
     sandbox: bool
+    workers: WorkerIdentities
 
 
 async def launch(playwright: Playwright, headless: bool = True) -> Launched:
@@ -100,12 +102,13 @@ class _Launcher:
         for _ in range(1 + RESTARTS):
             try:
                 browser = await self._launch(program, sandbox)
+                workers = await WorkerIdentities.watch(browser)
             except Error as error:
                 failure = diagnose(program.path, error.message)
                 if failure.problem is not StartProblem.CRASHED:
                     break
             else:
-                return Launched(browser, f"{program.name} {browser.version}", sandbox)
+                return Launched(browser, f"{program.name} {browser.version}", sandbox, workers)
         return failure
 
     async def _launch(self, program: BrowserProgram, sandbox: bool) -> Browser:

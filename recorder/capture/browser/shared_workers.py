@@ -12,7 +12,6 @@ from recorder.capture.browser.tab import BOTH_STAGES, Event, Send, Tab
 
 async def watch_shared_workers(tab: Tab, handle: Callable[[Event, Send], Awaitable[None]]) -> None:
     """Until the visit ends, hands `handle` the requests of the shared workers in this tab's context."""
-    context = (await tab.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"]
     session = await tab.launched.browser.new_browser_cdp_session()
 
     async def send(method: str, **parameters: Any) -> dict[str, Any]:
@@ -22,7 +21,7 @@ async def watch_shared_workers(tab: Tab, handle: Callable[[Event, Send], Awaitab
         target: Event = {}
         with suppress(Error):  # most frames are not targets
             target = (await send("Target.getTargetInfo", targetId=event["frameId"]))["targetInfo"]
-        if target.get("type") == "shared_worker" and target["browserContextId"] == context:
+        if target.get("type") == "shared_worker" and target["browserContextId"] == tab.context_id:
             await handle(event, send)
         else:
             with suppress(Error):

@@ -33,6 +33,9 @@ _PRIVACY_SWITCHES = (
     "--component-updater=url-source=about:blank",
 )
 
+# Consent managers hide their banner from a browser that sets `navigator.webdriver`.
+_NO_AUTOMATION_FLAG = "--disable-blink-features=AutomationControlled"
+
 _DISABLED_FOR_CAPTURE = (
     # One process for a page and its frames, as in the headless shell, gives one snapshot of all of them.
     "IsolateOrigins",
@@ -70,7 +73,7 @@ _ROOMY_SHARED_MEMORY = 1 << 30
 
 def added_switches(headless: bool, sandbox: bool) -> list[str]:
     """A headless browser captures and prints. One with a window is for logging in, and is left as it is."""
-    switches = [*_PRIVACY_SWITCHES]
+    switches = [*_PRIVACY_SWITCHES, _NO_AUTOMATION_FLAG]
     disabled = [*_DISABLED_BY_PLAYWRIGHT, *_DISABLED_FOR_PRIVACY]
     enabled = [*_ENABLED_BY_PLAYWRIGHT]
     if headless:

@@ -11,6 +11,7 @@ from typing import Any, Self
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from recorder.capture.browser.cache import Cache
+from recorder.capture.browser.identity import user_agent_override
 from recorder.capture.browser.launch import Launched
 from recorder.capture.http.tunnel import Tunnel
 from recorder.capture.job import Job
@@ -62,7 +63,6 @@ class Tab:
     context: BrowserContext
     page: Page
     main_frame: str
-    user_agent: str
     _session: CDPSession
 
     def __init__(self, launched: Launched, job: Job, bridged: bool) -> None:
@@ -77,6 +77,9 @@ class Tab:
         self.is_paused = False
         self.scripts: frozenset[str] = frozenset()
         """The scripts of the last page, which this tab's renderer has already compiled."""
+        self._identity = user_agent_override(job.profile, launched.browser.version)
+        self.user_agent: str = self._identity["userAgent"]
+        self.context_id = ""
         self._bridged = bridged
         self._channel = secrets.token_hex(8)
         self._visits = 0
@@ -93,7 +96,6 @@ class Tab:
                 no_viewport=True,
                 locale=profile.locale,
                 timezone_id=profile.timezone,
-                user_agent=profile.user_agent,
                 java_script_enabled=profile.javascript,
                 storage_state=state,
                 accept_downloads=False,
@@ -119,9 +121,10 @@ class Tab:
         # Set from our own session, since a screenshot taken there would undo another session's settings.
         width, height = profile.viewport.width, profile.viewport.height
         hook = f"({_HOOK})({json.dumps(self._channel)}, {PATIENCE * 1000})"
-        tree, agent, *_ = await asyncio.gather(
+        tree, target, *_ = await asyncio.gather(
             self.send("Page.getFrameTree"),
-            self.send("Runtime.evaluate", expression="navigator.userAgent"),
+            self.send("Target.getTargetInfo"),
+            self.send("Emulation.setUserAgentOverride", **self._identity),
             self.send("Page.enable"),
             self.send(
                 "Emulation.setDeviceMetricsOverride",
@@ -138,7 +141,9 @@ class Tab:
             self.send("Network.setBypassServiceWorker", bypass=True),
             self.send("Fetch.enable", patterns=BOTH_STAGES),
         )
-        self.main_frame, self.user_agent = tree["frameTree"]["frame"]["id"], agent["result"]["value"]
+        self.main_frame = tree["frameTree"]["frame"]["id"]
+        self.context_id = target["targetInfo"]["browserContextId"]
+        self.launched.workers.overrides[self.context_id] = self._identity
         self.frames = {self.main_frame: None}
         return self
 
@@ -271,6 +276,7 @@ class Tab:
 
     async def close(self) -> None:
         self.end_visit()
+        self.launched.workers.overrides.pop(self.context_id, None)
         await self.tunnel.close()
         with suppress(Error, AttributeError, TimeoutError):  # it may never have opened
             await asyncio.wait_for(self.context.close(), 10)

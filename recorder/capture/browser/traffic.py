@@ -21,11 +21,16 @@ from recorder.model.urls import endpoint, origin
 _CONTENT = ("Document", "Script", "Stylesheet", "XHR", "Fetch")
 _NEVER_AWAITED = ("Media", "EventSource", "Ping", "Prefetch", "CSPViolationReport", "Manifest")
 _READ_SIZE = 1 << 20
-_LOST_CONNECTION = re.compile(r"net::ERR_(\w+_RESET|EMPTY_RESPONSE|NETWORK_CHANGED)")
+_LOST_CONNECTION = re.compile(
+    r"net::ERR_(\w+_RESET|CONNECTION_CLOSED|EMPTY_RESPONSE|NETWORK_CHANGED)|Connection(Reset|Closed)$"
+)
 
 
 def cause_of_load_error(error: str) -> Cause:
-    """Classifies one of Chromium's network error codes, such as net::ERR_CONNECTION_RESET."""
+    """Classifies one of Chromium's network error codes.
+
+    The Network domain says net::ERR_CONNECTION_RESET where the Fetch domain says ConnectionReset.
+    """
     return Cause.CONNECTION_LOST if _LOST_CONNECTION.match(error) else Cause.LOAD_FAILED
 
 
