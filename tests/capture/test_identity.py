@@ -12,7 +12,8 @@ ASK = """const ask = async (where) => {
   const hints = await navigator.userAgentData?.getHighEntropyValues(["fullVersionList"]);
   return JSON.stringify({where, agent: navigator.userAgent, flag: !!navigator.webdriver, hints});
 };"""
-PAGE = """const show = ({data}) => document.body.append(Object.assign(document.createElement("p"), {textContent: data}));
+PAGE = """const show = ({data}) =>
+  document.body.append(Object.assign(document.createElement("p"), {textContent: data}));
 ask("page").then((data) => show({data}));
 onmessage = new Worker("/worker.js").onmessage = new SharedWorker("/shared.js").port.onmessage = show;
 navigator.serviceWorker.onmessage = show;
@@ -21,8 +22,8 @@ navigator.serviceWorker.ready.then(({active}) => active.postMessage(0));
 setInterval(() => document.querySelectorAll("p").length === 5 && (document.body.id = "answered"), 20);"""
 WORKERS = {
     "/worker.js": 'ask("worker").then((said) => postMessage(said))',
-    "/shared.js": 'const said = ask("shared"); onconnect = async ({ports}) => ports[0].postMessage(await said)',
-    "/service.js": 'const said = ask("service"); onmessage = async ({source}) => source.postMessage(await said)',
+    "/shared.js": 'const a = ask("shared"); onconnect = async ({ports}) => ports[0].postMessage(await a)',
+    "/service.js": 'const a = ask("service"); onmessage = async ({source}) => source.postMessage(await a)',
 }
 EDGE = (
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "

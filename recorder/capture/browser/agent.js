@@ -134,14 +134,6 @@
       await frame();
     },
 
-    looksUnfinished() {
-      const shown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-      const busy = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i]";
-      const waiting = /^\W*(loading|please wait|chargement|wird geladen|lädt|cargando|caricamento|laden|carregando|загрузка|読み込み中|加载中)[^\n]{0,20}$/im;
-      const text = document.body?.innerText ?? "";
-      return text.trim() === "" || waiting.test(text) || [...document.querySelectorAll(busy)].some(shown);
-    },
-
     shows(selector, text) {
       const squeezed = (words) => words.replace(/\s+/g, " ").trim().toLowerCase();
       const scopes = [document, ...[...elements()].map((element) => element.shadowRoot).filter(Boolean)];

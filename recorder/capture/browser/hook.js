@@ -34,7 +34,7 @@
   // A callback that comes back again and again is a clock or a poll. It gets `patience` from its first time.
   const schedule = (id, callback, wait, repeats) => {
     wait = typeof wait === "number" || typeof wait === "string" ? +wait || 0 : 0;
-    if (wait > patience) return void (distant[id] = now() + wait);
+    if (wait > patience) return void (distant[id] = { __proto__: null, due: now() + wait, every: repeats && wait });
     const source = typeof callback === "function" ? apply(sourceOf, callback, []) : "";
     const first = (firstSeen[clz32(wait) + source] ??= now());
     const event = revealing && apply(currentEvent, window, []);
@@ -104,12 +104,21 @@
     }
     let scrolls = watchesScroll || repeats;
     for (let i = 0; i < 2; i++) scrolls ||= !!apply(scrollHandlers[i][0], scrollHandlers[i][1], []);
-    for (const id in distant) hasWorkDue ||= distant[id] > time - 1000 && distant[id] < time + 4 * patience;
+    let nextTimerIn = null;
+    for (const id in distant) {
+      const timer = distant[id];
+      while (timer.every && timer.due < time - 1000) timer.due += timer.every;
+      if (timer.due < time - 1000) continue;
+      hasWorkDue ||= timer.due < time + 4 * patience;
+      if (nextTimerIn === null || timer.due - time < nextTimerIn) nextTimerIn = timer.due - time;
+    }
     const detail = {
       __proto__: null,
       dueIn: due - time, // milliseconds until the last work that is waited for
       reactionIn: reaction - time, // the same, for work that scrolling set off
       watchesScroll: scrolls,
+      awaitsScrolling: watchesScroll && !revealing,
+      nextTimerIn, // of those too long to wait for
       persists, // a worker may outlive the page
       hasWorkDue: hasWorkDue || repeats,
     };

@@ -37,20 +37,18 @@ class WaitState(Enum):
     NORMAL = auto()
     OVERDUE = auto()
     """The page has kept starting new work for so long that it is recorded without having settled."""
-    AWAITING_DATA = auto()
-    """The page says that it is loading, so its data requests get all the time there is."""
 
 
 class WaitEvent(Enum):
     WAIT_BEGAN = auto()
     BUSY_TOO_LONG = auto()
     PAGE_SAYS_LOADING = auto()
+    """It shows that its content is still to come, so it gets all the time there is."""
 
 
 WAIT_TRANSITIONS = {
     (WaitState.NORMAL, WaitEvent.BUSY_TOO_LONG): WaitState.OVERDUE,
-    (WaitState.NORMAL, WaitEvent.PAGE_SAYS_LOADING): WaitState.AWAITING_DATA,
-    (WaitState.OVERDUE, WaitEvent.PAGE_SAYS_LOADING): WaitState.AWAITING_DATA,
+    (WaitState.OVERDUE, WaitEvent.PAGE_SAYS_LOADING): WaitState.NORMAL,
     (WaitState.OVERDUE, WaitEvent.WAIT_BEGAN): WaitState.NORMAL,
 }
 
@@ -77,5 +75,4 @@ _ALL_WORK = _ALWAYS_AWAITED | {PageActivity.FETCHING_OTHER, PageActivity.TIMER_D
 AWAITED = {
     WaitState.NORMAL: _ALL_WORK,
     WaitState.OVERDUE: _ALWAYS_AWAITED,
-    WaitState.AWAITING_DATA: _ALL_WORK,
 }

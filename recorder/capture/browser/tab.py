@@ -23,7 +23,9 @@ PATIENCE = 2.6
 """How many seconds a timer may run, and a clock or a poll may go on, and still be waited for."""
 MAX_VISITS = 50
 _HERE = Path(__file__).parent
-_HOOK, _AGENT = ((_HERE / name).read_text(encoding="utf-8") for name in ("hook.js", "agent.js"))
+_HOOK, _AGENT, _LOADING = (
+    (_HERE / name).read_text(encoding="utf-8") for name in ("hook.js", "agent.js", "loading.js")
+)
 _EVENTS = (
     "Fetch.requestPaused",
     "Network.requestWillBeSent",
@@ -32,6 +34,8 @@ _EVENTS = (
     "Network.dataReceived",
     "Network.loadingFinished",
     "Network.loadingFailed",
+    "Network.webSocketCreated",
+    "Network.webSocketClosed",
     "Page.frameNavigated",
     "Page.frameAttached",
     "Page.frameDetached",
@@ -186,7 +190,8 @@ class Tab:
         created = await self.send("Page.createIsolatedWorld", frameId=frame, worldName="recorder")
         # `agent` could otherwise be the page's element of that name.
         exists = "Object.hasOwn(globalThis, 'agent')"
-        expression = f"({exists} ? agent : globalThis.agent = ({_AGENT})('{self._channel}'))"
+        agent = f"{{...({_AGENT})('{self._channel}'), ...({_LOADING})('{self._channel}')}}"
+        expression = f"({exists} ? agent : globalThis.agent = {agent})"
         return created["executionContextId"], expression
 
     async def ask(self, frame: str, method: str, *arguments: object, element: int | None = None) -> Any:

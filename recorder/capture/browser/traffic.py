@@ -19,7 +19,9 @@ from recorder.model.records import Headers
 from recorder.model.urls import endpoint, origin
 
 _CONTENT = ("Document", "Script", "Stylesheet", "XHR", "Fetch")
+DATA = ("XHR", "Fetch")
 _NEVER_AWAITED = ("Media", "EventSource", "Ping", "Prefetch", "CSPViolationReport", "Manifest")
+_POLL_INTERVAL = 3.0
 _READ_SIZE = 1 << 20
 _LOST_CONNECTION = re.compile(
     r"net::ERR_(\w+_RESET|CONNECTION_CLOSED|EMPTY_RESPONSE|NETWORK_CHANGED)|Connection(Reset|Closed)$"
@@ -69,6 +71,10 @@ class Traffic:
         self._watches_workers = False
         self.had_event = asyncio.Event()
         self.untrusted_certificate = False
+        self._sockets: set[str] = set()
+        self._last_poll = -_POLL_INTERVAL
+        self.lost_data = False
+        """A data request failed or a socket was closed, on whatever site."""
         tab.listeners |= {
             "Fetch.requestPaused": lambda event: tab.spawn(self._paused(event, tab.send)),
             "Network.requestWillBeSent": self._announce,
@@ -77,6 +83,8 @@ class Traffic:
             "Network.dataReceived": self._received,
             "Network.loadingFinished": lambda event: self._end(event["requestId"]),
             "Network.loadingFailed": self._failed,
+            "Network.webSocketCreated": lambda event: self._sockets.add(event["requestId"]),
+            "Network.webSocketClosed": self._socket_closed,
         }
 
     def _is_page(self, request: Request) -> bool:
@@ -86,6 +94,22 @@ class Traffic:
     def is_busy(self) -> bool:
         """Whether the page is still waiting for any response."""
         return any(request.handed_over is None for request in self.open.values())
+
+    @property
+    def expects_data(self) -> bool:
+        """Whether a WebSocket, an event stream or a data request is open."""
+        return bool(self._sockets) or any(
+            request.kind in (*DATA, "EventSource") and request.handed_over is None
+            for request in self.open.values()
+        )
+
+    @property
+    def is_polling(self) -> bool:
+        return clock() - self._last_poll < _POLL_INTERVAL
+
+    def _socket_closed(self, event: Event) -> None:
+        self._sockets.discard(event["requestId"])
+        self.lost_data = True
 
     def note_event(self) -> None:
         self.events += 1
@@ -115,6 +139,8 @@ class Traffic:
         is_first = shape not in self._shapes or event["resourceType"] not in ("XHR", "Fetch", "Other")
         is_first |= key in self.open and self.open[key].is_first  # a redirect's next hop
         self._shapes.add(shape)
+        if not is_first:
+            self._last_poll = clock()
         exchange = Exchange(url, sent["method"], headers, body, is_decoded=True)
         request = self.open[key] = Request(exchange, event["resourceType"], event["frameId"], is_first)
         self._count += 1
@@ -159,8 +185,9 @@ class Traffic:
         is_page = self._is_page(request)
         if is_page:
             self.documents.append(exchange)
+            self._sockets.clear()
             job.route.guard.arrived_at(exchange.url)
-        elif exchange.status >= 500 or exchange.status == 429:
+        elif exchange.status >= 500 or exchange.status == 429 or self._refuses_login(request):
             self._note_failure(request, f"HTTP {exchange.status}")
         if exchange.location is not None:
             with suppress(ValueError):
@@ -175,6 +202,10 @@ class Traffic:
             await self._read_and_hand_over(event, request, send)
             return
         await send("Fetch.continueRequest", requestId=event["requestId"])
+
+    def _refuses_login(self, request: Request) -> bool:
+        """Without a login, a 401 only tells the page that its visitor is anonymous."""
+        return request.exchange.status == 401 and self._job.credentials.logged_in
 
     async def _tap(self, event: Event, request: Request) -> bool:
         """Has the body copied to us as the page reads it, where the browser can do that."""
@@ -293,6 +324,7 @@ class Traffic:
 
     def _note_failure(self, request: Request, error: str) -> None:
         """Logs a failed request for the page's own code or data. Other sites' trackers fail all the time."""
+        self.lost_data |= request.kind in (*DATA, "EventSource")
         page = self.documents[-1].url if self.documents else self._job.url
         if request.kind in _CONTENT and request.is_first and origin(request.exchange.url) == origin(page):
             reason = f"part of the page did not load: {request.exchange.url} ({error})"

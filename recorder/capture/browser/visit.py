@@ -150,6 +150,7 @@ class _Visitor:
                 if self._unreachable:
                     raise self._load_failure(self._unreachable, "it did not answer")
                 await reveal(self._tab, self._settler, self._job)
+                await self._settler.check_finished()
                 seconds = round(clock() - self._started, 3)
                 view = await while_frozen(self._tab, self._traffic.is_busy, self._take_view)
                 if navigations == self._navigations:

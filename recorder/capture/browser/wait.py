@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
+from recorder.capture.browser.loading import loading_sign
 from recorder.capture.browser.states import (
     AWAITED,
     DOCUMENT_TRANSITIONS,
@@ -15,7 +16,7 @@ from recorder.capture.browser.states import (
     WaitState,
 )
 from recorder.capture.browser.tab import PATIENCE, Event, ScriptError, Tab
-from recorder.capture.browser.traffic import Request, Traffic
+from recorder.capture.browser.traffic import DATA, Request, Traffic
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
 from recorder.model.errors import InputError
@@ -28,8 +29,9 @@ OVERDUE_AFTER = 10.0
 _DATA_WAIT, _POLL_WAIT, _IMAGE_WAIT, _CODE_WAIT = 5.0, 1.5, 8.0, 15.0
 _FONT_WAIT = 3.2  # by then the browser shows the text in another font
 _DELIVERY_WAIT = 0.25
+_LOADING_POLL = 0.2
+_AFTER_LOADING = 0.6  # content that came over a socket may come in several messages
 _CODE = ("Document", "Script", "Stylesheet")
-_DATA = ("XHR", "Fetch")
 _WAIT_BY_KIND = {"Font": _FONT_WAIT, "Image": _IMAGE_WAIT, **dict.fromkeys(_CODE, _CODE_WAIT)}
 
 
@@ -155,7 +157,8 @@ class Settler:
     async def settle(self) -> bool:
         """Waits until no request is awaited, no timer is due, and two polls in a row find no change.
 
-        Returns whether that came about in time.
+        A page that shows that it is loading is waited for as long as anything could bring its content.
+        Returns whether all that came about in time.
         """
         started, previous = clock(), self._counts_when_idle
         self._on_wait(WaitEvent.WAIT_BEGAN)
@@ -168,9 +171,10 @@ class Settler:
             if poll.activity in AWAITED[self._wait]:
                 previous = poll.counts
                 await self._pause(poll.next_in)
-            elif self._wait is not WaitState.AWAITING_DATA and await self._says_it_is_loading():
+            elif await self._is_loading():
                 self._on_wait(WaitEvent.PAGE_SAYS_LOADING)
-                previous = None
+                await self._wait_while_loading()
+                started, previous = clock(), None
             else:
                 self._counts_when_idle = poll.counts if poll.activity is PageActivity.IDLE else None
                 return self._check_open_requests() and self._wait is not WaitState.OVERDUE
@@ -191,11 +195,9 @@ class Settler:
 
     def _awaited_until(self, request: Request, started: float) -> float:
         if request.is_stream:
-            return self._traffic.last_progress + PATIENCE if request.kind in (*_DATA, "EventSource") else 0
+            return self._traffic.last_progress + PATIENCE if request.kind in (*DATA, "EventSource") else 0
         if request.handed_over is not None:
             return request.handed_over + (PATIENCE if request.kind == "Document" else _DELIVERY_WAIT)
-        if request.kind in _DATA and self._wait is WaitState.AWAITING_DATA:
-            return self.deadline
         if not request.is_first:  # a poll, or the next page of a list
             return min(request.started + _POLL_WAIT, max(self._traffic.last_progress, started) + _DATA_WAIT)
         return request.started + _WAIT_BY_KIND.get(request.kind, _DATA_WAIT)
@@ -225,15 +227,26 @@ class Settler:
             activity = PageActivity.TICKING
         else:
             activity = PageActivity.CHANGING
+        if timer_due_in > _LOADING_POLL:  # time to spare, in which to learn whether a progress bar moves
+            await self._tab.ask_all("watchProgress")
         if timer_due_in:
             return _Poll(activity, None, min(max(timer_due_in, 0.005), 0.12))
         return _Poll(activity, counts, QUIET)
 
-    async def _says_it_is_loading(self) -> bool:
-        """An unanswered data request is taken for a long poll, unless the page looks unfinished."""
-        if not any(request.kind in _DATA for request in self.unanswered()):
-            return False
-        return bool((await self._tab.ask_all("looksUnfinished")).get(self._tab.main_frame))
+    async def _is_loading(self) -> bool:
+        sign = await loading_sign(self._tab, self._traffic, self.deadline - clock())
+        return sign is not None and sign.may_end
+
+    async def _wait_while_loading(self) -> None:
+        while clock() < self.deadline and await self._is_loading():
+            await asyncio.sleep(min(_LOADING_POLL, self.deadline - clock()))
+        self._traffic.last_progress = max(self._traffic.last_progress, clock() - PATIENCE + _AFTER_LOADING)
+
+    async def check_finished(self) -> None:
+        """Logs a shortfall if the page, as it is about to be recorded, shows that it is still loading."""
+        if sign := await loading_sign(self._tab, self._traffic, 0, unseen_too=True):
+            reason = f"the page was still waiting for its content: it showed {sign.description}"
+            self._job.log.fell_short(Cause.PAGE_BEHAVIOUR, reason)
 
     def unanswered(self) -> list[Request]:
         requests = self._traffic.open.values()
