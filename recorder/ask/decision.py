@@ -7,26 +7,26 @@ from recorder.language.values import distinct
 from recorder.model.freshness import Candidate
 
 
-class Outcome(NamedTuple):
+class Ruling(NamedTuple):
     is_confirmed: bool
     reason: str
     basis: Sequence[Candidate] = ()
     """The answer's sources, or else the fallback's."""
 
 
-def decide(candidates: Sequence[Candidate]) -> Outcome:
+def decide(candidates: Sequence[Candidate]) -> Ruling:
     """Confirms a value that fresh sources agree on. If they differ, the newer page does not win."""
     stating = [candidate for candidate in candidates if candidate.value and candidate.tier != "other"]
     for tier in ("primary", "secondary"):
         fresh = [candidate for candidate in stating if candidate.status == "fresh" and candidate.tier == tier]
         if len(values := distinct(candidate.value for candidate in fresh if candidate.value)) > 1:
-            return Outcome(False, f"Fresh {tier} sources disagree: {', '.join(map(str, values))}.")
+            return Ruling(False, f"Fresh {tier} sources disagree: {', '.join(map(str, values))}.")
         if fresh and tier == "primary":
-            return Outcome(True, "A fresh primary source states it.", [max(fresh, key=_dated)])
+            return Ruling(True, "A fresh primary source states it.", [max(fresh, key=_dated)])
         if len(independent := _independent(fresh)) > 1:
-            return Outcome(True, "Fresh secondary sources on independent sites state it.", independent)
+            return Ruling(True, "Fresh secondary sources on independent sites state it.", independent)
         if fresh:
-            return Outcome(False, "Only one secondary site states it.", independent)
+            return Ruling(False, "Only one secondary site states it.", independent)
     if any(candidate.status == "fresh" and len(candidate.values) > 1 for candidate in candidates):
         reason = "The fresh pages disagree with themselves."
     elif any(candidate.status == "fresh" and candidate.value for candidate in candidates):
@@ -41,7 +41,7 @@ def decide(candidates: Sequence[Candidate]) -> Outcome:
         )
     newest = max(map(_dated, stating), default="")
     latest = [candidate for candidate in stating if newest and _dated(candidate) == newest]
-    return Outcome(
+    return Ruling(
         False,
         reason,
         latest[:1] if len(distinct(candidate.value for candidate in latest if candidate.value)) == 1 else (),

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from itertools import islice
 
 from recorder.ask.candidates import CandidateReader
-from recorder.ask.decision import Outcome, decide, qualified
+from recorder.ask.decision import Ruling, decide, qualified
 from recorder.ask.trust import Trust
 from recorder.catalogue import is_id
 from recorder.facts.patterns import compiled
@@ -154,7 +154,7 @@ class Inquiry:
         self._read[history.page] = self._reader.unread(history.page, None, reason)
         return None
 
-    def _decision(self, outcome: Outcome, searches: list[Retry], following: Retry | None) -> Decision:
+    def _decision(self, outcome: Ruling, searches: list[Retry], following: Retry | None) -> Decision:
         is_confirmed, reason, basis = outcome
         return Decision(
             decision_id=new_id("dec"),

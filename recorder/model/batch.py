@@ -74,5 +74,5 @@ class BatchSummary(Frozen):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def is_complete(self) -> bool:
-        has_gaps = not self.pages or self.problems or any(each.is_gap for each in self.skipped)
+        has_gaps = not self.pages or self.problems or any(skip.is_gap for skip in self.skipped)
         return not has_gaps and all(page.outcome == "complete" for page in self.pages)

@@ -21,7 +21,7 @@ from recorder.quoting.hashes import saved_file_hash, text_hash
 from recorder.store.queries import IndexRow, answers, facts, passages
 from recorder.verification.capture_check import check_capture
 from recorder.web.context import Context
-from recorder.web.panes import Mark, only_in, pane
+from recorder.web.panes import Highlight, only_in, pane
 
 MOST_QUOTES = 200
 MOST_LOOKS = 50
@@ -98,13 +98,13 @@ def _is_readable(catalogue: Catalogue, evidence: Evidence) -> bool:
     return True
 
 
-def _marks(catalogue: Catalogue, quotes: list[Anchoring], mode: Mode, text: Text) -> Iterator[Mark]:
+def _marks(catalogue: Catalogue, quotes: list[Anchoring], mode: Mode, text: Text) -> Iterator[Highlight]:
     for quote in quotes:
         place = quote.attachments.get(mode)
         if not (place and place.text_id) or place.start is None or place.end is None:
             continue
         if catalogue.text_named(place.text_id).identity == text.identity:
-            yield Mark(place.start, place.end, quote.passage_id)
+            yield Highlight(place.start, place.end, quote.passage_id)
 
 
 def _certificates(http: Http) -> Iterator[dict[str, Any]]:

@@ -13,7 +13,7 @@ MOST_CHARACTERS = 250_000
 _MOST_SEARCHED = 1500
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     start: int
     end: int
     name: str
@@ -41,22 +41,22 @@ class Pane(NamedTuple):
     has_words_only_here: bool
 
 
-def only_in(page: PageText, other: PageText) -> list[Mark]:
+def only_in(page: PageText, other: PageText) -> list[Highlight]:
     """The sentences and rows whose words stand nowhere in the other text."""
-    known, marks = {*other.loose_keys}, list[Mark]()
+    known, marks = {*other.loose_keys}, list[Highlight]()
     whole = "".join(other.loose_keys)
     for unit, key in zip(page.units, page.loose_keys, strict=True):
         if unit.start > MOST_CHARACTERS:
             break
         if key not in known and (len(marks) > _MOST_SEARCHED or key not in whole):
-            marks.append(Mark(unit.start, unit.end, "only"))
+            marks.append(Highlight(unit.start, unit.end, "only"))
     return marks
 
 
-def pane(page: PageText, marks: Sequence[Mark], wanted: int | None = None) -> Pane:
+def pane(page: PageText, marks: Sequence[Highlight], wanted: int | None = None) -> Pane:
     """A text for display. A long one is cut short, but keeps each quoted block and the `wanted` chunk."""
     ends, starts = page.blocks.ends, page.blocks.starts
-    by_block: dict[int, list[Mark]] = {}
+    by_block: dict[int, list[Highlight]] = {}
     for mark in marks:
         for index in range(bisect_right(ends, mark.start), bisect_left(starts, mark.end)):
             by_block.setdefault(index, []).append(mark)
@@ -77,7 +77,7 @@ def _row(block: Block) -> tuple[int, int | None] | None:
     return (block.table, block.row) if block.table else None
 
 
-def _stretches(page: PageText, block: Block, marks: Sequence[Mark]) -> Iterator[Stretch]:
+def _stretches(page: PageText, block: Block, marks: Sequence[Highlight]) -> Iterator[Stretch]:
     spans = (*((mark.start, mark.end) for mark in marks), *block.struck)
     inner = (edge for span in spans for edge in span if block.start < edge < block.end)
     for start, end in pairwise(sorted({block.start, block.end, *inner})):

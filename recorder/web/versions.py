@@ -8,7 +8,7 @@ from recorder.model.evidence import Capture
 from recorder.store.queries import sources
 from recorder.watch.timeline import all_captures, timeline_entry
 from recorder.web.context import Context
-from recorder.web.panes import Mark, Pane, pane
+from recorder.web.panes import Highlight, Pane, pane
 
 PAGE_SIZE = 50
 MOST_CHANGES = 300
@@ -71,5 +71,5 @@ def _pane(context: Context, capture: Capture, mode: str | None, chunk_ids: list[
         block = page.blocks[int(chunk_id.rpartition(".")[2]) - 1]
         # A change names a row by its first cell.
         row = page.units[page.units_of(block.start, block.end)[0]] if block.kind == "cell" else block
-        marks.append(Mark(row.start, row.end, "change"))
+        marks.append(Highlight(row.start, row.end, "change"))
     return pane(page, marks)
