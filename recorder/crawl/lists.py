@@ -1,4 +1,4 @@
-"""Lists of URLs as people save them: one to a line, or a column of a spreadsheet's CSV."""
+"""Lists of URLs as people save them: one to a line, or a column of a workbook or of its CSV."""
 
 import re
 from collections import Counter
@@ -7,9 +7,18 @@ from itertools import chain, islice
 
 from recorder.capture.secrets.redaction import Redactor
 from recorder.crawl.listing import MAX_PAGES, Listing
+from recorder.files.workbooks import read_workbook
 from recorder.model.errors import InputError, LimitError
 from recorder.model.urls import MAX_URL_LENGTH, normalise
-from recorder.text.documents.sheets import SEPARATORS, Row, find_sheet, read_rows, separators
+from recorder.text.documents.sheets import (
+    SEPARATORS,
+    Sheet,
+    SheetRow,
+    find_sheet,
+    read_rows,
+    separators,
+    under_header,
+)
 
 MAX_LINES = 2 * MAX_PAGES
 _SAMPLE = 200
@@ -37,25 +46,63 @@ def read_list(text: str, source: str) -> Listing:
     text = re.sub(r"(?m)^(?:[ \t]*+#(?![,;\t|] ?\w).*|sep=.$)", "", text.translate(_INVISIBLE))
     listing = Listing(source)
     if sheet := find_sheet(text, _is_header):
-        for row in sheet.above:
-            if any(map(_WITH_SCHEME.match, row.cells)):
-                listing.report_line(row.line, "it stands above the header row.")
-        columns = [number for number, cell in enumerate(sheet.header.cells) if _HEADING.fullmatch(cell)]
-        _take(listing, sheet.rows, columns, len(sheet.header.cells))
+        _take_headed(listing, sheet)
     elif separator := _separator(text, source):
-        titles, rows = _below_titles(read_rows(text, separator))
-        sample = list(islice(rows, _SAMPLE))
-        width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]
-        columns = _columns_of_urls(sample, titles, source)
-        rows = (row for row in chain(sample, rows) if not titles or row.cells != titles[-1].cells)
-        _take(listing, rows, columns, max(width, columns[-1] + 1, *(len(row.cells) for row in titles[-1:])))
+        _take_unheaded(listing, read_rows(text, separator))
     else:
         _take(listing, _below_titles(_lines(text))[1], [0], 1)
     return listing
 
 
+def read_workbook_list(data: bytes, source: str) -> Listing:
+    """The sheets that have a column headed url. If none has, those that hold URLs."""
+    whole = Listing(source)
+    sheets = {
+        place: [row for row in rows if not _is_remark(row)]
+        for place, rows in read_workbook(data, source, lambda cell: bool(_HEADING.fullmatch(cell))).items()
+    }
+    headed = {place: under_header(iter(rows), _heads_urls) for place, rows in sheets.items()}
+    for place, rows in sheets.items():
+        listing = Listing(place, whole.pages, problems=whole.problems, line_name="row")
+        first = next((row for row in rows if any(map(_is_url, row.cells))), None)
+        if sheet := headed[place]:
+            _take_headed(listing, sheet)
+        elif first and any(headed.values()):
+            listing.report_line(first.line, "its sheet was left out, since it has no column headed url.")
+        elif first:
+            _take_unheaded(listing, iter(rows))
+    if not (whole.pages or whole.problems):
+        raise InputError(f"{source} has no URL on any sheet that is not hidden.")
+    return whole
+
+
+def _is_remark(row: SheetRow) -> bool:
+    return bool(re.match(r"#.", next(filter(None, row.cells), "")))
+
+
+def _take_headed(listing: Listing, sheet: Sheet) -> None:
+    for row in sheet.above:
+        if any(map(_WITH_SCHEME.match, row.cells)):
+            listing.report_line(row.line, "it stands above the header row.")
+    columns = [number for number, cell in enumerate(sheet.header.cells) if _HEADING.fullmatch(cell)]
+    _take(listing, sheet.rows, columns, len(sheet.header.cells))
+
+
+def _take_unheaded(listing: Listing, all_rows: Iterator[SheetRow]) -> None:
+    titles, rows = _below_titles(all_rows)
+    sample = list(islice(rows, _SAMPLE))
+    width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]
+    columns = _columns_of_urls(sample, titles, listing.source)
+    rows = (row for row in chain(sample, rows) if not titles or row.cells != titles[-1].cells)
+    _take(listing, rows, columns, max(width, columns[-1] + 1, *(len(row.cells) for row in titles[-1:])))
+
+
+def _heads_urls(cells: list[str]) -> bool:
+    return any(map(_HEADING.fullmatch, cells)) and not any(map(_WITH_SCHEME.match, cells))
+
+
 def _is_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and any(map(_HEADING.fullmatch, cells)) and not any(map(_WITH_SCHEME.match, cells))
+    return len(cells) > 1 and _heads_urls(cells)
 
 
 def _unwrapped(cell: str) -> str:
@@ -68,16 +115,16 @@ def _is_url(cell: str) -> bool:
     return bool(_WITH_SCHEME.match(cell) or _WITHOUT_SCHEME.match(cell))
 
 
-def _lines(text: str) -> Iterator[Row]:
+def _lines(text: str) -> Iterator[SheetRow]:
     for number, line in enumerate(text.split("\n"), 1):
         cell = " ".join(line.split()).partition(" # ")[0].strip(SEPARATORS + " ")
         if cell and not _HEADING.fullmatch(cell):
-            yield Row(number, [cell])
+            yield SheetRow(number, [cell])
 
 
-def _below_titles(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
+def _below_titles(rows: Iterator[SheetRow]) -> tuple[list[SheetRow], Iterator[SheetRow]]:
     """Rows above the first URL are titles and headings, unless one was meant to be a URL."""
-    titles: list[Row] = []
+    titles: list[SheetRow] = []
     for row in rows:
         if row.fault or any(_is_url(cell) or _MEANT_AS_URL.search(cell[:300]) for cell in row.cells):
             return titles, chain([row], rows)
@@ -118,7 +165,7 @@ def _cannot_be_one_url(cells: list[str]) -> bool:
     return any(cells[1:]) and (not _is_url(cells[0]) or ends_in_host or has_more)
 
 
-def _columns_of_urls(rows: list[Row], titles: list[Row], source: str) -> list[int]:
+def _columns_of_urls(rows: list[SheetRow], titles: list[SheetRow], source: str) -> list[int]:
     columns: dict[int, list[str]] = {}
     for row in rows:
         for number, cell in enumerate(row.cells):
@@ -136,7 +183,7 @@ def _columns_of_urls(rows: list[Row], titles: list[Row], source: str) -> list[in
     return sorted(found)
 
 
-def _take(listing: Listing, rows: Iterable[Row], columns: list[int], width: int) -> None:
+def _take(listing: Listing, rows: Iterable[SheetRow], columns: list[int], width: int) -> None:
     wanted = set(columns)
     for row in rows:
         cells = [cell for number, cell in enumerate(row.cells) if cell and number in wanted]

@@ -16,9 +16,10 @@ from recorder.capture.secrets.redaction import Redactor
 from recorder.crawl.files import file_request, served_body, why_unread
 from recorder.crawl.links import has_secret
 from recorder.crawl.listing import MAX_PAGES, MAX_PROBLEMS, Listing
-from recorder.crawl.lists import read_list
+from recorder.crawl.lists import read_list, read_workbook_list
 from recorder.crawl.logins import Logins
 from recorder.crawl.sitemaps import is_markup, read_sitemap
+from recorder.files.workbooks import is_packed
 from recorder.model.errors import InputError, LimitError
 from recorder.model.profile import Profile
 from recorder.model.urls import normalise, without_userinfo
@@ -30,7 +31,6 @@ MAX_SITEMAPS = 1000
 MAX_NESTING = 3
 MAX_FETCHED_BYTES = 1_000_000_000
 _FETCHED_AT_ONCE = 4
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def listing_of(data: bytes, source: str, content_type: str | None = None) -> Listing:
@@ -50,8 +50,8 @@ def _unpacked(data: bytes, source: str) -> bytes:
 
 
 def _read(data: bytes, source: str, content_type: str | None) -> Listing:
-    if data.startswith(_WORKBOOKS):
-        raise InputError(f"{source} is a workbook or a ZIP file. Save the sheet as CSV.")
+    if is_packed(data):
+        return read_workbook_list(data, source)
     text = decode(data, content_type).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise InputError(f"{source} is not plain text. Save it as text or CSV, in UTF-8.")

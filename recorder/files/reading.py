@@ -10,18 +10,30 @@ from recorder.text.served import decode
 MAX_FILE_BYTES = 50_000_000
 
 
-def read_text_file(file: Path) -> str:
+def read_file(file: Path) -> bytes:
     try:
         with file.open("rb") as stream:
-            return read_text(stream, str(file))
+            return _read(stream, str(file))
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
 
 
-def read_text(stream: BinaryIO, name: str) -> str:
+def _read(stream: BinaryIO, name: str) -> bytes:
     if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
         raise LimitError(f"{name} is larger than {MAX_FILE_BYTES:,} bytes.")
+    return data
+
+
+def as_text(data: bytes) -> str:
     return decode(data, None).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text_file(file: Path) -> str:
+    return as_text(read_file(file))
+
+
+def read_text(stream: BinaryIO, name: str) -> str:
+    return as_text(_read(stream, name))
 
 
 def read_toml_file(file: Path) -> dict[str, Any]:

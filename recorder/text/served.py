@@ -9,11 +9,12 @@ from recorder.model.errors import LimitError
 from recorder.model.records import Headers, header
 from recorder.model.text import Extracted
 from recorder.text.content_type import parse_content_type
+from recorder.text.documents.office.formats import OFFICE_FORMATS, OfficeFormat, office_format
 from recorder.text.documents.plain import extract_csv, extract_json, extract_plain
 from recorder.text.html.markup import extract_html
 from recorder.text.limits import MAX_CHARACTERS, within_memory
 
-Format = Literal["html", "pdf", "json", "csv", "plain", "binary"]
+Format = Literal["html", "pdf", "json", "csv", "plain", "binary"] | OfficeFormat
 
 _GENERIC_TYPES = (None, "application/octet-stream", "binary/octet-stream", "application/download")
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -26,6 +27,8 @@ def media_type(content_type: str | None) -> str | None:
 
 def format_of(body: bytes, content_type: str | None, name: str = "") -> Format:
     """`name` is the URL or the file name, for servers that label every download alike."""
+    if office := office_format(body):
+        return office
     media = media_type(content_type)
     if media == "application/pdf" or (media != "text/html" and body.startswith(b"%PDF-")):
         return "pdf"
@@ -59,6 +62,10 @@ def extract_served(body: bytes, headers: Headers, url: str) -> Extracted | None:
         from recorder.text.documents.pdf import extract_pdf
 
         return extract_pdf(body)
+    if form in OFFICE_FORMATS:
+        from recorder.text.documents.office.extract import extract_office
+
+        return extract_office(body, form)
     if len(body) > MAX_CHARACTERS:
         raise LimitError(f"the text is longer than {MAX_CHARACTERS:,} bytes")
     extractors = {"html": extract_html, "json": extract_json, "csv": extract_csv, "plain": extract_plain}

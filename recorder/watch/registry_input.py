@@ -1,4 +1,4 @@
-"""Reads sources as users write them: as options, in TOML, or in a spreadsheet's CSV."""
+"""Reads sources as users write them: as options, in TOML, or in a workbook or its CSV."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recorder.capture import profiles
-from recorder.files.reading import read_text_file, read_toml_file
+from recorder.files.reading import as_text, read_file, read_toml_file
+from recorder.files.workbooks import is_packed, read_workbook
 from recorder.language.normalise import normalise
 from recorder.model.errors import InputError
 from recorder.model.validation import validated
 from recorder.model.watch import SourceSettings
-from recorder.text.documents.sheets import find_sheet
+from recorder.text.documents.sheets import Sheet, find_sheet, under_header
 from recorder.text.html.markup import select
 
 _ALIASES = {
@@ -27,13 +28,13 @@ _ALIASES = {
     "rank": "authority_rank",
     "expected_update_pattern": "update_pattern",
 }
-Table = tuple[str, dict[str, Any]]
+Declaration = tuple[str, dict[str, Any]]
 """Where it stands in the file, and what it says."""
 
 
 class Registry(NamedTuple):
     sources: list[SourceSettings]
-    families: list[Table]
+    families: list[Declaration]
 
 
 def settings_from(fields: dict[str, Any], where: str) -> SourceSettings:
@@ -56,15 +57,15 @@ def _key(heading: str) -> str:
 
 def read_registry(file: Path) -> Registry:
     tables = (
-        _toml_tables(file) if file.suffix.lower() == ".toml" else {"source": [*_csv_rows(file)], "fact": []}
+        _toml_tables(file) if file.suffix.lower() == ".toml" else {"source": [*_sheet_rows(file)], "fact": []}
     )
     if not any(tables.values()):
         raise InputError(f"{file} lists no source.")
     return Registry([settings_from(fields, place) for place, fields in tables["source"]], tables["fact"])
 
 
-def _toml_tables(file: Path) -> dict[str, list[Table]]:
-    tables: dict[str, list[Table]] = {"source": [], "fact": []}
+def _toml_tables(file: Path) -> dict[str, list[Declaration]]:
+    tables: dict[str, list[Declaration]] = {"source": [], "fact": []}
     for name, given in read_toml_file(file).items():
         kind, rows = name.lower().removesuffix("s"), given if isinstance(given, list) else [given]
         if kind not in tables or not all(isinstance(row, dict) for row in rows):
@@ -76,20 +77,33 @@ def _toml_tables(file: Path) -> dict[str, list[Table]]:
     return tables
 
 
-def _csv_rows(file: Path) -> Iterator[Table]:
-    sheet = find_sheet(read_text_file(file), lambda cells: {"name", "urls"} <= {*map(_key, cells)})
-    if sheet is None:
+def _is_header(cells: list[str]) -> bool:
+    return {"name", "urls"} <= {*map(_key, cells)}
+
+
+def _sheet_rows(file: Path) -> Iterator[Declaration]:
+    """From a CSV file, or from each sheet of a workbook that has the header row."""
+    if is_packed(data := read_file(file)):
+        rows = read_workbook(data, str(file), lambda heading: _key(heading) == "urls")
+        sheets = {f"{place}, row": under_header(iter(rows[place]), _is_header) for place in rows}
+    else:
+        sheets = {f"{file}, line": find_sheet(as_text(data), _is_header)}
+    if not any(sheets.values()):
         raise InputError(f"{file} has no header row with the columns name and urls.")
+    for place, sheet in sheets.items():
+        if sheet:
+            yield from _declarations(sheet, place)
+
+
+def _declarations(sheet: Sheet, place: str) -> Iterator[Declaration]:
     keys = [*map(_key, sheet.header.cells)]
     if twice := [
         cell for cell, key in zip(sheet.header.cells, keys, strict=True) if key and keys.count(key) > 1
     ]:
-        raise InputError(
-            f"{file}, line {sheet.header.line}: a column is named twice, as {' and '.join(twice)}."
-        )
+        raise InputError(f"{place} {sheet.header.line}: a column is named twice, as {' and '.join(twice)}.")
     for line, cells, fault in sheet.rows:
         if any(cell and not key for key, cell in zip_longest(keys, cells)):
             fault = "a value stands in a column with no heading"
         if fault:
-            raise InputError(f"{file}, line {line}: {fault}.")
-        yield f"{file}, line {line},", dict(zip(keys, cells, strict=False))
+            raise InputError(f"{place} {line}: {fault}.")
+        yield f"{place} {line},", dict(zip(keys, cells, strict=False))

@@ -11,6 +11,7 @@ from recorder.model.evidence import Capture
 from recorder.model.profile import Limits
 from recorder.model.records import Draft, ForeignResponse, header
 from recorder.model.urls import normalise
+from recorder.text.documents.office.formats import office_format
 from recorder.text.served import format_of, media_type
 
 
@@ -19,6 +20,7 @@ def is_document(response: ForeignResponse) -> bool:
     content_type = header(response.headers, "content-type")
     is_readable = (
         format_of(response.body[:2000], content_type) in ("html", "pdf", "csv")
+        or office_format(response.body) is not None
         or media_type(content_type) == "text/plain"
     )
     return is_readable and bool(response.body) and (200 <= response.status < 300 or response.status >= 400)

@@ -21,7 +21,7 @@ class CellSpan(NamedTuple):
     """Where the next row begins, if this cell is the last of its own."""
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     line: int
     """Where it begins in the file, from 1."""
     cells: list[str]
@@ -31,9 +31,9 @@ class Row(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    above: list[Row]
-    header: Row
-    rows: Iterator[Row]
+    above: list[SheetRow]
+    header: SheetRow
+    rows: Iterator[SheetRow]
     """Without repeats of the header."""
 
 
@@ -55,7 +55,7 @@ def scan_cells(text: str, separator: str, start: int, end: int) -> Iterator[Cell
         yield CellSpan(*cell.span(1 if is_quoted else 2), is_quoted, None if cell[3] is None else cell.end())
 
 
-def read_rows(text: str, separator: str) -> Iterator[Row]:
+def read_rows(text: str, separator: str) -> Iterator[SheetRow]:
     """The rows that are not blank. A quotation mark that is never closed costs only its own line."""
     line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     line, lines = 0, len(line_starts) - 1
@@ -71,9 +71,9 @@ def read_rows(text: str, separator: str) -> Iterator[Row]:
                 length_in_lines += text.count("\n", start, cell.end)
                 break
         if fault:
-            yield Row(line + 1, [], fault)
+            yield SheetRow(line + 1, [], fault)
         elif any(cells):
-            yield Row(line + 1, cells)
+            yield SheetRow(line + 1, cells)
         line += length_in_lines
 
 
@@ -86,13 +86,19 @@ def _fault_in(words: str, is_quoted: bool) -> str | None:
 def find_sheet(text: str, is_header: Callable[[list[str]], bool]) -> Sheet | None:
     """The table whose header is the first row that `is_header` accepts. Each separator is tried in turn."""
     for separator in separators(text):
-        rows, above = read_rows(text, separator), list[Row]()
-        for row in islice(rows, _ROWS_ABOVE_HEADER):
-            if is_header(row.cells):
-                return Sheet(above, row, _without(row, rows))
-            above.append(row)
+        if sheet := under_header(read_rows(text, separator), is_header):
+            return sheet
     return None
 
 
-def _without(header: Row, rows: Iterator[Row]) -> Iterator[Row]:
+def under_header(rows: Iterator[SheetRow], is_header: Callable[[list[str]], bool]) -> Sheet | None:
+    above: list[SheetRow] = []
+    for row in islice(rows, _ROWS_ABOVE_HEADER):
+        if is_header(row.cells):
+            return Sheet(above, row, _without(row, rows))
+        above.append(row)
+    return None
+
+
+def _without(header: SheetRow, rows: Iterator[SheetRow]) -> Iterator[SheetRow]:
     return (row for row in rows if row.cells != header.cells)

@@ -1,0 +1,330 @@
+"""Reads an Excel workbook as Excel shows it: values as formatted, and formulas by their stored result."""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
+
+from recorder.model.errors import LimitError
+from recorder.model.text import Region
+from recorder.text.documents.office.content import Grid, GridCell, GridRow, Paragraph, Piece, Worksheet
+from recorder.text.documents.office.drawings import drawing_paragraphs
+from recorder.text.documents.office.number_formats import BUILT_IN, format_number, format_text
+from recorder.text.documents.office.package import (
+    Element,
+    Package,
+    attribute,
+    local_name,
+    related,
+    whole_number,
+)
+from recorder.text.limits import MAX_BLOCKS, MAX_CHARACTERS
+
+_LAST_COLUMN = 16_384
+_TRUE = ("1", "true")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
+_HYPERLINK = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.I)
+_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|P[+-]\d+|.)', re.S)
+_AROUND_CELLS = ("col", "mergeCell", "hyperlink", "headerFooter", "conditionalFormatting")
+
+_RichText = str | list[Piece]
+"""Pieces only if some of the words are drawn differently in a way that matters."""
+
+
+class _CellStyle(NamedTuple):
+    code: str = "General"
+    stands_out: bool = False
+    is_struck: bool = False
+    is_blank: bool = False
+    """Its letters have the colour of what is behind them."""
+
+
+class _Range(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+def read_xlsx(package: Package) -> Iterator[Worksheet]:
+    main = related(package.relationships(""), "officeDocument") or "xl/workbook.xml"
+    root, links = package.tree(main), package.relationships(main)
+    is_1904 = attribute(root.find("{*}workbookPr"), "date1904") in _TRUE
+    styles = _cell_styles(package.optional_tree(related(links, "styles")))
+    strings = _shared_strings(package, related(links, "sharedStrings"))
+    for entry in root.iterfind("{*}sheets/{*}sheet"):
+        link = links.get(attribute(entry, "id") or "")
+        if link and link.kind == "worksheet":
+            sheet = Worksheet(
+                _unescaped(entry.get("name", "")), Grid([]), entry.get("state", "visible") != "visible"
+            )
+            _SheetReader(package, sheet, styles, strings, is_1904).read(link.target)
+            yield sheet
+
+
+def _shared_strings(package: Package, name: str | None) -> list[_RichText]:
+    strings: list[_RichText] = []
+    characters = pieces = 0
+    for item in package.stream(name, "si") if name and name in package else ():
+        strings.append(text := _rich_text(item))
+        characters += len(_plain(text))
+        pieces += 1 if isinstance(text, str) else len(text)
+        if characters > MAX_CHARACTERS or pieces > MAX_BLOCKS:
+            raise LimitError(f"it has more than {MAX_BLOCKS:,} texts or {MAX_CHARACTERS:,} characters")
+    return strings
+
+
+def _is_set(font: Element | None, name: str) -> bool:
+    flag = None if font is None else font.find(f"{{*}}{name}")
+    return flag is not None and flag.get("val", "1") in _TRUE
+
+
+def _colour(element: Element | None) -> str | None:
+    if element is None:
+        return None
+    if (element.get("theme") == "0" and not float(element.get("tint", 0))) or element.get("indexed") in (
+        "1",
+        "9",
+    ):
+        return "FFFFFF"
+    return element.get("rgb", "")[-6:].upper() or None
+
+
+def _cell_styles(root: Element) -> dict[str, _CellStyle]:
+    codes = BUILT_IN | {
+        whole_number(each.get("numFmtId"), 0): each.get("formatCode", "General")
+        for each in root.iterfind("{*}numFmts/{*}numFmt")
+    }
+    fonts, fills = (dict(enumerate(root.iterfind(f"{{*}}{name}/*"))) for name in ("fonts", "fills"))
+    styles = {}
+    for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
+        font, fill = (
+            fonts.get(whole_number(style.get("fontId"), 0)),
+            fills.get(whole_number(style.get("fillId"), 0)),
+        )
+        paper: str | None = "FFFFFF"
+        for pattern in () if fill is None else fill:
+            if local_name(pattern) == "gradientFill" or pattern.get("patternType", "none") != "none":
+                paper = _colour(pattern.find("{*}fgColor")) if pattern.get("patternType") == "solid" else None
+        ink = None if font is None else _colour(font.find("{*}color"))
+        styles[str(number)] = _CellStyle(
+            codes.get(whole_number(style.get("numFmtId"), 0), "General"),
+            _is_set(font, "b") or paper != "FFFFFF",
+            _is_set(font, "strike"),
+            ink is not None and ink == paper,
+        )
+    return styles
+
+
+def _unescaped(text: str) -> str:
+    if "_x" not in text:
+        return text
+    units = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _rich_text(item: Element) -> _RichText:
+    pieces = []
+    for child in item:
+        name = local_name(child)
+        if name == "t":
+            pieces.append(Piece(_unescaped(child.text or "")))
+        elif name == "r":
+            font = child.find("{*}rPr")
+            is_raised = font is not None and attribute(font.find("{*}vertAlign"), "val") == "superscript"
+            pieces.append(
+                Piece(_unescaped(child.findtext("{*}t", "")), _is_set(font, "strike"), False, is_raised)
+            )
+    return pieces if any(piece.is_struck or piece.is_raised for piece in pieces) else _plain(pieces)
+
+
+def _plain(text: _RichText) -> str:
+    return text if isinstance(text, str) else "".join(piece.text for piece in text)
+
+
+@lru_cache(_LAST_COLUMN)
+def _column_number(letters: str) -> int:
+    if not re.fullmatch("[A-Z]{1,3}", letters):
+        raise ValueError(f"{letters[:20]!r} is not a column")
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _range(written: str) -> _Range:
+    corners = [(int(row), _column_number(letters)) for letters, row in _REFERENCE.findall(written.upper())]
+    return _Range(*corners[0], *corners[-1]) if corners else _Range(0, 0, 0, 0)
+
+
+class _SheetReader:
+    def __init__(
+        self,
+        package: Package,
+        sheet: Worksheet,
+        styles: dict[str, _CellStyle],
+        strings: list[_RichText],
+        is_1904: bool,
+    ) -> None:
+        self._package, self._sheet, self._rows = package, sheet, sheet.grid.rows
+        self._styles, self._strings, self._is_1904 = styles, strings, is_1904
+        self._hidden_columns: set[int] = set()
+        self._hidden_rows: set[int] = set()
+        self._blank: list[GridCell] = []
+        self._row_number = 0
+
+    def read(self, name: str) -> None:
+        links = self._package.relationships(name)
+        may_be_painted = any(link.kind in ("table", "pivotTable", "image") for link in links.values())
+        for element in self._package.stream(name, "row", *_AROUND_CELLS):
+            match local_name(element):
+                case "row":
+                    self._row(element)
+                case "col" if element.get("hidden") in _TRUE or not float(element.get("width") or 1):
+                    first, last = whole_number(element.get("min"), 1), whole_number(element.get("max"), 0)
+                    self._hidden_columns.update(range(first, min(last, _LAST_COLUMN) + 1))
+                case "mergeCell":
+                    self._merge(_range(element.get("ref", "")))
+                case "hyperlink" if link := links.get(attribute(element, "id") or ""):
+                    fragment = f"#{element.get('location')}" if element.get("location") else ""
+                    for _, cell in self._cells_in(_range(element.get("ref", ""))):
+                        cell.href = link.target + fragment
+                case "headerFooter":
+                    self._sheet.around += self._margins(element)
+                case "conditionalFormatting":
+                    may_be_painted = True
+        for cell in () if may_be_painted else self._blank:
+            cell.is_hidden = True
+        for link in links.values():
+            if link.kind == "drawing" and link.target in self._package:
+                self._sheet.around += drawing_paragraphs(self._package.tree(link.target))
+            elif link.kind == "comments":
+                self._comments(self._package.tree(link.target))
+            elif link.kind == "table":
+                table = self._package.tree(link.target)
+                for row, _ in self._cells_in(_range(table.get("ref", "").partition(":")[0])):
+                    row.is_header = table.get("headerRowCount") != "0"
+
+    def _row(self, row: Element) -> None:
+        number = self._row_number = whole_number(row.get("r"), self._row_number + 1)
+        is_hidden = row.get("hidden") in _TRUE or not float(row.get("ht") or 1)
+        if is_hidden:
+            self._hidden_rows.add(number)
+        cells, column = [], 0
+        for element in row:
+            reference = element.get("r")
+            column = _column_number(reference.rstrip("0123456789")) if reference else column + 1
+            if len(element) and (cell := self._cell(element, column)):
+                cell.is_hidden |= is_hidden or column in self._hidden_columns
+                self._package.count_block(len(cell.text))
+                cells.append(cell)
+        if cells:
+            self._rows.append(GridRow(number, cells))
+
+    def _cell(self, element: Element, column: int) -> GridCell | None:
+        kind, style = element.get("t", "n"), self._styles.get(element.get("s", "0")) or _CellStyle()
+        value: _RichText | None = None
+        formula = None
+        for child in element:
+            name = local_name(child)
+            if name == "v":
+                value = child.text or ("" if kind == "str" else None)
+            elif name == "is":
+                value, kind = _rich_text(child), "inlineStr"
+            elif name == "f":
+                formula = child.text or ""
+        if value is None:
+            if formula is not None:
+                self._sheet.uncalculated.append((self._row_number, column))
+            return None
+        if kind == "s":
+            value = self._strings[int(_plain(value))]
+        text = _plain(value)
+        shown = self._shown(text, kind, style.code)
+        cell = GridCell(column, shown, kind in ("n", "d"), style.stands_out)
+        if not shown.strip():
+            if not text.strip() or (
+                kind == "n" and not float(text)
+            ):  # a zero that is left blank hides nothing
+                return None
+            cell.text, cell.is_hidden = text, True
+        if not isinstance(value, str):
+            cell.content = [
+                Paragraph(
+                    [p._replace(is_struck=True) for p in value]
+                    if style.is_struck and not any(p.is_struck for p in value)
+                    else value
+                )
+            ]
+        elif style.is_struck:
+            cell.content = [Paragraph([Piece(cell.text, is_struck=True)])]
+        if style.is_blank:
+            self._blank.append(cell)
+        if formula and (link := _HYPERLINK.match(formula)):
+            cell.href = link[1]
+        return cell
+
+    def _shown(self, value: str, kind: str, code: str) -> str:
+        if kind == "n":
+            if not value.strip():
+                return ""
+            return (
+                format_number(float(value), code, self._is_1904) if math.isfinite(float(value)) else "#NUM!"
+            )
+        if kind == "b":
+            return "TRUE" if value in _TRUE else "FALSE"
+        if kind == "d":
+            moment = datetime.fromisoformat(value if "-" in value else f"1899-12-30T{value.lstrip('T')}")
+            days = (
+                moment.replace(tzinfo=None) - datetime.fromisoformat("1899-12-30")
+            ).total_seconds() / 86400
+            return value if code == "General" else format_number(days, code)
+        if kind == "e" or code == "General":
+            return value
+        return format_text(_unescaped(value) if kind == "str" else value, code)
+
+    def _rows_in(self, area: _Range) -> list[GridRow]:
+        number = attrgetter("number")
+        self._package.check_time()
+        return self._rows[
+            bisect_left(self._rows, area.top, key=number) : bisect_right(self._rows, area.bottom, key=number)
+        ]
+
+    def _cells_in(self, area: _Range) -> list[tuple[GridRow, GridCell]]:
+        rows = self._rows_in(area)
+        return [(row, cell) for row in rows for cell in row.cells if area.left <= cell.column <= area.right]
+
+    def _merge(self, area: _Range) -> None:
+        """The first cell is drawn over the whole area, and any other value in it is covered."""
+        for row, cell in self._cells_in(area):
+            if (row.number, cell.column) != (area.top, area.left):
+                cell.is_hidden = True
+                continue
+            cell.rows, cell.columns = area.bottom - area.top + 1, area.right - area.left + 1
+            if area.top in self._hidden_rows or area.left in self._hidden_columns:
+                cell.is_hidden = self._hidden_rows.issuperset(
+                    range(area.top, area.bottom + 1)
+                ) or self._hidden_columns.issuperset(range(area.left, area.right + 1))
+
+    def _margins(self, element: Element) -> Iterator[Paragraph]:
+        """The headers and footers of its printed pages, without page numbers and other fields."""
+        words = {"&&": "&", "&A": self._sheet.name[:100], "&L": "\n", "&C": "\n", "&R": "\n"}
+        for margin in element:
+            name = local_name(margin)
+            switch = {"even": "differentOddEven", "firs": "differentFirst"}.get(name[:4])
+            text = _MARGIN_CODE.sub(lambda code: words.get(code[0], ""), _unescaped(margin.text or "")[:1000])
+            region: Region = "header" if name.endswith("Header") else "footer"
+            yield Paragraph(
+                [Piece(text, is_hidden=bool(switch and element.get(switch) not in _TRUE))], region=region
+            )
+
+    def _comments(self, root: Element) -> None:
+        for comment in root.iter("{*}comment"):
+            place = _range(comment.get("ref", ""))
+            is_hidden = place.top in self._hidden_rows or place.left in self._hidden_columns
+            for text in map(_rich_text, comment.iterfind("{*}text")):
+                pieces = [Piece(text)] if isinstance(text, str) else text
+                pieces = [piece._replace(is_hidden=is_hidden) for piece in pieces]
+                self._sheet.around.append(Paragraph(pieces, region="aside"))
