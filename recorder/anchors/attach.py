@@ -10,9 +10,10 @@ from rapidfuzz.distance import Indel
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.locate import Span, character_edges
 from recorder.anchors.matching import match_unit
-from recorder.language.folding import spaceless, typographic
+from recorder.language.folding import caseless, fold, spaceless, typographic
 from recorder.model.passage import HOLDING, Edit, State
-from recorder.text.page import PageText
+from recorder.text.marks import is_addition
+from recorder.text.page import PageText, TextUnit
 
 _TOKEN = regex.compile(
     r"\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]\p{M}*|\w+(?:[.,'’]\w+)*|\X)"
@@ -46,19 +47,53 @@ def attach(alignment: Alignment, span: Span) -> SpanMatch:
         return _changed(alignment, quoted, nearby if len(nearby) <= len(quoted) + 20 else found)
     if (lead_ins := _changed_lead_in(alignment, quoted[0], found[0])) is not None:
         return _changed(alignment, [*lead_ins[0], *quoted], [*lead_ins[1], *found])
+    if any(_differs_in_marks(alignment, *pair, span) for pair in zip(quoted, found, strict=True)):
+        return _changed(alignment, quoted, found, with_labels=True)
     start = _carry(alignment, quoted[0], found[0], span[0], is_end=False)
     end = _carry(alignment, quoted[-1], found[-1], span[1], is_end=True)
+    if span[0] < old.units[quoted[0]].start and (label := new.units[found[0]].label):
+        start = label[0]
     return SpanMatch("moved" if "moved" in states else "exact", (start, end))
 
 
-def _words(page: PageText, units: Sequence[int]) -> str:
-    return " ".join(page.marked(*page.units[index][:2]) for index in units).replace("\n", " ")
+def _differs_in_marks(alignment: Alignment, old: int, new: int, span: Span) -> bool:
+    """Whether what the keys leave out is quoted, and is not the same.
+
+    Served HTML cannot know the label that a style sheet draws, or a picture that a script adds. So across
+    modes only another picture or another state counts.
+    """
+    sides = (alignment.old, alignment.old.units[old]), (alignment.new, alignment.new.units[new])
+    if not alignment.loose:
+        was, now = (fold(page.label(unit)) for page, unit in sides)
+        return span[0] < sides[0][1].start and was != now
+    for kind in {mark.kind for mark in alignment.old.marks_within(*span)} & {"picture", "control"}:
+        before, after = (
+            [
+                page.text[mark.start : mark.end].strip()
+                for mark in page.marks_within(*unit[:2])
+                if mark.kind == kind
+            ]
+            for page, unit in sides
+        )
+        if len(before) == len(after) and before != after:
+            return True
+    return False
 
 
-def _changed(alignment: Alignment, olds: Sequence[int], news: Sequence[int]) -> SpanMatch:
+def _words(page: PageText, units: Sequence[int], with_labels: bool = False) -> str:
+    chosen = (page.units[index] for index in units)
+    spans = ((unit.label[0] if with_labels and unit.label else unit.start, unit.end) for unit in chosen)
+    return " ".join(page.marked(*span) for span in spans).replace("\n", " ")
+
+
+def _changed(
+    alignment: Alignment, olds: Sequence[int], news: Sequence[int], with_labels: bool = False
+) -> SpanMatch:
     units = alignment.new.units
     span = units[min(news)].start, units[max(news)].end
-    return SpanMatch("changed", span, _words(alignment.old, olds), _words(alignment.new, news))
+    return SpanMatch(
+        "changed", span, _words(alignment.old, olds, with_labels), _words(alignment.new, news, with_labels)
+    )
 
 
 def _changed_lead_in(alignment: Alignment, old: int, new: int) -> tuple[list[int], list[int]] | None:
@@ -78,6 +113,10 @@ def _carry(alignment: Alignment, old: int, new: int, offset: int, is_end: bool) 
     inside = min(max(offset - source.start, 0), len(source_words))
     if source_words == target_words:
         return target.start + inside
+    if alignment.loose and (
+        alignment.old.marks_within(*source[:2]) or alignment.new.marks_within(*target[:2])
+    ):
+        return _carry_past_marks(alignment, source, target, offset, is_end)
     respell = spaceless if alignment.loose else typographic
     before, after = respell(source_words), respell(target_words)
     letters = sum(before.original_span(i, i + 1)[0] < inside for i in range(len(before.text)))
@@ -86,6 +125,33 @@ def _carry(alignment: Alignment, old: int, new: int, offset: int, is_end: bool) 
     if is_end:
         return character_edges(alignment.new.text, target.start + end)[1]
     return character_edges(alignment.new.text, target.start + start)[0]
+
+
+def _carry_past_marks(
+    alignment: Alignment, source: TextUnit, target: TextUnit, offset: int, is_end: bool
+) -> int:
+    """Counts only the letters that both modes have, which are those outside the additions."""
+
+    def letters(page: PageText, unit: TextUnit) -> list[Span]:
+        added = {i for mark in page.marks_within(*unit[:2]) if is_addition(mark) for i in range(*mark[:2])}
+        spelling = caseless(page.words(unit))
+        spans = (
+            spelling.original_span(i, i + 1) for i, letter in enumerate(spelling.text) if letter not in " -"
+        )
+        return [
+            (unit.start + start, unit.start + end) for start, end in spans if unit.start + start not in added
+        ]
+
+    before, after = letters(alignment.old, source), letters(alignment.new, target)
+    count = sum(start < offset for start, _ in before)
+    if not after or (offset >= source.end if is_end else offset <= source.start):
+        return target.end if is_end else target.start
+    is_in_addition = any(map(is_addition, alignment.old.marks_within(offset - is_end, offset + 1 - is_end)))
+    if is_end == is_in_addition:  # the start of the next letter
+        edge = after[count][0] if count < len(after) else target.end
+        return edge - (is_end and alignment.new.text[edge - 1].isspace())
+    edge = after[min(count, len(after)) - 1][1] if count else target.start
+    return edge + (not is_end and alignment.new.text[edge : edge + 1].isspace())
 
 
 def difference(old: str, new: str) -> tuple[Edit, ...]:

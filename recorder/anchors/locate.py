@@ -9,6 +9,8 @@ from rapidfuzz import fuzz, process
 from recorder.language.folding import SPELLINGS, Spelling, spaceless
 from recorder.language.normalise import normalise
 from recorder.language.numerals import HAN_NUMERAL
+from recorder.model.text import Mark
+from recorder.text.marks import is_addition
 from recorder.text.page import PageText
 
 Span = tuple[int, int]
@@ -26,6 +28,7 @@ _INSIDE = regex.compile(
     rf"|(?<={HAN_NUMERAL}){HAN_NUMERAL}",
     regex.V1,
 )
+_SCRIPT = regex.compile(r"[⁰¹²³⁴-⁻₀-₋^]")
 _GRAPHEME = regex.compile(r"\X")
 _WRAPPED = regex.compile(r"""^["“„«'‘]\s*(.*?)\s*["”“»'’]$""", regex.S)
 
@@ -45,7 +48,44 @@ def _is_edge(page: PageText, offset: int) -> bool:
     block = page.blocks[page.block_index(offset)]
     if offset in (block.start, block.end):  # in "12,5" of a CSV file, the comma is no decimal point
         return True
+    for mark in page.marks_within(offset - 1, offset + 1):
+        if mark.kind == "footnote" and offset in (mark.start, mark.end):
+            return True
+        if mark.kind == "formula" and offset < mark.end and _is_glued(page.text, offset, mark):
+            return False
     return not _INSIDE.match(page.text, offset) and character_edges(page.text, offset)[0] == offset
+
+
+def _is_glued(text: str, offset: int, formula: Mark) -> bool:
+    """Whether a cut would part a power from its base, or a fraction's 3 from its 4."""
+    if offset == formula.start:
+        return bool(_SCRIPT.match(text, offset)) and not text[offset - 1].isspace()
+    return not (text[offset - 1].isspace() or text[offset].isspace())
+
+
+def _as_copied(mark: Mark) -> str | None:
+    """A power stays raised: copied, ten to the fifth would read 105."""
+    return "" if is_addition(mark) else None
+
+
+def _without_notes(mark: Mark) -> str | None:
+    return "" if mark.kind == "footnote" else None
+
+
+def _bare(mark: Mark) -> str | None:
+    return "" if is_addition(mark) or mark.kind == "footnote" else None
+
+
+def _labelled(mark: Mark) -> str | None:
+    return "" if mark.kind in ("picture", "control", "footnote") else None
+
+
+def _flattened(mark: Mark) -> str | None:
+    """With the raised digits that follow a word on the line, as a clipboard has "m2" and "notice.1"."""
+    earlier = mark.earlier or ""
+    is_power = mark.kind == "formula" and earlier.isdecimal() and len(earlier) == mark.end - mark.start
+    is_script = mark.kind == "footnote" or is_power
+    return "" if is_addition(mark) else mark.earlier if is_script else None
 
 
 def _occurrences(haystack: str, needle: str) -> Iterator[int]:
@@ -93,9 +133,33 @@ def find(page: PageText, quote: str, prefix: str = "", suffix: str = "") -> list
     """Every place where the quote stands, after `prefix` and before `suffix` if those are given.
 
     Typography is ignored. Case, and then spacing, are ignored only if nothing is found otherwise.
+    So are list labels, pictures, controls and footnote marks that the quote leaves out.
     """
     quote, prefix, suffix = normalise(quote), normalise(prefix), normalise(suffix)
+    spans = _find_as_stored(page, quote, prefix, suffix)
+    # An alt text often repeats a caption or a heading, which is then what was copied.
+    if in_prose := [span for span in spans if not _is_added(page, span)]:
+        return in_prose
+    for spell in (_as_copied, _without_notes, _bare, _labelled, _flattened):
+        if any(spell(mark) is not None for mark in page.marks):
+            copied, rewriting = page.rewritten(spell)
+            found = [rewriting.back(span) for span in _find_as_stored(copied, quote, prefix, suffix)]
+            if found := [span for span in found if not (spell is _flattened and _joins_digits(page, span))]:
+                return found
+    return spans
 
+
+def _joins_digits(page: PageText, span: Span) -> bool:
+    flattened = (mark for mark in page.marks_within(*span) if _flattened(mark))
+    return any(page.text[mark.start - 1 : mark.start].isdigit() for mark in flattened)
+
+
+def _is_added(page: PageText, span: Span) -> bool:
+    marks = page.marks_within(*span)
+    return any(is_addition(mark) and mark.start <= span[0] and span[1] <= mark.end for mark in marks)
+
+
+def _find_as_stored(page: PageText, quote: str, prefix: str, suffix: str) -> list[Span]:
     def fitting(spans: Iterator[Span]) -> list[Span]:
         return sorted({span for span in spans if _has_context(page.text, span, prefix, suffix)})
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, overload
 from recorder.model.base import Content, Frozen
 
 BlockKind = Literal["paragraph", "heading", "item", "cell", "code", "line"]
-MarkKind = Literal["label", "picture", "control", "footnote", "formula"]
+MarkKind = Literal["label", "picture", "control", "option", "footnote", "formula"]
 Region = Literal["main", "navigation", "header", "footer", "aside", "dialog"]
 
 
@@ -48,7 +48,8 @@ class Link(NamedTuple):
 class Mark(NamedTuple):
     """A stretch that is not plain prose.
 
-    It is a list's label, a picture's words, a control's state, a footnote's mark, or mathematics.
+    It is a list's label, a picture's words, a control's state, an option that is not chosen, a footnote's
+    mark, or mathematics.
     """
 
     start: int

@@ -37,8 +37,8 @@ def _words(text: str, block: Block, start: int, end: int) -> str:
     return "".join([*pieces, escape(text[start:end])])
 
 
-def _inline(text: str, block: Block, base: str, numbers: Numbers) -> str:
-    pieces, position = [_marker(block, numbers)], block.start
+def _inline(text: str, block: Block, base: str, numbers: Numbers, skipped: int = 0) -> str:
+    pieces, position = [_marker(block, numbers)], block.start + skipped
     for start, end, href in block.links:
         try:
             target = urljoin(base, href.strip())
@@ -72,12 +72,19 @@ def _block(text: str, block: Block, base: str, numbers: Numbers, continues_item:
         words = text[block.start : block.end]
         fence = "`" * max([2, *map(len, re.findall("`+", words))]) + "`"
         return f"{_marker(block, numbers)}\n{fence}\n{words}\n{fence}".lstrip()
-    words = _inline(text, block, base, numbers)
+    marker = f"{block.item}. " if block.ordered and (block.item or 0) >= 0 else "- "
+    skipped = 0
+    if block.kind == "item" and block.marks and block.marks[0].kind == "label":
+        # Markdown numbers its items with digits alone. Any other label stays among the words.
+        if text.startswith(marker, block.start) and block.start + len(marker) < block.end:
+            skipped = len(marker)
+        else:
+            marker = "- "
+    words = _inline(text, block, base, numbers, skipped)
     if block.kind == "heading":
         return f"{'#' * min(block.level or 2, 6)} {words.replace(chr(10), ' ')}"
     if block.kind != "item":
         return words
-    marker = f"{block.item}. " if block.ordered else "- "
     indent = "    " * min((block.level or 1) - 1, 8)
     hanging = indent + " " * len(marker)
     return (hanging if continues_item else indent + marker) + words.replace("\n", f"\n{hanging}")

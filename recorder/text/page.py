@@ -1,6 +1,6 @@
 """A text cut into the units that a quote stands or falls with: sentences and table rows."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from io import StringIO
@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from recorder.language.folding import Spelling, fold, fold_loosely
 from recorder.language.sentences import sentences
-from recorder.model.text import Block, Locator, Outline, parts_within
+from recorder.model.text import Block, Locator, Mark, Outline, parts_within
+from recorder.text.marks import is_addition, respelled
+from recorder.text.rewriting import Replacement, Rewriting, closed_up
 
 _SENTENCE_ENDS = ".!?…。！？؟।:;\"'’”»)"
 # Page numbers and running heads can stand between the halves of a sentence.
@@ -24,6 +26,22 @@ class TextUnit(NamedTuple):
     cells: Sequence[Block] = ()
     lead_in: int | None = None
     """The unit that a list item continues, as in "You may not:"."""
+    label: tuple[int, int] | None = None
+    """The list label before it, which is no part of its words."""
+
+
+def _label(block: Block, end: int) -> tuple[int, int] | None:
+    """The labels that a block begins with, if words follow them. A row keeps its labels among its words."""
+    reached = block.start
+    for mark in block.marks:
+        if mark.kind != "label" or mark.start > reached + 1:
+            break
+        reached = mark.end
+    return (block.start, reached) if block.start < reached < end and block.kind != "cell" else None
+
+
+def _as_in_every_mode(mark: Mark) -> str | None:
+    return "" if is_addition(mark) else mark.earlier if mark.kind == "footnote" else None
 
 
 class PageText:
@@ -31,6 +49,7 @@ class PageText:
         self.text = text
         self.blocks = blocks if isinstance(blocks, Outline) else Outline(blocks)
         self._spellings: dict[Callable[[str], Spelling], Spelling] = {}
+        self._rewritten: dict[Callable[[Mark], str | None], tuple[PageText, Rewriting]] = {}
 
     def spelling(self, respell: Callable[[str], Spelling]) -> Spelling:
         if respell not in self._spellings:
@@ -46,16 +65,33 @@ class PageText:
             start, end, section = first.start, self.blocks.ends[last_index], first.headings
             if first.kind != "item":
                 lead_in = None
+            label = _label(first, end)
+            if label:
+                start = label[1] + self.text[label[1]].isspace()
             if first.kind == "cell":
                 units.append(TextUnit(start, end, section, cells=self.blocks[first_index : last_index + 1]))
             elif first.kind in ("line", "heading"):
-                units.append(TextUnit(start, end, section[:-1] if first.kind == "heading" else section))
+                units.append(
+                    TextUnit(start, end, section[:-1] if first.kind == "heading" else section, label=label)
+                )
             else:
-                for number, span in enumerate(sentences(self.text, start, end)):
-                    units.append(TextUnit(*span, section, lead_in=None if number else lead_in))
+                opening, *others = self._sentences(start, end, first.marks)
+                units.append(TextUnit(*opening, section, lead_in=lead_in, label=label))
+                units.extend(TextUnit(*span, section) for span in others)
             if first.kind == "paragraph" and self.text[end - 1] in ":：":
                 lead_in = len(units) - 1
         return units
+
+    def _sentences(self, start: int, end: int, marks: Sequence[Mark]) -> Iterable[tuple[int, int]]:
+        """Pictures and controls do not decide where a sentence ends, so that all modes agree on it."""
+        added = [mark for mark in marks if is_addition(mark) and mark.start >= start]
+        if not added:
+            return sentences(self.text, start, end)
+        spans = [(mark.start - start, mark.end - start) for mark in added]
+        prose = self._respelled(self.text[start:end], spans, lambda words: " " * len(words))
+        ends = [start + last for _, last in sentences(prose, 0, len(prose))]
+        starts = [start, *(last + self.text[last].isspace() for last in ends[:-1])]
+        return zip(starts, ends, strict=True)
 
     def _stretches(self) -> Iterator[tuple[int, int]]:
         """The first and last of each run of blocks read as one: a row, or a PDF's broken paragraph."""
@@ -102,6 +138,24 @@ class PageText:
         return PageText(spaced.getvalue(), self.blocks)
 
     @cached_property
+    def marks(self) -> list[Mark]:
+        return [mark for block in self.blocks for mark in block.marks]
+
+    def marks_within(self, start: int, end: int) -> list[Mark]:
+        """Those that the span touches."""
+        first = bisect_right(self.marks, start, key=lambda mark: mark.end)
+        return self.marks[first : bisect_left(self.marks, end, key=lambda mark: mark.start)]
+
+    def rewritten(self, spell: Callable[[Mark], str | None]) -> tuple["PageText", Rewriting]:
+        """The text with other words, or none, for each mark that `spell` gives some for."""
+        if spell not in self._rewritten:
+            spelt = ((mark, spell(mark)) for mark in self.marks)
+            replacements = [Replacement(*mark[:2], words) for mark, words in spelt if words is not None]
+            rewriting = Rewriting(self.text, closed_up(self.text, replacements))
+            self._rewritten[spell] = PageText(rewriting.text, rewriting.blocks(self.blocks)), rewriting
+        return self._rewritten[spell]
+
+    @cached_property
     def _struck(self) -> list[tuple[int, int]]:
         return [span for block in self.blocks for span in block.struck]
 
@@ -136,9 +190,10 @@ class PageText:
 
     @cached_property
     def asserted(self) -> str:
-        """The text with spaces for what is struck out or hidden, at the same offsets."""
+        """The text with spaces for list labels and what is struck out or hidden, at the same offsets."""
         text = self.text
-        for spans in (self._struck, self._hidden):
+        labels = [mark[:2] for mark in self.marks if mark.kind == "label"]
+        for spans in (self._struck, self._hidden, labels):
             text = self._respelled(text, spans, lambda words: " " * len(words))
         return text
 
@@ -153,11 +208,18 @@ class PageText:
 
     @cached_property
     def loose_keys(self) -> list[str]:
-        return [fold_loosely(self.words(unit)) for unit in self.units]
+        """Keys to compare modes by. Style sheets and scripts decide which pictures and states are shown."""
+        return [fold_loosely(self._prose(unit) or self.words(unit)) for unit in self.units]
+
+    def _prose(self, unit: TextUnit) -> str:
+        if not self.marks:
+            return ""
+        marks = self.marks_within(unit.start, unit.end)
+        return respelled(self.text, unit.start, unit.end, marks, _as_in_every_mode)
 
     @cached_property
     def _unit_starts(self) -> list[int]:
-        return [unit.start for unit in self.units]
+        return [unit.label[0] if unit.label else unit.start for unit in self.units]
 
     @cached_property
     def _first_rows(self) -> dict[int | None, int]:
@@ -170,6 +232,9 @@ class PageText:
 
     def words(self, unit: TextUnit) -> str:
         return self.text[unit.start : unit.end]
+
+    def label(self, unit: TextUnit) -> str:
+        return self.text[slice(*unit.label)] if unit.label else ""
 
     def is_fragment(self, unit: TextUnit) -> bool:
         """A label or a value, which takes its meaning from its neighbours."""

@@ -1,8 +1,11 @@
 """The grid of a table: which row and column a cell is in, and under which headers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-LABEL_LENGTH = 200
+from recorder.model.text import Mark
+from recorder.text.marks import LABEL_LENGTH, without_additions
+
 MAX_SPAN = 200
 # Spans let a few cells make a grid of any size, and each of its places costs time and memory.
 MAX_GRID_SLOTS = 10_000_000
@@ -87,14 +90,22 @@ class Cell:
     slots: int
     """The places in the grid that it covers in its own row, or passed over to reach its column."""
     span: tuple[int, int] | None = None
+    marks: Sequence[Mark] = ()
 
-    def add(self, start: int, end: int, is_heading: bool = False) -> None:
+    def add(self, start: int, end: int, is_heading: bool = False, marks: Sequence[Mark] = ()) -> None:
+        if marks and start < (self.span[0] if self.span else start) + 10 * LABEL_LENGTH:
+            self.marks = [*self.marks, *marks]
         self.span = self.span[0] if self.span else start, end
-        self.row.length += end - start
+        self.row.length += end - start - sum(mark.end - mark.start for mark in marks if mark.earlier == "")
         self.row.is_header &= self.is_header
         self.row.holds_heading |= is_heading
 
     def label(self, text: str) -> str | None:
+        """A picture's words or a control's state name a cell only if it has no others."""
+        if self.span and self.marks:
+            end = min(self.span[1], self.span[0] + 10 * LABEL_LENGTH)
+            if words := without_additions(text, self.span[0], end, self.marks):
+                return cell_label(words, 0, len(words))
         return cell_label(text, *self.span) if self.span else None
 
     def row_header(self, text: str) -> str | None:

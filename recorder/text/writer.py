@@ -58,9 +58,13 @@ class TextWriter:
         self._gap = " " if piece[-1].isspace() else ""
         return start, self.length
 
+    @property
+    def is_between_blocks(self) -> bool:
+        return self._block_start is None
+
     def ending(self) -> str:
         """The last characters, if the next piece would follow them with no gap."""
-        return "" if self._gap or self._block_start is None else "".join(self._parts[-2:])[-2:]
+        return "" if self._gap or self._block_start is None else "".join(self._parts[-2:])[-8:]
 
     def write_lines(self, piece: str) -> None:
         for lines in batches_of_lines(piece):

@@ -2,11 +2,13 @@
 
 import re
 import warnings
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from recorder.language.normalise import printable
 from recorder.model.text import Block
 from recorder.text.html.markup import parse, select
+from recorder.text.marks import as_written
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # about SOCKS support, for downloads that we never ask of it
@@ -38,6 +40,11 @@ def _letters(words: str) -> str:
     return _NOT_A_LETTER.sub("", printable(words)).casefold()
 
 
+def _key(text: str, block: Block) -> str:
+    """The same for a block in every mode. A block that is only a picture goes by the picture's words."""
+    return _letters(as_written(text, block) or text[block.start : block.end])
+
+
 def _inside(html: str, selector: str, most: float) -> set[str]:
     """The blocks in matching elements, ignoring wrappers that hold more than `most` of the page."""
     if parse(html).css_first(selector) is None and "<template" not in html:
@@ -49,17 +56,24 @@ def _inside(html: str, selector: str, most: float) -> set[str]:
         while index < len(spans) and spans[index][0] <= block.start:
             reach, index = max(reach, spans[index][1]), index + 1
         if block.end <= reach:
-            found.add(_letters(page.text[block.start : block.end]))
+            found.add(_key(page.text, block))
     return found
 
 
 def blocks_inside(text: str, blocks: Sequence[Block], html: str, selector: str) -> list[Block]:
     inside = _inside(html, selector, most=1)
-    return [block for block in blocks if _letters(text[block.start : block.end]) in inside]
+    return [block for block in blocks if _key(text, block) in inside]
+
+
+def consent_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
+    """Those of a consent manager's banner."""
+    inside = _inside(html, _CONSENT, most=1)
+    return [block for block in blocks if block.region != "main" and _key(text, block) in inside]
 
 
 def link_share(block: Block) -> float:
-    return sum(link.end - link.start for link in block.links) / (block.end - block.start)
+    labels = sum(mark.end - mark.start + 1 for mark in block.marks if mark.kind == "label")
+    return sum(link.end - link.start for link in block.links) / max(block.end - block.start - labels, 1)
 
 
 def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
@@ -70,7 +84,8 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
     consent, around, notices = (
         _inside(html, *rule) for rule in ((_CONSENT, 0.4), (_AROUND_CONTENT, 0.5), (_NOTICES, 0.3))
     )
-    keys = [_letters(text[block.start : block.end]) for block in blocks]
+    everything, blocks = blocks, [block for block in blocks if as_written(text, block)]
+    keys = [_key(text, block) for block in blocks]
     extracted = [
         (key in lines or key in whole)
         if len(key) > _DISTINCTIVE
@@ -92,6 +107,8 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
             and block.region not in ("footer", "dialog")
         ):
             return True
+        if block.region in (None, "main") and any(mark.kind == "control" for mark in block.marks):
+            return True
         if block.region in ("navigation", "footer", "dialog"):
             return extracted[index] and len(key) > _PARAGRAPH
         if extracted[index] or (block.kind == "heading" and block.level == 1 and is_prose):
@@ -106,4 +123,15 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
     # A row is kept or dropped whole.
     chosen = [is_content(index) for index in range(len(blocks))]
     rows = {(b.table, b.row) for b, kept in zip(blocks, chosen, strict=True) if kept and b.table}
-    return [b for b, kept in zip(blocks, chosen, strict=True) if kept or (b.table, b.row) in rows]
+    starts = [block.start for block, kept in zip(blocks, chosen, strict=True) if kept]
+    set_aside = around | consent
+    worded = [block.start for block in blocks]
+
+    def is_content_picture(block: Block) -> bool:
+        """A picture or a control with no words beside it goes with the block before it."""
+        before = bisect_left(worded, block.start) - 1
+        is_apart = block.region not in (None, "main") or block.links or _key(text, block) in set_aside
+        return before >= 0 and chosen[before] and not is_apart
+
+    kept = {*starts, *(b.start for b in everything if not as_written(text, b) and is_content_picture(b))}
+    return [block for block in everything if block.start in kept or (block.table, block.row) in rows]

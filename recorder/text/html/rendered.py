@@ -1,19 +1,36 @@
 """The text a reader could see, in reading order, from the browser's layout of all frames."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
 from recorder.language.normalise import normalise
-from recorder.model.text import Extracted, Layout, Run
+from recorder.model.text import Extracted, Layout, MarkKind, Run
 from recorder.text.geometry import EVERYWHERE, NOWHERE, Area
-from recorder.text.html.snapshot import ELEMENT, TEXT, FrameSnapshot
+from recorder.text.html.controls import Controls
+from recorder.text.html.elements import (
+    as_picture,
+    inner_elements,
+    is_list_box,
+    is_tick_box,
+    may_be_picture,
+    picture_words,
+    state_words,
+    text_of,
+)
+from recorder.text.html.lists import is_bullet
+from recorder.text.html.mathematics import FORMULA_TAGS, formula_text, is_formula
+from recorder.text.html.snapshot import ELEMENT, TEXT, FrameSnapshot, SnapshotElement
 from recorder.text.html.structure import Structure
-from recorder.text.html.style import Style
+from recorder.text.html.style import Style, is_backdrop
 
 _BAND = 512
+# A backdrop lies over a page or a panel. Something smaller and as clear is a highlight.
+_SMALLEST_BACKDROP = 200, 60
+_TALLEST_CONTROL = 100
 _ICON_GLYPH = re.compile("[\ue000-\uf8ff]")
 _INPUTS_WITHOUT_TEXT = frozenset("password hidden checkbox radio range color file image".split())
 _PICTURES = frozenset(["img", "video", "canvas"])
@@ -36,6 +53,8 @@ class _Inherited(NamedTuple):
     opacity: float = 1
     background: str = "rgb(255, 255, 255)"
     floats: bool = False
+    is_blurred: bool = False
+    in_formula: bool = False
 
 
 class FontUse(NamedTuple):
@@ -65,6 +84,7 @@ class RenderedText:
         self._covers: dict[int, list[tuple[Area, tuple[int, ...]]]] = defaultdict(list)
         self._fonts: dict[tuple[str, str], int] = {}
         self._language: str | None = None
+        self._controls = [Controls(document) for document in documents]
         self.doubtful: list[Area] = []
         """Text in the colour of its background, or in none. Only the picture can tell whether it shows."""
         self.masked: list[Area] = []
@@ -73,7 +93,7 @@ class RenderedText:
         self.visited: list[tuple[int, int, int]] = []
         """Each node that was read: the text's length until then, its document's number and its own."""
         page = Clip(Area(0, 0, inf, inf), picture)
-        self._walk(_Inherited(documents[0], (documents[0].overhang, 0), (), page, page, page))
+        self._walk([0], _Inherited(documents[0], (documents[0].overhang, 0), (), page, page, page))
         self.text, self._blocks = self._structure.finish()
 
     def fonts_used(self) -> list[FontUse]:
@@ -89,9 +109,9 @@ class RenderedText:
         title = normalise(self._mask(self._documents[0].title)) or None
         return Extracted(self.text, self._blocks, title, self._language, layout)
 
-    def _walk(self, top: _Inherited) -> None:
+    def _walk(self, nodes: list[int], top: _Inherited) -> None:
         # An entry is a node to visit, or None to close an element.
-        stack: list[tuple[int, _Inherited] | None] = [(0, top)]
+        stack: list[tuple[int, _Inherited] | None] = [(node, top) for node in reversed(nodes)]
         while stack:
             if (entry := stack.pop()) is None:
                 self._structure.close()
@@ -108,6 +128,8 @@ class RenderedText:
                 if (inner := self._open(node, inherited)) is None:
                     continue
                 stack.append(None)
+                if inner.document is document and not inner.in_formula and self._write_formula(node, inner):
+                    continue
                 inherited = inner
                 children = [0] if inner.document is not document else self._shown(document, node, children)
             stack.extend((child, inherited) for child in reversed(children))
@@ -126,19 +148,29 @@ class RenderedText:
         style = document.style(box)
         if tag == "br":
             structure.writer.break_line()
-        if style is None or tag in ("br", "::marker", "rt") or style.hides_content:
+        if style is None or tag in ("br", "rt"):
             return None
-        if outer.opacity * style.opacity < 0.02:
+        if tag == "::marker":
+            self._write_marker(node, style, outer)
             return None
         attributes = document.attributes(node)
+        if style.hides_content or outer.opacity * style.opacity < 0.02:
+            self._write_for_unseen(node, style, outer)
+            return None
         if tag == "html" and not outer.layer:
             self._language = attributes.get("lang") or None
         area = document.area(document.bounds(box), outer.origin)
         inner = _inherit(outer, style, area, clips=style.clips and tag not in ("html", "body"))
         layer = (*outer.layer, document.paint_order(box))
         drawn = style.opaque or (inner.floats and (style.has_image or tag in _PICTURES))
-        if drawn and style.visible and inner.opacity >= 0.85:
+        if (drawn and style.visible and inner.opacity >= 0.85) or (
+            style.position != "static" and style.visible and _is_veil(style, area, inner)
+        ):
             self._add_cover(area.within(inner.clip.pictured), layer)
+        if node in document.backdrops:  # it lies just under its dialog, and over all that was painted before
+            self._add_cover(
+                outer.frame_clip.pictured, (*outer.layer, document.paint_order(box) - 1, sys.maxsize)
+            )
         frame = document.frames.get(node)
         is_field = tag in ("input", "textarea", "select")
         breaks = (style.breaks and tag != "::first-letter") or frame is not None
@@ -147,17 +179,167 @@ class RenderedText:
         structure.open(tag, attributes, breaks, style.display, style.strikes)
         if frame is not None and style.visible and frame in self._frame_areas:
             return self._enter_frame(self._documents[frame], inner, layer)
+        if style.visible and not inner.in_formula:
+            self._write_marks(SnapshotElement(document, node), attributes, style, area, inner, layer)
         if tag.startswith("::"):
+            if style.counts and tag == "::before":
+                structure.as_counter()
             for generated in document.boxes[node]:
                 self._write_text(generated, inner, generated=True)
         elif is_field and style.visible and _can_be_seen(area.within(inner.clip.reachable)):
             kind = attributes.get("type", "").lower()
             self.has_password_field |= kind == "password"
-            if kind not in _INPUTS_WITHOUT_TEXT:
+            if is_list_box(tag, attributes):
+                self._write_options(node, inner, layer)
+            elif kind not in _INPUTS_WITHOUT_TEXT and not style.shows_dots:
                 value = document.shown_value(node)
                 masked = self._mask(value)
                 self._write_run(f"{masked} ", masked != value, area, None, inner, layer)
         return inner
+
+    def _area(self, node: int, inherited: _Inherited) -> Area:
+        document = inherited.document
+        if node not in document.boxes:
+            return NOWHERE
+        return document.area(document.bounds(document.boxes[node][0]), inherited.origin)
+
+    def _layer(self, node: int, inherited: _Inherited) -> tuple[int, ...]:
+        return (*inherited.layer, inherited.document.paint_order(inherited.document.boxes[node][0]))
+
+    def _prefix(self, words: str, kind: MarkKind, area: Area, at: _Inherited, layer: tuple[int, ...]) -> None:
+        self._structure.prefix(words, kind, lambda span: self._add_run(span, area, None, at, layer))
+
+    def _write_marked(
+        self,
+        words: str,
+        kind: MarkKind,
+        area: Area,
+        at: _Inherited,
+        layer: tuple[int, ...],
+        earlier: str = "",
+    ) -> None:
+        masked = self._mask(words)
+        if span := self._structure.write_marked(masked, kind, self._mask(earlier)):
+            self._add_run(span, area, None, at, layer)
+        if masked != words:
+            self.masked.append(area.within(at.clip.pictured))
+
+    def _write_marks(
+        self,
+        element: SnapshotElement,
+        attributes: dict[str, str],
+        style: Style,
+        area: Area,
+        inner: _Inherited,
+        layer: tuple[int, ...],
+    ) -> None:
+        """Writes what an element says besides its text."""
+        tag, role = element.tag, attributes.get("role")
+        if tag in ("sup", "sub") or style.is_raised or style.is_lowered or role == "doc-noteref":
+            self._structure.as_script(element, is_lowered=tag == "sub" or style.is_lowered)
+        if tag == "ol" and "reversed" in attributes and "start" not in attributes:
+            items = element.document.children(element.node)
+            self._structure.count_down_from(sum(element.document.tag(item) == "li" for item in items))
+        is_seen = _can_be_seen(area.within(inner.clip.reachable))
+        # The label that a switch is drawn on may have no size of its own.
+        if (tag == "label" and _can_be_seen(inner.clip.reachable)) or (is_seen and (role or tag == "input")):
+            self._write_state(element.node, inner, layer)
+        if is_seen and may_be_picture(tag, attributes) and (words := picture_words(element)):
+            self._write_marked(words, "picture", area, inner, layer)
+
+    def _write_state(self, node: int, inherited: _Inherited, layer: tuple[int, ...]) -> None:
+        if found := self._controls[inherited.document.number].state_at(node):
+            state, control = found
+            area = self._area(control, inherited)
+            if _can_be_seen(area.within(inherited.clip.reachable)) and area.height < _TALLEST_CONTROL:
+                # What a library draws in the place of its input is the control, and does not cover it.
+                parent = inherited.document.parents[control]
+                layer = max(layer, self._top_layer(parent, inherited))
+            else:
+                area, layer = self._area(node, inherited), self._top_layer(node, inherited)
+            self._prefix(state, "control", area, inherited, layer)
+
+    def _top_layer(self, node: int, inherited: _Inherited) -> tuple[int, ...]:
+        document = inherited.document
+        boxes = (box for inner in document.nearby(node) for box in document.boxes.get(inner, ()))
+        return (*inherited.layer, max(map(document.paint_order, boxes), default=0))
+
+    def _write_for_unseen(self, node: int, style: Style, outer: _Inherited) -> None:
+        """An element that is not drawn may speak for one beside it: for a drawn tick box, or for an icon."""
+        document, element = outer.document, SnapshotElement(outer.document, node)
+        parent = document.parents[node]
+        area = self._area(parent, outer)
+        if outer.in_formula or not style.visible or not _can_be_seen(area.within(outer.clip.reachable)):
+            return
+        if is_tick_box(element.tag, element.attributes):
+            if found := self._controls[document.number].state_at(node):
+                self._write_marked(found[0], "control", area, outer, self._top_layer(parent, outer))
+        elif style.hides_content and self._is_icon_with_caption(parent, node, outer):
+            words = as_picture(text_of(element)) or ""
+            self._write_marked(words, "picture", area, outer, self._top_layer(parent, outer))
+
+    def _is_icon_with_caption(self, parent: int, caption: int, inherited: _Inherited) -> bool:
+        """Whether an element holds only an icon without words, and text for screen readers."""
+        whole = SnapshotElement(inherited.document, parent)
+        if whole.tag in ("a", "button") or text_of(whole) != text_of(
+            SnapshotElement(whole.document, caption)
+        ):
+            return False
+        others = [
+            element
+            for element in (whole, *inner_elements(whole))
+            if isinstance(element, SnapshotElement) and element.node != caption
+        ]
+        is_drawn = any(_can_be_seen(self._area(element.node, inherited)) for element in others[1:])
+        has_glyph = any(
+            whole.document.tag(child).startswith("::") for child in whole.document.children(parent)
+        )
+        return (is_drawn or has_glyph) and not any(map(picture_words, others))
+
+    def _write_marker(self, node: int, style: Style, outer: _Inherited) -> None:
+        document = outer.document
+        words = normalise(self._mask("".join(map(document.text, document.boxes[node]))))
+        area = self._area(node, outer)
+        if style.visible and not style.faint and not is_bullet(words) and _can_be_seen(area):
+            self._prefix(words, "label", area, outer, self._layer(node, outer))
+
+    def _write_options(self, select: int, inner: _Inherited, layer: tuple[int, ...]) -> None:
+        document, structure, window = inner.document, self._structure, self._area(select, inner)
+        at = inner._replace(clip=Clip(inner.clip.reachable, window.within(inner.clip.pictured)))
+        for option in filter(document.boxes.__contains__, document.options(select)):
+            area, is_chosen = self._area(option, inner), document.is_chosen(option)
+            structure.write(" ")
+            if document.tag(option) == "optgroup":
+                self._write_marked(document.attributes(option).get("label", ""), "control", area, at, layer)
+                continue
+            self._write_marked(state_words("option", is_chosen), "control", area, at, layer)
+            structure.write(" ")
+            words = document.option_words(option)
+            masked = self._mask(words)
+            # Extractor version 1 read only the options that were chosen.
+            span = structure.write(masked) if is_chosen else structure.write_marked(masked, "option")
+            if span:
+                self._add_run(span, area, None, at, layer)
+            if masked != words:
+                self.masked.append(area.within(at.clip.pictured))
+        structure.write(" ")
+
+    def _write_formula(self, node: int, inner: _Inherited) -> bool:
+        """Returns whether the element is a formula, and so has been read with all that it holds."""
+        element = SnapshotElement(inner.document, node)
+        if element.tag not in FORMULA_TAGS or not is_formula(element.tag, element.attributes):
+            return False
+        style, area = inner.document.style(inner.document.boxes[node][0]), self._area(node, inner)
+        is_seen = style and style.visible and _can_be_seen(area.within(inner.clip.reachable))
+        if not is_seen or not (formula := formula_text(element)):
+            return False
+        outer = self._structure, self._runs
+        self._structure, self._runs = Structure(), []
+        self._walk(inner.document.children(node), inner._replace(in_formula=True))
+        drawn = self._structure.finish()[0]
+        self._structure, self._runs = outer
+        self._write_marked(formula, "formula", area, inner, self._top_layer(node, inner), drawn)
+        return True
 
     def _enter_frame(self, document: FrameSnapshot, outer: _Inherited, layer: tuple[int, ...]) -> _Inherited:
         area = self._frame_areas[document.number]
@@ -167,7 +349,17 @@ class RenderedText:
         clip = Clip(reachable, area.within(outer.clip.pictured))
         if _can_be_seen(clip.pictured):
             self.shown_frames.append((document, clip.pictured))
-        return _Inherited(document, origin, layer, clip, clip, clip, outer.opacity, outer.background)
+        return _Inherited(
+            document,
+            origin,
+            layer,
+            clip,
+            clip,
+            clip,
+            outer.opacity,
+            outer.background,
+            is_blurred=outer.is_blurred,
+        )
 
     def _write_text(self, box: int, inherited: _Inherited, generated: bool = False) -> None:
         document, structure = inherited.document, self._structure
@@ -188,7 +380,7 @@ class RenderedText:
             self.doubtful.append(seen[0])
         font = self._fonts.setdefault((document.frame_id, style.font), len(self._fonts))
         layer = (*inherited.layer, document.paint_order(box))
-        write_between = structure.writer.write_lines if style.keeps_lines else structure.write
+        write_between = structure.write_lines if style.keeps_lines else structure.write
         written = 0
         for start, end, area in lines:
             start = max(start, written)
@@ -212,19 +404,30 @@ class RenderedText:
     ) -> None:
         if (span := self._structure.write(piece)) is None:
             return
+        if masked:
+            self.masked.append(area.within(inherited.clip.pictured))
+        # The box includes the spaces at its ends, so the run does too.
+        start = span[0] - 1 if piece[0] == " " and span[0] > 0 else span[0]
+        end = span[1] + 1 if piece[-1] == " " else span[1]
+        self._add_run((start, end), area, font, inherited, layer)
+
+    def _add_run(
+        self,
+        span: tuple[int, int],
+        area: Area,
+        font: int | None,
+        inherited: _Inherited,
+        layer: tuple[int, ...],
+    ) -> None:
         shown = area.within(inherited.clip.pictured)
         clipped = shown.width < area.width - 2 or shown.height < 0.6 * area.height
-        if masked:
-            self.masked.append(shown)
         if not _can_be_seen(shown):
             area = NOWHERE
         elif clipped:
             area, font = shown, None
-        # The box includes the spaces at its ends, so the run does too.
-        start = span[0] - 1 if piece[0] == " " and span[0] > 0 else span[0]
-        end = span[1] + 1 if piece[-1] == " " else span[1]
         x, y, width, height = (round(number, 1) for number in (area.left, area.top, area.width, area.height))
-        self._runs.append((Run(start, end, x, y, width, height, font, clipped=clipped), layer))
+        covered = (x, x + width) if inherited.is_blurred else None
+        self._runs.append((Run(*span, x, y, width, height, font, clipped=clipped, covered=covered), layer))
 
     def _add_cover(self, area: Area, layer: tuple[int, ...]) -> None:
         if _can_be_seen(area):
@@ -238,7 +441,7 @@ class RenderedText:
             for area, above in self._covers.get(int((run.y + run.height / 2) // _BAND), ())
             if above > layer and (shared := area.within(line)).width > 2 and shared.height > 0.4 * run.height
         ]
-        if not over:
+        if not over or run.covered:
             return run
         return run._replace(covered=(min(part.left for part in over), max(part.right for part in over)))
 
@@ -247,7 +450,14 @@ def _can_be_seen(area: Area) -> bool:
     return area.width > 1 and area.height > 1
 
 
+def _is_veil(style: Style, area: Area, inner: _Inherited) -> bool:
+    is_large = area.width >= _SMALLEST_BACKDROP[0] and area.height >= _SMALLEST_BACKDROP[1]
+    return is_large and is_backdrop(style.veil, style.backdrop_filter, inner.opacity)
+
+
 def _inherit(outer: _Inherited, style: Style, area: Area, clips: bool) -> _Inherited:
+    if style.is_blurred:
+        outer = outer._replace(is_blurred=True)
     if style.position == "static" and not clips and style.opacity == 1 and not style.opaque:
         return outer
     # Boxes taken out of the flow escape the clipping of the elements between them and their anchor.

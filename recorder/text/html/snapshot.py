@@ -1,6 +1,7 @@
 """One document of Chromium's DOMSnapshot, as a tree with styles and line boxes."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from recorder.language.normalise import well_formed
@@ -8,6 +9,7 @@ from recorder.text.geometry import Area
 from recorder.text.html.style import Style
 
 ELEMENT, TEXT = 1, 3
+_NEARBY = 60
 
 
 def _sparse(data: dict[str, list[int]]) -> dict[int, int]:
@@ -28,11 +30,14 @@ class FrameSnapshot:
         self.scroll: tuple[float, float] = source["scrollOffsetX"], source["scrollOffsetY"]
         self.overhang = 0.0
         """How far the document reaches to the left of its origin."""
+        self.backdrops: set[int] = set()
+        """The dialogs whose `::backdrop` dims or blurs the page. A snapshot leaves those out."""
         self.types: list[int] = self._nodes["nodeType"]
         self.backend_ids: list[int] = self._nodes["backendNodeId"]
         self.frames = _sparse(self._nodes["contentDocumentIndex"])
         self._values = _sparse(self._nodes["inputValue"]) | _sparse(self._nodes["textValue"])
-        self._selected = set(self._nodes["optionSelected"]["index"])
+        self._chosen = {*self._nodes["optionSelected"]["index"], *self._nodes["inputChecked"]["index"]}
+        self.parents: list[int] = self._nodes["parentIndex"]
         self._pseudo = _sparse(self._nodes["pseudoType"])
         self._children: dict[int, list[int]] = defaultdict(list)
         for node, parent in enumerate(self._nodes["parentIndex"]):
@@ -51,6 +56,26 @@ class FrameSnapshot:
     def tag(self, node: int) -> str:
         return self._string(self._nodes["nodeName"][node]).lower()
 
+    def elements(self, *tags: str) -> list[int]:
+        names = {name for name in {*self._nodes["nodeName"]} if self._string(name).lower() in tags}
+        return [node for node, name in enumerate(self._nodes["nodeName"]) if name in names] if names else []
+
+    def data(self, node: int) -> str:
+        """A text node's characters, whether they are drawn or not."""
+        return self._string(self._nodes["nodeValue"][node])
+
+    def is_chosen(self, node: int) -> bool:
+        """Whether a box is ticked, or an option selected."""
+        return node in self._chosen
+
+    def options(self, node: int) -> list[int]:
+        """Those of a `select`, each with its group before it."""
+        inner = (option for child in self.children(node) for option in (child, *self.children(child)))
+        return [option for option in inner if self.tag(option) in ("option", "optgroup")]
+
+    def option_words(self, option: int) -> str:
+        return " ".join(self.data(text) for text in self.children(option))
+
     def attributes(self, node: int) -> dict[str, str]:
         flat = [self._string(index) for index in self._nodes["attributes"][node]]
         return dict(zip(flat[::2], flat[1::2], strict=True))
@@ -62,17 +87,18 @@ class FrameSnapshot:
             return sorted(children, key=lambda child: self.tag(child) == "::after")
         return children
 
+    def nearby(self, node: int) -> list[int]:
+        """A node and the first of those in it, level by level."""
+        found = [node]
+        for parent in found:
+            found += self._children.get(parent, [])[: _NEARBY - len(found)]
+        return found
+
     def shown_value(self, node: int) -> str:
         """What a form control displays."""
         if node in self._values:
             return self._string(self._values[node])
-        options = [option for child in self.children(node) for option in (child, *self.children(child))]
-        return " ".join(
-            self._string(self._nodes["nodeValue"][text])
-            for option in options
-            if option in self._selected
-            for text in self.children(option)
-        )
+        return " ".join(self.option_words(option) for option in self.options(node) if self.is_chosen(option))
 
     def style(self, box: int) -> Style | None:
         key = tuple(self._layout["styles"][box])
@@ -110,3 +136,25 @@ class FrameSnapshot:
     def area(self, bounds: list[float], origin: tuple[float, float]) -> Area:
         left, top = bounds[0] + origin[0], bounds[1] + origin[1]
         return Area(left, top, left + bounds[2], top + bounds[3])
+
+
+@dataclass(frozen=True, slots=True)
+class SnapshotElement:
+    document: FrameSnapshot
+    node: int
+
+    @property
+    def tag(self) -> str:
+        return self.document.tag(self.node)
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        return self.document.attributes(self.node)
+
+    def children(self) -> list["SnapshotElement | str"]:
+        document = self.document
+        return [
+            document.data(child) if document.types[child] == TEXT else SnapshotElement(document, child)
+            for child in document.children(self.node)
+            if document.types[child] in (TEXT, ELEMENT) and not document.tag(child).startswith("::")
+        ]

@@ -1,19 +1,23 @@
 """Turns a stream of elements and text, from raw HTML or from a browser's layout, into blocks."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from recorder.language.normalise import normalise
 from recorder.model.errors import LimitError
-from recorder.model.text import Block, BlockKind, Link, Outline, Region
+from recorder.model.text import Block, BlockKind, Link, Mark, MarkKind, Outline, Region
+from recorder.text.html import lists
+from recorder.text.html.elements import Attributes, Element
+from recorder.text.html.raised import ENDS_IN_NUMBER, SUPERSCRIPT_DIGITS, Script, script_of
 from recorder.text.limits import check_block_count, within_limits
-from recorder.text.tables import LABEL_LENGTH, MAX_GRID_SLOTS, Cell, Table, TableRow
+from recorder.text.marks import with_headings
+from recorder.text.tables import MAX_GRID_SLOTS, Cell, Table, TableRow
 from recorder.text.writer import TextWriter
 
-Attributes = Mapping[str, str | None]
+Span = tuple[int, int]
 
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_ENDS_IN_NUMBER = re.compile(r"\d[.,]?\Z")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _REGIONS: dict[str, Region] = {
     "main": "main",
@@ -56,6 +60,8 @@ class _List:
     ordered: bool
     depth: int
     count: int = 0
+    step: int = 1
+    style: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +80,17 @@ class _Enclosing:
     href: str | None = None
     is_raised: bool = False
     is_struck: bool = False
+    script: Script | None = None
+    in_counter: bool = False
+
+
+class _Prefix(NamedTuple):
+    """A label or a state that waits for the first words of its element."""
+
+    words: str
+    kind: MarkKind
+    depth: int
+    on_written: Callable[[Span], None] | None
 
 
 @dataclass(slots=True)
@@ -83,6 +100,7 @@ class _Ended:
     context: _Enclosing
     links: tuple[Link, ...]
     struck: tuple[tuple[int, int], ...]
+    marks: tuple[tuple[Mark, Script | None], ...]
 
 
 class Structure:
@@ -92,6 +110,10 @@ class Structure:
         self._ended: list[_Ended] = []
         self._links: list[Link] = []
         self._struck: list[tuple[int, int]] = []
+        self._marks: list[tuple[Mark, Script | None]] = []
+        self._prefixes: list[_Prefix] = []
+        self._note_marks: set[str] = set()
+        """The raised marks that begin a block, as a footnote's does."""
         self._grid_slots = 0
 
     def open(
@@ -115,15 +137,109 @@ class Structure:
             context = replace(context, is_struck=True)
         self._open.append((context, breaks))
 
+    def count_down_from(self, items: int) -> None:
+        """Says how many items the reversed list has that was just opened without a start."""
+        if opened := self._open[-1][0].list:
+            opened.count = items + 1
+
+    def declared_label(self, attributes: Attributes) -> str | None:
+        """The label that markup alone gives the item that was just opened."""
+        context = self._open[-1][0]
+        style = context.list and lists.declared_style(attributes, context.list.style)
+        return lists.label(context.item, style) if style and context.item is not None else None
+
+    def as_script(self, element: Element, is_lowered: bool) -> None:
+        """Says that the element just opened is raised or lowered."""
+        context, breaks = self._open[-1]
+        if context.script:
+            return
+        is_own_link = self._links and self._links[-1].href == context.href and self.writer.ending()
+        script = script_of(element, is_lowered, self.writer.ending(), None if is_own_link else context.href)
+        if script:
+            script.begins_block = self.writer.is_between_blocks
+            self._open[-1] = replace(context, script=script), breaks
+
+    def as_counter(self) -> None:
+        """Says that the pseudo-element just opened draws a counter. Before a block's words, it is a label."""
+        if self.writer.is_between_blocks:
+            context, breaks = self._open[-1]
+            self._open[-1] = replace(context, in_counter=True), breaks
+
+    def prefix(self, words: str, kind: MarkKind, on_written: Callable[[Span], None] | None = None) -> None:
+        """Puts a label or a state before the first words of the open element, in their block."""
+        self._prefixes.append(_Prefix(words, kind, len(self._open), on_written))
+
     def close(self) -> None:
+        script = self._open[-1][0].script
+        if script and script.closing and not script.opening and script is not self._open[-2][0].script:
+            self._mark(self.writer.write(script.closing), "formula", "", script)
+        if self._prefixes and self._prefixes[-1].depth >= len(self._open):
+            # A state says something by itself. The label of an empty item does not.
+            if any(own.kind == "control" and own.depth >= len(self._open) for own in self._prefixes):
+                self._write_prefixes("")
+            self._prefixes = [outer for outer in self._prefixes if outer.depth < len(self._open)]
         if self._open[-1][1]:
             self._end_block()
         self._open.pop()
 
-    def write(self, piece: str) -> tuple[int, int] | None:
+    def write(self, piece: str) -> Span | None:
+        context = self._open[-1][0]
+        if not (context.is_raised or context.script or context.in_counter):
+            return self._write(piece)
+        follows_number = context.is_raised and ENDS_IN_NUMBER.search(self.writer.ending())
         # Written plainly, the footnote of "€240²" would become a digit of the amount.
-        if self._open[-1][0].is_raised and _ENDS_IN_NUMBER.search(self.writer.ending()):
-            piece = piece.translate(_SUPERSCRIPTS)
+        plain = piece.translate(SUPERSCRIPT_DIGITS) if follows_number else piece
+        script = context.script
+        if script is None or piece.isspace():
+            span = self._write(plain)
+            return self._mark(span, "label", None) if context.in_counter else span
+        written = script.opening + piece.translate(script.characters)
+        script.opening = ""
+        return self._mark(self._write(written), "formula", normalise(plain), script)
+
+    def write_lines(self, piece: str) -> None:
+        if self._prefixes and piece.strip():
+            self._write_prefixes(piece)
+        self.writer.write_lines(piece)
+
+    def write_marked(self, words: str, kind: MarkKind, earlier: str | None = "") -> Span | None:
+        """Writes words that are not the page's own text as it stands. `earlier` is as in `Mark`."""
+        return self._mark(self._write(words), kind, earlier)
+
+    def _mark(
+        self, span: Span | None, kind: MarkKind, earlier: str | None, script: Script | None = None
+    ) -> Span | None:
+        if span is None:
+            return None
+        mark = Mark(*span, kind, earlier)
+        if self._marks:
+            last, last_script = self._marks[-1]
+            is_same_counter = kind == last.kind == "label" and earlier is last.earlier is None
+            if (is_same_counter or (script and script is last_script)) and span[0] - last.end <= 1:
+                self._marks.pop()
+                gap = " " * (span[0] - last.end)
+                mark = Mark(
+                    last.start, span[1], kind, None if earlier is None else f"{last.earlier}{gap}{earlier}"
+                )
+        self._marks.append((mark, script))
+        return span
+
+    def _write_prefixes(self, following: str) -> None:
+        prefixes, self._prefixes = self._prefixes, []
+        # Spaces that the page lacks belong to the mark, so that taking the mark out leaves the page's text.
+        is_glued = bool(self.writer.ending()) and not following[:1].isspace()
+        for number, prefix in enumerate(prefixes):
+            is_padded = bool(following) and is_glued
+            start = self.writer.length
+            if span := self.writer.write(f" {prefix.words} " if following or number else prefix.words):
+                own = (start if not number else span[0], span[1] + 1) if is_padded else span
+                self._mark(own, prefix.kind, "")
+                if prefix.on_written:
+                    prefix.on_written(span)
+
+    def _write(self, piece: str) -> Span | None:
+        if self._prefixes and normalise(piece):
+            self._write_prefixes(piece)
         is_apart = self._open[-1][0].is_struck and not self.writer.ending()
         span = self.writer.write(piece)
         if span and (href := self._open[-1][0].href) is not None:
@@ -138,41 +254,35 @@ class Structure:
     def _end_block(self) -> None:
         if span := self.writer.end_block():
             context = self._open[-1][0]
-            self._ended.append(_Ended(*span, context, tuple(self._links), tuple(self._struck)))
+            marks = tuple(self._marks)
+            self._ended.append(_Ended(*span, context, tuple(self._links), tuple(self._struck), marks))
             check_block_count(len(self._ended))
-            self._links, self._struck = [], []
+            self._links, self._struck, self._marks = [], [], []
+            self._note_marks.update(script.words for _, script in marks if script and script.begins_block)
             if context.cell:
-                context.cell.add(*span, is_heading=context.kind == "heading")
+                added = [mark for mark, _ in marks]
+                context.cell.add(*span, is_heading=context.kind == "heading", marks=added)
 
     def finish(self) -> tuple[str, Outline]:
         self._end_block()
         text = self.writer.text()
-        return text, Outline(within_limits(self._blocks(text)))
+        return text, Outline(within_limits(with_headings(text, self._blocks(text))))
 
     def _blocks(self, text: str) -> Iterator[Block]:
-        path: list[tuple[int, str]] = []
-        headings: tuple[str, ...] = ()
         table_numbers: dict[Table, int] = {}
         for ended in self._ended:
             context = ended.context
-            # A menu's or a banner's headings do not head the content that follows them.
-            aside = context.region in ("navigation", "aside", "dialog", "footer")
-            if context.kind == "heading" and not aside:
-                level = context.level or 2
-                title = text[ended.start : ended.end][:LABEL_LENGTH].replace("\n", " ")
-                path = [*(step for step in path if step[0] < level), (level, title)]
-                headings = tuple(title for _, title in path)
             block = Block(
                 ended.start,
                 ended.end,
                 kind=context.kind,
                 level=context.level,
-                ordered=bool(context.item and context.list and context.list.ordered),
+                ordered=bool(context.item is not None and context.list and context.list.ordered),
                 region=context.region,
-                headings=() if aside else headings,
                 item=context.item,
                 links=ended.links,
                 struck=ended.struck,
+                marks=tuple(self._resolved(text, *marked) for marked in ended.marks),
             )
             if (cell := context.cell) and cell.row.holds_data:
                 block = block._replace(
@@ -185,10 +295,19 @@ class Structure:
                 )
             yield block
 
+    def _resolved(self, text: str, mark: Mark, script: Script | None) -> Mark:
+        """Only the whole page tells whether a raised number is a power or points to a note."""
+        if mark.earlier == text[mark.start : mark.end]:
+            mark = mark._replace(earlier=None)
+        has_note = script and script.may_be_note and script.words in self._note_marks
+        if script and (script.is_note or has_note):
+            return mark._replace(kind="footnote", target=script.target)
+        return mark
+
 
 def _number(attributes: Attributes, name: str, default: int) -> int:
     value = (attributes.get(name) or "").strip()
-    return int(value) if value.isdecimal() and len(value) < 7 else default
+    return int(value) if re.fullmatch(r"-?[0-9]{1,6}", value) else default
 
 
 def _enter(context: _Enclosing, tag: str, role: str, attributes: Attributes) -> _Enclosing:
@@ -198,7 +317,7 @@ def _enter(context: _Enclosing, tag: str, role: str, attributes: Attributes) -> 
         context = replace(context, region=region)
     if tag in _HEADINGS or role == "heading":
         return replace(
-            context, kind="heading", level=_HEADINGS.get(tag) or _number(attributes, "aria-level", 2)
+            context, kind="heading", level=_HEADINGS.get(tag) or max(_number(attributes, "aria-level", 2), 0)
         )
     match tag:
         case "a":
@@ -211,9 +330,12 @@ def _enter(context: _Enclosing, tag: str, role: str, attributes: Attributes) -> 
             return replace(context, kind="code")
         case "ul" | "ol":
             depth = context.list.depth + 1 if context.list else 1
-            return replace(context, list=_List(tag == "ol", depth, _number(attributes, "start", 1) - 1))
+            step = -1 if tag == "ol" and "reversed" in attributes else 1
+            style = lists.declared_style(attributes, "decimal" if tag == "ol" else None)
+            first = _number(attributes, "start", 1)
+            return replace(context, list=_List(tag == "ol", depth, first - step, step, style))
         case "li" if context.list:
-            context.list.count = _number(attributes, "value", context.list.count + 1)
+            context.list.count = _number(attributes, "value", context.list.count + context.list.step)
             return replace(context, kind="item", level=context.list.depth, item=context.list.count)
     return context
 

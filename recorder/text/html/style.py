@@ -20,10 +20,30 @@ PROPERTIES = (
     "white-space-collapse",
     "content-visibility",
     "text-decoration-line",
+    "content",
+    "vertical-align",
+    "filter",
+    "backdrop-filter",
+    "-webkit-text-security",
 )
 _ALPHA = re.compile(r"(?:rgba\(.*,|/) *([\d.e-]+)\)$")
 # The usual ways of keeping text for screen readers alone.
 _CLIPPED_AWAY = re.compile(r"rect\((?:[01]px,? ?){4}\)|inset\((?:50|100)%\)|circle\(0(?:px)?[ )]")
+_BLUR = re.compile(r"blur\(([\d.]+)px")
+_BRIGHTNESS = re.compile(r"brightness\(([\d.]+)\)")
+_COLOUR = re.compile(r"rgba?\([^()]*\)")
+# Dialogs dim a page with a third of black or more. A tint that leaves it in plain view has less.
+_DIMS = 0.3
+
+
+def _blurs(filters: str) -> bool:
+    return any(float(radius) >= 1 for radius in _BLUR.findall(filters))
+
+
+def is_backdrop(background: str, filters: str, opacity: float) -> bool:
+    """Whether a layer with this background and `backdrop-filter` dims or blurs what lies under it."""
+    darkens = any(float(level) <= 1 - _DIMS for level in _BRIGHTNESS.findall(filters))
+    return _alpha(background) * opacity >= _DIMS or (opacity >= 0.5 and (darkens or _blurs(filters)))
 
 
 def _alpha(colour: str) -> float:
@@ -50,6 +70,14 @@ class Style:
         self.has_image = css["background-image"] != "none"
         self.keeps_lines = css["white-space-collapse"] != "collapse"
         self.strikes = "line-through" in css["text-decoration-line"]
+        self.counts = "counter" in css["content"]
+        self.is_raised, self.is_lowered = css["vertical-align"] == "super", css["vertical-align"] == "sub"
+        self.is_blurred = _blurs(css["filter"])
+        self.backdrop_filter = css["backdrop-filter"]
+        # A gradient veils a page as much as its clearest colour does.
+        stops = _COLOUR.findall(css["background-image"])
+        self.veil = max(self.background, min(stops, key=_alpha, default=self.background), key=_alpha)
+        self.shows_dots = css["-webkit-text-security"] not in ("none", "")
         clip = css["clip"] if self.position in ("absolute", "fixed") else ""
         self.hides_content = bool(
             css["content-visibility"] == "hidden"
