@@ -10,6 +10,7 @@ from datetime import datetime
 import pybase64
 from playwright.async_api import Error
 
+from recorder.capture.browser.backdrops import find_backdrops
 from recorder.capture.browser.screenshot import (
     MAX_TILE_SIDE,
     Tile,
@@ -26,6 +27,7 @@ from recorder.model.base import now
 from recorder.model.evidence import Frame
 from recorder.model.text import Extracted
 from recorder.text.geometry import Area
+from recorder.text.html.form_state import with_form_state
 from recorder.text.html.rendered import FontUse, RenderedText
 from recorder.text.html.snapshot import FrameSnapshot
 from recorder.text.html.style import PROPERTIES
@@ -63,6 +65,7 @@ async def take_view(tab: Tab, job: Job) -> View:
     shooting = asyncio.ensure_future(_picture(tab, job, area))
     try:
         markup, frame_areas = await asyncio.gather(_markup(tab, documents), _frame_areas(tab, documents))
+        await find_backdrops(tab, documents)
         for document, part in zip(documents, markup, strict=True):
             job.redactor.learn_url(document.url)
             job.redactor.learn_response(part, "text/html")
@@ -117,7 +120,8 @@ async def _markup(tab: Tab, documents: Sequence[FrameSnapshot]) -> list[str]:
         tab.send("DOM.getOuterHTML", backendNodeId=document.backend_ids[0], includeShadowDOM=True)
         for document in documents
     )
-    return [reply["outerHTML"] for reply in await asyncio.gather(*calls)]
+    replies = zip(await asyncio.gather(*calls), documents, strict=True)
+    return [with_form_state(reply["outerHTML"], document) for reply, document in replies]
 
 
 async def _frame_areas(tab: Tab, documents: Sequence[FrameSnapshot]) -> dict[int, Area]:

@@ -23,6 +23,13 @@ def _masked_block(block: Block, redactor: Redactor) -> Block:
         column_header=block.column_header and redactor.in_place(block.column_header),
         row_header=block.row_header and redactor.in_place(block.row_header),
         links=tuple(link._replace(href=redactor.text(link.href)) for link in block.links),
+        marks=tuple(
+            mark._replace(
+                earlier=mark.earlier and redactor.in_place(mark.earlier),
+                target=mark.target and redactor.text(mark.target),
+            )
+            for mark in block.marks
+        ),
     )
 
 
