@@ -271,4 +271,4 @@ def test_a_footnote_never_becomes_a_digit_of_the_number_before_it(shared, site):
         )
     )
     for mode in ("http_fetch", "rendered_dom"):
-        assert text_of(shared, capture, mode) == "It is €240² or €5.¹ on 1st m2"
+        assert text_of(shared, capture, mode) == "It is €240² or €5.¹ on 1st m²"
