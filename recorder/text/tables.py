@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from recorder.model.text import Mark
-from recorder.text.marks import LABEL_LENGTH, without_additions
+from recorder.text.marks import without_additions
 
+LABEL_LENGTH = 200
 MAX_SPAN = 200
 # Spans let a few cells make a grid of any size, and each of its places costs time and memory.
 MAX_GRID_SLOTS = 10_000_000

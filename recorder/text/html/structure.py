@@ -8,11 +8,11 @@ from typing import NamedTuple
 from recorder.language.normalise import normalise
 from recorder.model.errors import LimitError
 from recorder.model.text import Block, BlockKind, Link, Mark, MarkKind, Outline, Region
+from recorder.text.headings import with_headings
 from recorder.text.html import lists
 from recorder.text.html.elements import Attributes, Element
 from recorder.text.html.raised import ENDS_IN_NUMBER, SUPERSCRIPT_DIGITS, Script, script_of
 from recorder.text.limits import check_block_count, within_limits
-from recorder.text.marks import with_headings
 from recorder.text.tables import MAX_GRID_SLOTS, Cell, Table, TableRow
 from recorder.text.writer import TextWriter
 
