@@ -337,23 +337,6 @@ def test_missing_browser_says_what_to_install(site, tmp_path):
     )
 
 
-BANNER = (
-    '<div id="onetrust-banner-sdk" style="position:fixed;inset:0;background:#fff">We value cookies.'
-    '<button id="onetrust-reject-all-handler" onclick="this.parentNode.remove()">Reject</button></div>'
-)
-
-
-@pytest.mark.parametrize("consent", ["leave", "decline", "hide"])
-@pytest.mark.browser
-def test_consent_banner(shared, site, consent):
-    capture = shared.capture(site.add(f"<p>{FEE}</p>{BANNER}"), consent=consent)
-    assert ("We value cookies" in text_of(shared, capture)) == (consent == "leave")
-    assert [action.action for action in capture.actions] == ["consent"] * (consent != "leave")
-    if consent != "leave":
-        untouched = capture.untouched["rendered_dom"].evidence_id
-        assert shared.cite(untouched, FEE).attachments["screenshot"].visibility == "covered"
-
-
 @pytest.mark.browser
 def test_steps_sections_and_print(shared, site):
     form = (

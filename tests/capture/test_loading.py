@@ -47,6 +47,11 @@ WAITING = {
     "advancing bar": page(
         "<progress id=p max=99 value=0></progress>", f"setInterval(() => window.p && p.value++, 400);{SOCKET}"
     ),
+    "stopwatch": page(
+        "<p class=progress-text id=p></p>",
+        f"setInterval(() => window.p && (p.textContent = Date.now()), 100);{EVENTS}",
+    ),
+    "drawn by a style sheet": page("<div class=is-loading style='cursor:progress'>Old fees</div>", SOCKET),
     "only a heading": page("", SOCKET, intro="<h1>Fees</h1>"),
     "unknown language": page("Tietoja haetaan…", SOCKET, intro="<nav>Etusivu</nav>"),
 }

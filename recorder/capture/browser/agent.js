@@ -243,16 +243,5 @@
       }
       return closed.length + clicked;
     },
-
-    hide(selector) {
-      const banners = [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
-      for (const banner of banners) force(banner, { display: "none" });
-      // Banners lock the page's scrolling while they are up.
-      for (const box of banners.length ? [document.documentElement, document.body] : []) {
-        if (getComputedStyle(box).overflowY === "hidden") force(box, { overflow: "visible" });
-        if (getComputedStyle(box).position === "fixed") force(box, { position: "static" });
-      }
-      return banners.length;
-    },
   };
 }

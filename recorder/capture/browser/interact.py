@@ -1,11 +1,10 @@
 """What a profile asks to be done to a page. Each act is logged."""
 
-import tomllib
 from contextlib import suppress
-from pathlib import Path
 
 from playwright.async_api import Error, Locator
 
+from recorder.capture.browser.consent.banners import handle_consent
 from recorder.capture.browser.tab import Tab
 from recorder.capture.browser.wait import Settler
 from recorder.capture.job import Job, clock
@@ -22,7 +21,7 @@ async def interact(tab: Tab, settler: Settler, job: Job) -> None:
     profile = job.profile
     tab.reusable = False
     if profile.consent != "leave":
-        await _handle_consent(tab, job)
+        await handle_consent(tab, settler, job)
         await settler.settle()
     for number, step in enumerate(profile.steps, 1):
         try:
@@ -41,21 +40,6 @@ async def interact(tab: Tab, settler: Settler, job: Job) -> None:
             break
         job.log.did("open", f"opened {opened} collapsed sections")
         await settler.settle()
-
-
-async def _handle_consent(tab: Tab, job: Job) -> None:
-    platforms = tomllib.loads(Path(__file__).with_name("consent.toml").read_text())
-    for name, platform in platforms.items():
-        if job.profile.consent == "hide":
-            if await tab.ask(tab.main_frame, "hide", platform["banner"]):
-                job.log.did("consent", f"hid the {name} banner")
-                return
-        elif button := await _visible(tab, platform["decline"]):
-            with suppress(Error):
-                await button.click(timeout=_STEP_SECONDS * 500)
-                job.log.did("consent", f"declined on the {name} banner")
-                return
-    job.log.did("consent", f"found no known banner to {job.profile.consent}")
 
 
 async def _visible(tab: Tab, selector: str) -> Locator | None:

@@ -3,6 +3,7 @@
 (channel) => {
   const DECLARED_BUSY = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])";
   const MEASURED = "[role=progressbar][aria-valuenow], progress[value]";
+  const REDRAWN = ["progress", "spinner", "loader", "loading"].map((name) => `[class*=${name} i]`).join();
   const SITE_PARTS = "header, nav, footer, [role=banner], [role=navigation], [role=contentinfo]";
   const CONTROLS = "a[href], button, label, option, [role=button], [role=slider]";
   const MEDIA = "img, svg, canvas, video, iframe, embed, object";
@@ -10,8 +11,10 @@
   const LOADING_WORD = "loading|please wait|chargement|veuillez patienter|wird geladen|lädt|bitte warten|cargando"
     + "|caricamento|carregando|a carregar|laddar|indlæser|ladataan|ładowanie|wczytywanie|načítání|betöltés"
     + "|yükleniyor|загрузка|завантаження|φόρτωση|読み込み中|加载中|正在加载|載入中|로딩 중|جار[ٍي]? التحميل|טוען|đang tải|memuat";
+  const WORKING_WORD = "running|processing|fetching|connecting|calculating|generating|waiting for";
   const ELLIPSIS = "\\s*(\\.{3}|…)";
-  const SAYS_LOADING = new RegExp(`^[^\\p{L}]*((${LOADING_WORD})\\.?|(.{0,30}\\s)?(${LOADING_WORD}).{0,40}${ELLIPSIS})$`, "iu");
+  const SAYS_LOADING = new RegExp(
+    `^[^\\p{L}]*((${LOADING_WORD})\\.?|((.{0,30}\\s)?(${LOADING_WORD})|${WORKING_WORD}).{0,40}${ELLIPSIS})$`, "iu");
   const TRAILS_OFF = new RegExp(`^[^\\d]{1,40}${ELLIPSIS}$`, "u");
   const LARGEST_SPINNER = 200;
   const STALLED_AFTER = 4000;
@@ -132,6 +135,24 @@
     return value < end && !bar.fell && performance.now() - bar.roseAt < STALLED_AFTER;
   }
 
+  // A script may draw the indicator itself, or count the seconds. A player's "0:42" is not such a count.
+  const drawings = new WeakMap();
+  function isRedrawn(element) {
+    if (element.textContent.length > 60 || /\d:\d\d/.test(element.textContent)) return false;
+    const drawing = LOADER_NAME.test(namesOf(element)) ? element.outerHTML : element.textContent;
+    const before = drawings.get(element) ?? { drawing, changes: [] };
+    const recent = before.changes.filter((time) => performance.now() - time < STALLED_AFTER);
+    const changes = drawing === before.drawing ? recent : [...recent, performance.now()];
+    drawings.set(element, { drawing, changes });
+    return changes.length >= 2;
+  }
+
+  // The styles of an element and of the boxes that it generates.
+  function stylesOf(element) {
+    const generated = ["::before", "::after"].map((part) => getComputedStyle(element, part));
+    return [getComputedStyle(element), ...generated.filter((style) => style.content !== "none" && style.display !== "none")];
+  }
+
   // Each sign is [element, kind, whether the page declares it]. The others are known only by their look.
   function* signs({ all, named, words, hasContent, animations }) {
     const endless = animations.filter(({ playState, effect }) =>
@@ -148,10 +169,20 @@
     for (const element of all(MEASURED)) {
       if (isAdvancing(element) || !hasContent) yield [element, "a progress bar", true];
     }
+    for (const element of all(REDRAWN)) if (isRedrawn(element)) yield [element, "a progress indicator", false];
+    for (const element of all("[aria-label], img[alt]")) {
+      const label = element.ariaLabel ?? element.alt;
+      if (!SAYS_LOADING.test(label) || element.matches(MEASURED) || !hasArea(element)) continue;
+      const isIndicator = TRAILS_OFF.test(label) || moves(element);
+      if (isIndicator && isWordless(element) && !element.matches(CONTROLS)) yield [element, "a spinner", false];
+    }
     for (const element of named) {
-      if (!hasArea(element) || !isShown(element) || !isWordless(element)) continue;
-      const names = namesOf(element);
-      const isFilm = element.matches("img[src*='.gif' i], img[src*='.svg' i]") && !/placeholder/i.test(names);
+      if (!hasArea(element) || !isShown(element)) continue;
+      const names = namesOf(element), styles = stylesOf(element);
+      if (styles.some(({ cursor }) => /^(wait|progress)$/.test(cursor))) yield [element, "a part marked as busy", true];
+      if (!isWordless(element)) continue;
+      const images = [element.getAttribute("src"), ...styles.map((style) => style.backgroundImage + style.maskImage)];
+      const isFilm = /[./](gif|svg)/i.test(images.join()) && !/placeholder/i.test(names);
       if (moves(element) || element.querySelector("animate, animateTransform")) {
         yield [element, /skeleton|shimmer|placeholder/i.test(names) ? "a skeleton" : "a spinner", true];
       } else if (isFilm && !element.getAttribute("alt")) yield [element, "a spinner", false];
@@ -193,6 +224,7 @@
   return {
     watchProgress() {
       document.querySelectorAll(MEASURED).forEach(isAdvancing);
+      document.querySelectorAll(REDRAWN).forEach(isRedrawn);
     },
 
     // `unseenToo` includes the signs below the screen that scrolling has yet to set off.

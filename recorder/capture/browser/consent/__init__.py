@@ -1,0 +1,1 @@
+"""Declines or hides a consent banner, with the rules of DuckDuckGo's autoconsent."""
