@@ -238,6 +238,7 @@ class Extracted:
     language: str | None = None
     layout: Layout | None = None
     note: str | None = None
+    awaits_ocr: bool = False
 
 
 class Text(Frozen):

@@ -1,0 +1,72 @@
+"""Reads a file on standard input, and writes one message after another to standard output.
+
+The arguments are `pdf` or `picture`, the most bytes of memory, the most scans to recognise, and a page to
+draw, or 0 to read them all. Each message is its length in four bytes and then a marshalled dictionary:
+{"png"}, or {"pages", "title"} and then {"pieces", "scan"} for each page, or {"error", "is_limit"}.
+"""
+
+import gc
+import io
+import marshal
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pypdfium2 as pdfium
+
+from recorder.text.documents.printed.pieces import Piece
+from recorder.text.documents.reader.pages import PdfFile, PictureFile, Recogniser, TooLargeError
+
+
+def _messages(kind: str, data: bytes, most_scans: int, page: int) -> Iterator[dict[str, Any]]:
+    try:
+        file = PdfFile(data) if kind == "pdf" else PictureFile(data)
+        if page:
+            file.picture(page - 1).save(png := io.BytesIO(), "PNG", compress_level=3)
+            yield {"png": png.getvalue()}
+            return
+        yield {"pages": file.pages, "title": file.title}
+        recogniser = Recogniser(most_scans)
+        for index in range(file.pages):
+            pieces, scan = file.read(index, recogniser)
+            yield {"pieces": [*map(_packed, pieces)], "scan": scan}
+    except TooLargeError as error:
+        yield {"error": str(error), "is_limit": True}
+    except MemoryError:
+        yield {"error": "there was not enough memory", "is_limit": True}
+    except pdfium.PdfiumError as error:
+        is_locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+        yield {"error": "it is protected by a password" if is_locked else str(error), "is_limit": False}
+    except Exception as error:  # decoders raise errors of many kinds for a damaged file
+        yield {"error": f"{type(error).__name__}: {str(error).partition(' <')[0][:200]}", "is_limit": False}
+
+
+def _packed(piece: Piece) -> tuple[Any, ...]:
+    return (*piece[:-1], piece.cell and tuple(piece.cell))
+
+
+def _limit_resources(most_bytes: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError):  # a lower limit is in force already, or the system takes none
+            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def main(kind: str, most_bytes: str, most_scans: str, page: str) -> None:
+    _limit_resources(int(most_bytes))
+    gc.set_threshold(50_000)  # a page makes many objects, and few cycles
+    # What a library prints must not get among the messages.
+    with os.fdopen(os.dup(1), "wb") as output:
+        os.dup2(2, 1)
+        for message in _messages(kind, sys.stdin.buffer.read(), int(most_scans), int(page)):
+            packed = marshal.dumps(message)
+            output.write(len(packed).to_bytes(4) + packed)
+            output.flush()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

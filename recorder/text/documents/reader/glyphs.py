@@ -1,0 +1,238 @@
+"""The words of a page's text layer, and the glyphs that they are made of."""
+
+import ctypes
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from pypdfium2 import raw
+
+from recorder.text.documents.printed.lines import RIGHT_TO_LEFT
+from recorder.text.documents.printed.words import Tag, Word, upright, upright_area
+from recorder.text.documents.reader.page import PdfPage, address_of, moved, moved_area
+from recorder.text.geometry import Area
+
+# PDFium marks a hyphen that ends a line with U+FFFE or U+0002, and joins the lines.
+_TOKEN = re.compile("[^\\s\ufffe\x02\x00]+[\ufffe\x02]?")
+_HYPHENS = str.maketrans("\ufffe\x02", "--")
+_BOLD_NAME = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|sfbx", re.I)
+_LEFT_TO_RIGHT_PART = re.compile(r"[$€£₪]?[^\W_](?:.*[^\W_])?[%٪]?", re.S)
+_PRESENTATION_FORM = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]")
+_MIRRORED = str.maketrans("()[]{}«»", ")(][}{»«")
+_SKEW = 5
+
+
+def _by_address(function: Any, returns: Any, *more: Any) -> Any:
+    """The same function, taking and giving plain numbers. It is called for every character."""
+    prototype = ctypes.PYFUNCTYPE(returns, ctypes.c_void_p, ctypes.c_int, *more)
+    return prototype(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+_code_of = _by_address(raw.FPDFText_GetUnicode, ctypes.c_uint)
+_object_of = _by_address(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_loose_box_of = _by_address(raw.FPDFText_GetLooseCharBox, ctypes.c_int, ctypes.c_void_p)
+
+
+class Style(NamedTuple):
+    """What the characters of one text object share."""
+
+    size: float
+    angle: int
+    baseline: float
+    bold: bool
+    tag: Tag | None
+
+
+class Source(NamedTuple):
+    """Where a word came from."""
+
+    address: int
+    characters: range | list[int]
+
+
+class TextLayer:
+    def __init__(self, page: PdfPage, tags: dict[int, Tag]) -> None:
+        self._page, self._tags = page, tags
+        self._characters = page.page.get_textpage()
+        self._address = address = address_of(self._characters.raw)
+        count = self._characters.count_chars()
+        self._text = "".join([chr(min(_code_of(address, index), 0x10FFFF)) for index in range(count)])
+        self._rectangle = (ctypes.c_float * 4)()
+        self._styles: dict[int, Style] = {}
+        self._bold_fonts: dict[int, bool] = {}
+        self.sources: dict[Word, Source] = {}
+        self.other_objects: dict[Word, set[int]] = {}
+        """For the words that several text objects draw, all of those."""
+
+    def words(self) -> Iterator[Word]:
+        """In the order in which they are drawn."""
+        token = end = 0
+        for found in _TOKEN.finditer(self._text):
+            # Whether there is a space at a line break that PDFium made up is left to the distance.
+            token += 1 if self._text[end : found.start()] == " " else 2
+            start, end = found.span()
+            owner = _object_of(self._address, start)
+            if not found[0].isascii() and RIGHT_TO_LEFT.search(found[0]):
+                yield from self._right_to_left_words(range(start, end), token)
+            elif owner == _object_of(self._address, end - 1):
+                if owner in self._page.texts:
+                    yield self._word(found[0], range(start, end), owner, token)
+            else:
+                for characters in self._alike(range(start, end)):
+                    text = self._text[characters[0] : characters[-1] + 1]
+                    word = self._word(text, characters, _object_of(self._address, characters[0]), token)
+                    self.other_objects[word] = {_object_of(self._address, index) for index in characters}
+                    yield word
+
+    def _alike(self, characters: range) -> Iterator[list[int]]:
+        """Cuts a word where its size or its baseline changes, or where it jumps."""
+        part: list[int] = []
+        last: tuple[int, Style] | None = None
+        for index in characters:
+            if (owner := _object_of(self._address, index)) not in self._page.texts:
+                continue
+            if last is None or owner != last[0]:
+                style = self._style(owner, index)
+                if last and not self._continues(last[1], part[-1], style, index):
+                    yield part
+                    part = []
+                last = owner, style
+            part.append(index)
+        if part:
+            yield part
+
+    def _continues(self, before: Style, last: int, after: Style, first: int) -> bool:
+        if (before.size, before.angle) != (after.size, after.angle):
+            return False
+        gap = (
+            upright_area(self._box(first), after.angle).left
+            - upright_area(self._box(last), after.angle).right
+        )
+        return abs(before.baseline - after.baseline) < 0.1 * after.size and abs(gap) < 0.6 * after.size
+
+    def _box(self, first: int, last: int | None = None) -> Area:
+        rectangle = self._rectangle
+        _loose_box_of(self._address, first, rectangle)
+        left, top, right, bottom = rectangle[:]
+        if last is not None:
+            _loose_box_of(self._address, last, rectangle)
+            x0, y0, x1, y1 = rectangle[:]
+            left, top, right, bottom = min(left, x0), max(top, y0), max(right, x1), min(bottom, y1)
+        a, _, _, _, e, f = self._page.matrix
+        if a == 1:
+            return Area(left + e, f - top, right + e, f - bottom)
+        return moved_area(self._page.matrix, left, top, right, bottom)
+
+    def _word(self, text: str, characters: range | list[int], owner: int, token: int) -> Word:
+        style = self._styles.get(owner) or self._style(owner, characters[0])
+        box = self._box(characters[0], characters[-1])
+        left, _, right, _ = upright_area(box, style.angle) if style.angle else box
+        if not text.isprintable():
+            # Characters outside the basic plane arrive as two surrogates.
+            text = text.translate(_HYPHENS).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        word = Word(text, box, left, right, style.baseline, style.size, style.angle, token, style.bold)
+        word.tag = style.tag
+        self.sources[word] = Source(owner, characters)
+        return word
+
+    def _style(self, owner: int, index: int) -> Style:
+        if owner not in self._styles:
+            drawn, characters = self._page.texts[owner], self._characters.raw
+            raw.FPDFText_GetMatrix(characters, index, own := raw.FS_MATRIX())
+            raw.FPDFText_GetCharOrigin(characters, index, x := ctypes.c_double(), y := ctypes.c_double())
+            font_size = raw.FPDFText_GetFontSize(characters, index)
+            along = moved((*self._page.matrix[:4], 0, 0), own.a * font_size, own.b * font_size)
+            angle = round(math.degrees(math.atan2(along[1], along[0])))
+            if abs(angle - 90 * round(angle / 90)) <= _SKEW:
+                angle = 90 * round(angle / 90)
+            stretch = abs(own.a * own.d - own.b * own.c) / (math.hypot(own.a, own.b) or 1)
+            baseline = upright(*moved(self._page.matrix, x.value, y.value), angle)[1]
+            size, tag = max(round(abs(font_size) * stretch, 2), 0.01), self._tags.get(drawn.content_id)
+            self._styles[owner] = Style(size, angle % 360, baseline, self._is_bold(drawn.handle), tag)
+        return self._styles[owner]
+
+    def _is_bold(self, text_object: Any) -> bool:
+        font = raw.FPDFTextObj_GetFont(text_object)
+        if (key := address_of(font)) not in self._bold_fonts:
+            raw.FPDFFont_GetBaseFontName(font, name := ctypes.create_string_buffer(256), 256)
+            self._bold_fonts[key] = bool(_BOLD_NAME.search(name.value))
+        return self._bold_fonts[key]
+
+    def _right_to_left_words(self, characters: range, token: int) -> Iterator[Word]:
+        """PDFium gives some words as they are read and some as they are drawn, so their places decide."""
+        known = [index for index in characters if _object_of(self._address, index) in self._page.texts]
+        if not known:
+            return
+        owner = _object_of(self._address, known[0])
+        style = self._style(owner, known[0])
+        glyphs = _glyphs([(upright_area(self._box(n), style.angle), self._text[n], n) for n in known])
+        parts: list[list[_Glyph]] = []
+        for is_own, group in groupby(glyphs, lambda glyph: bool(RIGHT_TO_LEFT.search(glyph.text))):
+            stretch = [*group]
+            if is_own:
+                parts.append(stretch[::-1])
+                continue
+            inner = _LEFT_TO_RIGHT_PART.search("".join(glyph.text[0] for glyph in stretch))
+            start, end = inner.span() if inner else (0, 0)
+            parts += filter(None, (stretch[:start][::-1], stretch[start:end], stretch[end:][::-1]))
+        for part in parts:
+            text = "".join(glyph.text for glyph in part)
+            text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
+            word = self._word(text, [glyph.number for glyph in part], owner, token)
+            self.other_objects[word] = {_object_of(self._address, index) for index in known}
+            yield word
+
+    def glyphs(self, word: Word) -> list[Area]:
+        """The box of each character's ink."""
+        sides, found = [ctypes.c_double() for _ in range(4)], []
+        for index in self.sources[word].characters:
+            raw.FPDFText_GetCharBox(self._characters.raw, index, *sides)
+            left, right, bottom, top = (side.value for side in sides)
+            found.append(moved_area(self._page.matrix, left, top, right, bottom))
+        return found
+
+    def _part(self, word: Word, start: int, end: int) -> Word:
+        owner, characters = self.sources[word]
+        part = self._word(word.text[start:end], characters[start:end], owner, word.token)
+        part.baseline, part.raised, part.hidden = word.baseline, word.raised, word.hidden
+        return part
+
+    def cut(self, word: Word, states: list[bool]) -> Iterator[tuple[Word, bool]]:
+        """The parts of a word whose characters have the same state. If it cannot be cut, any state counts."""
+        if len({*states}) == 1 or len(states) != len(word.text):
+            yield word, any(states)
+            return
+        start = 0
+        for state, group in groupby(states):
+            end = start + len([*group])
+            yield self._part(word, start, end), state
+            start = end
+
+
+class _Glyph(NamedTuple):
+    middle: float
+    text: str
+    number: int
+
+
+def _glyphs(characters: list[tuple[Area, str, int]]) -> list[_Glyph]:
+    """From left to right. A ligature is one glyph, and so is a letter with its vowel signs."""
+    letters = [character for character in characters if not unicodedata.combining(character[1])]
+    is_reversed = bool(letters) and letters[0][0].left > letters[-1][0].left
+    glyphs = []
+    for box, group in groupby(letters or characters, lambda character: character[0]):
+        members = [*group]
+        text = "".join(character[1] for character in members)
+        if len(text) == 2 and "ل" in text and text.strip("ل") in (*"اأإآ",):
+            text = "ل" + text.strip("ل")
+        elif is_reversed:
+            text = text[::-1]
+        glyphs.append(_Glyph((box.left + box.right) / 2, text, members[0][2]))
+    for box, sign, _ in characters if letters else ():
+        if unicodedata.combining(sign):
+            nearest = min(glyphs, key=lambda glyph: abs(glyph.middle - (box.left + box.right) / 2))
+            glyphs[glyphs.index(nearest)] = nearest._replace(text=nearest.text + sign)
+    return sorted(glyphs)
