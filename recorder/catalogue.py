@@ -151,7 +151,7 @@ class Catalogue:
         return [evidence.text, *later] if evidence.text else later
 
     def text(self, evidence: Evidence, version: int | None = None) -> Text:
-        texts = [text for text in self.texts(evidence) if version in (None, text.extractor_version)]
+        texts = [text for text in self.texts(evidence) if version in (None, text.number)]
         if not texts:
             what = f"text of version {version}" if version is not None else "text"
             raise NotFoundError(

@@ -10,15 +10,17 @@ from recorder.dating.captures import page_dates
 from recorder.facts.found_values import FoundValue
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
-from recorder.language.values import distinct
+from recorder.language.values import distinct, is_same
 from recorder.model.base import now
 from recorder.model.dates import Dates, PageDate
-from recorder.model.facts import Value
+from recorder.model.facts import Fact, Value
 from recorder.model.freshness import Candidate, Policy, Question
+from recorder.model.text import Text
 from recorder.quoting.content import markup
 from recorder.quoting.pinning import Pins
 from recorder.quoting.tracking import QuoteTracker
 from recorder.quoting.views import text_of
+from recorder.store.queries.facts import accepted_within
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class CandidateReader:
         dates = _by_kind(page_dates(catalogue, capture)) | {"event": event}
         status, reasons, used = assess(dates, checked_at, self.policy, self.last_change, present)
         fault = _fault(in_text, described)
+        if chosen and chosen.is_machine_read and not fault and not self._is_reviewed(text, chosen):
+            fault = "Its value is machine-read from a picture, and no reviewer has accepted it as a fact."
         passage = self.pins.at(text, chosen.start, chosen.end) if chosen and not fault else None
         if passage and (loss := self.tracker.status(passage, self.at).loss):
             status, fault = "stale", loss
@@ -90,6 +94,11 @@ class CandidateReader:
             date_signal=dated.signal if dated else None,
             checked_at=checked_at,
         )
+
+    def _is_reviewed(self, text: Text, found: FoundValue) -> bool:
+        catalogue = self.tracker.catalogue
+        accepted = accepted_within(catalogue.index, text.text_id, found.statement.start, found.statement.end)
+        return any(is_same(fact.value, found.value) for fact in catalogue.sound(accepted, Fact))
 
 
 def _undoubted(in_text: list[FoundValue]) -> list[Value]:

@@ -35,6 +35,7 @@ class _Cited(NamedTuple):
     citation: Citation
     fault: str | None
     is_hidden: bool
+    is_machine_read: bool
     excerpt: Excerpt
     facts: list[Fact]
 
@@ -144,6 +145,12 @@ class Checker:
         if verdict.status == "supported" and any(source.is_hidden for source in holding):
             reason = "A cited passage is hidden on the page: no reader saw it."
             return verdict._replace(status="partially_supported", reasons=(*verdict.reasons, reason))
+        if any(source.is_machine_read for source in holding):
+            reason = "A cited passage is machine-read from a picture: check it against the proof."
+            is_unreviewed = any(source.is_machine_read and not source.facts for source in holding)
+            if verdict.status == "supported" and is_unreviewed:
+                verdict = verdict._replace(status="partially_supported")
+            return verdict._replace(reasons=(*verdict.reasons, reason))
         return verdict
 
     def _serve(self, field: str, conditions: tuple[tuple[str, str], ...]) -> ServedFact:
@@ -191,7 +198,7 @@ class Checker:
         ]
         excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others, cells)
         facts = [*catalogue.sound(fact_ids, Fact)]
-        return _Cited(citation, fault, is_hidden(passage), excerpt, facts)
+        return _Cited(citation, fault, is_hidden(passage), passage.locator.machine_read, excerpt, facts)
 
 
 def _covers(given: Passage, cited: Passage) -> bool:

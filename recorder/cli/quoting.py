@@ -88,7 +88,7 @@ def history(passage: str, as_json: bool) -> None:
 @click.command()
 @common_options
 def reextract(as_json: bool) -> None:
-    """After an upgrade, add the new extractor's text to older evidence."""
+    """Read older evidence again, after an upgrade or after installing the ocr extra."""
     done = open_archive().reextract()
     if as_json:
         print_json(done)

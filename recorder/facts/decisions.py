@@ -51,6 +51,8 @@ def change_from(
 
 def why_review(family: FamilySettings, change: FactChange, found: FoundValue) -> str | None:
     """Why a person must review a value that a rule has read. None if it may be accepted as it is."""
+    if found.is_machine_read:
+        return "It is machine-read from a picture: check it against the proof."
     if change in ("unchanged", "formatting_only"):
         return None
     if found.unclear_period:

@@ -33,6 +33,7 @@ class FoundValue(NamedTuple):
     unclear_period: str | None
     is_bound: bool
     """The words beside it make it a limit, a step or an estimate."""
+    is_machine_read: bool = False
 
     def is_in_force(self, day: date) -> bool:
         return (self.effective_from or day) <= day < (self.effective_until or date.max)
@@ -71,6 +72,7 @@ def _found_value(page: PageText, shape: Shape, statement: Statement, value: Stat
         value.doubt,
         doubt,
         bool(_NOT_THE_LEVEL.search(before) or _OPEN_ENDED.match(page.asserted, end)),
+        is_machine_read=page.locator(statement.start, statement.end).machine_read,
     )
 
 

@@ -239,6 +239,7 @@ class Extracted:
     layout: Layout | None = None
     note: str | None = None
     awaits_ocr: bool = False
+    scans_sha256: str | None = None
 
 
 class Text(Frozen):
@@ -253,6 +254,15 @@ class Text(Frozen):
     content: Content
     outline: Content
     layout: Content | None
+    awaits_ocr: bool = False
+    """It has scanned pages that were not read, for want of the `ocr` extra."""
+    scans_sha256: str | None = None
+    """Of the pixels of its scanned pages, which can change while the words read from them do not."""
+
+    @property
+    def number(self) -> int:
+        """Its extractor's version, or more if the same version had read the evidence before."""
+        return int(self.text_id.rpartition(".")[2])
 
     @property
     def identity(self) -> tuple[str, str]:

@@ -10,13 +10,15 @@ from recorder.model.evidence import Extraction
 from recorder.model.records import Draft
 from recorder.quoting.content import content
 from recorder.store.queries import captures
+from recorder.text.documents.scans import is_ocr_installed
 from recorder.text.served import extract_served
 from recorder.text.stored import text_records
 
 
 def new_texts(catalogue: Catalogue) -> Iterator[tuple[Extraction, Draft]]:
     """Only for raw fetches. Rendered text came from a live layout, which stored bytes cannot give again."""
-    for evidence_id in captures.fetches_with_older_text(catalogue.index, extractor.EXTRACTOR_VERSION):
+    version = extractor.EXTRACTOR_VERSION
+    for evidence_id in captures.fetches_to_extract(catalogue.index, version, is_ocr_installed()):
         evidence = catalogue.evidence(evidence_id)
         headers = evidence.http.response_headers if evidence.http else ()
         try:
@@ -24,6 +26,9 @@ def new_texts(catalogue: Catalogue) -> Iterator[tuple[Extraction, Draft]]:
         except InputError:  # as unreadable now as it was then
             continue
         if extracted:
-            text, records = text_records(extracted, evidence_id, evidence.mode, evidence.url, now())
+            last = max((text.number for text in catalogue.texts(evidence)), default=0)
+            text, records = text_records(
+                extracted, evidence_id, evidence.mode, evidence.url, now(), after=last
+            )
             extraction = Extraction(extraction_id=new_id("ext"), capture_id=evidence.capture_id, text=text)
             yield extraction, Draft(extraction, tuple(records))

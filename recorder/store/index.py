@@ -17,7 +17,16 @@ from recorder.model.errors import DamageError, StorageError
 from recorder.model.text import Block, Text
 from recorder.model.version import APPLICATION_ID
 from recorder.store.entries import read_entry
-from recorder.store.rows import INDEX_VERSION, Row, body_number, commit_row, rows_of, searchable, texts_of
+from recorder.store.rows import (
+    INDEX_VERSION,
+    Row,
+    body_number,
+    commit_row,
+    rows_of,
+    searchable,
+    texts_of,
+    with_words_rejoined,
+)
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 from recorder.text.outline import read_outline
@@ -170,7 +179,8 @@ class Index:
                 for number, block in batch:
                     own = words[block.start : block.end]
                     rows.append((last_id + number, body, number, own))
-                    searched.append((last_id + number, searchable(own), searchable(_nearest_labels(block))))
+                    findable = searchable(with_words_rejoined(own))
+                    searched.append((last_id + number, findable, searchable(_nearest_labels(block))))
                 insert_many("INSERT INTO blocks (id, body, number, text) VALUES (?, ?, ?, ?)", rows)
                 insert_many("INSERT INTO blocks_fts (rowid, text, context) VALUES (?, ?, ?)", searched)
 

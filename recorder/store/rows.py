@@ -26,7 +26,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 9
+INDEX_VERSION = 10
 TABLES = (
     "payloads",
     "entries",
@@ -54,11 +54,19 @@ _UNSPACED = re.compile(
     "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
     "\u2190-\u2bff©®°\U0001f000-\U0003ffff]"
 )
+_BROKEN_WORD = re.compile(r"\b\w++(?:-\n\w++)+")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 
 def searchable(text: str) -> str:
     return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text.translate(_LIGATURES))
+
+
+def with_words_rejoined(text: str) -> str:
+    """A hyphen that ends a line may or may not belong to the word, so the word is also added without it."""
+    if "-\n" not in text:
+        return text
+    return " ".join([text, *(word.replace("-\n", "") for word in _BROKEN_WORD.findall(text))])
 
 
 def body_number(text: Text) -> int:
@@ -101,7 +109,7 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
     if isinstance(entry, Capture):
         yield from _capture_rows(entry)
     for text in texts_of(entry):
-        row = text.model_dump(include={"text_id", "evidence_id", "extractor_version"})
+        row = text.model_dump(include={"text_id", "evidence_id", "extractor_version", "awaits_ocr"})
         yield "texts", row | {"entry_id": entry.id, "sha256": text.content.sha256, "body": body_number(text)}
     if isinstance(entry, Passage):
         columns = {"passage_id", "capture_id", "evidence_id", "url", "exact", "start", "end", "script_only"}

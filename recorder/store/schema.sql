@@ -80,6 +80,7 @@ CREATE TABLE texts (
     evidence_id TEXT NOT NULL REFERENCES evidence (evidence_id),
     entry_id TEXT NOT NULL REFERENCES entries (id),
     extractor_version INTEGER NOT NULL,
+    awaits_ocr INTEGER NOT NULL,
     sha256 TEXT NOT NULL,
     body INTEGER NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits (number)

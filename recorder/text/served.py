@@ -11,10 +11,11 @@ from recorder.model.text import Extracted
 from recorder.text.content_type import parse_content_type
 from recorder.text.documents.office.formats import OFFICE_FORMATS, OfficeFormat, office_format
 from recorder.text.documents.plain import extract_csv, extract_json, extract_plain
+from recorder.text.documents.scans import is_picture
 from recorder.text.html.markup import extract_html
 from recorder.text.limits import MAX_CHARACTERS, within_memory
 
-Format = Literal["html", "pdf", "json", "csv", "plain", "binary"] | OfficeFormat
+Format = Literal["html", "pdf", "picture", "json", "csv", "plain", "binary"] | OfficeFormat
 
 _GENERIC_TYPES = (None, "application/octet-stream", "binary/octet-stream", "application/download")
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -32,6 +33,8 @@ def format_of(body: bytes, content_type: str | None, name: str = "") -> Format:
     media = media_type(content_type)
     if media == "application/pdf" or (media != "text/html" and body.startswith(b"%PDF-")):
         return "pdf"
+    if (media in _GENERIC_TYPES or (media or "").startswith("image/")) and is_picture(body):
+        return "picture"
     if media in ("text/html", "application/xhtml+xml") or (media is None and _STARTS_AS_HTML.match(body)):
         return "html"
     if media in (*_GENERIC_TYPES, "application/vnd.ms-excel"):
@@ -58,10 +61,10 @@ def extract_served(body: bytes, headers: Headers, url: str) -> Extracted | None:
     form = format_of(body, content_type, f"{url} {header(headers, 'content-disposition')}")
     if form == "binary":
         return None
-    if form == "pdf":
-        from recorder.text.documents.pdf import extract_pdf
+    if form in ("pdf", "picture"):
+        from recorder.text.documents.pdf import extract_pdf, extract_picture
 
-        return extract_pdf(body)
+        return extract_pdf(body) if form == "pdf" else extract_picture(body)
     if form in OFFICE_FORMATS:
         from recorder.text.documents.office.extract import extract_office
 

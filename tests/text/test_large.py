@@ -13,7 +13,7 @@ from loopback import Reply
 from recorder.model.errors import LimitError
 from recorder.model.text import Block, Link, Outline
 from recorder.text import limits, stored
-from recorder.text.documents import pdf
+from recorder.text.documents import pdf, reading
 from recorder.text.documents.plain import extract_csv, extract_plain
 from recorder.text.html import markup, size
 from recorder.text.outline import read_outline, write_outline
@@ -156,7 +156,7 @@ def test_a_pdf_has_a_limit_on_words(monkeypatch):
 
 @on_linux
 def test_a_pdf_that_exhausts_its_reader_is_still_recorded(archive, site, monkeypatch):
-    monkeypatch.setattr(pdf, "MAX_READER_BYTES", 200_000_000)
+    monkeypatch.setattr(reading, "MAX_READER_BYTES", 200_000_000)
     small, huge = make_pdf([(700, "a")]), make_pdf([(700, "a")] * 500_000)
     assert archive.capture(site.add(Reply(small, "application/pdf")), FETCH).outcome == "complete"
     capture = archive.capture(site.add(Reply(huge, "application/pdf")), FETCH)

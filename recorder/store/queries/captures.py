@@ -125,7 +125,9 @@ def capture_of_evidence(index: Index, evidence_id: str) -> str:
 
 def extractions_of(index: Index, evidence_id: str, capture_id: str) -> list[str]:
     """The entries that added texts to a piece of evidence after its capture, oldest extractor first."""
-    sql = "SELECT entry_id FROM texts WHERE evidence_id = ? AND entry_id != ? ORDER BY extractor_version"
+    sql = (
+        "SELECT entry_id FROM texts WHERE evidence_id = ? AND entry_id != ? ORDER BY extractor_version, rowid"
+    )
     return first_column(index, sql, (evidence_id, capture_id))
 
 
@@ -133,12 +135,14 @@ def entry_of_text(index: Index, text_id: str) -> str:
     return str(index.value("SELECT entry_id FROM texts WHERE text_id = ?", text_id))
 
 
-def fetches_with_older_text(index: Index, extractor_version: int) -> list[str]:
+def fetches_to_extract(index: Index, extractor_version: int, with_scans: bool) -> list[str]:
+    """Those with no text of this version, and if asked, those whose scans no text has read."""
     sql = """
     SELECT evidence_id FROM evidence LEFT JOIN texts USING (evidence_id) WHERE mode = 'http_fetch'
-    GROUP BY evidence_id HAVING coalesce(max(extractor_version), 0) < ?
+    GROUP BY evidence_id HAVING coalesce(max(extractor_version), 0) < :version
+        OR (:with_scans AND min(awaits_ocr OR extractor_version < :version))
     """
-    return first_column(index, sql, (extractor_version,))
+    return first_column(index, sql, {"version": extractor_version, "with_scans": with_scans})
 
 
 def screenshot_of(index: Index, capture_id: str) -> str | None:

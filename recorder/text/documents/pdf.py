@@ -5,6 +5,7 @@ from contextlib import closing
 from itertools import groupby
 
 from recorder.language.normalise import normalise
+from recorder.model.base import sha256
 from recorder.model.errors import LimitError
 from recorder.model.text import Extracted, Layout, Outline
 from recorder.text.documents import reading
@@ -31,7 +32,7 @@ def extract_picture(data: bytes) -> Extracted:
 def _extract(kind: reading.FileKind, data: bytes) -> Extracted:
     pages: list[list[Piece]] = []
     scans: dict[str | None, list[int]] = defaultdict(list)
-    words = characters = 0
+    words, characters, pixels = 0, 0, ""
     with closing(reading.messages_of_reader(kind, data)) as messages:
         about = next(messages)
         if about["pages"] > MAX_PAGES:
@@ -47,6 +48,7 @@ def _extract(kind: reading.FileKind, data: bytes) -> Extracted:
                     f"the file has more than {MAX_WORDS:,} words or {MAX_CHARACTERS:,} characters"
                 )
             pages.append(pieces)
+            pixels += message["pixels"] or ""
             is_unread = message["scan"] in ("no_engine", "past_limit")
             scans[message["scan"] if pieces or is_unread else "blank"].append(number)
     document = DocumentWriter()
@@ -60,6 +62,7 @@ def _extract(kind: reading.FileKind, data: bytes) -> Extracted:
         layout=layout,
         note=_note(kind, scans),
         awaits_ocr=bool(scans["no_engine"]),
+        scans_sha256=sha256(pixels.encode()) if pixels else None,
     )
 
 

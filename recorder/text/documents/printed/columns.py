@@ -43,7 +43,7 @@ def _gutter(rows: list[Row]) -> tuple[int, int, float] | None:
     size = median(line.size for line in lines)
     edges = Counter(round(x) for line in lines for x in (line.left - size / 3, line.right + size / 3))
     leftmost, rightmost = min(line.right for line in lines), max(line.left for line in lines)
-    stretches = set()
+    stretches: set[tuple[int, int]] = set()
     for x, count in edges.most_common(60):
         if count >= 2 and leftmost < x < rightmost:
             stretches.update(_clear_stretches(rows, x, size))

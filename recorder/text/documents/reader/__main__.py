@@ -2,7 +2,7 @@
 
 The arguments are `pdf` or `picture`, the most bytes of memory, the most scans to recognise, and a page to
 draw, or 0 to read them all. Each message is its length in four bytes and then a marshalled dictionary:
-{"png"}, or {"pages", "title"} and then {"pieces", "scan"} for each page, or {"error", "is_limit"}.
+{"png"}, or {"pages", "title"} and then {"pieces", "scan", "pixels"} a page, or {"error", "is_limit"}.
 """
 
 import gc
@@ -30,8 +30,8 @@ def _messages(kind: str, data: bytes, most_scans: int, page: int) -> Iterator[di
         yield {"pages": file.pages, "title": file.title}
         recogniser = Recogniser(most_scans)
         for index in range(file.pages):
-            pieces, scan = file.read(index, recogniser)
-            yield {"pieces": [*map(_packed, pieces)], "scan": scan}
+            pieces, scan, pixels = file.read(index, recogniser)
+            yield {"pieces": [*map(_packed, pieces)], "scan": scan, "pixels": pixels}
     except TooLargeError as error:
         yield {"error": str(error), "is_limit": True}
     except MemoryError:

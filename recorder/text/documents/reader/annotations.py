@@ -117,7 +117,7 @@ def _holds(area: Area, x: float, y: float) -> bool:
 
 
 def set_on_lines(added: list[Word], own: list[Word]) -> list[Word]:
-    """Puts a field's words on the line of its label. Returns the page's words without the blanks filled in."""
+    """Puts a field's words on the line of its label. Returns the page's words, less the filled blanks."""
     for word in added:
         beside = [
             o for o in own if o.angle == word.angle and abs(o.baseline - word.baseline) < 0.6 * word.size

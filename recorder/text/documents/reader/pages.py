@@ -1,5 +1,6 @@
 """Reads each page of a PDF or a picture as a reader sees it."""
 
+import hashlib
 import io
 from contextlib import closing
 from functools import cached_property
@@ -39,6 +40,8 @@ class PageReading(NamedTuple):
     pieces: list[Piece]
     scan: Scan | None
     """What became of the words in the page's pictures, if it is a scan."""
+    pixels_sha256: str | None
+    """Of a scan, since it can change in what is not read as words."""
 
 
 class Recogniser:
@@ -95,7 +98,7 @@ class PdfFile:
             words, scan = _with_scanned_words(words, page, quick, recogniser)
             if added:
                 words = set_on_lines(added, words) + added
-            return PageReading(pieces_of(words, rules, page.area), scan)
+            return PageReading(pieces_of(words, rules, page.area), scan, scan and _digest(quick.background))
 
 
 def _with_scanned_words(
@@ -134,6 +137,10 @@ def _with_scanned_words(
     return words, scan
 
 
+def _digest(picture: Image.Image) -> str:
+    return hashlib.sha256(picture.tobytes()).hexdigest()
+
+
 def _overlap(box: Area, other: Area) -> float:
     shared = box.within(other)
     return max(shared.width, 0) * max(shared.height, 0) / (box.width * box.height or 1)
@@ -155,8 +162,7 @@ class PictureFile:
         return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 
     def read(self, index: int, recogniser: Recogniser) -> PageReading:
-        if (scan := recogniser.next_scan()) != "recognised":
-            return PageReading([], scan)
-        picture = self.picture(index)
+        picture, scan = self.picture(index), recogniser.next_scan()
+        words = ocr.recognise(picture, PIXELS_PER_POINT) if scan == "recognised" else []
         area = Area(0, 0, picture.width / PIXELS_PER_POINT, picture.height / PIXELS_PER_POINT)
-        return PageReading(pieces_of(ocr.recognise(picture, PIXELS_PER_POINT), [], area), scan)
+        return PageReading(pieces_of(words, [], area), scan, _digest(picture))
