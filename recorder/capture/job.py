@@ -31,6 +31,7 @@ class Job:
     deadline: float
     run_id: str
     """Shared by all pages that were asked for in one call."""
+    linked_documents: str | None = None
     capture_id: str = field(default_factory=lambda: new_id("cap"))
     started_at: datetime = field(default_factory=now)
     log: CaptureLog = field(default_factory=CaptureLog)

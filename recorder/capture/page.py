@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from recorder.capture.documents.collecting import collect_documents
 from recorder.capture.evidence.assembly import assemble, without_evidence
 from recorder.capture.evidence.served import Served, check_digests, served_evidence
 from recorder.capture.http.exchange import Exchange
-from recorder.capture.http.fetch import Fetched, fetch
+from recorder.capture.http.fetch import Fetched, Referrer, fetch
 from recorder.capture.http.responses import (
     TRANSIENT_STATUSES,
     is_page,
@@ -25,6 +26,7 @@ from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest
 from recorder.model.errors import RecorderError
 from recorder.model.url_secrets import is_masked
+from recorder.model.urls import endpoint
 
 if TYPE_CHECKING:
     from recorder.capture.browser.tabs import Tabs
@@ -86,13 +88,22 @@ class PageCapture:
         finally:
             if fetching:
                 fetching.cancel()
+        documents = await collect_documents(
+            self._request, self._job, self._fetched, visit, self._fetch_patiently
+        )
         bad_certificates = tuple(self._job.route.bad_certificates.values())
         for bad in bad_certificates:
             reason = f"the certificate of {bad.server} is not trusted ({bad.fault}); anyone may have answered"
             self._job.log.fell_short(Cause.UNTRUSTED_CERTIFICATE, reason)
         captured = assemble(self._request, self._job, self._fetched, self._served, visit)
-        capture = captured.entry.model_copy(update={"bad_certificates": bad_certificates})
-        return replace(captured, entry=capture)
+        capture = captured.entry.model_copy(
+            update={
+                "bad_certificates": bad_certificates,
+                "documents": tuple(documents.found),
+                "document_search": documents.search,
+            }
+        )
+        return replace(captured, entry=capture, records=(*captured.records, *documents.records))
 
     async def _use_browsers_response(self, visit: "Visit") -> None:
         """Where the raw fetch did not get the page or file, the browser's response is all there is."""
@@ -139,15 +150,18 @@ class PageCapture:
         failure = self._fetched.failure if self._fetched else None
         return failure is not None and failure.cause in causes
 
-    async def _wait_to_retry(self, attempt: int, response: Exchange | None, fault: Shortfall | None) -> bool:
+    async def _wait_to_retry(
+        self, job: Job, attempt: int, response: Exchange | None, fault: Shortfall | None
+    ) -> bool:
         """Backs off and returns True if the response or the fault is transient, and there is time."""
-        job, wait = self._job, FIRST_BACK_OFF * 2**attempt
+        wait = FIRST_BACK_OFF * 2**attempt
         reason = fault.reason if fault else None
         if response and response.status in TRANSIENT_STATUSES and not declares_challenge(response):
             reason = f"HTTP {response.status}"
             if (asked := retry_after(response)) is not None:
                 wait = asked
-                self._host.close_for(asked)
+                if endpoint(job.url) == endpoint(self._job.url):  # a document may be another host's
+                    self._host.close_for(asked)
         if not reason or attempt >= job.profile.limits.retries or wait > (job.deadline - clock()) / 2:
             return False
         job.log.did("retry", f"tried again {wait:.3g} s after: {reason}")
@@ -155,13 +169,15 @@ class PageCapture:
         return True
 
     async def _fetch(self) -> None:
+        await self._keep(await self._fetch_patiently(self._job))
+
+    async def _fetch_patiently(self, job: Job, referrer: Referrer | None = None) -> Fetched:
         attempt = 0
         while True:
-            fetched = await fetch(self._job, self._answered)
-            if not await self._wait_to_retry(attempt, fetched.final, _transient_fault_of_fetch(fetched)):
-                break
+            fetched = await fetch(job, self._answered, referrer)
+            if not await self._wait_to_retry(job, attempt, fetched.final, _transient_fault_of_fetch(fetched)):
+                return fetched
             attempt += 1
-        await self._keep(fetched)
 
     async def _keep(self, fetched: Fetched) -> None:
         self._fetched = fetched
@@ -196,7 +212,9 @@ class PageCapture:
                 bridged = True
                 detail = "the recorder checked certificates for the browser, which does not know their CA"
                 self._job.log.did("tls", detail)
-            elif await self._wait_to_retry(attempt, response, _transient_fault_of_visit(visit, job)):
+            elif await self._wait_to_retry(
+                self._job, attempt, response, _transient_fault_of_visit(visit, job)
+            ):
                 attempt += 1
             else:
                 break

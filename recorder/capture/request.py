@@ -1,6 +1,6 @@
 """What the user asked to have captured, checked before any request is made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,10 @@ class CaptureRequest:
     """The URL as its source has it, with any placeholders. The capture is filed under it."""
     url_values: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     """What the placeholders stood for."""
+    linked_documents: str | None = None
+    """A CSS selector for the links whose files are stored with the page."""
+    robots_allow: Callable[[str], bool] | None = field(default=None, repr=False, compare=False)
+    """Whether the robots.txt of the page's site allows another of its URLs."""
 
     @property
     def wants_browser(self) -> bool:

@@ -51,6 +51,9 @@ def capture(result: Capture, brief: bool = False) -> None:
             lines.append(f"Imported from: {result.imported_from}")
         lines += map(_evidence, result.evidence.values())
         lines += (f"{_evidence(evidence)} (untouched)" for evidence in result.untouched.values())
+        for document in result.documents:
+            lines.append(f"{document.relation.capitalize()} document: {document.url}")
+            lines += (INDENT + _evidence(evidence) for evidence in document.view.values())
         lines += (f"Did: {action.action}: {action.detail}" for action in result.actions)
         lines += (f"Refused: {refusal}" for refusal in result.refusals)
     for line in lines:
@@ -85,10 +88,8 @@ def _edits(difference: Sequence[Edit]) -> str:
 def _changes(result: Diff) -> None:
     for change in result.changes:
         impact = f"  HIGH IMPACT: {', '.join(change.impact)}" if change.high_impact else ""
-        say(
-            f"{INDENT}{change.kind}  {change.locator}{impact}\n{INDENT}  "
-            f"{_edits(change.difference) or change.new}"
-        )
+        place = f"{change.document}  {change.locator}" if change.document else change.locator
+        say(f"{INDENT}{change.kind}  {place}{impact}\n{INDENT}  {_edits(change.difference) or change.new}")
 
 
 def diff(result: Diff) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 
 from protego import Protego
@@ -67,5 +68,7 @@ class Robots:
         rules = self._rules[_site(request)]
         if isinstance(rules, str):
             return request
+        if request.linked_documents:
+            request = replace(request, robots_allow=partial(rules.can_fetch, user_agent=AGENT))
         delay = min(rules.crawl_delay(AGENT) or 0, MAX_CRAWL_DELAY)
         return replace(request, pause=delay) if delay > request.pause else request

@@ -13,6 +13,7 @@ from recorder.model.text import Text
 Outcome = Literal["complete", "partial", "blocked", "failed"]
 Truncation = Literal["length", "time", "disconnect", "unspecified"]
 EvidenceMode = Literal["http_fetch", "rendered_dom", "screenshot", "print_pdf"]
+Relation = Literal["embedded", "linked"]
 
 
 class Tls(Frozen):
@@ -58,7 +59,7 @@ class Http(Frozen):
     """Of the body without its content coding, which stays equal when only compression changes."""
     version: str | None = None
     from_browser: bool = False
-    """The raw fetch could not get the file, so this is the browser's copy, without its content coding."""
+    """This is the browser's copy of a file, which comes without its content coding."""
 
 
 class Timing(Frozen):
@@ -140,6 +141,32 @@ class PageState(Frozen):
     """Its DOM, and a picture of the part of the page that it revealed."""
 
 
+class PageDocument(Frozen):
+    """A file that the page embeds, or links to and is watched with."""
+
+    url: str
+    """As the page names it. The evidence has the address after any redirects."""
+    relation: Relation
+    evidence: Evidence | None
+    """None if it could not be got; the capture's reasons say why."""
+
+    @property
+    def view(self) -> dict[EvidenceMode, Evidence]:
+        """Its evidence as a capture of the file alone would hold it."""
+        return {"http_fetch": self.evidence} if self.evidence else {}
+
+
+class DocumentSearch(Frozen):
+    """How a capture looked for the page's documents."""
+
+    in_browser: bool
+    """In the rendered page and its traffic, and not in the served HTML alone."""
+    links: str | None
+    """The CSS selector of the links that were followed."""
+    matched_links: int = 0
+    """How many of them did not turn out to be web pages."""
+
+
 class Action(Frozen):
     """Something the recorder did to the page or to what it stored."""
 
@@ -165,6 +192,9 @@ class Capture(Entry):
     untouched: dict[EvidenceMode, Evidence] = Field(default_factory=dict)
     """The page before the profile's interactions."""
     states: tuple[PageState, ...] = ()
+    documents: tuple[PageDocument, ...] = ()
+    document_search: DocumentSearch | None = None
+    """None if it did not look for any."""
     actions: tuple[Action, ...] = ()
     refusals: tuple[str, ...] = ()
     bad_certificates: tuple[BadCertificate, ...] = ()
@@ -187,11 +217,21 @@ class Capture(Entry):
         document = self.document
         if document is None or not document.parts[0].size:
             return False
+        if any(embedded.evidence for embedded in self.documents):
+            return True
         return document.text is None or bool(document.text.length or document.text.note)
 
     def all_evidence(self) -> list[Evidence]:
         of_states = [evidence for state in self.states for evidence in state.evidence.values()]
-        return [*self.evidence.values(), *self.untouched.values(), *of_states]
+        of_documents = [document.evidence for document in self.documents if document.evidence]
+        return [*self.evidence.values(), *self.untouched.values(), *of_states, *of_documents]
+
+    def document_with(self, evidence_id: str) -> PageDocument | None:
+        """The embedded or linked document that the evidence is of."""
+        for document in self.documents:
+            if document.evidence and document.evidence.evidence_id == evidence_id:
+                return document
+        return None
 
     def screenshot(self, state: int | None = None) -> Evidence | None:
         """The picture that a box with this `state` is on."""

@@ -27,6 +27,8 @@ class Limits(Setting):
     requests: int = Field(1500, gt=0)
     height: int = Field(150_000, ge=200, le=1_000_000)
     scroll_rounds: int = Field(12, ge=0)
+    documents: int = Field(20, ge=0, le=1000)
+    document_bytes: int = Field(200 * MEGABYTE, gt=0, le=1000 * MEGABYTE)
     retries: int = Field(2, ge=0, le=10)
     pages_per_host: int = Field(8, ge=1, le=64)
 

@@ -41,6 +41,8 @@ class SourceSettings(Setting):
     render: bool = True
     include: str | None = None
     ignore: str | None = None
+    linked_documents: str | None = None
+    """A CSS selector for the links whose files are watched with the page."""
     notes: str | None = None
 
     @model_validator(mode="before")
@@ -100,6 +102,8 @@ class Change(Frozen):
     impact: tuple[str, ...]
     old_boxes: tuple[Box, ...]
     new_boxes: tuple[Box, ...]
+    document: str | None = None
+    """The URL of the embedded or linked document that it is in. Its chunks and boxes are that file's."""
 
 
 class Diff(Frozen):

@@ -9,12 +9,13 @@ from recorder.anchors.attach import SpanMatch, attach, difference
 from recorder.anchors.boxes import place
 from recorder.anchors.locate import Span, find
 from recorder.catalogue import Catalogue
+from recorder.history.documents import counterpart, would_have
 from recorder.history.observations import Observation
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows, evidence_shows
 from recorder.model.base import Mode, new_id
 from recorder.model.errors import LimitError
-from recorder.model.evidence import Capture, Evidence, EvidenceMode
+from recorder.model.evidence import Capture, Evidence, EvidenceMode, PageDocument
 from recorder.model.passage import HOLDING, Attachment, Passage, Reattachment
 from recorder.model.text import Box, Text
 from recorder.model.urls import page_address
@@ -147,6 +148,12 @@ class Attacher:
     def reattach(self, passage: Passage, seen: Observation) -> Reattachment:
         capture = self.catalogue.one(seen.id_for(passage.mode), Capture)
         view = view_of(capture, passage.evidence_id)
+        own = self.catalogue.one(passage.capture_id, Capture)
+        if quoted := own.document_with(passage.evidence_id):
+            document = counterpart(quoted, own, capture)
+            if document is None and _has_lost(quoted, own, capture, seen):
+                return _without_document(passage, capture, quoted)
+            view = document.view if document else {}
         if capture.id != passage.capture_id:
             view = {
                 mode: evidence
@@ -158,7 +165,9 @@ class Attacher:
         deciding, notes = attachments.get(passage.mode), visibility_notes(attachments)
         state = deciding.state if deciding else None
         why = seen.showing.reason or f"HTTP {capture.status}, modes {', '.join(capture.evidence)}"
-        if deciding is None:
+        if deciding is None and quoted:
+            notes.append(f"Could not check: the capture lacks the document {quoted.url} ({why}).")
+        elif deciding is None:
             notes.append(f"Could not check: the capture has no usable {passage.mode} text ({why}).")
         elif state == "missing" and seen.shows is Shows.PART:
             state = None
@@ -182,6 +191,25 @@ class Attacher:
         )
 
 
+def _has_lost(document: PageDocument, own: Capture, later: Capture, seen: Observation) -> bool:
+    return seen.shows is Shows.GONE or (seen.shows is Shows.PAGE and would_have(document, own, later))
+
+
+def _without_document(passage: Passage, capture: Capture, document: PageDocument) -> Reattachment:
+    page = capture.document or capture.all_evidence()[0]
+    return Reattachment(
+        reattachment_id=new_id("att"),
+        passage_id=passage.id,
+        capture_id=capture.id,
+        exact=passage.exact,
+        mode=passage.mode,
+        state="missing",
+        holds=False,
+        attachments={passage.mode: Attachment(state="missing", evidence_id=page.evidence_id)},
+        notes=(f"The page no longer has the {document.relation} document {document.url}.",),
+    )
+
+
 def unchecked(passage: Passage, seen: Observation, why: str) -> Reattachment:
     return Reattachment(
         reattachment_id=new_id("att"),
@@ -197,7 +225,9 @@ def unchecked(passage: Passage, seen: Observation, why: str) -> Reattachment:
 
 
 def view_of(capture: Capture, evidence_id: str) -> Mapping[EvidenceMode, Evidence]:
-    """The capture's evidence, or its untouched view if that is where the given evidence belongs."""
+    """The capture's evidence, or that of the untouched view or the document that the given one belongs to."""
+    if document := capture.document_with(evidence_id):
+        return document.view
     is_untouched = any(evidence.evidence_id == evidence_id for evidence in capture.untouched.values())
     return capture.evidence | capture.untouched if is_untouched else capture.evidence
 

@@ -50,6 +50,7 @@ class Citer:
             self._texts[own[0]] = exact_text
         self.sources = {mode: self._texts[mode] for mode in own or TEXT_MODES if mode in self._texts}
         """The texts a quote may be taken from, best first."""
+        self._documents = () if evidence_id else self.capture.documents
 
     def cite(self, wanted: Wanted) -> Passage:
         if wanted.quote is None and not (wanted.selector or self._chunk):
@@ -61,7 +62,24 @@ class Citer:
         for mode, text in self.sources.items():
             if spans := self._spans(wanted, mode, text):
                 return self.passage(Place(mode, text, _choose(self._catalogue.page(text), spans, wanted)))
+        if in_document := self._document_that_has(wanted):
+            return in_document.cite(wanted)
         raise QuoteNotFoundError(self.why_absent(wanted))
+
+    def _document_that_has(self, wanted: Wanted) -> "Citer | None":
+        """Words that the page itself lacks may be in a document that it embeds or links to."""
+        holders = []
+        for document in () if wanted.selector else self._documents:
+            for evidence in document.view.values():
+                citer = Citer(self._attacher, evidence.evidence_id)
+                if any(citer._spans(wanted, mode, text) for mode, text in citer.sources.items()):
+                    holders.append((citer, f"  {evidence.evidence_id}  {document.url}"))
+        if len(holders) > 1:
+            listed = "\n".join(line for _, line in holders)
+            raise AmbiguousQuoteError(
+                f"The quote is in {len(holders)} of the page's documents:\n{listed}\nCite from one by its ID."
+            )
+        return holders[0][0] if holders else None
 
     def _spans(self, wanted: Wanted, mode: Mode, text: Text) -> list[Span]:
         scopes = [(self._chunk.start, self._chunk.end)] if self._chunk else None
@@ -137,13 +155,18 @@ class Citer:
 
     def why_absent(self, wanted: Wanted) -> str:
         capture, quote = self.capture, wanted.quote
-        if not any(text.length for text in self.sources.values()):
+        of_documents = [
+            text
+            for document in (() if wanted.selector else self._documents)
+            for text in self._attacher.texts(document.view).values()
+        ]
+        if not any(text.length for text in (*self.sources.values(), *of_documents)):
             notes = [text.note for text in self.sources.values() if text.note]
             why = "; ".join(notes or capture.reasons) or "its evidence holds none"
             return f"{capture.capture_id} has no text to quote: {why}."
         if quote is None:
             return f"No element with text in {capture.capture_id} matches {wanted.selector!r}."
-        pages = [self._catalogue.page(text) for text in self.sources.values()]
+        pages = [self._catalogue.page(text) for text in (*self.sources.values(), *of_documents)]
         for page in pages:
             if spans := find(page, quote):
                 limit = "prefix or suffix" if wanted.prefix or wanted.suffix else "chunk or element"
@@ -171,7 +194,9 @@ def _evidence_notes(capture: Capture, evidence: Evidence) -> list[str]:
         notes.append("The evidence is cut short: what is missing may qualify these words.")
     for bad in capture.bad_certificates:
         notes.append(f"The certificate of {bad.server} was not trusted ({bad.fault}).")
-    if evidence.http and evidence.http.from_browser:
+    if document := capture.document_with(evidence.evidence_id):
+        notes.append(f"These words are in the page's {document.relation} document {document.url}.")
+    elif evidence.http and evidence.http.from_browser:
         notes.append("This is the browser's copy of the file, which the raw fetch could not get.")
     return notes
 

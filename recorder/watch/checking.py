@@ -107,6 +107,8 @@ class DueCheck:
         new = observe(catalogue.store, capture.id)
         if reason := new.showing.reason or self._wrong_format(attacher, capture, new):
             return self.failed(reason, capture.id), []
+        if reason := self._links_match_nothing(catalogue, capture):
+            return self.failed(reason, capture.id), []
         if (compared := self._compared_with_baseline(catalogue, new)) is None:
             return self._new_baseline(catalogue, capture), _reattach(attacher, None, new)[0]
         old, found = compared
@@ -183,6 +185,15 @@ class DueCheck:
             return None
         got = format_of(content(attacher.catalogue.store, fetch), fetch.http.content_type, fetch.url)
         return f"a web page stood in for the expected {wanted} file" if got == "html" else None
+
+    def _links_match_nothing(self, catalogue: Catalogue, capture: Capture) -> str | None:
+        """A selector that finds no file watches none. The last file's going is first told as a change."""
+        selector = self.source.linked_documents
+        if not selector or capture.document_search is None or capture.document_search.matched_links:
+            return None
+        baseline = next(catalogue.sound(filter(None, [self.state.version_id]), Capture), None)
+        had_links = baseline and baseline.document_search and baseline.document_search.matched_links
+        return None if had_links else f"no link to a file matches {selector!r}"
 
     def _validators_stayed(self, old: Capture, new: Capture) -> bool:
         http = _http(new)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from recorder.catalogue import Catalogue
+from recorder.history.documents import Pair, paired_documents
 from recorder.history.observations import Observation
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
 from recorder.model.base import Mode, sha256
 from recorder.model.errors import NotFoundError
-from recorder.model.evidence import Capture, Evidence
+from recorder.model.evidence import Capture, Evidence, PageDocument
 from recorder.model.secrets import MASK, is_masked_copy
 from recorder.model.text import Block
 from recorder.model.watch import Change, Diff, DiffVerdict, SourceSettings
@@ -18,7 +19,10 @@ from recorder.quoting.content import markup
 from recorder.text.html.main import blocks_inside, main_blocks
 from recorder.text.page import PageText
 from recorder.watch.changes import Version, changes
+from recorder.watch.documents import watched_pairs
 from recorder.watch.registry import source_of
+
+_GRAVEST_FIRST = ("content_changed", "could_not_check", "formatting_only", "identical")
 
 
 class _Comparison(NamedTuple):
@@ -63,7 +67,9 @@ def diff_from_previous(
 
 def raw_digest(capture: Capture) -> str | None:
     fetch = capture.evidence.get("http_fetch")
-    return fetch.http.decoded_sha256 if fetch and fetch.http else None
+    if fetch is None:
+        return None
+    return fetch.http.decoded_sha256 if fetch.http else fetch.parts[0].sha256  # a document held inline
 
 
 def diff(catalogue: Catalogue, old: Observation, new: Observation, source: SourceSettings | None) -> Diff:
@@ -77,7 +83,7 @@ def diff(catalogue: Catalogue, old: Observation, new: Observation, source: Sourc
     elif new.shows is Shows.GONE:
         found = _Comparison("identical" if _is_same_file(before, after) else "formatting_only")
     else:
-        found = _compare_content(catalogue, before, after, source)
+        found = _compare_whole(catalogue, before, after, source)
     return Diff(
         old_id=old.capture_id,
         new_id=new.capture_id,
@@ -95,9 +101,7 @@ def diff(catalogue: Catalogue, old: Observation, new: Observation, source: Sourc
 def shows_an_edit(catalogue: Catalogue, old: Observation, part: Observation, source: SourceSettings) -> bool:
     """Whether a capture of part of a page has other words in the place of a version's."""
     before, after = catalogue.one(old.holder_id, Capture), catalogue.one(part.capture_id, Capture)
-    return any(
-        change.kind == "edited" for change in _compare_content(catalogue, before, after, source).changes
-    )
+    return any(change.kind == "edited" for change in _compare_whole(catalogue, before, after, source).changes)
 
 
 def verdict_if_unchanged(old: Capture, new: Capture) -> DiffVerdict:
@@ -105,6 +109,11 @@ def verdict_if_unchanged(old: Capture, new: Capture) -> DiffVerdict:
     mode = _shared_mode(old, new)
     texts = (capture.evidence[mode].text for capture in (old, new) if mode)
     is_same_text = len({text.identity for text in texts if text}) <= 1
+    is_same_text &= all(
+        _is_same_file(_alone(old, before), _alone(new, after))
+        for before, after in paired_documents(old, new)
+        if before and after
+    )
     return "identical" if _is_same_file(old, new) and is_same_text else "formatting_only"
 
 
@@ -118,6 +127,48 @@ def _shared_mode(old: Capture, new: Capture) -> Mode | None:
         if all(mode in capture.evidence and capture.evidence[mode].text for capture in (old, new)):
             return mode
     return None
+
+
+def _alone(capture: Capture, document: PageDocument) -> Capture:
+    """The capture as it would be of this document only, which is then compared as any file is."""
+    return capture.model_copy(
+        update={"evidence": document.view, "untouched": {}, "states": (), "documents": ()}
+    )
+
+
+def _compare_whole(
+    catalogue: Catalogue, old: Capture, new: Capture, source: SourceSettings | None
+) -> _Comparison:
+    """The page and its documents. A change in any is a change, and without one a doubt about any decides."""
+    page = _compare_content(catalogue, old, new, source)
+    pairs = watched_pairs(catalogue, old, new, source)
+    parts = [page, *(_compare_document(catalogue, old, new, pair) for pair in pairs)]
+    verdict = min((part.verdict for part in parts), key=_GRAVEST_FIRST.index)
+    reasons = [part.reason for part in parts if part.reason]
+    if (old.documents or new.documents) and _search(old) != _search(new):
+        reasons.append("documents that only one of the captures looked for were not compared")
+    found = tuple(change for part in parts for change in part.changes)
+    return page._replace(verdict=verdict, reason="; ".join(reasons) or None, changes=found)
+
+
+def _search(capture: Capture) -> tuple[bool, str | None] | None:
+    search = capture.document_search
+    return (search.in_browser, search.links) if search else None
+
+
+def _compare_document(catalogue: Catalogue, old: Capture, new: Capture, pair: Pair) -> _Comparison:
+    before, after = pair
+    document = after or before
+    assert document
+    name = f"the {document.relation} document {document.url}"
+    if not (before and after):
+        return _Comparison("content_changed", f"{name} is {'new' if after else 'no longer on the page'}")
+    found = _compare_content(catalogue, _alone(old, before), _alone(new, after), None)
+    reason = found.reason and f"{name}: {found.reason}"
+    if found.changes:
+        reason = f"{name} has changed"
+    in_document = tuple(change.model_copy(update={"document": after.url}) for change in found.changes)
+    return _Comparison(found.verdict, reason, changes=in_document)
 
 
 def _compare_content(

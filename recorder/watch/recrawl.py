@@ -22,6 +22,7 @@ from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Headers, Record
 from recorder.model.watch import Check, CheckReport, SourceSettings, WatchState
 from recorder.quoting.anchoring import Attacher
+from recorder.quoting.content import markup
 from recorder.store.queries import IndexRow, sources
 from recorder.watch import registry, schedule
 from recorder.watch.checking import DueCheck
@@ -111,6 +112,7 @@ class Recrawl:
                 modes = MODES if due.source.render else MODES[:1]
                 profile = load_profile(due.source.profile)
                 request = source_request(due.url, profile, modes, due.source.allowed_hosts)
+                request = replace(request, linked_documents=due.source.linked_documents)
                 self._engine.admit(request)
             except InputError as error:  # one source's broken profile must not stop the others
                 failed.append(due.failed(str(error)))
@@ -132,7 +134,18 @@ class Recrawl:
         if not (due.state.is_static and due.state.version_id):
             return False
         baseline = next(self._catalogue.sound([due.state.version_id], Capture), None)
-        return baseline is not None and not self._store.damage().touches(baseline.id)
+        if baseline is None or self._store.damage().touches(baseline.id):
+            return False
+        # Documents change while the page does not, and a file that only the browser got needs it again.
+        served = baseline.evidence.get("http_fetch")
+        if (
+            due.source.linked_documents
+            or baseline.documents
+            or (served and served.http and served.http.from_browser)
+        ):
+            return False
+        is_unsearched = baseline.document_search is None and not due.source.render
+        return not (is_unsearched and served and not schedule.is_static(markup(self._store, served)))
 
     def _validators(self, due: DueCheck) -> Headers:
         """None are sent if someone has seen the page since: a 304 could not settle which is right."""

@@ -41,7 +41,7 @@ def settings_from(fields: dict[str, Any], where: str) -> SourceSettings:
     named = {_key(key): value for key, value in fields.items() if value not in (None, "", ())}
     settings = validated(SourceSettings, named, where)
     try:
-        for selector in filter(None, (settings.include, settings.ignore)):
+        for selector in filter(None, (settings.include, settings.ignore, settings.linked_documents)):
             select("", selector)
         if settings.profile:
             profiles.load(settings.profile)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from recorder.catalogue import UNREADABLE, Catalogue
+from recorder.history.documents import would_have
 from recorder.history.observations import Observation, observation_of
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
@@ -96,6 +97,7 @@ def _is_as_watched(
     document = watched.document
     return (
         _visitor(other) == _visitor(watched)
+        and all(would_have(its_own, watched, other) for its_own in watched.documents)
         and (document is None or document.mode in other.evidence)
         and is_allowed(other.final_url or other.url, source.allowed_hosts)
     )

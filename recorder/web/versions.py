@@ -49,9 +49,10 @@ def compare(context: Context) -> Response:
     old, new = sorted(pair, key=lambda seen: seen.rank)
     diff = context.archive.diff(old.capture_id, new.capture_id)
     changes = diff.changes[:MOST_CHANGES]
+    on_page = [change for change in changes if not change.document]
     marked = (
-        ("Before", old, [(change.old_boxes, change.old_chunk_id) for change in changes]),
-        ("After", new, [(change.new_boxes, change.new_chunk_id) for change in changes]),
+        ("Before", old, [(change.old_boxes, change.old_chunk_id) for change in on_page]),
+        ("After", new, [(change.new_boxes, change.new_chunk_id) for change in on_page]),
     )
     sides = []
     for name, seen, places in marked:

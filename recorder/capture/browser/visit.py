@@ -44,6 +44,8 @@ class Visit:
     failure: Shortfall | None = None
     untrusted_certificate: bool = False
     is_file: bool = False
+    cookies: list[Any] = field(default_factory=list)
+    """As the visit left them, for fetching the page's documents."""
 
 
 async def visit_page(
@@ -65,6 +67,7 @@ async def visit_page(
                 if tab.broken.done():
                     raise tab.broken.result()
                 work.result()
+                result.cookies = await tab.context.cookies()
             finally:
                 work.cancel()
                 result.exchanges, result.documents = traffic.finish(), traffic.documents

@@ -1,5 +1,6 @@
 """Cookies along one chain of redirects, starting from a saved login if there is one."""
 
+import re
 from email.message import Message
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from types import SimpleNamespace
@@ -33,9 +34,23 @@ class Cookies:
                     discard=False,
                     comment=None,
                     comment_url=None,
-                    rest={},
+                    rest={"SameSite": saved.get("sameSite", "Lax")},
                 )
             )
+
+    def saved(self) -> list[dict[str, Any]]:
+        """In the form of a saved login."""
+        return [
+            {
+                "name": cookie.name,
+                "value": cookie.value,
+                "domain": re.sub(r"^([^.]+)\.local$", r"\1", cookie.domain),
+                "path": cookie.path,
+                "secure": cookie.secure,
+                "sameSite": (cookie.get_nonstandard_attr("SameSite") or "Lax").capitalize(),
+            }
+            for cookie in self._jar
+        ]
 
     def headers_for(self, url: str) -> Headers:
         self._jar.add_cookie_header(request := Request(url))

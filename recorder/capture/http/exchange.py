@@ -35,7 +35,7 @@ class Exchange:
     truncated: Truncation | None = None
     masked: bool = False
     from_browser: bool = False
-    """The browser's copy of a file, which stands in for one that the raw fetch could not get."""
+    """The browser's copy of a file, which is kept as evidence in place of a raw fetch."""
     first_fetched: datetime | None = None
     """When it was really served, if this time it came from the browser's cache."""
     peer: str | None = None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 from urllib.parse import quote, urldefrag, urlsplit
 
 from recorder.capture.http import http1
@@ -14,7 +15,8 @@ from recorder.capture.http.guard import Refused
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause, Shortfall
 from recorder.model.errors import InputError
-from recorder.model.urls import endpoint, normalise, without_userinfo
+from recorder.model.records import Headers
+from recorder.model.urls import endpoint, normalise, origin, without_userinfo
 from recorder.model.version import SOFTWARE
 from recorder.text.served import media_type
 
@@ -23,30 +25,46 @@ USER_AGENT = f"Mozilla/5.0 (compatible; {SOFTWARE})"
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
+class Referrer(NamedTuple):
+    """The page for which a document is fetched."""
+
+    url: str
+    cookies: Cookies
+
+    def headers_for(self, url: str) -> Headers:
+        """As browsers have it: another origin learns only ours, and nothing if TLS would be lost."""
+        if self.url.startswith("https:") and not url.startswith("https:"):
+            return ()
+        is_own = origin(url) == origin(self.url)
+        return (("Referer", urldefrag(self.url).url if is_own else f"{origin(self.url)}/"),)
+
+
 @dataclass
 class Fetched:
     exchanges: list[Exchange] = field(default_factory=list)
     failure: Shortfall | None = None
     """Why there is no final response."""
+    cookies: Cookies = field(default_factory=lambda: Cookies(None))
 
     @property
     def final(self) -> Exchange | None:
         return None if self.failure else self.exchanges[-1]
 
 
-async def fetch(job: Job, answered: asyncio.Event) -> Fetched:
+async def fetch(job: Job, answered: asyncio.Event, referrer: Referrer | None = None) -> Fetched:
     """Requests the page and follows its redirects. Sets `answered` once the final response has begun."""
     job = replace(job, route=job.route.fork())
-    result, url, jar = Fetched(), job.url, Cookies(job.credentials.storage_state)
+    jar = referrer.cookies if referrer else Cookies(job.credentials.storage_state)
+    result, url = Fetched(cookies=jar), job.url
     try:
         while len(result.exchanges) <= MAX_REDIRECTS:
-            exchange = await _exchange(job, url, jar, answered)
+            exchange = await _exchange(job, url, jar, answered, referrer)
             result.exchanges.append(exchange)
             job.credentials.learn_session(exchange.headers)
             job.route.guard.arrived_at(url)
             if exchange.location is None:
                 return result
-            url = _next_url(job, url, exchange.location)
+            url = _next_url(job, exchange)
         reason = f"redirect loop: stopped after {MAX_REDIRECTS} redirects"
         result.failure = Shortfall(Cause.REDIRECT_LOOP, reason)
     except TimeoutError:
@@ -56,24 +74,34 @@ async def fetch(job: Job, answered: asyncio.Event) -> Fetched:
     return result
 
 
-def _next_url(job: Job, url: str, location: str) -> str:
+def resolve_location(redirect: Exchange) -> str | None:
+    """Where a browser would go next. None if that is no URL."""
     from ada_url import join_url
 
     # Servers put raw UTF-8 in Location; its bytes came to us as Latin-1.
-    escaped = quote(location.encode("latin-1"), safe=bytes(range(0x21, 0x7F)))
+    escaped = quote((redirect.location or "").encode("latin-1", "replace"), safe=bytes(range(0x21, 0x7F)))
     try:
-        target = join_url(url, escaped)
-        if urlsplit(target).scheme not in ("http", "https"):
-            raise job.route.guard.refuse(f"a redirect to {target[:200]} was not followed: it is not HTTP")
-        target = without_userinfo(normalise(target))
-    except (InputError, ValueError):
-        raise Refused(f"the redirect to {escaped[:200]} is not a valid URL") from None
+        return join_url(redirect.url, escaped)
+    except ValueError:
+        return None
+
+
+def _next_url(job: Job, redirect: Exchange) -> str:
+    target = resolve_location(redirect)
+    if target and not target.startswith(("http:", "https:")):
+        raise job.route.guard.refuse(f"a redirect to {target[:200]} was not followed: it is not HTTP")
+    try:
+        target = without_userinfo(normalise(target or ""))
+    except InputError:
+        raise Refused(f"the redirect to {(redirect.location or '')[:200]!a} is not a valid URL") from None
     job.require_allowed(target)
-    fragment = urldefrag(url).fragment
+    fragment = urldefrag(redirect.url).fragment
     return f"{target}#{fragment}" if fragment and "#" not in target else target
 
 
-async def _exchange(job: Job, url: str, jar: Cookies, answered: asyncio.Event) -> Exchange:
+async def _exchange(
+    job: Job, url: str, jar: Cookies, answered: asyncio.Event, referrer: Referrer | None
+) -> Exchange:
     language = job.profile.locale
     headers = {
         "Host": urlsplit(url).netloc,
@@ -84,6 +112,8 @@ async def _exchange(job: Job, url: str, jar: Cookies, answered: asyncio.Event) -
         "Connection": "close",
     }
     headers |= dict(job.validators + jar.headers_for(url) + job.credentials.headers_for(url))
+    if referrer:
+        headers |= dict(referrer.headers_for(url))
     exchange = Exchange(url, request_headers=tuple(headers.items()))
     with ExitStack() as cleanup:
         async with asyncio.timeout_at(job.deadline):

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable
+from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -82,6 +83,12 @@ class Guard:
         """How far the page's links may go: the least reach of any host on the way to it, in any mode."""
         zones = (self._zone_of(self._answers.get(host, [])) for host in self._page_hosts)
         return min(*zones, self._limit, Zone.LOOPBACK)
+
+    def for_links(self) -> "Guard":
+        """A guard for one address that the page names. It shares this one's answers and refusals."""
+        guard = copy(self)
+        guard._limit, guard._page_hosts = self.reach_for_links(), set(self._page_hosts)
+        return guard
 
     def _zone_of(self, addresses: list[str]) -> Zone:
         return min(map(self._network.zone_of, addresses), default=Zone.PUBLIC)

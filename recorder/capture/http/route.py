@@ -45,6 +45,12 @@ class Route:
         forked.peers, forked.failures = {}, {}
         return forked
 
+    def for_links(self) -> "Route":
+        """A route for an address that the page names."""
+        forked = self.fork()
+        forked.guard = self.guard.for_links()
+        return forked
+
     async def connect(
         self, host: str, port: int, secure: bool, tunnel: bool, named_by: str | None = None
     ) -> Connection:

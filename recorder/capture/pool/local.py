@@ -72,5 +72,6 @@ def page_capture(
         route=route,
         deadline=clock() + request.profile.limits.seconds,
         run_id=assignment.run_id,
+        linked_documents=request.linked_documents,
     )
     return PageCapture(request, job, host, tabs)

@@ -1,0 +1,229 @@
+"""Documents that a page embeds or links to: stored with it, quoted from it, and watched with it."""
+
+import base64
+import io
+import json
+import socket
+
+import pytest
+from helpers import FEE, FETCH, commit_files, everything_in, make_pdf, records, run
+from loopback import Reply, Site, html, raw, redirect
+from PIL import Image
+
+from recorder import AmbiguousQuoteError, Archive, InputError
+from recorder.capture.documents.cookies import cookies_for
+from recorder.capture.http.guard import Network, Zone, zone_of
+from recorder.capture.pool.engine import Engine
+
+INTRO = "<h1>Kiosk fees</h1><p>The schedule below applies to all who hold a current licence.</p>"
+PUBLIC = "127.0.0.2"
+
+
+def pdf(words, type="application/pdf", **headers):
+    return Reply(make_pdf([(700, "Schedule of fees")], [(700, words)]), type, headers=headers)
+
+
+def look(archive):
+    (report,) = archive.recrawl(force=True)
+    return report
+
+
+@pytest.mark.browser
+def test_every_way_of_embedding_is_stored_quoted_and_exported(shared, site, tmp_path):
+    ways = "embed object frame download script blob shadow nested inline".split()
+    files = {way: pdf(f"The {way} fee is 75 euros.") for way in ways}
+    files["download"].type = "application/octet-stream"
+    url = {way: site.add(file) for way, file in files.items()}
+    inline = base64.b64encode(files["inline"].body).decode()
+    page = f"""{INTRO}<embed src="{url["embed"]}#page=2" type=application/pdf>
+        <object data="{url["object"]}"><embed src="{url["object"]}"></object>
+        <iframe src="{site.add(redirect(url["frame"]))}"></iframe><iframe src="{url["download"]}"></iframe>
+        <iframe src="{site.add(f"<embed src={url['nested']} type=application/pdf>")}"></iframe>
+        <div><template shadowrootmode=open><embed src="{url["shadow"]}" type=application/pdf></template></div>
+        <embed src="data:application/pdf;base64,{inline}"><embed id=e type=application/pdf>
+        <script>fetch("{url["script"]}").then(r => r.arrayBuffer());
+        fetch("{url["blob"]}").then(r => r.blob()).then(b => e.src = URL.createObjectURL(b))</script>"""
+    capture = shared.capture(site.add(page))
+    assert (capture.outcome, capture.reasons, len(capture.documents)) == ("complete", (), len(ways))
+    for way in ways:
+        passage = shared.cite(capture.capture_id, f"The {way} fee is 75 euros.")
+        assert (passage.locator.page, "embedded document" in passage.notes[-1]) == (2, True)
+    assert Image.open(io.BytesIO(shared.content(passage.passage_id))).width > 500
+    with pytest.raises(AmbiguousQuoteError, match="9 of the page's documents"):
+        shared.cite(capture.capture_id, "Schedule of fees")
+    stored = [head["WARC-Target-URI"] for head, http, _ in records(*commit_files(shared.path)) if http]
+    assert stored.count(url["script"]) == 2  # one request and its response
+    shared.export(bundle := tmp_path / "case.wacz", [capture.capture_id])
+    assert shared.verify().ok and run("verify", bundle).returncode == 0
+
+
+@pytest.mark.browser
+def test_only_a_document_that_is_lacking_makes_a_capture_partial(shared, site):
+    cut = raw(b"HTTP/1.1 200 OK\r\nContent-Type: application/pdf\r\nContent-Length: 9999\r\n\r\n%PDF-1.4")
+    drawing = Reply("<svg xmlns='http://www.w3.org/2000/svg'/>", "image/svg+xml")
+    lacking = [
+        "<embed src=/absent.pdf>",
+        f"<iframe src={site.add(redirect(site.add('Moved')), '/walled.pdf')}></iframe>",
+        f"<object data={site.add(cut)} type=application/pdf></object>",
+        "<script>fetch('/absent.pdf')</script>",
+        "<div class=pdfViewer><div class=page></div></div>",
+    ]
+    harmless = f"""<iframe src={site.add(FEE)}></iframe><object data={site.add(drawing)}></object>
+        <embed src=/absent.swf><a href=/absent.pdf>Fees</a><img src={site.add(drawing, "/thumb.pdf")}>
+        <link rel=prefetch href={site.add(pdf(FEE))}><script>fetch('/absent.pdf', {{method: 'HEAD'}})</script>"""
+    urls = [site.add(INTRO + body) for body in (*lacking, harmless)]
+    *partial, whole = shared.capture_many(urls, limits={"retries": 0})
+    assert [capture.outcome for capture in partial] == ["partial"] * len(lacking)
+    assert partial[0].reasons == (
+        f"the embedded document {site.origin}/absent.pdf: the server answered HTTP 404",
+    )
+    assert (whole.outcome, whole.documents) == ("complete", ())
+
+
+@pytest.mark.browser
+def test_a_document_gets_the_pages_cookies_and_no_more_reach(tmp_path):
+    async def resolve(host):
+        raise socket.gaierror(socket.EAI_NONAME, "Name not known")
+
+    def members_only(request):
+        is_member = "seen=Hk29xq" in (request.headers["Cookie"] or "") and request.headers["Referer"]
+        return pdf(FEE) if is_member else Reply("No", status=403)
+
+    with Site(PUBLIC) as public, Site() as inside, Archive(tmp_path) as archive:
+        archive._engine = Engine(Network(resolve, lambda ip: Zone.PUBLIC if ip == PUBLIC else zone_of(ip)))
+        secret = inside.add(pdf("Internal"), "/internal.pdf")
+        page = public.add(
+            f"<script>document.cookie = 'seen=' + 'Hk29' + 'xq'</script>"
+            f"<embed src={public.add(members_only)} type=application/pdf><embed src={secret}>"
+            f"<embed src={public.add(redirect(secret))} type=application/pdf>"
+        )
+        for url in (page, inside.add(redirect(page), "/out")):
+            capture = archive.capture(url)
+            assert [bool(document.evidence) for document in capture.documents] == [True, False, False]
+            assert capture.outcome == "partial" and archive.cite(capture.capture_id, FEE).holds
+        assert inside.requests("/internal.pdf") == []
+    assert b"Hk29xq" not in everything_in(tmp_path)
+
+
+def test_another_sites_login_is_not_lent_to_a_page():
+    cookies = [
+        {"name": rule, "value": "1", "domain": ".bank.example", "sameSite": rule}
+        for rule in ("Strict", "Lax", "None")
+    ]
+
+    def sent(page, relation):
+        ((_, value),) = cookies_for(cookies, page, relation).headers_for("https://www.bank.example/a.pdf")
+        return sorted(value.replace("=1", "").split("; "))
+
+    assert sent("https://other.example/", "embedded") == ["None"]
+    assert sent("https://other.example/", "linked") == ["Lax", "None"]
+    assert sent("https://news.bank.example/", "embedded") == ["Lax", "None", "Strict"]
+
+
+@pytest.mark.browser
+def test_an_embedded_document_is_watched_with_its_quotes(archive, site):
+    def show(document):
+        return site.add(f"<main>{INTRO}{document and f'<iframe src={document}></iframe>'}</main>", "/kiosk")
+
+    site.add(pdf(f"{FEE}."), "/fees.pdf")
+    archive.add_source("kiosk", show("/fees.pdf?v=1"))
+    passage = archive.cite(look(archive).new_capture_id, FEE)
+    show("/fees.pdf?v=2")
+    site.routes["/fees.pdf"].body += b"\n% saved again"
+    assert (look(archive).result, archive.reattach(passage.passage_id).holds) == ("unchanged", True)
+    site.add(Reply("Oops", status=500), "/fees.pdf")
+    assert (look(archive).result, archive.reattach(passage.passage_id).state) == ("could_not_check", None)
+    site.add(pdf(f"{FEE.replace('85', '95')}."), "/fees.pdf")
+    report = look(archive)
+    (change,) = report.diff.changes
+    assert (report.result, report.broken_quotes[0].state) == ("changed", "changed")
+    assert (change.document, change.locator.page) == (f"{site.origin}/fees.pdf?v=2", 2)
+    show("")
+    assert "no longer on the page" in look(archive).alert
+    assert archive.reattach(passage.passage_id).state == "missing"
+
+
+def test_a_baseline_from_before_documents_raises_no_alert(archive, site, monkeypatch):
+    from recorder.capture.documents.collecting import Documents
+
+    async def none(*_):
+        return Documents()
+
+    file = site.add(pdf(FEE), "/old.pdf")
+    page = Reply(f"{INTRO}<embed src={file}>", headers={"ETag": '"1"'})
+    archive.add_source(
+        "kiosk", site.add(lambda r: Reply(status=304) if r.headers["If-None-Match"] else page), render=False
+    )
+    with monkeypatch.context() as earlier:
+        earlier.setattr("recorder.capture.page.collect_documents", none)
+        look(archive)
+    report = look(archive)
+    assert (report.result, report.alert, "not compared" in report.reason) == ("unchanged", None, True)
+    site.add(pdf("The permit is free"), "/old.pdf")
+    assert look(archive).result == "changed"
+
+
+def test_linked_files_are_watched_while_the_page_stays_the_same(archive, tmp_path):
+    with Site() as site:
+        site.add(pdf(f"{FEE}."), "/fees.pdf")
+        site.add(Reply(b"PK\0\1", "application/zip"), "/forms.zip")
+        links = f"<a href=fees.pdf>Fees</a> <a href=forms.zip>Forms</a> <a href={site.add(FEE)}>Help</a>"
+        page = html(f"{INTRO}<p id=files>{links} <a href=#top>Top</a></p><a href=other.pdf>Other</a>")
+        page.headers = {"ETag": '"1"', "Set-Cookie": "seen=1"}
+        url = site.add(lambda request: Reply(status=304) if request.headers["If-None-Match"] else page)
+        (registry := tmp_path / "sources.csv").write_text(
+            f"Name,URL,Render,Linked documents\nkiosk,{url},no,#files\n"
+        )
+        archive.import_sources(registry)
+        passage = archive.cite(look(archive).new_capture_id, FEE)
+        assert (look(archive).result, site.requests("/other.pdf")) == ("unchanged", [])
+        assert site.requests("/fees.pdf")[0]["Cookie"] == "seen=1"
+        site.add(pdf("The permit costs 95 pounds."), "/fees.pdf")
+        assert look(archive).broken_passages == (passage.passage_id,)
+        site.add(Reply(b"PK\0\2", "application/zip"), "/forms.zip")
+        assert "forms.zip: the file differs" in look(archive).alert
+        site.add(Reply("User-agent: *\nDisallow: /forms", "text/plain"), "/robots.txt")
+        assert "robots.txt does not allow it" in look(archive).reason
+        assert archive.capture(url, FETCH).documents == ()
+
+
+def test_a_selector_must_be_valid_and_find_a_file(archive, site):
+    url = site.add(INTRO)
+    with pytest.raises(InputError, match="selector"):
+        archive.add_source("kiosk", url, linked_documents="a[")
+    added = run(
+        "source",
+        "add",
+        "kiosk",
+        url,
+        "--no-render",
+        "--linked-documents",
+        "a.fees",
+        "--json",
+        "--archive",
+        archive.path,
+    )
+    assert json.loads(added.stdout)["settings"]["linked_documents"] == "a.fees"
+    assert look(archive).reason == "no link to a file matches 'a.fees'"
+
+
+@pytest.mark.parametrize(
+    ("limit", "reason"),
+    [("documents = 2", "only the first 2"), ("document_bytes = 900", "larger than 900 bytes")],
+)
+def test_limits_on_documents(archive, site, tmp_path, limit, reason):
+    (profile := tmp_path / "tight.toml").write_text(f"[limits]\n{limit}")
+    url = site.add(INTRO + "".join(f"<a href={site.add(pdf(FEE))}>Fees</a>" for _ in range(3)))
+    archive.add_source("kiosk", url, render=False, linked_documents="a", profile=str(profile))
+    report = look(archive)
+    assert (report.result, reason in report.reason) == ("could_not_check", True)
+
+
+def test_a_document_in_an_ignored_region_raises_no_alert(archive, site):
+    url = site.add(f"<main>{INTRO}<embed src=/own.pdf></main><aside><embed src=/news.pdf></aside>")
+    results = []
+    archive.add_source("kiosk", url, render=False, ignore="aside")
+    for own, news in (("Fees", "May"), ("Fees", "June"), ("Dues", "June")):
+        site.add(pdf(own), "/own.pdf"), site.add(pdf(news), "/news.pdf")
+        results.append(look(archive).result)
+    assert results == ["first", "unchanged", "changed"]
