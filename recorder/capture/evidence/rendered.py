@@ -8,7 +8,7 @@ from recorder.capture.browser.snapshot import View
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.job import Job
 from recorder.capture.log import Cause
-from recorder.capture.obstacles import obstacle
+from recorder.capture.obstacles import Arrival, obstacle
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id
 from recorder.model.evidence import Browser, Evidence, EvidenceMode, Frame, Picture
@@ -65,7 +65,14 @@ def shown_evidence(
     view = _masked_again(view, job)
     url, evidence, records = job.redactor.url(view.url), dict[EvidenceMode, Evidence](), list[Record]()
     blocked = response and obstacle(
-        response, job.url, view.url, view.dom, view.extracted, view.has_password_field
+        Arrival(
+            response=response,
+            addresses=(job.url, *(hop.url for hop in browser.redirects), response.url, view.url),
+            markup=view.dom,
+            extracted=view.extracted,
+            logged_in=job.credentials.logged_in,
+            shows_password=view.has_password_field,
+        )
     )
 
     def add(mode: EvidenceMode, urn: str, content_type: str, payloads: list[bytes], **details: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from recorder.capture.http.exchange import Exchange, cut_by, learn_secrets
 from recorder.capture.http.responses import is_page, is_part, status_fault
-from recorder.capture.obstacles import PASSWORD_FIELD, obstacle
+from recorder.capture.obstacles import Arrival, obstacle
 from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id, sha256
 from recorder.model.errors import InputError
@@ -93,8 +93,14 @@ def served_evidence(
     except InputError as error:
         shortfalls.append(f"no text was extracted: {error}")
     headers = redactor.headers(final.headers)
-    has_password_field = bool(PASSWORD_FIELD.search(body))
-    blocked = obstacle(final, exchanges[0].url, final.url, body, extracted, has_password_field)
+    arrival = Arrival(
+        response=final,
+        addresses=tuple(exchange.url for exchange in exchanges),
+        markup=body,
+        extracted=extracted,
+        logged_in=any(header(exchanges[0].request_headers, name) for name in ("cookie", "authorization")),
+    )
+    blocked = obstacle(arrival)
     evidence = Evidence(
         evidence_id=evidence_id,
         capture_id=capture_id,

@@ -1,0 +1,22 @@
+"""Names what stood in for a page, if anything did."""
+
+from recorder.capture.obstacles.arrival import Arrival
+from recorder.capture.obstacles.challenges import declares_challenge, is_challenge
+from recorder.capture.obstacles.login_walls import is_login_wall
+from recorder.text.served import format_of
+
+
+def obstacle(arrival: Arrival) -> str | None:
+    status = arrival.response.status
+    is_html = format_of(arrival.markup, arrival.response.header("content-type")) == "html"
+    if status == 429 or (status == 503 and "rate limit" in arrival.text.lower()):
+        return f"a rate limit stood in for the page (HTTP {status})"
+    if declares_challenge(arrival.response) or (is_html and is_challenge(arrival)):
+        return f"a bot challenge stood in for the page (HTTP {status})"
+    if status in (401, 407, 511):
+        return f"a login is required (HTTP {status})"
+    if status == 403:
+        return "the server refused access (HTTP 403)"
+    if is_html and is_login_wall(arrival):
+        return "a login wall stood in for the page"
+    return None
