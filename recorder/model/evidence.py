@@ -8,7 +8,7 @@ from pydantic import Field
 from recorder.model.base import Content, Entry, Frozen, Mode
 from recorder.model.profile import Lifecycle, Viewport
 from recorder.model.records import Headers
-from recorder.model.text import Text
+from recorder.model.text import Box, Text
 
 Outcome = Literal["complete", "partial", "blocked", "failed"]
 Truncation = Literal["length", "time", "disconnect", "unspecified"]
@@ -93,9 +93,21 @@ class Frame(Frozen):
     end: int
 
 
+class Figure(Frozen):
+    """A picture, chart or canvas on a screenshot."""
+
+    path: str
+    """Its element, as in `html[1]/body[1]/img[2]`. For one in a frame, the frame's."""
+    box: Box
+    covers: tuple[Box, ...] = ()
+    """The parts that a banner or a dialog floats over."""
+
+
 class Picture(Frozen):
     width: int
     height: int
+    figures: tuple[Figure, ...] | None = None
+    """None if they were not looked for, as in format 1."""
 
 
 class Evidence(Frozen):

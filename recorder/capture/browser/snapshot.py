@@ -24,9 +24,10 @@ from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
 from recorder.language.normalise import well_formed
 from recorder.model.base import now
-from recorder.model.evidence import Frame
+from recorder.model.evidence import Figure, Frame
 from recorder.model.text import Extracted
 from recorder.text.geometry import Area
+from recorder.text.html.figures import figures
 from recorder.text.html.form_state import with_form_state
 from recorder.text.html.rendered import FontUse, RenderedText
 from recorder.text.html.snapshot import FrameSnapshot
@@ -44,6 +45,7 @@ class View:
     is_cut: bool
     masked_dom: bool
     masked_picture: bool
+    figures: tuple[Figure, ...]
     pdf: bytes | None = None
     taken_at: datetime = field(default_factory=now)
 
@@ -98,6 +100,7 @@ async def take_view(tab: Tab, job: Job) -> View:
         is_cut=area != whole,
         masked_dom=masked != markup,
         masked_picture=bool(reading.masked),
+        figures=figures(documents, frame_areas, area, tiles[0].scale) if tiles else (),
     )
 
 

@@ -114,7 +114,7 @@ def shown_evidence(
         records.extend(texts)
     if view.tiles:
         sizes = [png_size(tile.png) for tile in view.tiles]
-        picture = Picture(width=sizes[0][0], height=sum(height for _, height in sizes))
+        picture = Picture(width=sizes[0][0], height=sum(height for _, height in sizes), figures=view.figures)
         cut = "length" if view.is_cut else None
         pngs = [tile.png for tile in view.tiles]
         add(

@@ -68,6 +68,7 @@ class Style:
         self.background = css["background-color"]
         self.opaque = _alpha(self.background) >= 0.85
         self.has_image = css["background-image"] != "none"
+        self.has_picture = "url(" in css["background-image"]
         self.keeps_lines = css["white-space-collapse"] != "collapse"
         self.strikes = "line-through" in css["text-decoration-line"]
         self.counts = "counter" in css["content"]
