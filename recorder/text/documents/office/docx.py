@@ -166,7 +166,7 @@ class WordReader:
             if runs_on and runs_on.shown:
                 runs_on.pieces += line.paragraph.pieces
                 runs_on.notes += line.paragraph.notes
-            else:
+            elif line.paragraph.pieces or line.paragraph.notes:
                 content.append(runs_on := line.paragraph)
             content += line.boxes
             if is_ended:

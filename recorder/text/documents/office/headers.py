@@ -30,25 +30,29 @@ def find_tables(rows: list[GridRow], is_sheet: bool) -> Iterator[FoundTable]:
 
 def _starts(rows: list[GridRow]) -> list[int]:
     """A sheet's next table begins after an empty row, with a header that is unlike the rows around it."""
-    starts, last_wide = [0], None
-    after_gap = None
+    starts, last_wide, after_gap = [0], None, None
     for index, row in enumerate(rows):
         if after_gap is None and index and row.number > rows[index - 1].number + 1:
             after_gap = index
         if len(row.cells) < 2:
             continue
-        if after_gap is not None and last_wide is not None:
-            is_evident = row.is_header or _is_evident_header(row, rows[index + 1 : index + 1 + _ROWS_JUDGED])
-            # Rows directly under a header are its own, though an empty one lies between.
-            follows_header = _stands_out(last_wide) and not any(map(_is_amount, last_wide.cells))
-            if (
-                is_evident
-                and not any(map(_is_amount, row.cells))
-                and not (follows_header and not _stands_out(row))
-            ):
-                starts.append(after_gap)
+        if row.is_header and index - starts[-1] >= _ROWS_ABOVE_HEADER:
+            starts.append(after_gap or index)
+        elif (
+            after_gap and last_wide and _begins_table(row, last_wide, rows[index + 1 : index + _ROWS_JUDGED])
+        ):
+            starts.append(after_gap)
         last_wide, after_gap = row, None
     return starts
+
+
+def _begins_table(row: GridRow, above: GridRow, below: list[GridRow]) -> bool:
+    if row.is_header:
+        return True
+    if any(map(_is_amount, row.cells)) or not _is_evident_header(row, below):
+        return False
+    # A row of words among values, such as "Barge, free, free", has no more to head than its neighbours.
+    return _stands_out(row) or (len(row.cells) != len(above.cells) and not _stands_out(above))
 
 
 def _divided(rows: list[GridRow], is_sheet: bool) -> FoundTable:
@@ -69,11 +73,31 @@ def _divided(rows: list[GridRow], is_sheet: bool) -> FoundTable:
 def _first_full_row(rows: list[GridRow]) -> int | None:
     """Titles, and remarks such as "Updated: 3 March", fill few of the table's columns."""
     widest = max(len(row.cells) for row in rows[:_ROWS_JUDGED])
-    for index, row in enumerate(rows[:_ROWS_ABOVE_HEADER]):
-        width = sum(cell.columns for cell in row.cells)
-        if len(row.cells) > 1 and (row.is_header or 2 * width > widest):
+    full = [
+        index
+        for index, row in enumerate(rows[:_ROWS_ABOVE_HEADER])
+        if len(row.cells) > 1 and (row.is_header or 2 * sum(cell.columns for cell in row.cells) > widest)
+    ]
+    # A remark can be as wide as the table, so a row that is marked as a header goes first.
+    for index in full:
+        row, below = rows[index], rows[index + 1 : index + _ROWS_JUDGED]
+        if row.is_header or (index == full[0] and _stands_out(row) and not any(r.is_header for r in below)):
             return index
-    return None
+        if any(map(_is_amount, row.cells)):
+            continue
+        follows_remark = _has_hole(rows[full[0]]) and not _has_hole(row) and _begins_with_amounts(below)
+        is_marked = _stands_out(row) and _is_evident_header(row, below)
+        if len(row.cells) > len(rows[full[0]].cells) and (is_marked or follows_remark):
+            return index
+    return full[0] if full else None
+
+
+def _has_hole(row: GridRow) -> bool:
+    return any(left.column + left.columns < right.column for left, right in pairwise(row.cells))
+
+
+def _begins_with_amounts(below: list[GridRow]) -> bool:
+    return len(below) > 1 and all(any(map(_is_amount, other.cells)) for other in below[:2])
 
 
 def _is_amount(cell: GridCell) -> bool:
@@ -109,6 +133,8 @@ def _is_header(row: GridRow, below: list[GridRow], is_sheet: bool) -> bool:
     )
     if is_plain or not below or (row.cells[0].stands_out and not _stands_out(row)):
         return False
+    if _continues(row, below[0]):
+        return True
     # Two columns of words in a document are as often names and their values.
     values = [other.cells[-1] for other in below if len(other.cells) > 1]
     return is_sheet or len(row.cells) > 2 or 3 * sum(map(_is_amount, values)) > 2 * len(values)

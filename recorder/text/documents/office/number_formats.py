@@ -147,11 +147,12 @@ def _chosen(sections: list[_Section], value: float) -> tuple[_Section | None, bo
 def _general(value: float) -> str:
     if value.is_integer() and abs(value) < 1e15:
         return str(int(value))
-    # However wide its column, Excel gives a fraction about ten digits.
-    if 1e-9 <= abs(value) < 1e15:
-        digits = max(10, len(str(int(abs(value)))) + 2)
-        return format(Decimal(f"{value:.{min(digits, 15)}g}"), "f")
-    return f"{value:.6G}"
+    # However wide its column, Excel shows eleven characters of a fraction. Cents are kept here all the same.
+    if abs(value) < 1e15 and (abs(value) >= 1e-4 or round(value, 9) == value):
+        decimals = max(10 - len(str(int(abs(value)))), 2)
+        return format(_rounded(Decimal(f"{value:.15g}"), decimals), "f").rstrip("0").rstrip(".")
+    mantissa, _, exponent = f"{value:.5E}".partition("E")
+    return f"{mantissa.rstrip('0').rstrip('.')}E{exponent}"
 
 
 def _number(value: float, tokens: tuple[_Token, ...]) -> str:

@@ -204,7 +204,7 @@ class OpenTextReader:
         elif "Title" in (style.get("name"), style.get("parent-style-name")):
             paragraph.heading_level = 1
         self._package.count_block(sum(len(piece.text) for piece in paragraph.pieces))
-        return [paragraph, *boxes]
+        return [paragraph, *boxes] if paragraph.pieces or paragraph.notes or in_list else boxes
 
     def _inline(
         self, parent: Element, paragraph: Paragraph, boxes: list[Paragraph | Grid], around: Surroundings
