@@ -59,12 +59,23 @@ class Citer:
             raise InputError("The quote is empty.")
         if len(wanted.quote or "") > MAX_QUOTE_LENGTH:
             raise LimitError(f"A quote may have at most {MAX_QUOTE_LENGTH:,} characters.")
+        if self._may_be_a_viewers_copy(wanted) and (in_document := self._document_that_has(wanted)):
+            return in_document.cite(wanted)
         for mode, text in self.sources.items():
             if spans := self._spans(wanted, mode, text):
                 return self.passage(Place(mode, text, _choose(self._catalogue.page(text), spans, wanted)))
         if in_document := self._document_that_has(wanted):
             return in_document.cite(wanted)
         raise QuoteNotFoundError(self.why_absent(wanted))
+
+    def _may_be_a_viewers_copy(self, wanted: Wanted) -> bool:
+        """pdf.js lays a file's words over its drawing of them. The file itself is the better evidence."""
+        if not self._documents or "rendered_dom" not in self._view:
+            return False
+        served = self.sources.get("http_fetch")
+        if served and self._spans(wanted, "http_fetch", served):
+            return False
+        return "textLayer" in (markup(self._catalogue.store, self._view["rendered_dom"]) or "")
 
     def _document_that_has(self, wanted: Wanted) -> "Citer | None":
         """Words that the page itself lacks may be in a document that it embeds or links to."""

@@ -232,7 +232,8 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
     for evidence in capture.all_evidence():
         row = evidence.model_dump(include={"evidence_id", "capture_id", "mode", "media_type"})
         row |= {
-            "untouched": capture.evidence.get(evidence.mode) is not evidence,
+            "untouched": capture.evidence.get(evidence.mode) is not evidence
+            and not capture.document_with(evidence.evidence_id),
             "size": sum(part.size for part in evidence.parts),
             "sha256": evidence.parts[0].sha256 if len(evidence.parts) == 1 else None,
         }

@@ -41,8 +41,9 @@ def comparison(catalogue: Catalogue, diff: Diff) -> bytes:
     old_picture, new_picture = (
         catalogue.readable_capture(capture.id).evidence.get("screenshot") for capture in (old, new)
     )
-    old_boxes = [box for change in diff.changes for box in change.old_boxes]
-    new_boxes = [box for change in diff.changes for box in change.new_boxes]
+    on_page = [change for change in diff.changes if not change.document]
+    old_boxes = [box for change in on_page for box in change.old_boxes]
+    new_boxes = [box for change in on_page for box in change.new_boxes]
     rows = [box.y for box in old_boxes + new_boxes] or [0]
     top = max(min(rows) - _MARGIN, 0) if max(rows) > MAX_ROWS - _MARGIN else 0
     sides = [

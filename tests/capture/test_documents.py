@@ -41,6 +41,8 @@ def test_every_way_of_embedding_is_stored_quoted_and_exported(shared, site, tmp_
         <iframe src="{site.add(f"<embed src={url['nested']} type=application/pdf>")}"></iframe>
         <div><template shadowrootmode=open><embed src="{url["shadow"]}" type=application/pdf></template></div>
         <embed src="data:application/pdf;base64,{inline}"><embed id=e type=application/pdf>
+        <div class=textLayer></div>
+        <script>document.querySelector(".textLayer").append("The script fee", " is 75 euros.")</script>
         <script>fetch("{url["script"]}").then(r => r.arrayBuffer());
         fetch("{url["blob"]}").then(r => r.blob()).then(b => e.src = URL.createObjectURL(b))</script>"""
     capture = shared.capture(site.add(page))
@@ -51,9 +53,11 @@ def test_every_way_of_embedding_is_stored_quoted_and_exported(shared, site, tmp_
     assert Image.open(io.BytesIO(shared.content(passage.passage_id))).width > 500
     with pytest.raises(AmbiguousQuoteError, match="9 of the page's documents"):
         shared.cite(capture.capture_id, "Schedule of fees")
+    assert [hit.capture_id for hit in shared.search("shadow fee")] == [capture.capture_id]
     stored = [head["WARC-Target-URI"] for head, http, _ in records(*commit_files(shared.path)) if http]
     assert stored.count(url["script"]) == 2  # one request and its response
-    shared.export(bundle := tmp_path / "case.wacz", [capture.capture_id])
+    bundle = tmp_path / "case.wacz"
+    shared.export(capture.capture_id, output=bundle)
     assert shared.verify().ok and run("verify", bundle).returncode == 0
 
 
@@ -70,7 +74,8 @@ def test_only_a_document_that_is_lacking_makes_a_capture_partial(shared, site):
     ]
     harmless = f"""<iframe src={site.add(FEE)}></iframe><object data={site.add(drawing)}></object>
         <embed src=/absent.swf><a href=/absent.pdf>Fees</a><img src={site.add(drawing, "/thumb.pdf")}>
-        <link rel=prefetch href={site.add(pdf(FEE))}><script>fetch('/absent.pdf', {{method: 'HEAD'}})</script>"""
+        <link rel=prefetch href={site.add(pdf(FEE))}>
+        <script>fetch('/absent.pdf', {{method: 'HEAD'}})</script>"""
     urls = [site.add(INTRO + body) for body in (*lacking, harmless)]
     *partial, whole = shared.capture_many(urls, limits={"retries": 0})
     assert [capture.outcome for capture in partial] == ["partial"] * len(lacking)
@@ -103,6 +108,25 @@ def test_a_document_gets_the_pages_cookies_and_no_more_reach(tmp_path):
             assert capture.outcome == "partial" and archive.cite(capture.capture_id, FEE).holds
         assert inside.requests("/internal.pdf") == []
     assert b"Hk29xq" not in everything_in(tmp_path)
+
+
+@pytest.mark.browser
+def test_a_file_that_pdf_js_gets_within_a_reply(shared, site):
+    worker = site.add(
+        Reply("self.pdfjsWorker = 'startxref'; postMessage(1)", "text/javascript"), "/worker.js"
+    )
+    reply = json.dumps({"file": base64.b64encode(pdf(FEE).body).decode()}).replace("/", "\\/")
+    data = site.add(Reply(reply, "application/json"))
+    pages = [
+        f"<script>new Worker('{worker}'); fetch('{data}').then(r => r.json())</script>",
+        f"<script>new Worker('{worker}')</script>",
+        f"<script src={worker}></script>",
+    ]
+    opened, lacking, idle = shared.capture_many(
+        [site.add(f"{INTRO}<canvas></canvas>{page}") for page in pages]
+    )
+    assert [opened.outcome, lacking.outcome, idle.outcome] == ["complete", "partial", "complete"]
+    assert shared.cite(opened.capture_id, FEE).locator.page == 2
 
 
 def test_another_sites_login_is_not_lent_to_a_page():

@@ -88,9 +88,7 @@ class Tab:
         self._channel = secrets.token_hex(8)
         self._visits = 0
         self._tasks: set[asyncio.Task[None]] = set()
-        if bridged:
-            from recorder.capture.http.bridge import bridge_context
-        self.tunnel = Tunnel(bridge_context() if bridged else None)
+        self.tunnel = Tunnel(bridged)
 
     async def open(self, job: Job) -> Self:
         profile = job.profile

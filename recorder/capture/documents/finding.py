@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import urldefrag
 
+from recorder.capture.documents import pdf_js
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.fetch import MAX_REDIRECTS, resolve_location
 from recorder.capture.job import Job
@@ -70,10 +71,11 @@ def find_leads(job: Job, frames: Sequence[FrameHtml], traffic: Sequence[Exchange
     if loaded:  # a viewer, or a script that makes a blob of it, stands between the page and this file
         leads = {address: lead for address, lead in leads.items() if not _is_wrapper(lead)}
     leads |= {address: Lead(chain[0].url, "embedded", True, chain) for address, chain in loaded}
-    if shows_pdf_js and not leads:
-        job.log.fell_short(
-            Cause.LOAD_FAILED, "the page shows a PDF through pdf.js, but no server sent the file"
-        )
+    if not leads and (shows_pdf_js or any(pdf_js.has_started(frame.html, traffic) for frame in frames)):
+        bodies = [*(frame.html.encode() for frame in frames), *(exchange.body for exchange in traffic)]
+        leads = {url: Lead(url, "embedded", True) for url in pdf_js.files_in_base64(bodies)}
+        if not leads:
+            job.log.fell_short(Cause.LOAD_FAILED, "the page opens a PDF with pdf.js, but no file was found")
     for url in links:
         if known := leads.get(address := job.redactor.url(url)):
             leads[address] = replace(known, is_linked_too=True)

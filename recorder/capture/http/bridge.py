@@ -18,7 +18,7 @@ from recorder.model.base import now
 
 
 @cache
-def bridge_context(http2: bool = False) -> ssl.SSLContext:
+def bridge_context(http2: bool) -> ssl.SSLContext:
     """The browser must speak the version of HTTP that the server chose, since its bytes are only copied."""
     key, password = ec.generate_private_key(ec.SECP256R1()), secrets.token_hex().encode()
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "evidence-recorder")])

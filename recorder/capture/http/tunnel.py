@@ -18,10 +18,10 @@ _CHUNK = 1 << 18
 
 
 class Tunnel:
-    def __init__(self, bridge: ssl.SSLContext | None = None) -> None:
-        """With `bridge`, TLS ends here and a second connection, checked against our CAs, goes on."""
+    def __init__(self, bridged: bool = False) -> None:
+        """If `bridged`, TLS ends here and a second connection, checked against our CAs, goes on."""
         self.route: Route | None = None
-        self._bridged = bridge is not None
+        self._bridged = bridged
         self._tasks: set[asyncio.Task[None]] = set()
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=256)
         self._listener.setblocking(False)
