@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -28,11 +28,38 @@ def regions(rows: list[Row], right_to_left: bool, depth: int = 0) -> Iterator[li
             yield rows
         return
     start, stop, x = found
+    start, stop = _trimmed(rows, start, stop, lambda line: (line.left < x) != right_to_left)
     left = [kept for row in rows[start:stop] if (kept := [line for line in row if line.left < x])]
     right = [kept for row in rows[start:stop] if (kept := [line for line in row if line.left >= x])]
     sides = (right, left) if right_to_left else (left, right)
     for part in (rows[:start], *sides, rows[stop:]):
         yield from regions(part, right_to_left, depth + 1)
+
+
+def _trimmed(rows: list[Row], start: int, stop: int, is_first: Callable[[Line], bool]) -> tuple[int, int]:
+    """Without short lines above and below the columns that only happen to keep clear of the gutter."""
+
+    def follows_gap(number: int) -> bool:
+        line = rows[number][0]
+        return line.baseline - rows[number - 1][0].baseline > 1.7 * line.size
+
+    first, second = (
+        [n for n in range(start, stop) if side in map(is_first, rows[n])] for side in (True, False)
+    )
+    start = max(
+        (n for n in range(start + 1, first[0] + 1) if follows_gap(n) and n < second[-1]), default=start
+    )
+    gap = next((n for n in range(second[-1] + 1, stop) if follows_gap(n)), None)
+    if gap is None or starts_in_lower_case(rows[gap][0]):
+        return start, stop
+
+    def runs_on(number: int) -> bool:
+        return any(
+            is_first(line) and _is_long(line) and not ends_sentence(line.text) for line in rows[number]
+        )
+
+    are_balanced = gap - second[-1] <= 4
+    return start, gap if runs_on(gap - 1) or (are_balanced and not runs_on(stop - 1)) else stop
 
 
 def _gutter(rows: list[Row]) -> tuple[int, int, float] | None:

@@ -24,6 +24,7 @@ from recorder.text.geometry import Area
 _LONGEST_CELL = 300
 _TOUCHING = 2.5
 _MOST_RULES = 400
+_NUMBERING = re.compile(r"\(?\d{1,3}(?:\.\d{1,2})*[.)]?|\(?\w[.)]|\W")
 _AMOUNT = re.compile(r"\W{0,3}(?:\w{1,3} )?\d[\d\W]*(?:\w{1,8}\W?)?")
 
 
@@ -38,6 +39,8 @@ class GridCell:
 class Grid:
     rows: list[list[GridCell]]
     columns: int
+    spanned_rows: set[int] = field(default_factory=set)
+    """Those that the first cell of a row above reaches into."""
 
     @property
     def words(self) -> list[Word]:
@@ -156,7 +159,8 @@ def unruled_grid(rows: list[Row], start: int, level: list[Area]) -> tuple[Grid, 
             stop = number + 1
         lines = _outline([*lines, *row])
     several = [row for row in rows[start:stop] if len(row) > 1]
-    if len(several) < 2:
+    is_list = all(len(row) == 2 and _NUMBERING.fullmatch(row[0].text) for row in several)
+    if len(several) < 2 or (is_list and any(len(row[1].words) > 3 for row in several)):
         return None
     # Headers may span columns, so the columns are those of the fullest rows.
     usual = max(Counter(map(len, several)).items(), key=lambda pair: (pair[1] * pair[0], pair[0]))[0]
@@ -194,13 +198,24 @@ def _grid(rows: list[Row], borders: list[float], across: list[Area], down: list[
         return (first, last) if first < last else (bisect(borders, middle),) * 2
 
     placed = [[(*columns(line), line) for line in row] for row in rows]
-    table: list[list[GridCell]] = []
+    grid = Grid([], len(borders) + 1)
+    labelled: dict[int, GridCell] = {}
+    table: list[dict[int, GridCell]] = []
     for start, stop in pairwise([0, *_row_starts(placed, across), len(rows)]):
-        cells: dict[int, GridCell] = {}
+        table.append(cells := {})
+        if start and down and _skips_first_column(across, rows[start - 1][0], rows[start][0], borders[0]):
+            grid.spanned_rows.add(len(table) - 1)
+        else:
+            labelled = cells
         for first, last, line in (place for row in placed[start:stop] for place in row):
-            cells.setdefault(first, GridCell(first, last)).words += line.words
-        table.append([cells[column] for column in sorted(cells)])
-    return Grid(table, len(borders) + 1)
+            (cells if first else labelled).setdefault(first, GridCell(first, last)).words += line.words
+    grid.rows = [[cells[column] for column in sorted(cells)] for cells in table]
+    return grid
+
+
+def _skips_first_column(across: list[Area], above: Line, below: Line, border: float) -> bool:
+    between = [rule for rule in across if above.baseline - above.size / 3 < rule.top < below.baseline]
+    return bool(between) and all(rule.left > border - 2 * _TOUCHING for rule in between)
 
 
 _Placed = list[tuple[int, int, Line]]
@@ -214,7 +229,9 @@ def _row_starts(rows: list[_Placed], across: list[Area]) -> list[int]:
     bands = [bisect(heights, baseline - size / 3) for baseline in baselines]
     ruled = [n for n in range(1, len(rows)) if bands[n] != bands[n - 1]]
     steps = [after - before for before, after in pairwise(baselines)]
-    leading = min((step for step in steps if step > 0.95 * size), default=size)
+    by_column = sorted((column, line.baseline) for row in rows for column, _, line in row)
+    within_columns = (below[1] - above[1] for above, below in pairwise(by_column) if above[0] == below[0])
+    leading = min((step for step in within_columns if step > 0.95 * size), default=size)
     starts = [n for n in range(1, min(len(rows), 6)) if _is_below_span(rows[n], rows[n - 1])]
     for start, stop in pairwise([0, *ruled, len(rows)]):
         starts.append(start)
@@ -225,7 +242,7 @@ def _row_starts(rows: list[_Placed], across: list[Area]) -> list[int]:
         spaced = [n for n in range(start + 1, stop) if steps[n - 1] > leading + 0.12 * size]
         for first, end in pairwise([start, *spaced, stop]):
             starts.append(first)
-            if len(spaced) < 2 or _are_records(rows[first:end]):
+            if len(spaced) < 2 or _stacks_amounts(rows[first:end]):
                 starts += [n for n in range(first + 1, end) if _begins_row(rows[n], rows[n - 1], size)]
     return sorted({*starts} - {0})
 
@@ -248,6 +265,11 @@ def _are_records(rows: list[_Placed]) -> bool:
         )
         > 1
     )
+
+
+def _stacks_amounts(rows: list[_Placed]) -> bool:
+    amounts = [column for row in rows for column, _, line in row if column and _AMOUNT.fullmatch(line.text)]
+    return len(amounts) > len({*amounts})
 
 
 def _begins_row(row: _Placed, above: _Placed, size: float) -> bool:

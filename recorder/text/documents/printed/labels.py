@@ -99,10 +99,11 @@ def cell_labels(placed: list[Placed]) -> dict[int, CellLabels]:
             table = _Table(count, columns, key[0], headers=headers)
         elif not headers and _headers(rows[:1]) == table.headers:
             header_rows = 1
-        table.page = key[0]
+        table.page, row_header = key[0], None
         for number, row in enumerate(rows):
             table.rows += 1
-            row_header = label_of(row[0][1]) if number >= header_rows and row[0][2].column == 0 else None
+            if not row[0][2].shares_label:
+                row_header = label_of(row[0][1]) if number >= header_rows and row[0][2].column == 0 else None
             for index, _, at in row:
                 labels[index] = CellLabels(
                     table.number, table.rows, at.column + 1, row_header, table.headers.get(at.column)
@@ -124,10 +125,10 @@ def _headers(rows: list[_Row]) -> dict[int, str]:
 def _header_rows(rows: list[_Row], needs_proof: bool) -> int:
     """How many leading rows are tagged as headers, are bold above plain ones, or have words above amounts."""
     amounts: dict[int, list[bool]] = defaultdict(list)
-    for _, piece, at in (cell for row in rows[1:] for cell in row):
+    for _, piece, at in (cell for row in rows[len(rows) // 2 :] for cell in row):
         amounts[at.column].append(_has_amount(piece))
     numeric = {column for column, found in amounts.items() if column and sum(found) > 0.6 * len(found)}
-    is_plain = not all(piece.bold for _, piece, _ in rows[len(rows) // 2])
+    is_plain = not all(piece.bold for row in rows[-2:] for _, piece, _ in row)
     for number, row in enumerate(rows[: min(_MOST_HEADER_ROWS, len(rows) - 1) + 1]):
         is_marked = all(at.is_header or (piece.bold and is_plain) for _, piece, at in row)
         is_wordy = not any(_has_amount(piece) for _, piece, _ in row)

@@ -89,18 +89,19 @@ def is_right_to_left(text: str) -> bool:
 def in_reading_order(line: Line, right_to_left: bool) -> Iterator[tuple[str, Word]]:
     """Each word with the space, or the nothing, that comes before it."""
     words = line.words
-    order: Iterable[int] = range(len(words))
-    if right_to_left or RIGHT_TO_LEFT.search(line.text):
-        order = _bidirectional_order(words, right_to_left)
-    previous = None
-    for index in order:
-        if previous is None:
-            yield "", words[index]
-        elif abs(index - previous) == 1:
-            yield _space_between(words[min(index, previous)], words[max(index, previous)]), words[index]
-        else:
-            yield _space_at_turn(words, previous, index, right_to_left), words[index]
-        previous = index
+    if not (right_to_left or RIGHT_TO_LEFT.search(line.text)):
+        yield "", words[0]
+        yield from ((_space_between(before, word), word) for before, word in pairwise(words))
+        return
+    # PDFium misplaces the spaces of such a line, so only the distances count.
+    spaces = [
+        " " if after.left - before.right > 0.15 * max(before.size, after.size) or before.token < 0 else ""
+        for before, after in pairwise(words)
+    ]
+    # The gaps are put in order along with the words, at the odd places.
+    order = _bidirectional_order([part for word in words for part in (word.text, "")][:-1], right_to_left)
+    for gap, place in zip([None, *order[1::2]], order[::2], strict=True):
+        yield "" if gap is None else spaces[gap // 2], words[place // 2]
 
 
 def _space_between(left: Word, right: Word) -> str:
@@ -111,28 +112,17 @@ def _space_between(left: Word, right: Word) -> str:
     return " " if right.left - left.right > 0.1 * min(left.size, right.size) else ""
 
 
-def _space_at_turn(words: list[Word], previous: int, index: int, right_to_left: bool) -> str:
-    """Where the direction changes, the two words are not neighbours on the page."""
-    step = -1 if right_to_left else 1
-    is_leaving = 0 <= index - step < len(words) and not _runs_against(words[index], right_to_left)
-    edge = index - step if is_leaving else previous
-    other = edge + step
-    if not 0 <= other < len(words):
-        return " "
-    return _space_between(words[min(edge, other)], words[max(edge, other)])
-
-
-def _runs_against(word: Word, right_to_left: bool) -> bool:
-    if RIGHT_TO_LEFT.search(word.text):
+def _runs_against(text: str, right_to_left: bool) -> bool:
+    if RIGHT_TO_LEFT.search(text):
         return not right_to_left
-    return right_to_left and bool(_LEFT_TO_RIGHT.search(word.text))
+    return right_to_left and bool(_LEFT_TO_RIGHT.search(text))
 
 
-def _bidirectional_order(words: list[Word], right_to_left: bool) -> list[int]:
+def _bidirectional_order(parts: list[str], right_to_left: bool) -> list[int]:
     """The line's own direction, but for stretches in the other script, with the numbers inside them."""
-    order = [*range(len(words))][:: -1 if right_to_left else 1]
-    against = [_runs_against(words[index], right_to_left) for index in order]
-    lettered = [n for n, index in enumerate(order) if _LEFT_TO_RIGHT.search(words[index].text)]
+    order = [*range(len(parts))][:: -1 if right_to_left else 1]
+    against = [_runs_against(parts[index], right_to_left) for index in order]
+    lettered = [n for n, index in enumerate(order) if _LEFT_TO_RIGHT.search(parts[index])]
     for before, after in pairwise(lettered):
         if against[before] and against[after]:
             against[before:after] = [True] * (after - before)
@@ -140,6 +130,42 @@ def _bidirectional_order(words: list[Word], right_to_left: bool) -> list[int]:
     for is_against, group in groupby(zip(against, order, strict=True), lambda pair: pair[0]):
         result += [index for _, index in group][:: -1 if is_against else 1]
     return result
+
+
+def with_brackets_facing(words: list[str]) -> list[str]:
+    """In right-to-left text, some files name a bracket by its shape and others by its meaning."""
+    text = "".join(words)
+    for opening, closing in ("()", "[]", "«»"):
+        if 0 <= text.find(closing) < text.find(opening) and text.count(opening) == text.count(closing):
+            words = [word.translate(str.maketrans(opening + closing, closing + opening)) for word in words]
+    return words
+
+
+def turn_vertical_writing(words: list[Word]) -> None:
+    """Chinese and Japanese may run down the page in upright letters. Such words are measured as if turned."""
+
+    def is_below(before: Word, after: Word) -> bool:
+        is_next = 0.3 < (after.baseline - before.baseline) / after.size < 1.7
+        return (
+            is_next
+            and abs(after.left - before.left) < 0.7 * after.size
+            and len(after.text + before.text) == 2
+        )
+
+    wide = [word for word in words if not word.angle and word.text[0] >= "\u3000"]
+    vertical = {word for word in wide if word.box.height > 1.9 * max(word.size, word.box.width)}
+    for stacked, group in groupby(pairwise(wide), lambda pair: is_below(*pair)):
+        pairs = [*group]
+        steps = sorted((after.baseline - before.baseline) / after.size for before, after in pairs)
+        if stacked and steps[len(steps) // 2] < 1.15 and len(pairs) > 1:
+            vertical.update(word for pair in pairs for word in pair)
+    last = None
+    for word in (word for word in wide if word in vertical):
+        word.angle, word.baseline = 90, -word.box.left
+        word.left, word.right = word.box.top, word.box.bottom
+        if last and abs(word.baseline - last.baseline) < 0.8 * word.size and word.left > last.left:
+            word.baseline, word.token, last.right = last.baseline, last.token, max(last.right, word.left)
+        last = word
 
 
 def raise_marks(words: list[Word]) -> None:

@@ -4,22 +4,26 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from statistics import median
 from typing import Literal, NamedTuple
 
 from recorder.text.documents.printed.columns import regions
 from recorder.text.documents.printed.grids import Grid, ruled_grids, straight, tagged_grids, unruled_grid
 from recorder.text.documents.printed.lines import (
+    GAP,
     LIST_MARK,
+    RIGHT_TO_LEFT,
     Line,
     Row,
+    channels,
     ends_sentence,
     in_reading_order,
     is_right_to_left,
     joined,
     rows_of,
     starts_in_lower_case,
+    with_brackets_facing,
 )
 from recorder.text.documents.printed.words import Rule, Word, upright_area, upright_rule
 from recorder.text.geometry import Area
@@ -29,6 +33,7 @@ WORD_END = "\0"
 Place = Literal["body", "top", "bottom", "side", "apart"]
 _MARGIN = 0.12
 _LEAST_NUMBERED_LINES = 12
+_LEADER = re.compile(r"(?:\. ?){6}")
 _BREAKS_WORD = re.compile(r"[^\W\d]-\Z")
 
 
@@ -41,6 +46,8 @@ class CellPlace(NamedTuple):
     column: int
     last_column: int
     is_header: bool
+    shares_label: bool
+    """The first cell of the row above reaches down into this row."""
 
 
 class Piece(NamedTuple):
@@ -74,7 +81,7 @@ def pieces_of(words: list[Word], rules: list[Rule], page: Area) -> list[Piece]:
     for number, (angle, layer) in enumerate(sorted(layers.items(), key=lambda pair: -len(pair[1]))):
         layer, hidden = _without_loose_hidden_words(layer)
         apart += [hidden] if hidden else []
-        if number and (angle % 90 or len(layer) < 30):
+        if number and (angle % 90 or sum(len(word.text) for word in layer) < 40):
             apart += [layer] if layer else []
         elif layer:
             turned = [upright_rule(rule, angle) for rule in rules]
@@ -141,7 +148,7 @@ class _Layer:
     def _take_out(self, grids: list[Grid], is_tagged: bool) -> None:
         """Leaves one wide word in the place of each table, so that it is read in its column."""
         for grid in grids:
-            if self._right_to_left and not is_tagged:
+            if not is_tagged:
                 _mirror(grid)
             taken = {*grid.words}
             first = min(grid.words, key=lambda word: word.baseline)
@@ -163,9 +170,11 @@ class _Layer:
             following = rows[number][0]
             step = abs(following.baseline - line.baseline)
             usual = abs(rows[number + 1][0].baseline - following.baseline) if number + 1 < len(rows) else 0
-            is_in_table = len(row) == len(rows[number]) > 1 and step < 1.3 * usual
             is_apart = step > 1.7 * min(line.size, following.size) and step > min(1.2 * usual, 3 * line.size)
-            if is_apart and not is_in_table:
+            is_like_body = count and not is_number and line.size >= following.size
+            if is_like_body or _is_in_table(row, rows[number : number + 4]):
+                break
+            if is_apart:
                 count = number
         return count
 
@@ -179,8 +188,7 @@ class _Layer:
             end = next(end for end in ends if end >= number)
             if len(row) > 1 and (found := unruled_grid(rows[:end], number, level)):
                 grid, stop = found
-                if self._right_to_left:
-                    _mirror(grid)
+                _mirror(grid)
             if grid:
                 yield from self._prose(lines)
                 yield from self._cells(grid)
@@ -197,20 +205,34 @@ class _Layer:
             yield piece._replace(is_item=bool(rest and LIST_MARK.fullmatch(mark)))
 
     def _cells(self, grid: Grid) -> Iterator[Piece]:
-        while len(grid.rows) > 2 and len(grid.rows[0]) == 1 and grid.rows[0][0].column == 0:  # a caption
-            yield from self._prose([joined(row) for row in rows_of(grid.rows.pop(0)[0].words)])
+        captions = len([*takewhile(lambda row: len(row) == 1 and row[0].column == 0, grid.rows[:-2])])
         for number, row in enumerate(grid.rows):
+            if number < captions:
+                yield from self._prose([joined(lines) for lines in rows_of(row[0].words)])
+                continue
+            at, shares_label = (self._tables, grid.columns, number), number in grid.spanned_rows
             for cell in row:
                 is_header = all(word.tag and word.tag.is_header for word in cell.words)
-                place = CellPlace(
-                    self._tables, grid.columns, number, cell.column, cell.last_column, is_header
-                )
+                place = CellPlace(*at, cell.column, cell.last_column, is_header, shares_label)
                 lines = [joined(row) for row in rows_of(cell.words)]
                 yield _piece(lines, self._right_to_left)._replace(cell=place, heading=None)
         self._tables += 1
 
 
+def _is_in_table(row: Row, nearby: list[Row]) -> bool:
+    """Whether a row has the columns of those near it, as a table's repeated header has."""
+    alike = [other for other in nearby if len(other) == len(row) > 1]
+    if not alike or abs(alike[0][0].baseline - row[0].baseline) > 3.5 * row[0].size:
+        return False
+    gaps = channels([line for other in (row, *alike) for line in other], GAP * row[0].size)
+    return len(gaps) == len(row) - 1 and any(len(line.words) < 5 for line in alike[0])
+
+
 def _mirror(grid: Grid) -> None:
+    """Numbers the columns of a table in Arabic or Hebrew from the right."""
+    if not is_right_to_left("".join([word.text for word in grid.words])):
+        return
+    grid.spanned_rows.clear()
     for row in grid.rows:
         row.reverse()
         for cell in row:
@@ -241,7 +263,7 @@ def _paragraphs(lines: list[Line], right_to_left: bool) -> Iterator[list[Line]]:
         for before, after in pairwise(lines)
         if starts_in_lower_case(after)
     )
-    leading = min(steps.most_common(1)[0][0], 2.6) if steps else 1.45
+    leading = min(steps.most_common(1)[0][0], 2.6) if steps else 1.4
     column = min(line.left for line in lines), max(line.right for line in lines)
     paragraph = [lines[0]]
     for line in lines[1:]:
@@ -262,6 +284,8 @@ def _starts_paragraph(
     if step > 1.25 * leading or (is_resized and _sizes(line).isdisjoint(_sizes(last))):
         return True
     if _heading_level(line) != _heading_level(last) or first_word.machine_read != last.words[0].machine_read:
+        return True
+    if _LEADER.search(last.text):
         return True
     if starts_in_lower_case(line) or _BREAKS_WORD.search(last.text[-2:]):
         return False
@@ -289,7 +313,7 @@ def _heading_level(line: Line) -> int | None:
 def _piece(lines: list[Line], right_to_left: bool) -> Piece:
     """`right_to_left` is the direction of the page, which a paragraph in another script does not share."""
     text = "".join([line.text for line in lines])
-    right_to_left = is_right_to_left(text) or (right_to_left and text.lower() == text.upper())
+    right_to_left = is_right_to_left(text) or (right_to_left and not any(map(str.isalpha, text)))
     words, boxes, flags = list[str](), list[float](), list[int]()
     for line in lines:
         line_break = "\n" if words else ""
@@ -301,6 +325,8 @@ def _piece(lines: list[Line], right_to_left: bool) -> Piece:
             boxes += left, top, right - left, bottom - top
             flags.append(RAISED * word.raised + STRUCK * word.struck + HIDDEN * word.hidden)
             line_break = ""
+    if RIGHT_TO_LEFT.search(text):
+        words = with_brackets_facing(words)
     machine_read = any(word.machine_read for line in lines for word in line.words)
     bold = all(line.bold for line in lines)
     size = median(line.size for line in lines)

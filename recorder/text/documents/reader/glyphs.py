@@ -21,7 +21,6 @@ _HYPHENS = str.maketrans("\ufffe\x02", "--")
 _BOLD_NAME = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|sfbx", re.I)
 _LEFT_TO_RIGHT_PART = re.compile(r"[$€£₪]?[^\W_](?:.*[^\W_])?[%٪]?", re.S)
 _PRESENTATION_FORM = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]")
-_MIRRORED = str.maketrans("()[]{}«»", ")(][}{»«")
 _SKEW = 5
 
 
@@ -70,12 +69,13 @@ class TextLayer:
     def words(self) -> Iterator[Word]:
         """In the order in which they are drawn."""
         token = end = 0
+        is_bidirectional = bool(RIGHT_TO_LEFT.search(self._text))
         for found in _TOKEN.finditer(self._text):
             # Whether there is a space at a line break that PDFium made up is left to the distance.
             token += 1 if self._text[end : found.start()] == " " else 2
             start, end = found.span()
             owner = _object_of(self._address, start)
-            if not found[0].isascii() and RIGHT_TO_LEFT.search(found[0]):
+            if is_bidirectional and (RIGHT_TO_LEFT.search(found[0]) or not found[0].isalnum()):
                 yield from self._right_to_left_words(range(start, end), token)
             elif owner == _object_of(self._address, end - 1):
                 if owner in self._page.texts:
@@ -177,7 +177,8 @@ class TextLayer:
                 continue
             inner = _LEFT_TO_RIGHT_PART.search("".join(glyph.text[0] for glyph in stretch))
             start, end = inner.span() if inner else (0, 0)
-            parts += filter(None, (stretch[:start][::-1], stretch[start:end], stretch[end:][::-1]))
+            marks = [[glyph] for glyph in stretch]
+            parts += filter(None, (*marks[:start], stretch[start:end], *marks[end:]))
         for part in parts:
             text = "".join(glyph.text for glyph in part)
             text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)

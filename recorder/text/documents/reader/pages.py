@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from PIL import Image, ImageOps
 from pypdfium2 import raw
 
-from recorder.text.documents.printed.lines import raise_marks
+from recorder.text.documents.printed.lines import raise_marks, turn_vertical_writing
 from recorder.text.documents.printed.pieces import Piece, pieces_of
 from recorder.text.documents.printed.words import Rule, Word
 from recorder.text.documents.reader import ocr
@@ -94,6 +94,7 @@ class PdfFile:
                 angle = words[0].angle if words else 0
                 added, strokes = added_by(annotations, page, self._copy, index, angle)
             words = mark_struck(words, layer, rules + strokes, quick.has_marks)
+            turn_vertical_writing(words)
             raise_marks(words)
             words, scan = _with_scanned_words(words, page, quick, recogniser)
             if added:
