@@ -46,7 +46,7 @@ def _viewport(_context: click.Context, _option: click.Parameter, value: str | No
     "lists",
     multiple=True,
     metavar="FILE|URL",
-    help="A list of URLs, a CSV file or a sitemap; - is standard input. Repeatable.",
+    help="A list of URLs, a CSV file, a workbook or a sitemap; - is standard input. Repeatable.",
 )
 @click.option(
     "--mode",

@@ -81,7 +81,7 @@ def _list(retired: bool, as_json: bool) -> None:
 @click.argument("file")
 @common_options
 def _import(file: str, as_json: bool) -> None:
-    """Register the sources and facts in a TOML file, or the sources in a CSV: all of them, or none.
+    """Register the sources and facts in a TOML file, or the sources in a CSV or workbook: all, or none.
 
     \b
       recorder source import registry.toml

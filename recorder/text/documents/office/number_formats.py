@@ -55,7 +55,6 @@ _DATE_PART = re.compile(r"y+|m+|d+|h+|s+|e+|am/pm|a/p|\[(?:h+|m+|s+)\]")
 _PLACES = ("0", "#", "?")
 _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
 _LAST_DAY = 2_958_465
-_SYSTEM_FORMATS = {"F800": "dddd, d mmmm yyyy", "X-SYSDATE": "dddd, d mmmm yyyy", "F400": "h:mm:ss"}
 
 
 class _Token(NamedTuple):
@@ -89,8 +88,6 @@ def _section(written: list[str]) -> _Section:
             condition = found[1], float(found[2])
         elif token.startswith("[$"):
             currency, _, language = token[2:-1].partition("-")
-            if system := _SYSTEM_FORMATS.get(language.upper()):
-                return _sections(system)[0]
             is_code = re.fullmatch(r"[0-9a-fA-F]+", language)
             locale = windows_locale.get(int(language, 16) & 0xFFFF, "en") if is_code else language or locale
             tokens.append(_Token("", currency))
