@@ -8,9 +8,11 @@ import regex
 from rapidfuzz.distance import Indel
 
 from recorder.anchors.alignment import Alignment
+from recorder.anchors.columns import in_reordered_row
 from recorder.anchors.locate import Span, character_edges
 from recorder.anchors.matching import match_unit
 from recorder.language.folding import caseless, fold, spaceless, typographic
+from recorder.model.context import ContextChange
 from recorder.model.passage import HOLDING, Edit, State
 from recorder.text.marks import is_addition
 from recorder.text.page import PageText, TextUnit
@@ -26,6 +28,7 @@ class SpanMatch(NamedTuple):
     old: str | None = None
     new: str | None = None
     candidates: tuple[Span, ...] = ()
+    context_changes: tuple[ContextChange, ...] = ()
 
 
 def attach(alignment: Alignment, span: Span) -> SpanMatch:
@@ -34,6 +37,12 @@ def attach(alignment: Alignment, span: Span) -> SpanMatch:
     quoted = old.units_of(*span)
     matches = [match_unit(alignment, index) for index in quoted]
     states = {match.state for match in matches}
+    if (
+        not states <= {*HOLDING}
+        and len(quoted) == 1
+        and (moved := in_reordered_row(alignment, quoted[0], span))
+    ):
+        return SpanMatch("moved", moved)
     if states == {"missing"}:
         return SpanMatch("missing", old=_words(old, quoted))
     if "ambiguous" in states and states <= {"ambiguous", *HOLDING}:
@@ -45,8 +54,6 @@ def attach(alignment: Alignment, span: Span) -> SpanMatch:
     if not states <= {*HOLDING} or any(after != before + 1 for before, after in pairwise(found)):
         nearby = range(min(found), max(found) + 1)
         return _changed(alignment, quoted, nearby if len(nearby) <= len(quoted) + 20 else found)
-    if (lead_ins := _changed_lead_in(alignment, quoted[0], found[0])) is not None:
-        return _changed(alignment, [*lead_ins[0], *quoted], [*lead_ins[1], *found])
     if any(_differs_in_marks(alignment, *pair, span) for pair in zip(quoted, found, strict=True)):
         return _changed(alignment, quoted, found, with_labels=True)
     start = _carry(alignment, quoted[0], found[0], span[0], is_end=False)
@@ -94,16 +101,6 @@ def _changed(
     return SpanMatch(
         "changed", span, _words(alignment.old, olds, with_labels), _words(alignment.new, news, with_labels)
     )
-
-
-def _changed_lead_in(alignment: Alignment, old: int, new: int) -> tuple[list[int], list[int]] | None:
-    """A list item completes the sentence that introduces the list, so it changes with it."""
-    before, after = alignment.old.units[old].lead_in, alignment.new.units[new].lead_in
-    if before is None:
-        return None
-    if after is None:
-        return None if match_unit(alignment, before).state in HOLDING else ([before], [])
-    return None if alignment.old_keys[before] == alignment.new_keys[after] else ([before], [after])
 
 
 def _carry(alignment: Alignment, old: int, new: int, offset: int, is_end: bool) -> int:

@@ -4,11 +4,12 @@ from datetime import datetime
 from typing import Literal
 
 from recorder.model.base import Entry, Frozen, Mode
+from recorder.model.context import ContextChange
 from recorder.model.evidence import Capture
 from recorder.model.text import Box, Locator
 from recorder.model.url_secrets import StoredUrl
 
-State = Literal["exact", "moved", "changed", "ambiguous", "missing"]
+State = Literal["exact", "moved", "context_changed", "changed", "ambiguous", "missing"]
 Visibility = Literal["shown", "covered", "clipped", "hidden"]
 HOLDING: tuple[State, ...] = ("exact", "moved")
 
@@ -31,6 +32,7 @@ class Attachment(Frozen):
     old: str | None = None
     new: str | None = None
     difference: tuple[Edit, ...] = ()
+    context_changes: tuple[ContextChange, ...] = ()
     candidates: tuple[tuple[int, int], ...] = ()
     visibility: Visibility | None = None
     boxes: tuple[Box, ...] = ()
@@ -72,6 +74,8 @@ class Passage(Anchoring):
 class Reattachment(Anchoring):
     kind: Literal["reattachment"] = "reattachment"
     reattachment_id: str
+    compares_context: bool = False
+    """False in format 1, where a quote held whatever became of its context."""
 
 
 class QuotedCapture(Capture):

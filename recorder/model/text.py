@@ -12,6 +12,7 @@ from recorder.model.base import Content, Frozen
 
 BlockKind = Literal["paragraph", "heading", "item", "cell", "code", "line"]
 MarkKind = Literal["label", "picture", "control", "option", "footnote", "formula"]
+Setting = Literal["quotation", "comment", "example", "notice", "title", "emphasis"]
 Region = Literal["main", "navigation", "header", "footer", "aside", "dialog"]
 
 
@@ -91,6 +92,8 @@ class Block(NamedTuple):
     machine_read: bool = False
     marks: tuple[Mark, ...] = ()
     """In order. They do not overlap."""
+    setting: Setting | None = None
+    """What its markup declares it to be. A `title` heads a folded section; `emphasis` is all in bold."""
 
     def shifted(self, by: int) -> "Block":
         """The same block, `by` characters further on in a text."""

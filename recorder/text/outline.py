@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 from pydantic import TypeAdapter
 
-from recorder.model.text import Block, BlockKind, Link, Mark, Region
+from recorder.model.text import Block, BlockKind, Link, Mark, Region, Setting
 
 _OPENING, _CLOSING = b'{"blocks":[', b"]}"
 # A quotation mark inside a string is escaped, so this can only stand between two blocks.
@@ -47,7 +47,7 @@ def _block_json(block: Block) -> str:
     struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
     hidden = f',"hidden":{compact_json(block.hidden)}' if block.hidden else ""
     marks = f',"marks":{compact_json(block.marks)}' if block.marks else ""
-    rest = links + struck + _members(state=block.state) + hidden + marks
+    rest = links + struck + _members(state=block.state, setting=block.setting) + hidden + marks
     return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{rest}}}'
 
 
@@ -84,6 +84,7 @@ class _StoredBlock:
     state: int | None = None
     hidden: tuple[tuple[int, int], ...] = ()
     marks: tuple[Mark, ...] = ()
+    setting: Setting | None = None
 
 
 @cache
@@ -125,5 +126,6 @@ def _from_stored(stored: _StoredBlock) -> Block:
         state=stored.state,
         hidden=stored.hidden,
         marks=stored.marks,
+        setting=stored.setting,
         machine_read=at.machine_read,
     )

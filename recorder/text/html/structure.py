@@ -12,6 +12,7 @@ from recorder.text.headings import with_headings
 from recorder.text.html import lists
 from recorder.text.html.elements import Attributes, Element
 from recorder.text.html.raised import ENDS_IN_NUMBER, SUPERSCRIPT_DIGITS, Script, script_of
+from recorder.text.html.settings import Declared, declare, setting_of
 from recorder.text.limits import check_block_count, within_limits
 from recorder.text.tables import MAX_GRID_SLOTS, Cell, Table, TableRow
 from recorder.text.writer import TextWriter
@@ -82,6 +83,8 @@ class _Enclosing:
     is_struck: bool = False
     script: Script | None = None
     in_counter: bool = False
+    declared: Declared | None = None
+    is_bold: bool = False
 
 
 class _Prefix(NamedTuple):
@@ -101,6 +104,7 @@ class _Ended:
     links: tuple[Link, ...]
     struck: tuple[tuple[int, int], ...]
     marks: tuple[tuple[Mark, Script | None], ...]
+    is_all_bold: bool
 
 
 class Structure:
@@ -115,6 +119,7 @@ class Structure:
         self._note_marks: set[str] = set()
         """The raised marks that begin a block, as a footnote's does."""
         self._grid_slots = 0
+        self._is_all_bold = True
 
     def open(
         self, tag: str, attributes: Attributes, breaks: bool, display: str = "", strikes: bool = False
@@ -135,6 +140,10 @@ class Structure:
                 raise LimitError(f"its tables span more than {MAX_GRID_SLOTS:,} cells")
         if strikes or tag in ("del", "s", "strike") or role == "deletion":
             context = replace(context, is_struck=True)
+        if tag in ("b", "strong"):
+            context = replace(context, is_bold=True)
+        if breaks and (declared := declare(tag, attributes, context.declared)) is not context.declared:
+            context = replace(context, declared=declared)
         self._open.append((context, breaks))
 
     def count_down_from(self, items: int) -> None:
@@ -200,6 +209,7 @@ class Structure:
     def write_lines(self, piece: str) -> None:
         if self._prefixes and piece.strip():
             self._write_prefixes(piece)
+        self._is_all_bold = False
         self.writer.write_lines(piece)
 
     def write_marked(self, words: str, kind: MarkKind, earlier: str | None = "") -> Span | None:
@@ -242,6 +252,8 @@ class Structure:
             self._write_prefixes(piece)
         is_apart = self._open[-1][0].is_struck and not self.writer.ending()
         span = self.writer.write(piece)
+        if span and not self._open[-1][0].is_bold:
+            self._is_all_bold = False
         if span and (href := self._open[-1][0].href) is not None:
             continues = self._links and self._links[-1].href == href and self._links[-1].end >= span[0] - 1
             self._links.append(Link(self._links.pop().start if continues else span[0], span[1], href))
@@ -255,7 +267,12 @@ class Structure:
         if span := self.writer.end_block():
             context = self._open[-1][0]
             marks = tuple(self._marks)
-            self._ended.append(_Ended(*span, context, tuple(self._links), tuple(self._struck), marks))
+            self._ended.append(
+                _Ended(*span, context, tuple(self._links), tuple(self._struck), marks, self._is_all_bold)
+            )
+            self._is_all_bold = True
+            if context.declared:
+                context.declared.add(span[1] - span[0], context.kind == "heading" and context.level == 1)
             check_block_count(len(self._ended))
             self._links, self._struck, self._marks = [], [], []
             self._note_marks.update(script.words for _, script in marks if script and script.begins_block)
@@ -283,6 +300,7 @@ class Structure:
                 links=ended.links,
                 struck=ended.struck,
                 marks=tuple(self._resolved(text, *marked) for marked in ended.marks),
+                setting=setting_of(context.declared) or ("emphasis" if ended.is_all_bold else None),
             )
             if (cell := context.cell) and cell.row.holds_data:
                 block = block._replace(

@@ -1,0 +1,105 @@
+"""How the context of the same words differs between two texts."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple, get_args
+
+from recorder.anchors.locate import Span
+from recorder.language.folding import fold_loosely
+from recorder.language.volatile import volatile_difference, volatile_line
+from recorder.model.context import ContextChange, ContextKind
+from recorder.text.context.notices import applies
+from recorder.text.context.parts import Part, context_of, nearest_labels
+from recorder.text.context.survey import first_block
+from recorder.text.page import PageText
+
+# Their order says which header is whose, and which heading is inside which.
+_ORDERED: tuple[ContextKind, ...] = ("column_header", "row_header", "heading")
+
+
+class _Side(NamedTuple):
+    page: PageText
+    quoted: range
+    parts: list[Part]
+
+    def texts(self, kind: ContextKind) -> list[str]:
+        return [part.text for part in self.parts if part.kind == kind]
+
+
+def context_changes(
+    old: PageText, old_span: Span, new: PageText, new_span: Span, has_settings: bool = True
+) -> tuple[ContextChange, ...]:
+    """`has_settings` is false if either text is from an extractor that did not mark quotations."""
+    before = _Side(old, old.units_of(*old_span), context_of(old, *old_span))
+    after = _Side(new, new.units_of(*new_span), context_of(new, *new_span))
+    removed, added = [*_only_in(before, after)], [*_only_in(after, before)]
+    changes = []
+    for kind in get_args(ContextKind):
+        if kind == "setting" and not has_settings:
+            continue
+        olds = [part.text for part in removed if part.kind == kind]
+        news = [part.text for part in added if part.kind == kind]
+        if kind in _ORDERED and not olds and not news:
+            olds, news = _reordered(before.texts(kind), after.texts(kind))
+        for was, now in zip_longest(olds, news):
+            if not (was and now and volatile_difference(was, now)):
+                changes.append(ContextChange(kind=kind, old=was, new=now))
+    return tuple(changes)
+
+
+def _key(text: str) -> str:
+    return fold_loosely(text).rstrip(".:：¶#")
+
+
+def _reordered(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    old_keys, new_keys = [*map(_key, old)], [*map(_key, new)]
+    is_reordered = old_keys != new_keys and sorted(old_keys) == sorted(new_keys)
+    return ([" | ".join(old)], [" | ".join(new)]) if is_reordered else ([], [])
+
+
+def _only_in(side: _Side, other: _Side) -> Iterator[Part]:
+    """A part that only took another role, as when a bold line becomes a heading, is in both."""
+    known = {_key(part.text) for part in other.parts}
+    for part in side.parts:
+        if _key(part.text) in known or volatile_line(part.text):
+            continue
+        if not _differs_in_markup_alone(part, side, other):
+            yield part
+
+
+def _differs_in_markup_alone(part: Part, side: _Side, other: _Side) -> bool:
+    """Whether the other text has these words in the same place, though not as a part of the context."""
+    page, key = other.page, _key(part.text)
+
+    def stands_at(number: int) -> bool:
+        return 0 <= number < len(page.units) and _key(page.marked(*page.units[number][:2])) == key
+
+    if part.kind == "list_label":
+        return not other.texts("list_label")
+    if part.kind == "heading":
+        titles = _titles_before(side)
+        return key in titles and titles == _titles_before(other)
+    if part.kind == "row_header":  # another column came first
+        return any(
+            _key(page.marked(cell.start, cell.end)) == key for cell in page.units[other.quoted[0]].cells
+        )
+    if part.unit is None:
+        return False
+    if part.kind == "notice":
+        unit = page.units[other.quoted[0]]
+        copies = (
+            number for number, own in enumerate(page.loose_keys) if own == side.page.loose_keys[part.unit]
+        )
+        return any(stands_at(number) and applies(page.units[number], unit) for number in copies)
+    if part.kind in ("label", "caption") and any(map(stands_at, nearest_labels(page, other.quoted[0]))):
+        return True
+    # A paragraph or a list was only split or joined. A row's neighbours say nothing of its table.
+    is_prose = part.kind in ("paragraph", "lead_in")
+    return is_prose and stands_at(other.quoted[0] + part.unit - side.quoted[0])
+
+
+def _titles_before(side: _Side) -> list[str]:
+    """If these are the same in both texts, only the headings' ranks can have changed."""
+    page, units = side.page, side.page.units[: side.quoted[0]]
+    headings = (unit for unit in units if not unit.cells and first_block(page, unit).kind == "heading")
+    return [_key(page.marked(unit.start, unit.end)) for unit in headings]

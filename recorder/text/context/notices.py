@@ -1,0 +1,79 @@
+"""The sentences that qualify a whole page or section, such as "This guidance was withdrawn"."""
+
+from weakref import WeakKeyDictionary
+
+from recorder.language.notices import ABOUT_COOKIES, HOW_TO_READ, NOT_IN_FORCE
+from recorder.model.text import Block
+from recorder.text.context.survey import first_block, is_prose
+from recorder.text.page import PageText, TextUnit
+
+_LONGEST = 300
+_SHORTEST_SENTENCE = 12
+# With more than this before its title, a page simply has no title at its top.
+_MOST_ABOVE_THE_TITLE = 12
+
+_notices: WeakKeyDictionary[PageText, list[int]] = WeakKeyDictionary()
+
+
+def notices(page: PageText, unit: TextUnit) -> list[int]:
+    """Those that apply to a unit: they stand in its section, in one that holds it, or outside all."""
+    if page not in _notices:
+        _notices[page] = _find(page)
+    return [number for number in _notices[page] if applies(page.units[number], unit)]
+
+
+def applies(notice: TextUnit, unit: TextUnit) -> bool:
+    return notice.section == unit.section[: len(notice.section)]
+
+
+def _find(page: PageText) -> list[int]:
+    """A notice is known by its markup, by its words, or by standing above the page's title."""
+    found, above_title, title = [], [], _title(page)
+    for number, unit in enumerate(page.units):
+        if unit.cells:
+            continue
+        block, words = first_block(page, unit), page.words(unit)
+        if block.region == "navigation" or block.kind == "code" or block.setting in ("comment", "example"):
+            continue
+        if len(words) <= _LONGEST and _is_worded_as_one(block, words):
+            if block.setting == "notice" or is_prose(page, unit, block):
+                found.append(number)
+        elif block.region in ("footer", "dialog") or ABOUT_COOKIES.search(page.text, block.start, block.end):
+            continue
+        elif block.setting == "notice" or (block.setting == "emphasis" and not page.is_fragment(unit)):
+            if block.region != "aside" and is_prose(page, unit, block):
+                found.append(number)
+        elif _is_above(block, title) and _is_a_sentence(page, unit, block):
+            above_title.append(number)
+    if len(above_title) <= _MOST_ABOVE_THE_TITLE:
+        found += above_title
+    return sorted(found)
+
+
+def _is_worded_as_one(block: Block, words: str) -> bool:
+    # A heading speaks for its own section, and an item for its list.
+    if block.kind in ("heading", "item") and block.setting != "notice":
+        return False
+    return bool(NOT_IN_FORCE.search(words) or HOW_TO_READ.search(words))
+
+
+def _title(page: PageText) -> int | None:
+    """Where the content's first heading starts. The site's name in its header is not that."""
+    starts = {}
+    for block in page.blocks:
+        if block.kind == "heading" and block.region in ("main", None):
+            starts.setdefault((block.level != 1, block.region != "main"), block.start)
+            if block.level == 1 and block.region == "main":
+                break
+    return starts[min(starts)] if starts else None
+
+
+def _is_above(block: Block, title: int | None) -> bool:
+    if title is None:
+        return block.region == "header"
+    return block.start < title and block.region != "aside"
+
+
+def _is_a_sentence(page: PageText, unit: TextUnit, block: Block) -> bool:
+    is_whole = unit.end - unit.start >= _SHORTEST_SENTENCE and not page.is_fragment(unit)
+    return block.kind == "paragraph" and (is_whole or block.region == "main") and is_prose(page, unit, block)
