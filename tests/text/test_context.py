@@ -38,9 +38,9 @@ def changes(old, new):
 
 def test_a_cell_has_its_notices_headings_caption_headers_and_footnote():
     table = TABLE.replace("Full", "Full†")
-    main = f"<p class=notice>Rents are under review.</p><h2>Rents</h2><table><caption>Per season</caption>{table}"
+    main = f"<p class=notice>Under review.</p><h2>Rents</h2><table><caption>Per season</caption>{table}"
     assert parts(f"{main}<p>Pay in March.</p><p>† Over 200 m².</p>{ELSEWHERE}") == [
-        ("notice", "Rents are under review."),
+        ("notice", "Under review."),
         ("heading", "Allotments"),
         ("heading", "Rents"),
         ("caption", "Per season"),
@@ -91,7 +91,8 @@ EDITS_OF_MEANING = [
     ("footnote", f"<p>Rent is {WORDS}.*</p>{ELSEWHERE}<p>* With water.</p>", "With", "Without"),
     (
         "footnote",
-        f"<p>Rent<sup><a href=#n2>2</a></sup> is {WORDS}.</p>{ELSEWHERE}<ol><li>See above.<li id=n2>With water.</ol>",
+        f"<p>Rent<sup><a href=#n2>2</a></sup> is {WORDS}.</p>{ELSEWHERE}"
+        "<ol><li>See above.<li id=n2>With water.</ol>",
         "With",
         "Without",
     ),

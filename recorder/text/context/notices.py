@@ -59,7 +59,7 @@ def _is_worded_as_one(block: Block, words: str) -> bool:
 
 def _title(page: PageText) -> int | None:
     """Where the content's first heading starts. The site's name in its header is not that."""
-    starts = {}
+    starts: dict[tuple[bool, bool], int] = {}
     for block in page.blocks:
         if block.kind == "heading" and block.region in ("main", None):
             starts.setdefault((block.level != 1, block.region != "main"), block.start)

@@ -81,7 +81,7 @@ def nearest_labels(page: PageText, number: int) -> list[int]:
 
 def _labels(page: PageText, number: int) -> list[int]:
     """The nearest label, and the title that it stands under."""
-    stretch, labels = survey(page).stretch, []
+    stretch, labels = survey(page).stretch, list[int]()
     for label in nearest_labels(page, number):
         if first_block(page, page.units[label]).setting in ("title", "emphasis"):
             return [*labels, label]

@@ -32,7 +32,8 @@ class Survey:
 
     def _read(self, page: PageText) -> None:
         label = row_group = NONE
-        stretch, previous = 0, None
+        stretch = 0
+        previous: Block | None = None
         open_lists: list[tuple[int, int]] = []  # the depth and lead-in of each
         for number, unit in enumerate(page.units):
             block = first_block(page, unit)

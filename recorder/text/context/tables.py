@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from recorder.model.text import Block
 from recorder.text.page import PageText, TextUnit
 
 _AMOUNT = re.compile(r"\W*(?:\w{0,3} ?)?(?!(?:19|20)\d\d\b)\d")
 _ROWS_SPANNED = 200
+_HEADER_ROWS = 5
 
 
 def cells_within(unit: TextUnit, start: int, end: int) -> list[Block]:
@@ -18,7 +20,8 @@ def column_headers(page: PageText, row: int, cells: Sequence[Block]) -> list[str
     """One for each column of `cells`, where it has one."""
     top = page.first_row(row)
     if any(cell.column_header for cell in page.units[row].cells):
-        headers = {cell.column: cell.column_header for cell in cells}
+        group = _first_group(page, top)
+        headers = {cell.column: (cell.column_header or "").removesuffix(group) for cell in cells}
     elif top != row and _may_be_header(page, page.units[top], page.units[row]):
         columns = {cell.column for cell in cells}
         headers = {
@@ -27,6 +30,14 @@ def column_headers(page: PageText, row: int, cells: Sequence[Block]) -> list[str
     else:
         return []
     return [header for header in headers.values() if header]
+
+
+def _first_group(page: PageText, top: int) -> str:
+    """A group's title right under the header rows is stored as the end of every column's header."""
+    for above, row in pairwise(page.units[top : top + _HEADER_ROWS]):
+        if len(above.cells) > 1 and len(row.cells) == 1 and row.cells[0].row_header is None:
+            return f" / {page.words(row)}"
+    return ""
 
 
 def _may_be_header(page: PageText, top: TextUnit, row: TextUnit) -> bool:

@@ -66,7 +66,7 @@ def _by_name(names: str) -> Setting | None:
 
 
 def setting_of(declared: Declared | None) -> Setting | None:
-    """Someone else's words stay theirs, whatever is inside them. A wrapper of the whole page declares nothing."""
+    """Someone else's words stay theirs throughout. A wrapper of the whole page declares nothing."""
     settings = []
     while declared:
         is_too_long = declared.setting == "notice" and declared.length > _LONGEST_NOTICE
