@@ -27,18 +27,22 @@ class QuotingMethods(ArchiveBase):
 
         Raises `QuoteNotFoundError` or `AmbiguousQuoteError` unless the quote names exactly one place.
 
-        :param capture_id: A capture, a URL, or the ID of one piece of evidence or chunk.
+        :param capture_id: A capture, a URL, or the ID of one piece of evidence or chunk. A passage's ID alone
+            cites its words afresh in the latest capture of its page, in the context that they have there.
         :param quote: The words. With a chunk's ID or a selector, they may be left out.
         :param prefix: Words just before the quote, to tell repeats apart.
         :param suffix: Words just after it.
         :param selector: A CSS selector: cite that element, or look for the quote only inside it.
         :param occurrence: Which of the repeats is meant, from 1.
         """
-        from recorder.quoting.cite import Citer, Wanted
+        from recorder.model.passage import Passage
+        from recorder.quoting.cite import Citer, Wanted, cite_afresh
 
-        passage = Citer(self._attacher, capture_id).cite(
-            Wanted(quote, prefix or "", suffix or "", selector, occurrence)
-        )
+        wanted = Wanted(quote, prefix or "", suffix or "", selector, occurrence)
+        if wanted == Wanted() and isinstance(earlier := self._catalogue.get(capture_id), Passage):
+            passage = cite_afresh(self._attacher, earlier)
+        else:
+            passage = Citer(self._attacher, capture_id).cite(wanted)
         self._record([passage])
         return passage
 

@@ -143,6 +143,9 @@ def anchoring(result: Anchoring) -> None:
         say(f"{INDENT}{mode:<13} {_attachment(attachment)}")
         if attachment.difference:
             say(f"{INDENT}{'':<13} {_edits(attachment.difference)}")
+    for part in getattr(result, "context", ()):
+        if part.kind in ("notice", "footnote", "setting"):  # the locator names most of the others
+            say(f"{INDENT}{part}")
     for note in result.notes:
         say(INDENT + note)
 

@@ -28,6 +28,7 @@ def cite(
     """Pin a quote in a capture's raw text, rendered text and screenshot.
 
     CAPTURE is a capture's ID or URL. With a chunk's ID in its place, QUOTE may be left out.
+    A passage's ID alone cites its words afresh, in the context that they have now.
 
     \b
       recorder cite https://example.org "Example Domain"
@@ -59,6 +60,8 @@ def reattach(passage: str, capture: str | None, as_json: bool) -> None:
     else:
         describe.anchoring(result)
         describe.details(f"Checked against {result.capture_id}.")
+        if result.state == "context_changed" and not capture:
+            say(f"\nIf the words still mean the same: {suggest('cite', result.passage_id[:12])}")
     finish(result.holds)
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from recorder.model.base import Entry, Frozen, Mode
-from recorder.model.context import ContextChange
+from recorder.model.context import ContextChange, ContextPart
 from recorder.model.evidence import Capture
 from recorder.model.text import Box, Locator
 from recorder.model.url_secrets import StoredUrl
@@ -56,6 +56,11 @@ class Anchoring(Entry):
     attachments: dict[Mode, Attachment]
     notes: tuple[str, ...]
 
+    @property
+    def is_conclusive(self) -> bool:
+        """Whether comparing the texts again could only give the same verdict."""
+        return self.state is not None
+
 
 class Passage(Anchoring):
     kind: Literal["passage"] = "passage"
@@ -69,6 +74,8 @@ class Passage(Anchoring):
     locator: Locator
     script_only: bool | None
     """The words are in the rendered page but not in the served text. None without both."""
+    context: tuple[ContextPart, ...] = ()
+    """For reading. Comparisons work it out from the texts, so they need no stored copy."""
 
 
 class Reattachment(Anchoring):
@@ -76,6 +83,10 @@ class Reattachment(Anchoring):
     reattachment_id: str
     compares_context: bool = False
     """False in format 1, where a quote held whatever became of its context."""
+
+    @property
+    def is_conclusive(self) -> bool:
+        return super().is_conclusive and (self.compares_context or not self.holds)
 
 
 class QuotedCapture(Capture):

@@ -15,6 +15,7 @@ from recorder.model.passage import HOLDING, Passage
 from recorder.model.text import Chunk, Text
 from recorder.quoting.anchoring import TEXT_MODES, Attacher, Place, view_of, visibility_notes
 from recorder.quoting.content import markup
+from recorder.text.context.parts import context_of
 from recorder.text.html.markup import select
 from recorder.text.page import PageText
 
@@ -161,6 +162,7 @@ class Citer:
             holds=True,
             attachments=attachments,
             script_only=script_only,
+            context=tuple(part.as_model() for part in context_of(page, start, end)),
             notes=tuple(notes),
         )
 
@@ -195,6 +197,18 @@ class Citer:
             f" The nearest text is:\n  {near}" if near else f" `recorder text {capture.capture_id}` shows it."
         )
         return f"The quote was not found in {capture.capture_id}.{hint}"
+
+
+def cite_afresh(attacher: Attacher, passage: Passage) -> Passage:
+    """The same words in the latest capture of their page, with the context that they have there."""
+    latest = attacher.reattachment(passage.id, None)
+    found = latest.attachments.get(latest.mode)
+    stands = latest.holds or latest.state == "context_changed"
+    if not (stands and found and found.text_id) or found.start is None or found.end is None:
+        why = f"they are {latest.state}" if latest.state else " ".join(latest.notes).rstrip(".")
+        raise QuoteNotFoundError(f"The words of {passage.id} cannot be cited in {latest.capture_id}: {why}.")
+    place = Place(latest.mode, attacher.catalogue.text_named(found.text_id), (found.start, found.end))
+    return Citer(attacher, found.text_id).passage(place)
 
 
 def _evidence_notes(capture: Capture, evidence: Evidence) -> list[str]:

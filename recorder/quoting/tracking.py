@@ -8,6 +8,7 @@ from recorder.catalogue import UNREADABLE
 from recorder.history.observations import Observation, observe
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
+from recorder.model import context
 from recorder.model.base import Mode, now
 from recorder.model.passage import HOLDING, Anchoring, Attachment, ChangedQuote, Passage, State
 from recorder.quoting.anchoring import Attacher, unchecked
@@ -105,7 +106,8 @@ class QuoteTracker:
                 if fetched.holds:
                     asks_fetch = False
                 elif seen.is_version or fetched.state != "missing":
-                    return seen, fetched.state, f"The words no longer stand in the HTML of {_named(seen)}."
+                    loss = f"The words no longer stand as they did in the HTML of {_named(seen)}."
+                    return seen, fetched.state, loss
         return own, "exact", _loss(passage, own, fits)
 
     def _is_damaged(self, own: Observation) -> bool:
@@ -142,6 +144,10 @@ def _named(seen: Observation) -> str:
 
 
 def _loss(anchoring: Anchoring, seen: Observation, fits: Fits) -> str | None:
+    if anchoring.state == "context_changed":
+        changes = anchoring.attachments[anchoring.mode].context_changes
+        parts = ", ".join(dict.fromkeys(context.named(change.kind) for change in changes))
+        return f"The words stand, but their context ({parts}) has changed in {_named(seen)}."
     if not anchoring.holds:
         return f"The words are {anchoring.state} in {_named(seen)}."
     if is_replaced_by_scripts(anchoring.attachments):

@@ -26,7 +26,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 10
+INDEX_VERSION = 11
 TABLES = (
     "payloads",
     "entries",
@@ -117,7 +117,8 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
     if isinstance(entry, Anchoring):
         rendered = entry.attachments.get("rendered_dom")
         row = entry.model_dump(include={"passage_id", "capture_id", "state", "holds"})
-        yield "anchorings", row | {"entry_id": entry.id, "holds_rendered": rendered and rendered.holds}
+        row |= {"entry_id": entry.id, "holds_rendered": rendered and rendered.holds}
+        yield "anchorings", row | {"is_conclusive": entry.is_conclusive}
     elif isinstance(entry, Source):
         yield from _source_rows(entry)
     elif isinstance(entry, Check):

@@ -122,6 +122,7 @@ CREATE TABLE anchorings (
     state TEXT,
     holds INTEGER NOT NULL,
     holds_rendered INTEGER,
+    is_conclusive INTEGER NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX anchorings_by_passage ON anchorings (passage_id, capture_id);

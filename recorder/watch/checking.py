@@ -227,9 +227,11 @@ def _reattach(
 
 
 def _alert(broken: list[Reattachment], found: Diff | None, lied: bool) -> str:
-    lines = [
-        f'Quote no longer holds ({quote.state}): "{" ".join(quote.exact.split())[:300]}"' for quote in broken
-    ]
+    lines = []
+    for quote in broken:
+        lines.append(f'Quote no longer holds ({quote.state}): "{" ".join(quote.exact.split())[:300]}"')
+        changes = quote.attachments[quote.mode].context_changes
+        lines += (f"{change}"[:600] for change in changes[:_CHANGES_IN_ALERT])
     if found and found.reason:
         lines.append(f"{found.reason[0].upper()}{found.reason[1:]}.")
     ranked = sorted(found.changes if found else (), key=lambda change: not change.high_impact)

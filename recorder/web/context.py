@@ -32,7 +32,17 @@ _MODES = {
     "print_pdf": "Print PDF",
 }
 _GOOD = {"complete", "exact", "moved", "fresh", "accepted", "supported", "answer", "intact"}
-_BAD = {"failed", "blocked", "changed", "missing", "rejected", "unsupported", "damaged", "content_changed"}
+_BAD = {
+    "context_changed",
+    "failed",
+    "blocked",
+    "changed",
+    "missing",
+    "rejected",
+    "unsupported",
+    "damaged",
+    "content_changed",
+}
 _QUIET = {
     "superseded",
     "uncited",

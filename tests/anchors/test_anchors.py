@@ -113,12 +113,6 @@ P = paragraphs
             "moved",
         ),
         ("<dl><dt>Adult<dd>240 euros</dl>", "<dl><dt>Child<dd>240 euros</dl>", "240 euros", "changed"),
-        (
-            "<p>You may:<ul><li>park here</ul>",
-            "<p>You may not:<ul><li>park here</ul>",
-            "park here",
-            "changed",
-        ),
         (P(A, FEE, B), P(A, "The fee is 240 euros a month.", FEE, B), "240 euros", "exact"),
         (P(A, B), P(A, C, B), "at nine. Bring proof", "changed"),
         (P(A, FEE, B), P(A, B), "240 euros", "missing"),

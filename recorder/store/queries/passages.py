@@ -20,7 +20,7 @@ WHERE last.imported_from IS NOT NULL
     OR NOT EXISTS (
         SELECT 1 FROM anchorings
         WHERE anchorings.passage_id = passages.passage_id AND holds AND holds_rendered IS NOT 0
-            AND anchorings.capture_id = coalesce(
+            AND is_conclusive AND anchorings.capture_id = coalesce(
                 (SELECT version_id FROM checks
                  WHERE new_capture_id = last.capture_id AND result = 'unchanged'),
                 last.capture_id
@@ -60,7 +60,7 @@ def at_place(index: Index, text_id: str, start: int, end: int) -> str | None:
 def recorded_anchoring(index: Index, passage_id: str, capture_id: str) -> str | None:
     """The last entry that says how the passage stands in the capture."""
     sql = """
-    SELECT entry_id FROM anchorings WHERE passage_id = ? AND capture_id = ? AND state IS NOT NULL
+    SELECT entry_id FROM anchorings WHERE passage_id = ? AND capture_id = ? AND is_conclusive
     ORDER BY rowid DESC LIMIT 1
     """
     return next(iter(first_column(index, sql, (passage_id, capture_id))), None)
