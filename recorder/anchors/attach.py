@@ -88,9 +88,9 @@ def _differs_in_marks(alignment: Alignment, old: int, new: int, span: Span) -> b
 
 
 def _words(page: PageText, units: Sequence[int], with_labels: bool = False) -> str:
-    chosen = (page.units[index] for index in units)
-    spans = ((unit.label[0] if with_labels and unit.label else unit.start, unit.end) for unit in chosen)
-    return " ".join(page.marked(*span) for span in spans).replace("\n", " ")
+    if with_labels:
+        return " ".join(page.labelled_words(page.units[index]) for index in units)
+    return " ".join(page.marked(*page.units[index][:2]) for index in units).replace("\n", " ")
 
 
 def _changed(

@@ -8,11 +8,12 @@ from recorder.catalogue import UNREADABLE
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.families import families
 from recorder.facts.found_values import FoundValue, found_values, in_force
+from recorder.facts.lineages import Lineage
 from recorder.facts.rules import EXTRACTION_VERSION, places
 from recorder.facts.versions import Derivation, Drafter, values_at
 from recorder.history.observations import Observation
 from recorder.history.shows import Shows
-from recorder.language.values import distinct
+from recorder.language.values import distinct, is_same
 from recorder.model.errors import LimitError
 from recorder.model.facts import Fact, FactComparison, Rule
 from recorder.model.records import Draft
@@ -158,6 +159,8 @@ class _FactReader:
     ) -> _Read:
         drafter, lineage = self._drafter, self._drafter.lineage(conditions)
         values, previous = in_force(values, drafter.today), drafter.previous(conditions)
+        if text and (standing := self._standing_since_upgrade(lineage, text, values)):
+            return _Read(standing, is_new=False)
         doubt = doubt or next((found.doubt for found in values if found.doubt), None)
         if not doubt and len(different := distinct(found.value for found in values)) > 1:
             doubt = f"the place holds several: {', '.join(map(str, different[:10]))}"
@@ -174,10 +177,24 @@ class _FactReader:
         faults = drafter.faults(chosen, conditions)
         return _Read(drafter.version(text, chosen, conditions, faults, derivation), is_new=True)
 
+    def _standing_since_upgrade(self, lineage: Lineage, text: Text, values: list[FoundValue]) -> Fact | None:
+        """The last version, if it holds and only a later extractor or policy reads it otherwise."""
+        last = lineage.last_read
+        if not (last and last.value and last.text_id):
+            return None
+        both = self._drafter.tracker.attacher.comparable(self._catalogue.text_named(last.text_id), text)
+        if not both.is_recast or not self._drafter.holds(last):
+            return None
+        comparable = (found for found in values if both.new.from_stored((found.start, found.end)))
+        is_alone = both.reads_the_same or all(is_same(found.value, last.value) for found in comparable)
+        return last if is_alone else None
+
     def _is_repeated(self, known: Fact, found: FoundValue) -> bool:
         said = known.wording_sha256, known.written, known.effective_until
-        is_same = said == (found.wording, found.written, found.effective_until) and known.value == found.value
-        return is_same and (known.capture_id == self._capture.id or self._drafter.holds(known))
+        is_said_again = (
+            said == (found.wording, found.written, found.effective_until) and known.value == found.value
+        )
+        return is_said_again and (known.capture_id == self._capture.id or self._drafter.holds(known))
 
     def _without_value(self, doubt: str | None, conditions: dict[str, str], derivation: Derivation) -> _Read:
         drafter = self._drafter

@@ -39,7 +39,9 @@ def fact_status(tracker: QuoteTracker, fact: Fact, shape: Shape, at: datetime | 
     def says_the_same(place: Attachment) -> bool:
         text = catalogue.text_named(place.text_id or "")
         is_same_text = (text.identity, text.language) == (own.identity, own.language)
-        return is_same_text or _restates(tracker, fact, shape, place)
+        if is_same_text or _restates(tracker, fact, shape, place):
+            return True
+        return _restates_on_same_terms(tracker, fact, shape, text)
 
     chief = tracker.status(catalogue.passage(fact.passage_id or ""), at, says_the_same)
     others = (tracker.status(catalogue.passage(passage_id), at) for passage_id in fact.other_passage_ids)
@@ -57,6 +59,28 @@ def _restates(tracker: QuoteTracker, fact: Fact, shape: Shape, place: Attachment
     return any(
         not found.doubt and found.wording == fact.wording_sha256 and is_same(found.value, fact.value)
         for found in values_at(tracker, shape, place)
+    )
+
+
+def _restates_on_same_terms(tracker: QuoteTracker, fact: Fact, shape: Shape, text: Text) -> bool:
+    """A fact's digest of its wording is of one extractor's text. Another's is compared word by word."""
+    passage, own = (
+        tracker.catalogue.passage(fact.passage_id or ""),
+        tracker.catalogue.text_named(fact.text_id or ""),
+    )
+    both = tracker.attacher.comparable(own, text)
+    if not both.is_recast:
+        return False
+    if both.reads_the_same and own.language == text.language:
+        return True
+    before = both.old.from_stored((passage.start, passage.end))
+    after = (matched := both.match((passage.start, passage.end)).span) and both.new.from_stored(matched)
+    if not (before and after):
+        return False
+    wordings = {found.wording for found in found_values(both.old.page, own.language, shape, *before)}
+    return any(
+        not found.doubt and found.wording in wordings and is_same(found.value, fact.value)
+        for found in found_values(both.new.page, text.language, shape, *after)
     )
 
 

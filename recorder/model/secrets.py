@@ -99,8 +99,12 @@ def mask_for(kind: Kind, value: str) -> str:
     return f"[redacted-{digest[: min(len(value) // 2, _LONGEST_FINGERPRINT)]}]"
 
 
-def is_masked_copy(masked: str, original: str) -> bool:
-    """Whether two texts are the same, but for masks that stand where the original has tokens."""
-    parts = re.split(rf"(?:{MASK.pattern}|█+)", masked)
-    found = re.fullmatch(r"([\w%+/=.~:|!*-]+)".join(map(re.escape, parts)), original) if parts[1:] else None
-    return found is not None and all(map(looks_like_token, found.groups()))
+def masked_tokens(masked: str, original: str) -> list[tuple[tuple[int, int], str]]:
+    """Each token's span in `original` with its mask. Empty unless masks are all that the two differ in."""
+    pieces = re.split(rf"({MASK.pattern}|█+)", masked)
+    if len(pieces) == 1 or not (original.startswith(pieces[0]) and original.endswith(pieces[-1])):
+        return []
+    found = re.fullmatch(r"([\w%+/=.~:|!*-]+)".join(map(re.escape, pieces[::2])), original)
+    if found is None or not all(map(looks_like_token, found.groups())):
+        return []
+    return [(found.span(number), mask) for number, mask in enumerate(pieces[1::2], 1)]

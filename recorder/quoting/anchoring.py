@@ -1,11 +1,10 @@
 """How a quoted span stands in each mode of a capture."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from recorder.anchors.alignment import Alignment
-from recorder.anchors.attach import SpanMatch, attach, difference
+from recorder.anchors.attach import SpanMatch, difference
 from recorder.anchors.boxes import place
 from recorder.anchors.locate import Span, find
 from recorder.catalogue import Catalogue
@@ -16,9 +15,10 @@ from recorder.history.shows import Shows, evidence_shows
 from recorder.model.base import Mode, new_id
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture, Evidence, EvidenceMode, PageDocument
-from recorder.model.passage import HOLDING, Attachment, Passage, Reattachment
+from recorder.model.passage import HOLDING, Attachment, Passage, Reattachment, Visibility
 from recorder.model.text import Box, Text
 from recorder.model.urls import page_address
+from recorder.quoting.comparable import Comparable, is_same_reading
 from recorder.quoting.content import markup
 from recorder.text.html.markup import extract_html
 from recorder.text.page import PageText
@@ -46,18 +46,17 @@ class Attacher:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._alignment = lru_cache(4)(Alignment)
+        self.comparable = lru_cache(4)(partial(Comparable, catalogue))
         self._dom_page = lru_cache(1)(self._read_dom)
 
     def texts(self, view: Mapping[EvidenceMode, Evidence]) -> dict[Mode, Text]:
         found = {mode: self.catalogue.texts(view[mode]) for mode in TEXT_MODES if mode in view}
         return {mode: texts[-1] for mode, texts in found.items() if texts}
 
-    def match(self, origin: Place, mode: Mode, text: Text) -> SpanMatch:
-        if origin.text.identity == text.identity:
+    def match(self, origin: Place, text: Text) -> SpanMatch:
+        if is_same_reading(origin.text, text):
             return SpanMatch("exact", origin.span)
-        old, new = self.catalogue.page(origin.text), self.catalogue.page(text)
-        return attach(self._alignment(old, new, origin.mode != mode), origin.span)
+        return self.comparable(origin.text, text).match(origin.span)
 
     def _read_dom(self, evidence_id: str) -> PageText:
         """All the text in a stored DOM, shown or not."""
@@ -82,7 +81,7 @@ class Attacher:
         """Each mode is compared with its own earlier text if the quote stood there, else with `chief`."""
         result: dict[Mode, Attachment] = {}
         for mode, text in texts.items():
-            match = self.match(origins.get(mode, chief), mode, text)
+            match = self.match(origins.get(mode, chief), text)
             result[mode] = attachment = self._describe(match, text)
             if mode == "rendered_dom" and not attachment.holds:
                 quote = self.catalogue.page(chief.text).text[slice(*chief.span)]
@@ -98,7 +97,8 @@ class Attacher:
 
     def _describe(self, match: SpanMatch, text: Text) -> Attachment:
         start, end = match.span or (None, None)
-        locator, layout, boxes, visibility = None, None, tuple[Box, ...](), None
+        locator, boxes = None, tuple[Box, ...]()
+        visibility: Visibility | None = None
         if match.span:
             page = self.catalogue.page(text)
             locator, layout = page.locator(*match.span), self.catalogue.layout(text)
@@ -129,7 +129,7 @@ class Attacher:
             if was and was.holds and was.start is not None and was.end is not None:
                 texts = self.catalogue.texts(self.catalogue.evidence(was.evidence_id))
                 first = Place(mode, next(t for t in texts if t.text_id == was.text_id), (was.start, was.end))
-                carried = self.match(first, mode, texts[-1])
+                carried = self.match(first, texts[-1])
                 holds = carried.state in HOLDING and carried.span
                 places[mode] = Place(mode, texts[-1], carried.span) if holds and carried.span else first
         return places
@@ -161,7 +161,10 @@ class Attacher:
                 if Shows.NOTHING not in (seen.shows, evidence_shows(evidence))
             }
         origins = self.origins(passage)
-        attachments = self.attachments(origins, origins[passage.mode], view, self.texts(view))
+        texts, exact = self.texts(view), passage.exact
+        attachments = self.attachments(origins, origins[passage.mode], view, texts)
+        if text := texts.get(passage.mode):
+            exact = self.comparable(origins[passage.mode].text, text).without_secrets(exact)
         deciding, notes = attachments.get(passage.mode), visibility_notes(attachments)
         state = deciding.state if deciding else None
         why = seen.showing.reason or f"HTTP {capture.status}, modes {', '.join(capture.evidence)}"
@@ -182,7 +185,7 @@ class Attacher:
             reattachment_id=new_id("att"),
             passage_id=passage.id,
             capture_id=capture.id,
-            exact=passage.exact,
+            exact=exact,
             mode=passage.mode,
             state=state,
             holds=state in HOLDING,

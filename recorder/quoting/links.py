@@ -5,7 +5,9 @@ from urllib.parse import quote
 from recorder.catalogue import Catalogue
 from recorder.language.folding import caseless
 from recorder.model.passage import Passage
+from recorder.model.text import Mark
 from recorder.quoting.views import text_of
+from recorder.text.marks import is_addition
 
 _LONGEST_TERM = 300
 
@@ -14,10 +16,16 @@ def to_link(catalogue: Catalogue, passage: Passage) -> str:
     url = catalogue.evidence(passage.evidence_id).url
     if passage.locator.page:
         return f"{url.partition('#')[0]}#page={passage.locator.page}"
-    directive = _directive(
-        catalogue.page(text_of(catalogue, passage.text_id)).text, passage.start, passage.end
-    )
+    page, rewriting = catalogue.page(text_of(catalogue, passage.text_id)).rewritten(_as_the_browser_searches)
+    start, end = rewriting.forward((passage.start, passage.end))
+    if start == end:  # a browser does not search the words of pictures
+        return url
+    directive = _directive(page.text, start, end)
     return f"{url.partition(':~:')[0]}{'' if '#' in url else '#'}:~:text={directive}"
+
+
+def _as_the_browser_searches(mark: Mark) -> str | None:
+    return "" if is_addition(mark) else mark.earlier
 
 
 def _directive(text: str, start: int, end: int) -> str:

@@ -6,13 +6,24 @@ import recorder.text as extractor
 from recorder.catalogue import Catalogue
 from recorder.model.base import new_id, now
 from recorder.model.errors import InputError
-from recorder.model.evidence import Extraction
+from recorder.model.evidence import Evidence, Extraction
 from recorder.model.records import Draft
+from recorder.model.text import Extracted
 from recorder.quoting.content import content
 from recorder.store.queries import captures
+from recorder.store.store import Store
 from recorder.text.documents.scans import is_ocr_installed
 from recorder.text.served import extract_served
 from recorder.text.stored import text_records
+
+
+def read_again(store: Store, fetch: Evidence) -> Extracted | None:
+    """What today's extractor makes of a served file."""
+    headers = fetch.http.response_headers if fetch.http else ()
+    try:
+        return extract_served(content(store, fetch), headers, fetch.url)
+    except InputError:  # as unreadable now as it was then
+        return None
 
 
 def new_texts(catalogue: Catalogue) -> Iterator[tuple[Extraction, Draft]]:
@@ -20,12 +31,7 @@ def new_texts(catalogue: Catalogue) -> Iterator[tuple[Extraction, Draft]]:
     version = extractor.EXTRACTOR_VERSION
     for evidence_id in captures.fetches_to_extract(catalogue.index, version, is_ocr_installed()):
         evidence = catalogue.evidence(evidence_id)
-        headers = evidence.http.response_headers if evidence.http else ()
-        try:
-            extracted = extract_served(content(catalogue.store, evidence), headers, evidence.url)
-        except InputError:  # as unreadable now as it was then
-            continue
-        if extracted:
+        if extracted := read_again(catalogue.store, evidence):
             last = max((text.number for text in catalogue.texts(evidence)), default=0)
             text, records = text_records(
                 extracted, evidence_id, evidence.mode, evidence.url, now(), after=last

@@ -209,11 +209,12 @@ class PageText:
     @cached_property
     def loose_keys(self) -> list[str]:
         """Keys to compare modes by. Style sheets and scripts decide which pictures and states are shown."""
-        return [fold_loosely(self._prose(unit) or self.words(unit)) for unit in self.units]
+        return [fold_loosely(self.prose(unit) or self.words(unit)) for unit in self.units]
 
-    def _prose(self, unit: TextUnit) -> str:
+    def prose(self, unit: TextUnit) -> str:
+        """Its words without pictures and controls."""
         if not self.marks:
-            return ""
+            return self.words(unit)
         marks = self.marks_within(unit.start, unit.end)
         return respelled(self.text, unit.start, unit.end, marks, _as_in_every_mode)
 
@@ -232,6 +233,10 @@ class PageText:
 
     def words(self, unit: TextUnit) -> str:
         return self.text[unit.start : unit.end]
+
+    def labelled_words(self, unit: TextUnit) -> str:
+        """On one line, to show in a difference."""
+        return self.marked(unit.label[0] if unit.label else unit.start, unit.end).replace("\n", " ")
 
     def label(self, unit: TextUnit) -> str:
         return self.text[slice(*unit.label)] if unit.label else ""

@@ -1,8 +1,9 @@
 """Compares two captures: identical, different only in formatting or boilerplate, or changed in content."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from recorder.anchors.attach import difference
 from recorder.catalogue import Catalogue
 from recorder.history.documents import Pair, paired_documents
 from recorder.history.observations import Observation
@@ -11,18 +12,22 @@ from recorder.history.shows import Shows
 from recorder.model.base import Mode, sha256
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence, PageDocument
-from recorder.model.secrets import MASK, is_masked_copy
 from recorder.model.text import Block
 from recorder.model.watch import Change, Diff, DiffVerdict, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
+from recorder.quoting.comparable import Comparable, is_same_reading
 from recorder.quoting.content import markup
 from recorder.text.html.main import blocks_inside, main_blocks
 from recorder.text.page import PageText
-from recorder.watch.changes import Version, changes
+from recorder.watch.changes import Version, changes, unread_change
 from recorder.watch.documents import watched_pairs
 from recorder.watch.registry import source_of
 
 _GRAVEST_FIRST = ("content_changed", "could_not_check", "formatting_only", "identical")
+_NEWLY_REACHED = (
+    "the earlier capture did not open the page's sections, "
+    "so they were compared only as far as its HTML holds them"
+)
 
 
 class _Comparison(NamedTuple):
@@ -183,9 +188,11 @@ def _compare_content(
         if _is_same_file(old, new):
             return _Comparison("identical")
         return _Comparison("content_changed", "the file differs, and has no text to compare")
-    if texts[0].identity == texts[1].identity:
+    if is_same_reading(*texts):
         return _Comparison(verdict_if_unchanged(old, new), mode=mode)
-    pages = [catalogue.page(text) for text in texts]
+    both = Comparable(catalogue, *texts)
+    sides = both.old, both.new
+    pages = [side.page for side in sides]
     chosen = [_content(catalogue, evidence, page, source) for evidence, page in zip(pair, pages, strict=True)]
     if source and source.include and not chosen[1]:
         return _Comparison("could_not_check", f"nothing on the page matches the region {source.include!r}")
@@ -194,32 +201,46 @@ def _compare_content(
         for page, blocks in zip(pages, chosen, strict=True)
     )
     versions = [
-        Version(
-            texts[side].text_id, pages[side], _levelled(pages, chosen, side), catalogue.layout(texts[side])
-        )
-        for side in (0, 1)
+        Version(sides[side], _levelled(pages, chosen, side), catalogue.layout(texts[side])) for side in (0, 1)
     ]
     found = changes(*versions)
-    if old.redaction_policy < new.redaction_policy:
-        found = _without_new_masks(found)
     if _is_only_rearranged(versions):
         found = [change for change in found if change.kind == "edited" and change.impact == ("linked form",)]
+    placed = {change.new_chunk_id for change in found} - {None}
+    unread = _unread_changes(catalogue, both, versions, source)
+    found += [change for change in unread if change.new_chunk_id not in placed]
+    found = [_without_secrets(change, both) for change in found]
     verdict: DiffVerdict = "content_changed" if found else "formatting_only"
-    return _Comparison(verdict, None, mode, (old_digest, new_digest), tuple(found))
+    if not found and both.is_across_versions:
+        verdict = verdict_if_unchanged(old, new)
+    return _Comparison(
+        verdict,
+        _NEWLY_REACHED if both.unread and not found else None,
+        mode,
+        (old_digest, new_digest),
+        tuple(found),
+    )
 
 
-def _without_new_masks(found: list[Change]) -> list[Change]:
-    """A later policy masks what an earlier one kept. That is no change of the page."""
-    same = []
-    for later in found:
-        if not later.new or not ("█" in later.new or MASK.search(later.new)):
-            continue
-        candidates = (
-            [change for change in found if change.kind == "removed"] if later.kind == "added" else [later]
-        )
-        if earlier := next((c for c in candidates if is_masked_copy(later.new, c.old or "")), None):
-            same += [earlier, later]
-    return [change for change in found if change not in same]
+def _unread_changes(
+    catalogue: Catalogue, both: Comparable, versions: list[Version], source: SourceSettings | None
+) -> Iterator[Change]:
+    """The edits to content that only one of the two extractors read."""
+    if not both.unread_edits:
+        return
+    later, is_new = both.later, both.later is both.new
+    content = {block.start for block in _content(catalogue, later.evidence, later.stored, source)}
+    for edit in both.unread_edits:
+        is_content = later.stored.blocks.starts[later.stored.block_index(edit.span[0])] in content
+        if is_content and (change := unread_change(edit, versions[is_new], is_new)):
+            yield change
+
+
+def _without_secrets(change: Change, both: Comparable) -> Change:
+    was, now = (words and both.without_secrets(words) for words in (change.old, change.new))
+    if (was, now) == (change.old, change.new):
+        return change
+    return change.model_copy(update={"old": was, "new": now, "difference": difference(was or "", now or "")})
 
 
 def _words(page: PageText, block: Block) -> str:
@@ -259,4 +280,6 @@ def _levelled(pages: list[PageText], chosen: list[Sequence[Block]], side: int) -
 
 def _is_only_rearranged(versions: list[Version]) -> bool:
     """The same words in the same order and cells, though broken into blocks differently."""
-    return " ".join(versions[0].content.keys) == " ".join(versions[1].content.keys)
+    old, new = (version.content for version in versions)
+    labels = [[page.label(unit) for unit in page.units if unit.label] for page in (old, new)]
+    return " ".join(old.keys) == " ".join(new.keys) and labels[0] == labels[1]
