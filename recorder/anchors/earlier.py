@@ -170,7 +170,7 @@ def has_mask(words: str) -> bool:
 def _pieces(page: PageText) -> Iterator[Span]:
     """Each sentence and each cell."""
     for unit in page.units:
-        yield from (piece[:2] for piece in unit.cells or [unit])
+        yield from [cell[:2] for cell in unit.cells] or [unit[:2]]
 
 
 def _unbroken(text: str) -> Spelling:

@@ -42,7 +42,7 @@ class MarkupComparison:
 
     def edits(self, is_served: bool) -> Iterator[UnreadEdit]:
         """A DOM also gains what loads on opening, so it proves an addition only within a known section."""
-        accounted = set()
+        accounted = set[int]()
         for old in range(len(self._before.units)):
             state, units = match_unit(self._alignment, old)
             accounted.update(units)

@@ -136,7 +136,7 @@ class Comparable:
             extracted = extract_html(with_default_ticks(html)) if html else None
         except InputError:
             return None
-        return extracted and PageText(extracted.text, extracted.blocks)
+        return PageText(extracted.text, extracted.blocks) if extracted else None
 
     @cached_property
     def unread_edits(self) -> list[UnreadEdit]:

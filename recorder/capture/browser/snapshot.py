@@ -10,7 +10,7 @@ from datetime import datetime
 import pybase64
 from playwright.async_api import Error
 
-from recorder.capture.browser.backdrops import find_backdrops
+from recorder.capture.browser.beyond_snapshot import complete_snapshot
 from recorder.capture.browser.screenshot import (
     MAX_TILE_SIDE,
     Tile,
@@ -67,7 +67,7 @@ async def take_view(tab: Tab, job: Job) -> View:
     shooting = asyncio.ensure_future(_picture(tab, job, area))
     try:
         markup, frame_areas = await asyncio.gather(_markup(tab, documents), _frame_areas(tab, documents))
-        await find_backdrops(tab, documents)
+        await complete_snapshot(tab, documents)
         for document, part in zip(documents, markup, strict=True):
             job.redactor.learn_url(document.url)
             job.redactor.learn_response(part, "text/html")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from recorder.text.html.elements import aria_state, inner_elements, is_tick_box, tick_box_state
+from recorder.text.html.elements import aria_state, inner_elements, is_tick_box, role_state, tick_box_state
 from recorder.text.html.snapshot import FrameSnapshot, SnapshotElement
 
 
@@ -14,7 +14,7 @@ class Controls:
         self._by_label: dict[int, int] = {}
         labels = [label for label in document.elements("label") if self._is_drawn(label)]
         by_id: dict[str, list[int]] = defaultdict(list)
-        for node in document.elements("input", "button") if labels else ():
+        for node in (*document.elements("input", "button"), *document.states) if labels else ():
             by_id[document.attributes(node).get("id", "")].append(node)
         self._labelled: set[int] = set()
         for label in labels:
@@ -40,6 +40,8 @@ class Controls:
     def _state(self, node: int) -> str | None:
         element = SnapshotElement(self._document, node)
         attributes = element.attributes
+        if asked := self._document.states.get(node):
+            return role_state(*asked)
         if not is_tick_box(element.tag, attributes):
             return aria_state(element)
         is_stand_in = attributes.get("aria-hidden") == "true"

@@ -1,5 +1,6 @@
 """An element as both readers of HTML see it, and what pictures and controls say."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Protocol
@@ -12,6 +13,10 @@ Attributes = Mapping[str, str | None]
 _NODES_SEARCHED = 200
 _LONGEST_PICTURE_WORDS = 2000
 _ICON_TAGS = frozenset(["i", "span", "em", "svg"])
+_YES_OR_NO = re.compile(
+    r"[a-z]+-+((?:circle-|square-)?(?:check|checkmark|tick|ok|x|xmark|times|cross|ban|minus|dash)"
+    r"(?:-(?:circle|square))?)(?:-(?:lg|fill|line|bold|o|outline))?"
+)
 _TICKS = {"true": "[x]", "false": "[ ]", "mixed": "[-]"}
 _RADIOS = {"true": "(x)", "false": "( )"}
 _STATES = {
@@ -83,11 +88,28 @@ def picture_words(element: Element) -> str | None:
         )
     elif role or tag == "canvas":
         words = label
-    elif (tag in _ICON_TAGS or "icon" in tag) and not _speaks_for_itself(element):
+    elif (tag in _ICON_TAGS or "icon" in tag or (tag == "td" and child_elements(element))) and not _speaks_for_itself(element):
         words = label or attributes.get("label")
     else:
         return None
     return as_picture(words or "")
+
+
+def icon_name(element: Element) -> str | None:
+    """A tick or a cross that has no label, by the name that its icon set gives it."""
+    if element.tag not in _ICON_TAGS:
+        return None
+    named = next(filter(None, map(_YES_OR_NO.fullmatch, classes(element.attributes))), None)
+    return f"[icon: {named[1]}]" if named and not _speaks_for_itself(element) else None
+
+
+def is_caption_of_icon(caption: Element, parent: Element) -> bool:
+    """Whether text for screen readers is all that is said of the icon beside it."""
+    if parent.tag in ("a", "button") or text_of(parent) != text_of(caption):
+        return False
+    others = [*inner_elements(parent)]
+    is_icon = len(others) > 1 + len([*inner_elements(caption)]) or parent.tag in _ICON_TAGS
+    return is_icon and not any(map(picture_words, (parent, *others)))
 
 
 def as_picture(words: str) -> str | None:
@@ -116,6 +138,10 @@ def is_list_box(tag: str, attributes: Attributes) -> bool:
 
 def state_words(role: str, is_on: bool) -> str:
     return _STATES[role]["true" if is_on else "false"]
+
+
+def role_state(role: str, state: str) -> str | None:
+    return _STATES.get(role, {}).get(state)
 
 
 def tick_box_state(attributes: Attributes, is_checked: bool) -> str:

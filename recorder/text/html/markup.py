@@ -11,6 +11,10 @@ from recorder.model.text import Extracted
 from recorder.text.html.elements import (
     Attributes,
     aria_state,
+    as_picture,
+    icon_name,
+    is_caption_of_icon,
+    text_of,
     is_list_box,
     is_tick_box,
     may_be_picture,
@@ -36,6 +40,7 @@ _BLOCKS = frozenset(
 )
 _MARKED_TAGS = frozenset(["li", "sup", "sub", "svg", "math", "mjx-container", "label"])
 _CONTROLS = "input[type=checkbox i], input[type=radio i], [aria-checked]"
+_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.I)
 _STRIKES = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,100}line-through", re.I)
 
 
@@ -69,6 +74,12 @@ class _ParsedElement:
             for child in self.node.iter(include_text=True)
             if child.tag == "-text" or not (child.tag or "-").startswith("-")
         ]
+
+
+def _is_caption(node: LexborNode, attributes: Attributes) -> bool:
+    if not (_FOR_SCREEN_READERS.search(attributes.get("class") or "") and node.parent):
+        return False
+    return is_caption_of_icon(_ParsedElement(node), _ParsedElement(node.parent))
 
 
 def _state_of(control: LexborNode) -> str | None:
@@ -157,6 +168,11 @@ class _Walk:
             structure.prefix(state, "control")
         if may_be_picture(tag, attributes) and (words := picture_words(element)):
             structure.write_marked(words, "picture")
+        elif "class" in attributes and structure.expects_icon and (name := icon_name(element)):
+            structure.write_marked(name, "picture")
+        elif _is_caption(node, attributes) and (words := as_picture(text_of(element))):
+            structure.write_marked(words, "picture", text_of(element))
+            return True
         return False
 
     def _state(self, node: LexborNode, tag: str, attributes: Attributes) -> str | None:

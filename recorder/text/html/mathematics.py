@@ -25,6 +25,7 @@ _ACCENTS = dict(
         "^ˆ~˜¯‾―ˉ˙¨→⃗", "\u0302\u0302\u0303\u0303\u0304\u0304\u0304\u0304\u0307\u0308\u20d7\u20d7", strict=True
     )
 )
+_TRANSLATION = re.compile(r"translate\([^,)]*, ?(-?[0-9]+)")
 _DRAWN_CHARACTER = re.compile(r"mjx-c([0-9A-F]{2,5})")
 
 
@@ -138,8 +139,10 @@ def _read(element: Element, depth: int) -> str:
 def _in_mathml_order(element: Element, name: str, parts: list[str]) -> list[str]:
     """MathJax puts the parts in the order in which it draws them."""
     is_svg = element.tag == "g"
-    if name in ("msqrt", "mroot") and is_svg:
-        return parts[:-1]  # the last is the radical sign
+    if is_svg and name in ("msqrt", "mroot"):
+        return [part for part in parts if part != "√"]
+    if is_svg and name in ("msubsup", "munderover") and len(parts) == 3:
+        return [parts[0], *sorted(parts[1:], key=lambda part: _height(_operands(element)[parts.index(part, 1)]))]
     if is_svg:
         return parts
     if name in ("mroot", "mover"):
@@ -151,6 +154,12 @@ def _in_mathml_order(element: Element, name: str, parts: list[str]) -> list[str]
     if name == "munderover" and len(parts) == 3:
         return [parts[0], parts[2], parts[1]]
     return parts
+
+
+def _height(shape: Element) -> float:
+    """How far above the line a part of an SVG is drawn."""
+    found = _TRANSLATION.search(shape.attributes.get("transform") or "")
+    return float(found[1]) if found else 0
 
 
 def _is_enclosed(words: str) -> bool:
@@ -223,6 +232,8 @@ def _katex(element: Element, depth: int) -> str:
     if "sqrt" in names:
         *index, radicand = [_joined(_stacked(part, depth)) for part in child_elements(element)] or [""]
         return _root(radicand, "".join(index))
+    if "accent" in names and len(stack := _stacked(element, depth)) == 2 and stack[1] in _ACCENTS:
+        return _grouped(stack[0]) + _ACCENTS[stack[1]]
     if "msupsub" in names:
         stack = _stacked(element, depth)
         has_lower = any("vlist-t2" in classes(part.attributes) for part in child_elements(element))

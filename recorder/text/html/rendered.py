@@ -13,7 +13,8 @@ from recorder.text.geometry import EVERYWHERE, NOWHERE, Area
 from recorder.text.html.controls import Controls
 from recorder.text.html.elements import (
     as_picture,
-    inner_elements,
+    icon_name,
+    is_caption_of_icon,
     is_list_box,
     is_tick_box,
     may_be_picture,
@@ -242,10 +243,12 @@ class RenderedText:
             self._structure.count_down_from(sum(element.document.tag(item) == "li" for item in items))
         is_seen = _can_be_seen(area.within(inner.clip.reachable))
         # The label that a switch is drawn on may have no size of its own.
-        if (tag == "label" and _can_be_seen(inner.clip.reachable)) or (is_seen and (role or tag == "input")):
+        if (tag == "label" and _can_be_seen(inner.clip.reachable)) or (is_seen and (role or tag == "input" or "-" in tag)):
             self._write_state(element.node, inner, layer)
         if is_seen and may_be_picture(tag, attributes) and (words := picture_words(element)):
             self._write_marked(words, "picture", area, inner, layer)
+        elif is_seen and self._structure.expects_icon and (name := icon_name(element)):
+            self._write_marked(name, "picture", area, inner, layer)
 
     def _write_state(self, node: int, inherited: _Inherited, layer: tuple[int, ...]) -> None:
         if found := self._controls[inherited.document.number].state_at(node):
@@ -274,27 +277,9 @@ class RenderedText:
         if is_tick_box(element.tag, element.attributes):
             if found := self._controls[document.number].state_at(node):
                 self._write_marked(found[0], "control", area, outer, self._top_layer(parent, outer))
-        elif style.hides_content and self._is_icon_with_caption(parent, node, outer):
+        elif style.hides_content and is_caption_of_icon(element, SnapshotElement(document, parent)):
             words = as_picture(text_of(element)) or ""
             self._write_marked(words, "picture", area, outer, self._top_layer(parent, outer))
-
-    def _is_icon_with_caption(self, parent: int, caption: int, inherited: _Inherited) -> bool:
-        """Whether an element holds only an icon without words, and text for screen readers."""
-        whole = SnapshotElement(inherited.document, parent)
-        if whole.tag in ("a", "button") or text_of(whole) != text_of(
-            SnapshotElement(whole.document, caption)
-        ):
-            return False
-        others = [
-            element
-            for element in (whole, *inner_elements(whole))
-            if isinstance(element, SnapshotElement) and element.node != caption
-        ]
-        is_drawn = any(_can_be_seen(self._area(element.node, inherited)) for element in others[1:])
-        has_glyph = any(
-            whole.document.tag(child).startswith("::") for child in whole.document.children(parent)
-        )
-        return (is_drawn or has_glyph) and not any(map(picture_words, others))
 
     def _write_marker(self, node: int, style: Style, outer: _Inherited) -> None:
         document = outer.document

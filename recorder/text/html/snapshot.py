@@ -32,6 +32,11 @@ class FrameSnapshot:
         """How far the document reaches to the left of its origin."""
         self.backdrops: set[int] = set()
         """The dialogs whose `::backdrop` dims or blurs the page. A snapshot leaves those out."""
+        self.states: dict[int, tuple[str, str]] = {}
+        """The ARIA role and state of each control whose markup does not show its state."""
+        self.tags: dict[str, list[int]] = defaultdict(list)
+        for name in {*self._nodes["nodeName"]}:
+            self.tags[self._string(name).lower()].append(name)
         self.types: list[int] = self._nodes["nodeType"]
         self.backend_ids: list[int] = self._nodes["backendNodeId"]
         self.frames = _sparse(self._nodes["contentDocumentIndex"])
@@ -57,7 +62,7 @@ class FrameSnapshot:
         return self._string(self._nodes["nodeName"][node]).lower()
 
     def elements(self, *tags: str) -> list[int]:
-        names = {name for name in {*self._nodes["nodeName"]} if self._string(name).lower() in tags}
+        names = {name for tag in tags for name in self.tags.get(tag, ())}
         return [node for node, name in enumerate(self._nodes["nodeName"]) if name in names] if names else []
 
     def data(self, node: int) -> str:

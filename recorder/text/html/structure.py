@@ -174,6 +174,13 @@ class Structure:
             context, breaks = self._open[-1]
             self._open[-1] = replace(context, in_counter=True), breaks
 
+    @property
+    def expects_icon(self) -> bool:
+        """A cell or an item has just begun, where a tick or a cross answers a question."""
+        context = self._open[-1][0]
+        is_listed = context.cell is not None or context.kind == "item"
+        return is_listed and context.href is None and self.writer.is_between_blocks
+
     def prefix(self, words: str, kind: MarkKind, on_written: Callable[[Span], None] | None = None) -> None:
         """Puts a label or a state before the first words of the open element, in their block."""
         self._prefixes.append(_Prefix(words, kind, len(self._open), on_written))
