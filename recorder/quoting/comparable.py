@@ -72,7 +72,11 @@ class Comparable:
         self._cut_down: Side | None = None
         earlier, later = sorted((self.old, self.new), key=lambda side: side.text.extractor_version)
         self.is_across_versions = earlier.text.extractor_version != later.text.extractor_version
-        if self.is_across_versions and not self._read_again(earlier, later):
+        # One file can also be read in two ways by one version: a scan, before and after OCR is installed.
+        is_read_otherwise = self.is_across_versions or (
+            old.identity != new.identity and _is_same_file(earlier.evidence, later.evidence)
+        )
+        if is_read_otherwise and not self._read_again(earlier, later) and self.is_across_versions:
             self._cut_down_to(earlier, later)
         kept, masked = sorted((self.old, self.new), key=lambda side: side.capture.redaction_policy)
         self._masked = masked if kept.capture.redaction_policy < masked.capture.redaction_policy else None
@@ -93,8 +97,6 @@ class Comparable:
         return True
 
     def _cut_down_to(self, earlier: Side, later: Side) -> None:
-        if earlier.text.extractor_version > 1:
-            return
         self.unread = unread_blocks(later.stored, earlier.stored)
         left_out = [*self.unread, *self._new_banner(earlier, later)]
         later.recast = as_version_1(later.stored, earlier.stored, left_out)
@@ -162,7 +164,9 @@ class Comparable:
     @property
     def is_recast(self) -> bool:
         """Whether the stored texts could not be compared as they are."""
-        return self.is_across_versions or any(side.recast.steps for side in (self.old, self.new))
+        return self.is_across_versions or any(
+            side.reread or side.recast.steps for side in (self.old, self.new)
+        )
 
     @property
     def later(self) -> Side:

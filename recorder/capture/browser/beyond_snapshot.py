@@ -39,7 +39,9 @@ async def complete_snapshot(tab: Tab, documents: Sequence[FrameSnapshot]) -> Non
 
 async def _has_backdrop(tab: Tab, document: FrameSnapshot, node: int) -> bool:
     context, _ = await tab.world(document.frame_id)
-    dialog = await tab.send("DOM.resolveNode", backendNodeId=document.backend_ids[node], executionContextId=context)
+    dialog = await tab.send(
+        "DOM.resolveNode", backendNodeId=document.backend_ids[node], executionContextId=context
+    )
     reply = await tab.send(
         "Runtime.callFunctionOn",
         functionDeclaration=_BACKDROP_STYLE,

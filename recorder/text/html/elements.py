@@ -88,7 +88,9 @@ def picture_words(element: Element) -> str | None:
         )
     elif role or tag == "canvas":
         words = label
-    elif (tag in _ICON_TAGS or "icon" in tag or (tag == "td" and child_elements(element))) and not _speaks_for_itself(element):
+    elif (
+        tag in _ICON_TAGS or "icon" in tag or (tag == "td" and child_elements(element))
+    ) and not _speaks_for_itself(element):
         words = label or attributes.get("label")
     else:
         return None

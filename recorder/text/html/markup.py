@@ -14,12 +14,12 @@ from recorder.text.html.elements import (
     as_picture,
     icon_name,
     is_caption_of_icon,
-    text_of,
     is_list_box,
     is_tick_box,
     may_be_picture,
     picture_words,
     state_words,
+    text_of,
     tick_box_state,
 )
 from recorder.text.html.mathematics import formula_text, is_formula

@@ -142,7 +142,10 @@ def _in_mathml_order(element: Element, name: str, parts: list[str]) -> list[str]
     if is_svg and name in ("msqrt", "mroot"):
         return [part for part in parts if part != "√"]
     if is_svg and name in ("msubsup", "munderover") and len(parts) == 3:
-        return [parts[0], *sorted(parts[1:], key=lambda part: _height(_operands(element)[parts.index(part, 1)]))]
+        return [
+            parts[0],
+            *sorted(parts[1:], key=lambda part: _height(_operands(element)[parts.index(part, 1)])),
+        ]
     if is_svg:
         return parts
     if name in ("mroot", "mover"):

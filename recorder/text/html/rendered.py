@@ -243,7 +243,9 @@ class RenderedText:
             self._structure.count_down_from(sum(element.document.tag(item) == "li" for item in items))
         is_seen = _can_be_seen(area.within(inner.clip.reachable))
         # The label that a switch is drawn on may have no size of its own.
-        if (tag == "label" and _can_be_seen(inner.clip.reachable)) or (is_seen and (role or tag == "input" or "-" in tag)):
+        if (tag == "label" and _can_be_seen(inner.clip.reachable)) or (
+            is_seen and (role or tag == "input" or "-" in tag)
+        ):
             self._write_state(element.node, inner, layer)
         if is_seen and may_be_picture(tag, attributes) and (words := picture_words(element)):
             self._write_marked(words, "picture", area, inner, layer)
