@@ -109,6 +109,8 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
             return True
         if block.region in (None, "main") and any(mark.kind == "control" for mark in block.marks):
             return True
+        if block.region == "main" and is_prose and any(mark.kind == "formula" for mark in block.marks):
+            return True
         if block.region in ("navigation", "footer", "dialog"):
             return extracted[index] and len(key) > _PARAGRAPH
         if extracted[index] or (block.kind == "heading" and block.level == 1 and is_prose):
@@ -128,10 +130,10 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
     worded = [block.start for block in blocks]
 
     def is_content_picture(block: Block) -> bool:
-        """A picture or a control with no words beside it goes with the block before it."""
+        """A picture or a control with no words beside it counts in `main`, and else as the block before it."""
         before = bisect_left(worded, block.start) - 1
         is_apart = block.region not in (None, "main") or block.links or _key(text, block) in set_aside
-        return before >= 0 and chosen[before] and not is_apart
+        return not is_apart and (block.region == "main" or (before >= 0 and chosen[before]))
 
     kept = {*starts, *(b.start for b in everything if not as_written(text, b) and is_content_picture(b))}
     return [block for block in everything if block.start in kept or (block.table, block.row) in rows]

@@ -140,7 +140,8 @@ def _in_mathml_order(element: Element, name: str, parts: list[str]) -> list[str]
     """MathJax puts the parts in the order in which it draws them."""
     is_svg = element.tag == "g"
     if is_svg and name in ("msqrt", "mroot"):
-        return [part for part in parts if part != "√"]
+        kept = [part for part in parts if part != "√"]  # version 3 draws the sign last, and version 4 not
+        return kept if name == "msqrt" or parts[-1] == "√" else kept[::-1]
     if is_svg and name in ("msubsup", "munderover") and len(parts) == 3:
         return [
             parts[0],
@@ -235,8 +236,8 @@ def _katex(element: Element, depth: int) -> str:
     if "sqrt" in names:
         *index, radicand = [_joined(_stacked(part, depth)) for part in child_elements(element)] or [""]
         return _root(radicand, "".join(index))
-    if "accent" in names and len(stack := _stacked(element, depth)) == 2 and stack[1] in _ACCENTS:
-        return _grouped(stack[0]) + _ACCENTS[stack[1]]
+    if "accent" in names and len(stack := _stacked(element, depth)) == 2 and stack[1].strip() in _ACCENTS:
+        return _grouped(stack[0]) + _ACCENTS[stack[1].strip()]
     if "msupsub" in names:
         stack = _stacked(element, depth)
         has_lower = any("vlist-t2" in classes(part.attributes) for part in child_elements(element))
