@@ -78,10 +78,11 @@ def _trimmed(text: str, span: Span) -> Span:
     return start, end
 
 
-def closed_up(text: str, replacements: Iterable[Replacement]) -> list[Replacement]:
+def closed_up(text: str, replacements: Sequence[Replacement]) -> list[Replacement]:
     """The same replacements, with one space or line break left where words are taken out between two."""
     result: list[Replacement] = []
     was_removal = False
+    starts = {replacement.start for replacement in replacements}
     for start, end, words in replacements:
         if words:
             result.append(Replacement(start, end, words))
@@ -92,7 +93,7 @@ def closed_up(text: str, replacements: Iterable[Replacement]) -> list[Replacemen
             start, _, gap = result.pop()
         elif start and text[start - 1].isspace() and not (result and result[-1].end >= start):
             start, gap = start - 1, text[start - 1]
-        if text[end : end + 1].isspace():
+        if text[end : end + 1].isspace() and end not in starts:
             end, gap = end + 1, gap + text[end]
         gap = "" if start == 0 or end == len(text) else "\n" if "\n" in gap else gap[:1]
         result.append(Replacement(start, end, gap))

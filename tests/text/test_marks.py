@@ -26,11 +26,16 @@ def math(inner):
 
 
 def tokens(words):
-    return "".join(f"<mn>{w}</mn>" if w[0].isdigit() else f"<mi>{w}</mi>" if w.isalpha() else f"<mo>{w}</mo>" for w in words.split())
+    return "".join(
+        f"<mn>{w}</mn>" if w[0].isdigit() else f"<mi>{w}</mi>" if w.isalpha() else f"<mo>{w}</mo>"
+        for w in words.split()
+    )
 
 
 def drawn(number):
-    return "<mjx-mn>" + "".join(f'<mjx-c class="mjx-c{ord(digit):X}"></mjx-c>' for digit in number) + "</mjx-mn>"
+    return (
+        "<mjx-mn>" + "".join(f'<mjx-c class="mjx-c{ord(digit):X}"></mjx-c>' for digit in number) + "</mjx-mn>"
+    )
 
 
 # Markup that reads the same as served and as rendered.
@@ -43,7 +48,7 @@ READINGS = {
     f"<p>Zone {picture('Mill Bridge')} only {picture('')}</p>": "Zone [image: Mill Bridge] only",
     "<p>Water: <svg width=9 height=9><title>Unsafe</title></svg></p>": "Water: [image: Unsafe]",
     '<p>Dogs <i class=dot title=No></i> <span title="A tip">here</span></p>': "Dogs [image: No] here",
-    '<p><i class=dot></i><span class=sr-only>Yes</span></p>': "[image: Yes]",
+    "<p><i class=dot></i><span class=sr-only>Yes</span></p>": "[image: Yes]",
     '<ul><li><i class="dot set-xmark"></i> Pets</ul>': "[icon: xmark] Pets",
     "<p><label><input type=checkbox checked> Hot food</label></p>": "[x] Hot food",
     "<p><input type=radio id=a hidden><label for=a>Granted</label></p>": "( ) Granted",
@@ -92,7 +97,14 @@ def test_a_rendered_page_is_read_as_drawn_and_its_quotes_attach_in_both_modes(sh
     capture = shared.capture(site.add(html("<p>§</p>".join(f"<div>{case}</div>" for case in cases), STYLE)))
     read = text_of(shared, capture).split("\n§\n")
     assert read == [*cases.values()]
-    for quote in ("b. sweep", "Zone only", "Hot food", "Good is good.", "(ii) Close at five.", "It is 3/4 now"):
+    for quote in (
+        "b. sweep",
+        "Zone only",
+        "Hot food",
+        "Good is good.",
+        "(ii) Close at five.",
+        "It is 3/4 now",
+    ):
         passage = shared.cite(capture.capture_id, quote)
         assert {place.state for place in passage.attachments.values()} == {"exact"}, quote
         assert passage.attachments["screenshot"].visibility == "shown"
@@ -117,7 +129,10 @@ def test_the_outline_says_what_each_mark_is():
         ("40 m3 of air", "40 m³ of air"),
         ("pay sweep", "pay\nb. sweep"),
         ("Mill Bridge", "Mill Bridge"),
-        *((wrong, None) for wrong in ("EUR 2501", "or 10", "or 102 stamps", "or 10 stamps", "It is 3", "4 now")),
+        *(
+            (wrong, None)
+            for wrong in ("EUR 2501", "or 10", "or 102 stamps", "or 10 stamps", "It is 3", "4 now")
+        ),
         *((wrong, None) for wrong in ("Only 10", "Only 10⁻³, 2", "in 1012")),
     ],
 )
@@ -208,10 +223,19 @@ def test_words_under_a_dark_or_blurred_backdrop_are_covered(shared, site):
 @settings(max_examples=150)
 @given(st.lists(st.tuples(st.sampled_from(["", " ", "<br>", "<p>"]), st.sampled_from("wpcl")), max_size=12))
 def test_taking_the_additions_out_leaves_the_text_that_the_page_has_without_them(pieces):
-    marked = {"w": "word", "p": picture("x"), "c": "<label><input type=radio>tick</label>", "l": "<ol><li>item</ol>"}
+    marked = {
+        "w": "word",
+        "p": picture("x"),
+        "c": "<label><input type=radio>tick</label>",
+        "l": "<ol><li>item</ol>",
+    }
     plain = {"w": "word", "p": "", "c": "tick", "l": "<ul><li>item</ul>"}
-    page, expected = (page_of("".join(gap + kinds[kind] for gap, kind in pieces)) for kinds in (marked, plain))
-    rewriting = Rewriting(page.text, closed_up(page.text, [Replacement(*mark[:2], "") for mark in page.marks]))
+    page, expected = (
+        page_of("".join(gap + kinds[kind] for gap, kind in pieces)) for kinds in (marked, plain)
+    )
+    rewriting = Rewriting(
+        page.text, closed_up(page.text, [Replacement(*mark[:2], "") for mark in page.marks])
+    )
     assert rewriting.text == expected.text
     assert [block[:2] for block in rewriting.blocks(page.blocks)] == [block[:2] for block in expected.blocks]
     for word in re.finditer("word|tick|item", rewriting.text):

@@ -236,7 +236,11 @@ def _katex(element: Element, depth: int) -> str:
     if "sqrt" in names:
         *index, radicand = [_joined(_stacked(part, depth)) for part in child_elements(element)] or [""]
         return _root(radicand, "".join(index))
-    if {"accent", "katex-accent"} & {*names} and len(stack := _stacked(element, depth)) == 2 and stack[1].strip() in _ACCENTS:
+    if (
+        {"accent", "katex-accent"} & {*names}
+        and len(stack := _stacked(element, depth)) == 2
+        and stack[1].strip() in _ACCENTS
+    ):
         return _grouped(stack[0]) + _ACCENTS[stack[1].strip()]
     if "msupsub" in names:
         stack = _stacked(element, depth)
