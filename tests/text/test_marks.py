@@ -18,7 +18,8 @@ from recorder.text.rewriting import Replacement, Rewriting, closed_up
 
 
 def picture(alt):
-    return f"""<img width=20 height=20 alt="{alt}" src='data:image/svg+xml,<svg xmlns="http://www.w3.org/2000/svg"/>'>"""
+    source = 'data:image/svg+xml,<svg xmlns="http://www.w3.org/2000/svg"/>'
+    return f"""<img width=20 height=20 alt="{alt}" src='{source}'>"""
 
 
 def math(inner):
@@ -63,9 +64,10 @@ READINGS = {
     math(f"<mfrac>{tokens('1 2')}</mfrac>{tokens('x')}"): "(1/2)x",
     math(f"<msqrt>{tokens('x + 1')}</msqrt>{tokens('=')}<mroot>{tokens('8 3')}</mroot>"): "√(x+1) = ∛8",
     math(f"<msup>{tokens('x n')}</msup>{tokens('y')}<msubsup>{tokens('z i 2')}</msubsup>"): "x^n yz_i²",
-    f"<mjx-container class=dot><mjx-msup>{drawn('10')}<mjx-script>{drawn('6')}</mjx-script></mjx-msup></mjx-container>": "10⁶",
+    f"<mjx-container class=dot><mjx-msup>{drawn('10')}<mjx-script>{drawn('6')}</mjx-container>": "10⁶",
 }
-STYLE = """<style>.dot{display:inline-block;width:9px;height:9px}.sr-only{position:absolute;clip:rect(0,0,0,0)}
+STYLE = """<style>.dot{display:inline-block;width:9px;height:9px}
+    .sr-only{position:absolute;clip:rect(0,0,0,0)}
     @counter-style stars{system:symbolic;symbols:"★"} .stars{list-style:stars}
     .article li::marker{content:"Art. " counter(list-item) " "}
     .counted{list-style:none} .counted li::before{content:"(" counter(list-item,lower-roman) ") "}</style>"""
@@ -75,12 +77,14 @@ RENDERED_ONLY = {
     "<ol class=counted><li>Open at nine.<li>Close at five.</ol>": "(i) Open at nine.\n(ii) Close at five.",
     "<select size=2><option>North<option selected>Corn</select>": "[ ] North [x] Corn",
     "<label><input type=checkbox id=m> All</label><script>m.indeterminate=true</script>": "[-] All",
-    """<own-radio class=dot></own-radio> Own<script>customElements.define("own-radio", class extends HTMLElement {
-        constructor() { super(); Object.assign(this.attachInternals(), {role: "radio", ariaChecked: "true"}) }})
+    """<own-radio class=dot></own-radio> Own<script>
+        customElements.define("own-radio", class extends HTMLElement { constructor() {
+        super(); Object.assign(this.attachInternals(), {role: "radio", ariaChecked: "true"}) }})
         </script>""": "(x) Own",
 }
 NOTES = """<p>The fine is EUR 250<sup><a href="#n1">1</a></sup> for a first offence.</p>
-    <p>The levy is EUR 90<sup>2</sup> a year, or 10<sup>2</sup> stamps.</p><p>The hall has 40 m<sup>3</sup> of air.</p>
+    <p>The levy is EUR 90<sup>2</sup> a year, or 10<sup>2</sup> stamps.</p>
+    <p>The hall has 40 m<sup>3</sup> of air.</p>
     <p id=n1>Halved if paid early.</p><p><sup>2</sup> Waived for charities.</p>"""
 
 
@@ -204,11 +208,12 @@ def test_words_under_a_dark_or_blurred_backdrop_are_covered(shared, site):
         "background:#ff06;height:20px": "shown",
     }
     body = "".join(
-        f'<div style="position:relative;height:70px">Case {n}.<p style="position:absolute;inset:0;margin:0;{layer}">'
-        "</p></div>"
+        f'<div style="position:relative;height:70px">Case {n}.'
+        f'<p style="position:absolute;inset:0;margin:0;{layer}"></p></div>'
         for n, layer in enumerate(layers)
     )
-    dialog = "<style>::backdrop{background:#0008}</style>Case 0.<dialog id=d>Case 1.</dialog><script>d.showModal()</script>"
+    dialog = """<style>::backdrop{background:#0008}</style>Case 0.<dialog id=d>Case 1.</dialog>
+        <script>d.showModal()</script>"""
     for page, expected in (
         (f'{body}<p style="filter:blur(4px)">Case 8.</p>', [*layers.values(), "covered"]),
         (dialog, ["covered", "shown"]),

@@ -130,7 +130,7 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
     worded = [block.start for block in blocks]
 
     def is_content_picture(block: Block) -> bool:
-        """A picture or a control with no words beside it counts in `main`, and else as the block before it."""
+        """A picture or control with no words beside it counts in `main`, else as the block before it."""
         before = bisect_left(worded, block.start) - 1
         is_apart = block.region not in (None, "main") or block.links or _key(text, block) in set_aside
         return not is_apart and (block.region == "main" or (before >= 0 and chosen[before]))
