@@ -202,7 +202,8 @@ def _grid(rows: list[Row], borders: list[float], across: list[Area], down: list[
     labelled: dict[int, GridCell] = {}
     table: list[dict[int, GridCell]] = []
     for start, stop in pairwise([0, *_row_starts(placed, across), len(rows)]):
-        table.append(cells := {})
+        cells: dict[int, GridCell] = {}
+        table.append(cells)
         if start and down and _skips_first_column(across, rows[start - 1][0], rows[start][0], borders[0]):
             grid.spanned_rows.add(len(table) - 1)
         else:

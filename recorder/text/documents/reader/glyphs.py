@@ -32,6 +32,7 @@ def _by_address(function: Any, returns: Any, *more: Any) -> Any:
 
 _code_of = _by_address(raw.FPDFText_GetUnicode, ctypes.c_uint)
 _object_of = _by_address(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_box_of = _by_address(raw.FPDFText_GetCharBox, ctypes.c_int, *[ctypes.c_void_p] * 4)
 _loose_box_of = _by_address(raw.FPDFText_GetLooseCharBox, ctypes.c_int, ctypes.c_void_p)
 
 
@@ -121,9 +122,6 @@ class TextLayer:
             _loose_box_of(self._address, last, rectangle)
             x0, y0, x1, y1 = rectangle[:]
             left, top, right, bottom = min(left, x0), max(top, y0), max(right, x1), min(bottom, y1)
-        a, _, _, _, e, f = self._page.matrix
-        if a == 1:
-            return Area(left + e, f - top, right + e, f - bottom)
         return moved_area(self._page.matrix, left, top, right, bottom)
 
     def _word(self, text: str, characters: range | list[int], owner: int, token: int) -> Word:
@@ -188,10 +186,11 @@ class TextLayer:
 
     def glyphs(self, word: Word) -> list[Area]:
         """The box of each character's ink."""
-        sides, found = [ctypes.c_double() for _ in range(4)], []
+        sides, found = (ctypes.c_double * 4)(), []
+        first = ctypes.addressof(sides)
         for index in self.sources[word].characters:
-            raw.FPDFText_GetCharBox(self._characters.raw, index, *sides)
-            left, right, bottom, top = (side.value for side in sides)
+            _box_of(self._address, index, first, first + 8, first + 16, first + 24)
+            left, right, bottom, top = sides[:]
             found.append(moved_area(self._page.matrix, left, top, right, bottom))
         return found
 

@@ -62,25 +62,30 @@ class Ink:
     """The pixels in which two pictures of a page differ."""
 
     def __init__(self, one: Image.Image, other: Image.Image, scale: float) -> None:
-        difference, *colours = ImageChops.difference(one, other).split()
-        for colour in colours:
-            difference = ImageChops.lighter(difference, colour)
+        difference = ImageChops.difference(one, other)
+        if difference.mode != "L":
+            difference = difference.convert("L", (0.7, 0.7, 0.7, 0))
         self._pixels, self._scale = difference.point(_THRESHOLD).tobytes(), scale
         self._width, self._height = difference.size
+        self._bands: dict[tuple[float, float, bool], bytes] = {}
 
     def runs_through(self, word: Word) -> bool:
         """Whether there is ink all along an upright word, with no gap that a missing letter would leave."""
-        scale = self._scale
-        y, left, right = (
-            int((word.baseline - 0.25 * word.size) * scale),
-            word.left * scale,
-            word.right * scale,
-        )
-        if word.angle or not (0 <= y < self._height and left >= 0 and right < self._width):
+        left, right = int(word.left * self._scale), int(word.right * self._scale) + 1
+        if word.angle or left < 0 or right > self._width:
             return False
-        start, end = y * self._width + int(left), y * self._width + int(right) + 1
-        gap = bytes(max(min(int(0.45 * word.size * scale), end - start), 1))
-        return self._pixels.find(gap, start, end) < 0
+        gap = bytes(max(min(int(0.45 * word.size * self._scale), right - left), 1))
+        return self._band(word.baseline, word.size, word.text in ("." , ",", "_")).find(gap, left, right) < 0
+
+    def _band(self, baseline: float, size: float, is_low: bool) -> bytes:
+        """The rows through the middle of a line's small letters, or through its dots, made one row."""
+        if (key := (baseline, size, is_low)) not in self._bands:
+            top, bottom = (int((baseline - rise * size) * self._scale) for rise in ((0.15, -0.1) if is_low else (0.45, 0.15)))
+            width, row = self._width, 0
+            for y in range(max(top, 0), min(bottom + 1, self._height)):
+                row |= int.from_bytes(self._pixels[y * width : (y + 1) * width])
+            self._bands[key] = row.to_bytes(width)
+        return self._bands[key]
 
     def is_in(self, box: Area) -> bool:
         """The edges do not count, since a neighbour's ink or a sliver that a box left uncovered is there."""

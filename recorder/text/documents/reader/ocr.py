@@ -74,7 +74,7 @@ def _words(
         font_size = 0.75 * (usual if 0.65 < height / usual < 1.4 else height) / scale
         middle = sum(y - slope * x for x, y in corners) / 4
         baseline, position, token = (middle + origin.top) / scale + 0.3 * font_size, 0, token + 2
-        previous = None
+        previous, first = None, len(words)
         for part, _, part_corners in parts:
             if not part.strip() or part_corners is None:
                 continue
@@ -87,4 +87,7 @@ def _words(
                 previous.right = left = (previous.right + left) / 2
             previous = Word(part, box, left, right, baseline, font_size, angle, token, machine_read=True)
             words.append(previous)
+        if previous:  # the margin of a line's box would fill the gutter between columns
+            words[first].left += min(0.25 * font_size, (words[first].right - words[first].left) / 3)
+            previous.right -= min(0.25 * font_size, (previous.right - previous.left) / 3)
     return words

@@ -35,6 +35,9 @@ def moved(matrix: Matrix, x: float, y: float) -> tuple[float, float]:
 
 
 def moved_area(matrix: Matrix, left: float, top: float, right: float, bottom: float) -> Area:
+    a, b, c, d, e, f = matrix
+    if not b and not c and a > 0 > d and left <= right and bottom <= top:  # as on nearly every page
+        return Area(a * left + e, d * top + f, a * right + e, d * bottom + f)
     return around([moved(matrix, x, y) for x in (left, right) for y in (top, bottom)])
 
 
