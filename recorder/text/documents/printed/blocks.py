@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from recorder.model.text import Block, BlockKind, Mark, Region, Run
 from recorder.text.documents.printed.flow import Placed, body_size, in_order, is_continued
 from recorder.text.documents.printed.labels import CellLabels, HeadingPath, cell_labels
-from recorder.text.documents.printed.pieces import HIDDEN, RAISED, STRUCK, WORD_END, Piece, Place
+from recorder.text.documents.printed.pieces import BREAKS_WORD, HIDDEN, RAISED, STRUCK, WORD_END, Piece, Place
 from recorder.text.writer import TextWriter
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -51,6 +51,12 @@ class DocumentWriter:
                 self.writer.break_line()
                 self._write(placed[index])
                 index += 1
+            if is_text and index < len(placed) and _breaks_word(*placed[index - 1 : index + 1]):
+                # A search finds only what is within one block.
+                end_of_word, rest = placed[index].piece.cut_after_first_word()
+                self.writer.break_line()
+                self._write(placed[index]._replace(piece=end_of_word))
+                placed[index] = placed[index]._replace(piece=rest)
             if block := self._end_block(first, level, cell):
                 yield block._replace(headings=on_page.get(first.page, ()) if first.is_in_flow else ())
 
@@ -107,6 +113,13 @@ def _is_next_column(before: Placed, after: Placed) -> bool:
     is_alike = before.piece.machine_read == after.piece.machine_read
     is_text = after.is_in_flow and not after.is_note
     return before.page == after.page and is_text and is_alike and is_continued(before.piece, after.piece)
+
+
+def _breaks_word(before: Placed, after: Placed) -> bool:
+    """Whether a page ends in the middle of a word."""
+    is_text = after.is_in_flow and not after.is_note and before.piece.machine_read == after.piece.machine_read
+    has_hyphen = bool(BREAKS_WORD.search(before.piece.words[-2:]))
+    return is_text and has_hyphen and len(after.piece.flags) > 1 and is_continued(before.piece, after.piece)
 
 
 def _kind(item: Placed, level: int | None) -> BlockKind:

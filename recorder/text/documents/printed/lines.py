@@ -105,7 +105,7 @@ def in_reading_order(line: Line, right_to_left: bool) -> Iterator[tuple[str, Wor
 
 
 def _space_between(left: Word, right: Word) -> str:
-    if left.token == right.token >= 0:
+    if left.token == right.token != -1:
         return ""
     if abs(left.token - right.token) == 1 or min(left.token, right.token) < 0:
         return " "

@@ -34,7 +34,7 @@ Place = Literal["body", "top", "bottom", "side", "apart"]
 _MARGIN = 0.12
 _LEAST_NUMBERED_LINES = 12
 _LEADER = re.compile(r"(?:\. ?){6}")
-_BREAKS_WORD = re.compile(r"[^\W\d]-\Z")
+BREAKS_WORD = re.compile(r"[^\W\d]-\Z")
 
 
 class CellPlace(NamedTuple):
@@ -70,6 +70,14 @@ class Piece(NamedTuple):
     @property
     def text(self) -> str:
         return self.words.replace(WORD_END, "")
+
+    def cut_after_first_word(self) -> tuple["Piece", "Piece"]:
+        first, _, others = self.words.partition(WORD_END)
+        box = len(self.boxes) // len(self.flags)
+        return (
+            self._replace(words=first, boxes=self.boxes[:box], flags=self.flags[:1]),
+            self._replace(words=others, boxes=self.boxes[box:], flags=self.flags[1:]),
+        )
 
 
 def pieces_of(words: list[Word], rules: list[Rule], page: Area) -> list[Piece]:
@@ -287,7 +295,7 @@ def _starts_paragraph(
         return True
     if _LEADER.search(last.text):
         return True
-    if starts_in_lower_case(line) or _BREAKS_WORD.search(last.text[-2:]):
+    if starts_in_lower_case(line) or BREAKS_WORD.search(last.text[-2:]):
         return False
     room = last.left - column[0] if right_to_left else column[1] - last.right
     is_short = room > first_word.right - first_word.left + 2 * line.size

@@ -30,7 +30,10 @@ class Word:
     size: float
     angle: int = 0
     token: int = -1
-    """Parts of one word have the same number, and the word after a space has the next."""
+    """Parts of one word have the same number, and the word after a space has the next.
+
+    The words of annotations have negative numbers, and -1 is for a word that is always set apart.
+    """
     bold: bool = False
     raised: bool = False
     struck: bool = False

@@ -104,7 +104,7 @@ def added_by(
             rule for rule in rules_of(drawn.objects) if any(_holds(area, rule.x0, rule.y0) for area in lines)
         ]
     for word in words:
-        word.token += 1_000_000 if word.token >= 0 else 0  # apart from the numbers of the page's own words
+        word.token = -1 if word.token < 0 else -1 - word.token
     return words, rules
 
 

@@ -75,12 +75,15 @@ class Ink:
         if word.angle or left < 0 or right > self._width:
             return False
         gap = bytes(max(min(int(0.45 * word.size * self._scale), right - left), 1))
-        return self._band(word.baseline, word.size, word.text in ("." , ",", "_")).find(gap, left, right) < 0
+        return self._band(word.baseline, word.size, word.text in (".", ",", "_")).find(gap, left, right) < 0
 
     def _band(self, baseline: float, size: float, is_low: bool) -> bytes:
         """The rows through the middle of a line's small letters, or through its dots, made one row."""
         if (key := (baseline, size, is_low)) not in self._bands:
-            top, bottom = (int((baseline - rise * size) * self._scale) for rise in ((0.15, -0.1) if is_low else (0.45, 0.15)))
+            top, bottom = (
+                int((baseline - rise * size) * self._scale)
+                for rise in ((0.15, -0.1) if is_low else (0.45, 0.15))
+            )
             width, row = self._width, 0
             for y in range(max(top, 0), min(bottom + 1, self._height)):
                 row |= int.from_bytes(self._pixels[y * width : (y + 1) * width])
