@@ -188,6 +188,8 @@ class Recrawl:
             if not is_conditional and self._differed_meanwhile(due, baseline):
                 return None
             report = due.same_file(capture)
+        elif capture.outcome == "blocked" and due.source.render and "rendered_dom" not in baseline.evidence:
+            return None  # a file, which the server may still give to a browser
         elif (
             capture.outcome in ("failed", "blocked") or (capture.status or 0) >= 500
         ):  # a browser would fare no better

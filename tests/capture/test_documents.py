@@ -129,6 +129,28 @@ def test_a_file_that_pdf_js_gets_within_a_reply(shared, site):
     assert shared.cite(opened.capture_id, FEE).locator.page == 2
 
 
+@pytest.mark.browser
+def test_a_signed_address_is_followed_and_not_stored(archive, site):
+    signatures = ["a81Kq93ZxT7bbW02mmQe55Lp", "Zc40Hh71PqW9dd38nnRt62Vy"]
+    files = {signature: pdf(f"Schedule {number}") for number, signature in enumerate(signatures)}
+    signed = site.add(lambda request: files.get(request.path.partition("=")[2], Reply(status=403)))
+    embeds = "".join(f'<embed src="{signed}?X-Amz-Signature={key}" type=application/pdf>' for key in files)
+    archive.add_source("kiosk", url := site.add(INTRO + embeds), render=False)
+    for capture in (archive.capture(url), archive.get(look(archive).new_capture_id)):
+        assert (capture.outcome, len(capture.documents)) == ("complete", 2)
+    assert not any(signature.encode() in everything_in(archive.path) for signature in signatures)
+
+
+@pytest.mark.browser
+def test_a_watched_file_is_got_by_the_browser_once_the_raw_fetch_is_refused(archive, site):
+    archive.add_source("fees", site.add(pdf(FEE), "/guarded.pdf"))
+    look(archive)
+    site.add(
+        lambda r: pdf(FEE) if r.headers["Sec-Fetch-Mode"] else Reply("No", "text/plain", 403), "/guarded.pdf"
+    )
+    assert [look(archive).result for _ in range(2)] == ["unchanged", "unchanged"]
+
+
 def test_another_sites_login_is_not_lent_to_a_page():
     cookies = [
         {"name": rule, "value": "1", "domain": ".bank.example", "sameSite": rule}

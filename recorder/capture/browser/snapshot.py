@@ -46,6 +46,8 @@ class View:
     masked_dom: bool
     masked_picture: bool
     figures: tuple[Figure, ...]
+    unmasked: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Each frame's HTML and URL with any secrets, for following signed addresses. It is never stored."""
     pdf: bytes | None = None
     taken_at: datetime = field(default_factory=now)
 
@@ -99,6 +101,7 @@ async def take_view(tab: Tab, job: Job) -> View:
         tiles=tiles,
         is_cut=area != whole,
         masked_dom=masked != markup,
+        unmasked=tuple(zip(markup, (document.url for document in documents), strict=True)),
         masked_picture=bool(reading.masked),
         figures=figures(documents, frame_areas, area, tiles[0].scale) if tiles else (),
     )

@@ -81,18 +81,15 @@ def _rendered_frames(visit: "Visit") -> list[FrameHtml]:
     views = [recorded.view for recorded in (visit.final, visit.untouched) if recorded]
     frames = (
         # A frame that a script wrote has no address, and resolves links as the page does.
-        FrameHtml(
-            view.dom[frame.start : frame.end].decode(errors="replace"),
-            frame.url if frame.url.startswith("http") else view.url,
-        )
+        FrameHtml(html, url if url.startswith("http") else view.url)
         for view in views
-        for frame in view.frames
+        for html, url in view.unmasked
     )
     return list(dict.fromkeys(frames))
 
 
 def _served_frames(response: Exchange, job: Job) -> list[FrameHtml]:
-    body, _ = response.decoded(job.profile.limits.decoded_bytes)
+    body = response.unmasked or response.decoded(job.profile.limits.decoded_bytes)[0]
     if not is_page(response, body):
         return []
     return [FrameHtml(decode(body, response.header("content-type")), response.url)]

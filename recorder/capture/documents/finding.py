@@ -56,13 +56,10 @@ def _is_media(content_type: str | None) -> bool:
 def find_leads(job: Job, frames: Sequence[FrameHtml], traffic: Sequence[Exchange]) -> list[Lead]:
     """Embedded documents come first, each kind in the order of the page."""
     embeds, links, shows_pdf_js = _read_markup(job, frames)
-    received = _received(traffic)
-    # The DOM has its secrets masked, so addresses are compared in their masked form.
-    by_address = {job.redactor.url(chain[0].url): chain for chain in received}
-    leads: dict[str, Lead] = {}
-    for url, is_certain in embeds.items():
-        address = job.redactor.url(url) if url.startswith("http") else url
-        leads[address] = Lead(url, "embedded", is_certain, by_address.get(address, ()))
+    by_address = {urldefrag(chain[0].url).url: chain for chain in _received(traffic)}
+    leads = {
+        url: Lead(url, "embedded", is_certain, by_address.get(url, ())) for url, is_certain in embeds.items()
+    }
     loaded = [
         (address, chain)
         for address, chain in by_address.items()
@@ -77,10 +74,10 @@ def find_leads(job: Job, frames: Sequence[FrameHtml], traffic: Sequence[Exchange
         if not leads:
             job.log.fell_short(Cause.LOAD_FAILED, "the page opens a PDF with pdf.js, but no file was found")
     for url in links:
-        if known := leads.get(address := job.redactor.url(url)):
-            leads[address] = replace(known, is_linked_too=True)
+        if known := leads.get(url):
+            leads[url] = replace(known, is_linked_too=True)
         else:
-            leads[address] = Lead(url, "linked", is_document_url(url))
+            leads[url] = Lead(url, "linked", is_document_url(url))
     return list(leads.values())
 
 

@@ -11,7 +11,6 @@ from recorder.capture.http.fetch import Fetched
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
 from recorder.capture.request import CaptureRequest
-from recorder.model.url_secrets import is_masked
 from recorder.model.urls import is_allowed, origin, without_userinfo
 from recorder.text.served import format_of
 
@@ -71,8 +70,6 @@ class Getter:
         job, robots_allow = self._job, self._request.robots_allow
         if not url.startswith(("http:", "https:")):
             return "no web server has it"
-        if is_masked(url):
-            return "its address holds a secret, which was masked"
         if lead.received and lead.received[0].method != "GET":
             return "the page got it by sending a form, which the recorder does not repeat"
         if self._bytes_left <= 0:

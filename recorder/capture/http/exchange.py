@@ -34,6 +34,8 @@ class Exchange:
     """The content coding is already removed, as it is in all that the browser hands over."""
     truncated: Truncation | None = None
     masked: bool = False
+    unmasked: bytes | None = field(default=None, repr=False)
+    """The decoded body as it was before masking, for following signed addresses. It is never stored."""
     from_browser: bool = False
     """The browser's copy of a file, which is kept as evidence in place of a raw fetch."""
     first_fetched: datetime | None = None
@@ -80,6 +82,7 @@ class Exchange:
         # What could not be decompressed could not be searched, so it is not kept.
         if masked != decoded or cut_short:
             self.masked |= masked != decoded
+            self.unmasked = self.unmasked or decoded
             self.body, self.is_decoded = masked, True
             self.truncated = self.truncated or (cut_by(decoded, limit) if cut_short else None)
 
