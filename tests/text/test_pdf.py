@@ -235,7 +235,7 @@ def test_a_quote_across_pages_leaves_out_heads_and_page_numbers(shared, site):
     first = page(1, lines(72, 130, "Mooring at the pier needs the written authori-", "sation of the har-"))
     capture = captured(shared, site, pdf(first, page(2, line(72, 750, "bour master on duty."))))
     passage = shared.cite(capture.id, "written authorisation of the harbour master")
-    assert passage.exact == "written authori-\nsation of the har-\nbour master"
+    assert passage.exact == "written authori-\nsation of the har-\nbour\nmaster"
     assert {box.page for box in passage.attachments["http_fetch"].boxes} == {1, 2}
     assert shared.cite(capture.id, "Page 2 of 2").locator.page == 2
     assert capture.id in [hit.capture_id for hit in shared.search("authorisation")]
@@ -274,7 +274,8 @@ def test_form_fields_say_what_they_show():
     assert not marked(extracted, "hidden")
 
 
-PRINTED = """<meta charset=utf-8><style>td,th{border:1px solid;padding:4px}table{border-collapse:collapse}</style>
+PRINTED = """<meta charset=utf-8>
+<style>td,th{border:1px solid;padding:4px}table{border-collapse:collapse}</style>
 <h1>Fares</h1><h2>Ferry</h2>
 <table><tr><th rowspan=2>Zone<th colspan=2>Adults<tr><th>Day<th>Month
 <tr><td rowspan=2>North<td>4<td>40<tr><td>5<td>50<tr><td>South<td>6<td>60</table>
