@@ -384,7 +384,7 @@ def test_certificates_in_the_environment_are_trusted_off_linux(
 ):
     # There truststore adds only the certificates loaded into the context, which is all a plain one knows.
     monkeypatch.setattr(tls, "truststore", SimpleNamespace(SSLContext=ssl.SSLContext))
-    monkeypatch.setattr(tls, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(tls, "sys", SimpleNamespace(platform=platform, version_info=sys.version_info))
     request.addfinalizer(tls.tls_context.cache_clear)
     certificate = make_authority(tmp_path, "site", "subjectAltName=IP:127.0.0.1")
     (folder := tmp_path / "authorities").mkdir()

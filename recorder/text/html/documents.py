@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from recorder.text.content_type import parse_content_type
@@ -91,6 +90,8 @@ class Markup:
                 yield node
 
     def _resolved(self, target: str | None) -> str | None:
+        from ada_url import join_url
+
         with suppress(ValueError):
             if target and target.strip():
                 return join_url(self._base, target).partition("#")[0]
