@@ -75,6 +75,7 @@ FINISHED = {
         f"<div style='height:0;overflow:hidden'>{RING}</div><div class=spinner></div>",
         IDLE,
     ),
+    "widget in the footer": page(f"{FEE}<footer>Loading…</footer>"),
     "cargo": page(
         f"{FEE}<h2>Loading</h2><p>Loading bay 3</p><p>No <b>loading</b> here</p><table><th>Loading</table>",
         IDLE,

@@ -25,6 +25,7 @@ def titled(title, body, status=200):
 # The address asked for, the one redirected to if any, and what is there.
 WALLS = {
     "asked address with auth in it": ("/admin/auth/user/", "/admin/login/?next=/admin/auth/user/", PASSWORD),
+    "form styled as a menu": ("/w0", "/login?next=/w0", f"<div class=navbar>{PASSWORD}</div>{ESSAY}"),
     "form in place": ("/w1", None, PASSWORD),
     "form under a long notice": ("/w2", "/sisaan?paluu=%2Fw2", ESSAY * 4 + PASSWORD),
     "sign-in heading in place": ("/w3", None, f"<h1>ログイン</h1>{ESSAY}{PASSWORD}"),
@@ -65,6 +66,7 @@ PAGES = {
         None,
         f"<style>.modal{{display:none}}</style>{SHORT}<div class=modal>{PASSWORD}</div>",
     ),
+    "dialog without its styles": ("/p15", None, f"{ESSAY}<div class=modal>{PASSWORD}</div>"),
     "newsletter": ("/p12", "/p12-new", SHORT + IDENTIFIER),
     "registration": ("/p13", None, "<form><input name=u><input type=password><input type=password></form>"),
     "login page by name": ("/account/sign_in", None, PASSWORD),
@@ -84,7 +86,11 @@ DRAWN_WALLS = {
         later(f"location.hash = '/login'; app.innerHTML = {IDENTIFIER!r}"),
     ),
     "dialog": ("/d3", None, f"{ESSAY * 4}<dialog id=d>{PASSWORD}</dialog><script>d.showModal()</script>"),
-    "identifier in a dialog": ("/d4", None, f"{ESSAY}<div role=dialog>{USER_NAME}</div>"),
+    "identifier in a dialog": (
+        "/d4",
+        None,
+        f"{ESSAY}<div role=dialog style=position:fixed;top:0;background:#fff>{USER_NAME}</div>",
+    ),
     "unmarked cover": (
         "/d5",
         None,

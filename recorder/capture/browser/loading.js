@@ -236,8 +236,10 @@
       for (const [element, name, declared] of signs(found)) {
         const isUnseen = awaitsScrolling && element.getBoundingClientRect().top > innerHeight;
         if ((isUnseen && !unseenToo) || !isShown(element)) continue;
-        if (!kind || declared) [kind, isDeclared] = [name, declared];
-        if (declared) break;
+        // In the site's furniture, even a declared sign may belong to a widget that never fills.
+        const counts = declared && !inside(element, `${SITE_PARTS}, aside, [role=complementary]`);
+        if (!kind || counts) [kind, isDeclared] = [name, counts];
+        if (counts) break;
       }
       return { kind, isDeclared, isEmpty: window === top && !found.hasContent, hasWorkDue, nextTimerIn };
     },

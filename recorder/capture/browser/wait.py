@@ -31,6 +31,7 @@ _FONT_WAIT = 3.2  # by then the browser shows the text in another font
 _DELIVERY_WAIT = 0.25
 _LOADING_POLL = 0.2
 _AFTER_LOADING = 0.6  # content that came over a socket may come in several messages
+_SCRIPTS_AT_WORK = (PageActivity.TIMER_DUE, PageActivity.CHANGING)
 _CODE = ("Document", "Script", "Stylesheet")
 _WAIT_BY_KIND = {"Font": _FONT_WAIT, "Image": _IMAGE_WAIT, **dict.fromkeys(_CODE, _CODE_WAIT)}
 
@@ -161,6 +162,7 @@ class Settler:
         Returns whether all that came about in time.
         """
         started, previous = clock(), self._counts_when_idle
+        watched = started + _LOADING_POLL
         self._on_wait(WaitEvent.WAIT_BEGAN)
         while clock() < self.deadline:
             if clock() - started > OVERDUE_AFTER:
@@ -170,6 +172,10 @@ class Settler:
                 poll = await self._poll_page(previous)
             if poll.activity in AWAITED[self._wait]:
                 previous = poll.counts
+                # Only several looks show that an indicator moves.
+                if poll.activity in _SCRIPTS_AT_WORK and clock() - watched > _LOADING_POLL:
+                    watched = clock()
+                    await self._tab.ask_all("watchProgress")
                 await self._pause(poll.next_in)
             elif await self._is_loading():
                 self._on_wait(WaitEvent.PAGE_SAYS_LOADING)
@@ -227,8 +233,6 @@ class Settler:
             activity = PageActivity.TICKING
         else:
             activity = PageActivity.CHANGING
-        if timer_due_in > _LOADING_POLL:  # time to spare, in which to learn whether a progress bar moves
-            await self._tab.ask_all("watchProgress")
         if timer_due_in:
             return _Poll(activity, None, min(max(timer_due_in, 0.005), 0.12))
         return _Poll(activity, counts, QUIET)

@@ -99,11 +99,12 @@ class _Examination:
         prose = self._prose - sum(map(len, form.lines))
         if form.placement is Placement.MARGIN:
             is_all_there_is = self._prose < _NEXT_TO_NOTHING and len(self._arrival.text) < _A_FEW_LINES
-            is_the_point = self._journey.promises_return and self._is_headed_sign_in
+            is_login_page = self._journey.ends_at_login or self._is_headed_sign_in
+            is_the_point = self._journey.promises_return and is_login_page
             return form.has_password and (is_all_there_is or is_the_point)
         if form.placement is Placement.DIALOG or self._is_over_the_page(form):
             is_login = form.has_password or form.names_user or _says_sign_in(form)
-            return is_login and self._is_shown(form)
+            return is_login and self._is_shown(form) and self._dialog_is_in_the_way(form)
         if form.has_password:
             return self._password_bars_the_way(form, prose)
         # The first step of a login that asks for the password on a later page.
@@ -151,6 +152,12 @@ class _Examination:
             return form.has_password
         text = self._arrival.text.casefold()
         return sum(line.casefold() in text for line in form.lines) > 0.6 * len(form.lines)
+
+    def _dialog_is_in_the_way(self, form: LoginForm) -> bool:
+        """Where its style sheet is lacking, a dialog that should be hidden is a box among the rest."""
+        runs = self._extracted.layout.runs if self._extracted.layout else ()
+        is_on_top = form.is_open_dialog or any(run.covered for run in runs)
+        return is_on_top or self._arrival.logged_in or self._prose < _SHORT_PAGE
 
     def _is_over_the_page(self, form: LoginForm) -> bool:
         """Whether most of the text is covered while the form is not."""
