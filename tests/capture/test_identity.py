@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from helpers import commit_files, records, text_of
+from helpers import FEE, commit_files, records, text_of
 from loopback import Reply, Site, html
 
 ASK = """const ask = async (where) => {
@@ -81,3 +81,9 @@ def test_headers_frames_and_workers_agree(shared, options, platform):
         if (head["WARC-Type"], head["WARC-Target-URI"]) == ("request", url)
     )
     assert {name: requests[0][name] for name in sent} == {name: stored[name] for name in sent} == sent
+
+
+def test_raw_fetch_goes_by_our_own_name(shared, site):
+    for profile in ("desktop", "mobile"):
+        agent = shared.capture(site.add(FEE), ["http_fetch"], profile).evidence["http_fetch"].user_agent
+        assert ("evidence-recorder" in agent, "Mobile" in agent) == (True, profile == "mobile")

@@ -22,6 +22,7 @@ from recorder.text.served import media_type
 
 MAX_REDIRECTS = 20
 USER_AGENT = f"Mozilla/5.0 (compatible; {SOFTWARE})"
+_MOBILE_USER_AGENT = f"Mozilla/5.0 (Linux; Android 10; K) Mobile (compatible; {SOFTWARE})"
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
@@ -105,7 +106,7 @@ async def _exchange(
     language = job.profile.locale
     headers = {
         "Host": urlsplit(url).netloc,
-        "User-Agent": job.profile.user_agent or USER_AGENT,
+        "User-Agent": job.profile.user_agent or (_MOBILE_USER_AGENT if job.profile.mobile else USER_AGENT),
         "Accept": _ACCEPT,
         "Accept-Language": f"{language},{language.partition('-')[0]};q=0.9" if "-" in language else language,
         "Accept-Encoding": "gzip",
