@@ -78,7 +78,11 @@ def _viewport(_context: click.Context, _option: click.Parameter, value: str | No
 @click.option(
     "--consent", type=click.Choice(["leave", "decline", "hide"]), help="What to do with a consent banner."
 )
-@click.option("--open-sections", is_flag=True, default=None, help="Open collapsed sections.")
+@click.option(
+    "--open-sections/--no-open-sections",
+    default=None,
+    help="Read every section, tab, slide and row (the default), or only the view as loaded.",
+)
 @click.option("--print-pdf", is_flag=True, default=None, help="Also keep the page as printed to PDF.")
 @click.option("--ca-file", metavar="FILE", help="Also trust the CA certificates in this PEM file.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="The time limit for each page. Default: 30.")

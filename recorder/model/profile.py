@@ -29,6 +29,8 @@ class Limits(Setting):
     scroll_rounds: int = Field(12, ge=0)
     documents: int = Field(20, ge=0, le=1000)
     document_bytes: int = Field(200 * MEGABYTE, gt=0, le=1000 * MEGABYTE)
+    states: int = Field(200, ge=1, le=5000)
+    rows: int = Field(20_000, ge=1, le=200_000)
     retries: int = Field(2, ge=0, le=10)
     pages_per_host: int = Field(8, ge=1, le=64)
 
@@ -81,7 +83,7 @@ class Profile(Setting):
     wait_for_selector: str | None = None
     wait_for_text: str | None = None
     consent: Literal["leave", "decline", "hide"] = "leave"
-    open_sections: bool = False
+    open_sections: bool = True
     steps: tuple[Step, ...] = ()
     print_pdf: bool = False
     ca_file: str | None = None
@@ -91,4 +93,4 @@ class Profile(Setting):
 
     @property
     def interacts(self) -> bool:
-        return self.consent != "leave" or self.open_sections or bool(self.steps)
+        return self.consent != "leave" or bool(self.steps)

@@ -8,9 +8,15 @@
   const frame = () => Promise.race([new Promise(requestAnimationFrame), sleep(2000)]);
   const idle = () => Promise.race([scheduler.postTask(() => {}, { priority: "background" }), sleep(500)]);
   const root = () => document.scrollingElement ?? document.documentElement;
+  let undo = []; // what puts back the styles of the latest resizing
   const force = (element, styles) => {
-    for (const [name, value] of Object.entries(styles)) element.style.setProperty(name, value, "important");
+    for (const [name, value] of Object.entries(styles)) {
+      const before = [name, element.style.getPropertyValue(name), element.style.getPropertyPriority(name)];
+      undo.push(() => element.style.setProperty(...before));
+      element.style.setProperty(name, value, "important");
+    }
   };
+  const restore = () => undo.splice(0).reverse().forEach((step) => step());
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
 
   function* elements(scope = document) {
@@ -33,10 +39,11 @@
   let dropped = null; // texts taken out of the page while scrolling
   new MutationObserver((records) => {
     changes++;
-    for (const { removedNodes } of dropped && dropped.size < 2000 ? records : []) {
-      for (const node of removedNodes) if (node.nodeType === 1) dropped.add(node.textContent.trim());
+    for (const { removedNodes, oldValue } of dropped && dropped.size < 2000 ? records : []) {
+      for (const node of removedNodes) dropped.add(node.textContent.trim());
+      if (oldValue) dropped.add(oldValue.trim());
     }
-  }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  }).observe(document, { subtree: true, childList: true, characterDataOldValue: true, attributes: true });
 
   // A fade or a slide that is about to end is taken to its end, not waited for.
   function finishAnimations(patience) {
@@ -92,6 +99,48 @@
     }
   }
 
+  const isWithin = (inner, outer) => !!inner && (inner === outer || isWithin(parentOf(inner), outer));
+  const hasOwnText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+
+  // The words and pictures outside an element that lie in its area.
+  function overlapping(element) {
+    const own = element.getBoundingClientRect();
+    return [...elements()].filter((other) => {
+      if (!other.matches("img, svg, canvas, video, iframe, input") && !hasOwnText(other)) return false;
+      const { left, right, top, bottom } = other.getBoundingClientRect();
+      const across = Math.min(right, own.right) - Math.max(left, own.left);
+      const down = Math.min(bottom, own.bottom) - Math.max(top, own.top);
+      if (across <= 2 || down <= 2 || isWithin(other, element) || isWithin(element, other)) return false;
+      return other.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+    });
+  }
+
+  // Takes a change of size back if the element came to lie over anything else.
+  function resizeSafely(element, resize) {
+    const before = new Set(overlapping(element));
+    undo = [];
+    resize();
+    if (overlapping(element).every((other) => before.has(other))) return true;
+    restore();
+    return false;
+  }
+
+  // Whether a scroller draws only what is in view. Its rows cannot be shown by making it taller.
+  async function isVirtual(scroller) {
+    const inner = [scroller, ...elements(scroller), ...(scroller.shadowRoot ? elements(scroller.shadowRoot) : [])];
+    const texts = inner.filter(hasOwnText).map((element) => [element, element.textContent]);
+    if (!texts.length) return !scroller.querySelector("img, svg, iframe, video, slot");
+    const top = scroller.scrollTop;
+    scroller.scrollTo({ top: scroller.scrollHeight, behavior: "instant" });
+    await frame();
+    await idle();
+    await sleep(Math.min(Math.max(askHook(0).reactionIn + 5, 0), 350));
+    await frame();
+    const gone = texts.filter(([element, text]) => !element.isConnected || element.textContent !== text);
+    scroller.scrollTo({ top, behavior: "instant" });
+    return gone.length >= Math.min(5, texts.length / 2);
+  }
+
   async function sweep(scroller, from, limit, budget) {
     const started = performance.now();
     const step = Math.max(0.9 * (scroller === root() ? innerHeight : scroller.clientHeight), 100);
@@ -108,6 +157,7 @@
   }
 
   const swept = new Map();
+  const virtual = new Map();
   let found;
 
   return {
@@ -158,9 +208,14 @@
     // Scrolls over whatever has not been scrolled over yet.
     async scroll(limit, budget) {
       askHook("reveal");
+      for (const scroller of found.scrollers) {
+        if (!virtual.has(scroller)) virtual.set(scroller, await isVirtual(scroller));
+      }
+      if (!dropped && [...virtual.values()].includes(true)) await sleep(100); // its first rows come back
       dropped ??= new Set();
       let moved = false, finished = true;
       for (const scroller of [...found.scrollers, root()]) {
+        if (virtual.get(scroller)) continue;
         const height = Math.min(scroller.scrollHeight, limit);
         if (height <= (swept.get(scroller) ?? scroller.clientHeight) + 4) continue;
         finished &&= await sweep(scroller, swept.has(scroller) ? scroller.scrollTop : 0, limit, budget);
@@ -170,12 +225,31 @@
       return { moved, finished };
     },
 
+    // Returns how many could be expanded. The others are pictured one position at a time.
     expand(limit) {
-      for (const scroller of found.scrollers.reverse()) {
+      return found.scrollers.reverse().filter((scroller) => {
+        if (virtual.get(scroller)) return false;
         scroller.scrollTo({ top: 0, behavior: "instant" });
-        grow(scroller, Math.min(scroller.scrollHeight + scroller.offsetHeight - scroller.clientHeight, limit));
-      }
+        const height = Math.min(scroller.scrollHeight + scroller.offsetHeight - scroller.clientHeight, limit);
+        return resizeSafely(scroller, () => grow(scroller, height));
+      }).length;
     },
+
+    // Gives a virtual list more room, along with the boxes that fit closely around it.
+    enlarge(scroller, height) {
+      const more = height - scroller.offsetHeight, boxes = [];
+      for (let box = scroller; box && box !== document.body; box = parentOf(box)) {
+        if (box.offsetHeight > scroller.offsetHeight + 150) break;
+        boxes.push([box, box.offsetHeight + more]);
+      }
+      return resizeSafely(scroller, () => {
+        for (const [box, size] of boxes) {
+          force(box, { height: `${size}px`, "min-height": `${size}px`, "max-height": "none", "box-sizing": "border-box" });
+        }
+      });
+    },
+
+    shrink: restore,
 
     async toTop() {
       const moved = scrollX || scrollY;
@@ -195,8 +269,7 @@
 
     growFrame(owner, height) {
       if (!isLarge(owner) || owner.closest("dialog, [role=dialog], [role=alertdialog]")) return false;
-      grow(owner, height + owner.offsetHeight - owner.clientHeight);
-      return true;
+      return resizeSafely(owner, () => grow(owner, height + owner.offsetHeight - owner.clientHeight));
     },
 
     scrollTo(top) {
@@ -221,27 +294,6 @@
         const advance = (character) => Math.round(pen.measureText(character).width * 100) / 100;
         return Object.fromEntries([..." " + characters].map((character) => [character, advance(character)]));
       });
-    },
-
-    openSections() {
-      const all = [...elements()];
-      const closed = all.filter((element) => element.matches("details:not([open])"));
-      for (const details of closed) {
-        details.removeAttribute("name"); // or opening one closes its siblings
-        details.open = true;
-      }
-      const chrome = "nav, [role=navigation], [role=banner], body > header, [role=dialog], dialog";
-      const toggle = "[aria-expanded=false]:not([aria-haspopup], [role=combobox], [role=tab], a[href]:not([href^='#']))";
-      const toggles = all.filter((node) => node.matches(toggle) && !node.closest(chrome) && node.checkVisibility());
-      const submits = (button) => button.form && button.type === "submit";
-      let clicked = 0;
-      for (const button of toggles) {
-        // An earlier click may have expanded this one too.
-        if (submits(button) || button.ariaExpanded !== "false") continue;
-        button.click();
-        clicked++;
-      }
-      return closed.length + clicked;
     },
   };
 }

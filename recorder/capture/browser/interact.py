@@ -14,7 +14,6 @@ from recorder.model.secrets import REDACTED
 from recorder.model.urls import origin
 
 _STEP_SECONDS = 10
-_NESTED_SECTIONS = 3
 
 
 async def interact(tab: Tab, settler: Settler, job: Job) -> None:
@@ -32,13 +31,6 @@ async def interact(tab: Tab, settler: Settler, job: Job) -> None:
                 Cause.STEP_FAILED, f"step {number} ({step.action} {step.selector}) failed: {cause}"
             )
             return
-        await settler.settle()
-    for _ in range(_NESTED_SECTIONS if profile.open_sections else 0):
-        opened_by_frame = await tab.ask_all("openSections")
-        opened = sum(count or 0 for count in opened_by_frame.values())
-        if not opened:
-            break
-        job.log.did("open", f"opened {opened} collapsed sections")
         await settler.settle()
 
 

@@ -10,10 +10,11 @@ from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
 
 # A carousel drops a few slides as it turns. A list that draws only its visible rows drops many.
-_MANY_DROPPED = 25
+_SOME_DROPPED, _MANY_DROPPED = 5, 25
 
 
-async def reveal(tab: Tab, settler: Settler, job: Job) -> None:
+async def reveal(tab: Tab, settler: Settler, job: Job) -> bool:
+    """Returns whether the page removed content as it scrolled."""
     main, height = tab.main_frame, job.profile.limits.height
     plans = await tab.ask_all("prepare")
     if unskipped := sum(plan["unskipped"] for plan in plans.values() if plan):
@@ -23,14 +24,15 @@ async def reveal(tab: Tab, settler: Settler, job: Job) -> None:
     if plan["scroll"] or (changed and (await tab.ask(main, "prepare"))["scroll"]):
         await _scroll(tab, settler, job)
         changed = await _grow_frames(tab, job) or changed
-    if plan["scrollers"]:
-        await tab.ask(main, "expand", height)
-        job.log.did("resize", f"expanded {plan['scrollers']} scrolling elements to their full height")
+    if plan["scrollers"] and (expanded := await tab.ask(main, "expand", height)):
+        job.log.did("resize", f"expanded {expanded} scrolling elements to their full height")
     if await tab.ask(main, "toTop") or changed or plan["scrollers"]:
         await settler.settle()
-    if plan["scroll"] and await tab.ask(main, "countDropped") >= _MANY_DROPPED:
+    dropped = await tab.ask(main, "countDropped") if plan["scroll"] else 0
+    if dropped >= _MANY_DROPPED and not (job.profile.open_sections and "rendered_dom" in job.modes):
         reason = "the page removes content as it scrolls, so no one state of it holds everything"
         job.log.fell_short(Cause.PAGE_BEHAVIOUR, reason)
+    return dropped >= _SOME_DROPPED
 
 
 async def _scroll(tab: Tab, settler: Settler, job: Job) -> None:

@@ -330,13 +330,16 @@ class Traffic:
             reason = f"part of the page did not load: {request.exchange.url} ({error})"
             self._job.log.fell_short(cause_of_load_error(error), reason)
 
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return [exchange for exchange, _ in self._responses]
+
     def learn_secrets(self) -> None:
         """Learns from all that the page has sent and got so far, since it may be showing any of it."""
         unfinished = [
             replace(request.exchange, body=b"".join(request.pieces or ())) for request in self.open.values()
         ]
-        exchanges = [exchange for exchange, _ in self._responses]
-        learn_secrets(exchanges + unfinished, self._job.redactor, self._job.profile.limits.decoded_bytes)
+        learn_secrets(self.exchanges + unfinished, self._job.redactor, self._job.profile.limits.decoded_bytes)
 
     def finish(self) -> list[Exchange]:
         """Every exchange so far. Bodies still arriving are kept as far as they got."""
@@ -347,7 +350,7 @@ class Traffic:
             # A late answer could set a cookie after the tab was wiped.
             self._tab.reusable &= request.handed_over is not None
         self._tab.cache.learn(self._job.url, self._responses)
-        exchanges = [exchange for exchange, _ in self._responses]
+        exchanges = self.exchanges
         if cached := sum(bool(exchange.first_fetched) for exchange in exchanges):
             self._job.log.did(
                 "cache",

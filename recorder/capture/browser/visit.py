@@ -8,8 +8,9 @@ from playwright.async_api import Error
 
 from recorder.capture.browser.freeze import while_frozen
 from recorder.capture.browser.interact import interact
+from recorder.capture.browser.reach.explorer import WholePage, reach
 from recorder.capture.browser.reveal import reveal
-from recorder.capture.browser.snapshot import View, print_pdf, take_view
+from recorder.capture.browser.snapshot import LoadedView, View, print_pdf, take_view
 from recorder.capture.browser.tab import Event, PageFailure, ScriptError, Tab
 from recorder.capture.browser.tabs import Tabs
 from recorder.capture.browser.traffic import Traffic, cause_of_load_error
@@ -25,6 +26,8 @@ from recorder.model.urls import endpoint
 MAX_DIALOGS = 30
 # Waiting stops this far through the time left, to leave time for recording what is there.
 _WAITING_SHARE = 0.75
+# Reaching stops this far through it, to leave time for writing what was reached.
+_REACHING_SHARE = 0.95
 _GRACE = 1.5
 _ATTEMPTS_WHILE_NAVIGATING = 4
 
@@ -40,6 +43,8 @@ class Visit:
     documents: list[Exchange] = field(default_factory=list)
     final: RecordedView | None = None
     untouched: RecordedView | None = None
+    whole: WholePage | None = None
+    """What could be reached from the final view."""
     user_agent: str | None = None
     failure: Shortfall | None = None
     untrusted_certificate: bool = False
@@ -97,6 +102,8 @@ class _Visitor:
         self._started = clock()
         self._settler = Settler(tab, traffic, job, clock() + _WAITING_SHARE * (job.deadline - clock()))
         self._dialogs = self._navigations = 0
+        self._loaded: LoadedView
+        self._drops_rows = False
         self._unreachable: str | None = None
         tab.listeners |= {
             "Page.javascriptDialogOpening": self._dialog,
@@ -134,6 +141,9 @@ class _Visitor:
             job.log.did("animation", f"ran {settler.finished_animations} short animations to their end")
         if job.profile.print_pdf:
             await print_pdf(tab, job, result.final.view)
+        if job.profile.open_sections and "rendered_dom" in job.modes:
+            deadline = self._started + _REACHING_SHARE * (job.deadline - self._started)
+            result.whole = await reach(tab, self._traffic, job, self._loaded, self._drops_rows, deadline)
 
     def _load_failure(self, url: str, browser_error: str) -> PageFailure:
         """Prefers the tunnel's or the guard's reason, since the browser sees only a closed connection."""
@@ -152,12 +162,12 @@ class _Visitor:
             try:
                 if self._unreachable:
                     raise self._load_failure(self._unreachable, "it did not answer")
-                await reveal(self._tab, self._settler, self._job)
+                self._drops_rows = await reveal(self._tab, self._settler, self._job)
                 await self._settler.check_finished()
                 seconds = round(clock() - self._started, 3)
-                view = await while_frozen(self._tab, self._traffic.is_busy, self._take_view)
+                self._loaded = await while_frozen(self._tab, self._traffic.is_busy, self._take_view)
                 if navigations == self._navigations:
-                    return RecordedView(view, self._describe(met, seconds))
+                    return RecordedView(self._loaded.view, self._describe(met, seconds))
             except Error:
                 if attempt and navigations == self._navigations:
                     raise
@@ -165,7 +175,7 @@ class _Visitor:
             met = await self._settler.wait()
         raise PageFailure(Cause.PAGE_BEHAVIOUR, "the page kept moving to other addresses")
 
-    async def _take_view(self) -> View:
+    async def _take_view(self) -> LoadedView:
         self._traffic.learn_secrets()
         return await take_view(self._tab, self._job)
 

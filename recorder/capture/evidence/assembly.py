@@ -12,8 +12,9 @@ from recorder.capture.job import Job
 from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest
 from recorder.capture.secrets.redaction import POLICY_VERSION
-from recorder.model.evidence import Action, Capture, Evidence, EvidenceMode, Outcome
+from recorder.model.evidence import Action, Capture, Evidence, EvidenceMode, Outcome, PageState
 from recorder.model.records import Record
+from recorder.model.text import Extracted
 from recorder.model.urls import with_scheme
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class _Collected:
     raw: Evidence | None = None
     shown: dict[EvidenceMode, Evidence] = field(default_factory=dict)
     untouched: dict[EvidenceMode, Evidence] = field(default_factory=dict)
+    states: list[PageState] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     fetch_reasons: list[str] = field(default_factory=list)
     title: str | None = None
@@ -90,16 +92,21 @@ def _add_visit(collected: _Collected, job: Job, visit: Visit) -> None:
 
     record_ids = _add_exchanges(collected, job, visit.exchanges, "browser")
 
-    def add_view(recorded: RecordedView) -> dict[EvidenceMode, Evidence]:
+    def add_view(recorded: RecordedView, whole: Extracted | None = None, state: int | None = None) -> dict[EvidenceMode, Evidence]:
         view, browser = recorded
         response = visit.documents[len(browser.redirects)] if visit.documents else None
         links = (("WARC-Concurrent-To", record_ids[id(response)]),) if response else ()
-        evidence, records = shown_evidence(view, browser, job, response, visit.user_agent, links)
+        evidence, records = shown_evidence(view, browser, job, None if state else response, visit.user_agent, links, whole=whole, state=state)
         collected.records += records
         return evidence
 
     if visit.final:
-        collected.shown, collected.title = add_view(visit.final), visit.final.view.extracted.title
+        collected.shown = add_view(visit.final, visit.whole.extracted if visit.whole else None)
+        collected.title = visit.final.view.extracted.title
+        for number, state in enumerate(visit.whole.states if visit.whole else (), 1):
+            evidence = add_view(visit.final._replace(view=state.view), state=number)
+            label = job.redactor.prose(state.label)
+            collected.states.append(PageState(number=number, label=label, evidence=evidence))
     if visit.untouched:
         collected.untouched = add_view(visit.untouched)
 
@@ -138,6 +145,7 @@ def _captured(
         modes=job.modes,
         evidence=evidence,
         untouched=collected.untouched,
+        states=tuple(collected.states),
         actions=tuple(
             Action(action=logged.action, detail=redactor.prose(logged.detail)) for logged in job.log.actions
         ),

@@ -13,7 +13,7 @@ from recorder.capture.secrets.redaction import Redactor
 from recorder.model.base import new_id
 from recorder.model.evidence import Browser, Evidence, EvidenceMode, Frame, Picture
 from recorder.model.records import Headers, Record
-from recorder.model.text import Block, Outline
+from recorder.model.text import Block, Extracted, Outline
 from recorder.text.stored import text_records
 
 
@@ -33,21 +33,26 @@ def _masked_block(block: Block, redactor: Redactor) -> Block:
     )
 
 
+def _masked_text(shown: Extracted, redactor: Redactor) -> Extracted:
+    if not redactor.knows_secrets:
+        return shown
+    return replace(
+        shown,
+        text=redactor.in_place(shown.text),
+        title=shown.title and redactor.in_place(shown.title),
+        blocks=Outline(_masked_block(block, redactor) for block in shown.blocks),
+    )
+
+
 def _masked_again(view: View, job: Job) -> View:
     """Masks the links' targets, and whatever the visit only later revealed to be a secret."""
-    redactor, shown = job.redactor, view.extracted
-    if (text := redactor.in_place(shown.text)) != shown.text:
+    redactor = job.redactor
+    masked = _masked_text(view.extracted, redactor)
+    if masked.text != view.extracted.text:
         reason = "a picture was not kept, because what it shows was only later found to be a secret"
         job.log.fell_short(Cause.SECRET_SHOWN, reason)
-        view = replace(
-            view,
-            extracted=replace(shown, text=text, title=shown.title and redactor.in_place(shown.title)),
-            tiles=[],
-            pdf=None,
-        )
-    if redactor.knows_secrets:
-        blocks = Outline(_masked_block(block, redactor) for block in shown.blocks)
-        view = replace(view, extracted=replace(view.extracted, blocks=blocks))
+        view = replace(view, tiles=[], pdf=None)
+    view = replace(view, extracted=masked)
     if redactor.body(view.dom) == view.dom:
         return view
     dom, frames, done = b"", [], 0
@@ -60,8 +65,17 @@ def _masked_again(view: View, job: Job) -> View:
 
 
 def shown_evidence(
-    view: View, browser: Browser, job: Job, response: Exchange | None, user_agent: str | None, links: Headers
+    view: View,
+    browser: Browser,
+    job: Job,
+    response: Exchange | None,
+    user_agent: str | None,
+    links: Headers,
+    *,
+    whole: Extracted | None = None,
+    state: int | None = None,
 ) -> tuple[dict[EvidenceMode, Evidence], list[Record]]:
+    """`whole` is the text with all that was reached. A `state` has no text of its own, being part of that."""
     view = _masked_again(view, job)
     url, evidence, records = job.redactor.url(view.url), dict[EvidenceMode, Evidence](), list[Record]()
     blocked = response and obstacle(
@@ -97,9 +111,13 @@ def shown_evidence(
             **details,
         )
 
-    if "rendered_dom" in job.modes:
+    if state:
+        details = {"frames": view.frames, "masked": view.masked_dom}
+        add("rendered_dom", f"urn:recorder:state-{state}-dom", "text/html; charset=utf-8", [view.dom], **details)
+    elif "rendered_dom" in job.modes:
+        extracted = _masked_text(whole, job.redactor) if whole else view.extracted
         dom_id = new_id("ev")
-        text, texts = text_records(view.extracted, dom_id, "rendered_dom", url, view.taken_at, links)
+        text, texts = text_records(extracted, dom_id, "rendered_dom", url, view.taken_at, links)
         add(
             "rendered_dom",
             "urn:dom",
@@ -119,7 +137,7 @@ def shown_evidence(
         pngs = [tile.png for tile in view.tiles]
         add(
             "screenshot",
-            "urn:fullPage",
+            f"urn:recorder:state-{state}-picture" if state else "urn:fullPage",
             "image/png",
             pngs,
             picture=picture,

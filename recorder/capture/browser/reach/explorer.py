@@ -1,0 +1,120 @@
+"""Finds what can be opened on a page, reads each part with what is nested in it, and merges the text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from recorder.capture.browser.reach import pagers, scrollers, sections, slides, tabs
+from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.merge import Source, merge
+from recorder.capture.browser.reach.pieces import Piece
+from recorder.capture.browser.reach.trials import NotReached, ReachedState, Reading, Trials
+from recorder.capture.browser.snapshot import LoadedView
+from recorder.capture.browser.tab import Tab
+from recorder.capture.browser.traffic import Traffic
+from recorder.capture.job import Job
+from recorder.capture.log import Cause
+from recorder.model.text import Extracted
+
+MAX_DEPTH = 8
+_MOST_NAMED = 5
+
+
+@dataclass
+class WholePage:
+    extracted: Extracted
+    states: list[ReachedState]
+    """In the order of their numbers."""
+
+
+@dataclass
+class _Parts:
+    """The outermost of what can be opened among some elements."""
+
+    carousels: list[slides.Carousel]
+    tab_lists: list[tabs.TabList]
+    folds: list[sections.Fold]
+    scrollers: list[scrollers.Scroller]
+    pagers: list[pagers.Pager]
+
+    def __bool__(self) -> bool:
+        return any((self.carousels, self.tab_lists, self.folds, self.scrollers, self.pagers))
+
+
+def _find(elements: Sequence[Element]) -> _Parts:
+    drawn = [element for element in elements if element.is_drawn]
+    carousels = slides.find_carousels(drawn)
+    turned = {inner for found in carousels if found.window or found.is_declared for inner in found.holder.subtree()}
+    drawn = [element for element in drawn if element not in turned]
+    tab_lists, folds = tabs.find_tab_lists(drawn), sections.find_folds(drawn)
+    nested = {inner for found in tab_lists if (panel := found.panel) for inner in panel.subtree()}
+    nested -= {inner for found in tab_lists if (panel := found.panel) and panel.holds(found.holder) for inner in found.tabs}
+    nested.update(inner for fold in folds if fold.is_open for inner in sections.content_of(fold))
+    pressed = {fold.control for fold in folds}
+    outer = [element for element in drawn if element not in nested and element not in pressed]
+    return _Parts(
+        [found for found in carousels if found.slides[0] not in nested],
+        [found for found in tab_lists if found.tabs[0] not in nested],
+        [fold for fold in folds if fold.control not in nested],
+        scrollers.find_scrollers(outer),
+        pagers.find_pagers(outer),
+    )
+
+
+async def _read(trials: Trials, depth: int, pieces: list[Piece], elements: list[Element]) -> list[Piece]:
+    if not (parts := _find(elements)):
+        return pieces
+    if depth > MAX_DEPTH:
+        why = f"they are nested more than {MAX_DEPTH} deep"
+        trials.miss("some sections", NotReached(Cause.SIZE_LIMIT, why))
+        return pieces
+    return await _read_parts(trials, depth, pieces, parts)
+
+
+async def _read_parts(trials: Trials, depth: int, pieces: list[Piece], parts: _Parts) -> list[Piece]:
+    """What is showing is read before anything is pressed that could hide it."""
+    read = partial(_read, trials, depth + 1)
+    for carousel in parts.carousels:
+        pieces = await slides.read_carousel(trials, carousel, pieces)
+    for scroller in parts.scrollers:
+        pieces = await scrollers.read_scroller(trials, scroller, pieces)
+    for fold in parts.folds:
+        if fold.is_open:
+            pieces = await sections.read_open(trials, fold, pieces, read)
+    for tab_list in parts.tab_lists:
+        pieces = await tabs.read_tabs(trials, tab_list, pieces, read)
+    if closed := [fold for fold in parts.folds if not fold.is_open]:
+        pieces = await sections.open_all(trials, closed, pieces, read)
+    for pager in parts.pagers:
+        pieces = await pagers.read_pages(trials, pager, pieces, read)
+    return pieces
+
+
+async def reach(
+    tab: Tab, traffic: Traffic, job: Job, loaded: LoadedView, drops_rows: bool, deadline: float
+) -> WholePage | None:
+    """Returns None, without a word to the browser, if the page has nothing to open.
+
+    `drops_rows` says that the page itself was seen to remove content as it scrolled.
+    """
+    view, tree = loaded.view, Tree(loaded.snapshot, loaded.text)
+    parts = _find(list(tree.by_id.values()))
+    if drops_rows:
+        parts.scrollers += map(scrollers.whole_page, tree.root.children[:1])
+    if not parts:
+        return None
+    trials = Trials(tab, traffic, job, Reading(tree, loaded.text, view.extracted, None), deadline)
+    pieces = await _read_parts(trials, 0, trials.current.pieces, parts)
+    for (cause, why), names in trials.missed.items():
+        rest = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        job.log.fell_short(cause, f"did not reach {'; '.join(names[:_MOST_NAMED])}{rest}: {why}")
+    used = {piece.block.state for piece in pieces} | {run.state for piece in pieces for run in piece.runs}
+    kept = {trial: state for trial, state in trials.states.items() if trial in used}
+    sources: dict[int | None, Source] = {None: Source(None, 0, _fonts(view.extracted))}
+    for number, (trial, state) in enumerate(kept.items(), 1):
+        sources[trial] = Source(number, state.top, _fonts(state.view.extracted))
+    return WholePage(merge(view.extracted, pieces, sources), list(kept.values()))
+
+
+def _fonts(extracted: Extracted) -> Sequence[dict[str, float]]:
+    return extracted.layout.fonts if extracted.layout else ()

@@ -1,0 +1,371 @@
+"""Lists that show more at a press: pagers, which replace their rows, and "load more", which adds to them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+
+from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.pieces import Piece, place_of, within
+from recorder.capture.browser.reach.sections import ReadNested
+from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.log import Cause
+
+_LISTS = ("ul", "ol", "table", "dl")
+_LIST_ROLES = ("list", "feed", "grid", "treegrid", "table")
+_ITEM_ROLES = ("row", "listitem", "article")
+_LONGEST_LABEL = 60
+_LEVELS_AROUND = 4
+
+
+@dataclass
+class Pager:
+    holder: Element
+    """It holds the controls, and none of the rows."""
+    forward: Element | None
+    """The control that leads on, if the pages are not numbered."""
+    is_guess: bool
+    """Nothing but its place says that it turns a list."""
+
+
+def find_pagers(elements: Sequence[Element]) -> list[Pager]:
+    found: list[Pager] = []
+    buttons = [element for element in elements if _is_button(element) and not controls.in_menu(element)]
+    for find in (_numbered, _unnumbered):
+        for button in buttons:
+            if not any(pager.holder.holds(button) for pager in found) and (pager := find(button)):
+                found.append(pager)
+    return found
+
+
+def _is_button(element: Element) -> bool:
+    if not controls.is_control(element) or element.tag == "summary" or element.role == "tab":
+        return False
+    if "aria-expanded" in element.attributes or len(element.words) > _LONGEST_LABEL:
+        return False
+    return not (controls.leads_elsewhere(element) or controls.acts_on_a_form(element))
+
+
+def _number(control: Element) -> int | None:
+    digits = re.sub(r"[,. ]", "", controls.label_of(control) if control.words else "")
+    return int(digits) if digits.isdecimal() and len(digits) < 8 else None
+
+
+def _numbered(button: Element) -> Pager | None:
+    """A control called 2, with a 1 and nothing but other controls and numbers beside it."""
+    if _number(button) != 2 or controls.row_around(button):
+        return None
+    holder = None
+    for outer in list(button.ancestry())[1:_LEVELS_AROUND]:
+        if _holds_more_than_controls(outer):
+            break
+        holder = outer
+    if holder is None or "1" not in holder.words.split():
+        return None
+    return Pager(holder, None, is_guess=not _is_declared(holder))
+
+
+def _holds_more_than_controls(element: Element) -> bool:
+    own = sum(len(control.words) for control in controls.controls_in(element))
+    has_list = any(inner.tag == "table" or inner.role in ("grid", "treegrid") for inner in element.subtree())
+    return has_list or element.tag in ("main", "body") or len(element.words) - own > _LONGEST_LABEL
+
+
+def _is_declared(holder: Element) -> bool:
+    is_marked = any("aria-current" in inner.attributes for inner in holder.subtree())
+    return is_marked or controls.in_navigation(holder)
+
+
+def _unnumbered(button: Element) -> Pager | None:
+    if not controls.may_be_tried(button) or controls.row_around(button) or button.parent is None:
+        return None
+    group = _group(button)
+    beside = list(controls.controls_in(group))
+    earlier = beside[: beside.index(button)] if button in beside else []
+    is_named = controls.promises_more(button)
+    # On the first page, the controls that lead back are disabled.
+    leads_on = bool(earlier) and all(map(controls.is_disabled, earlier)) and len(beside) <= 4
+    if leads_on and (is_named or _is_declared(group) or _follows_a_list(group, _LEVELS_AROUND)):
+        return Pager(group, button, is_guess=not _is_declared(group))
+    is_alone = button.parent.words == button.words or not _stands_with_others(button)
+    if controls.in_navigation(button):
+        return Pager(group, button, is_guess=True) if is_named and _follows_a_list(group, 2) else None
+    if is_named and (_follows_a_list(button, _LEVELS_AROUND) or _in_carousel(button)):
+        return Pager(group if len(beside) <= 4 else button, button, is_guess=True)
+    if is_alone and button.words and controls.panel_of(button) is None and _follows_a_list(button, 2):
+        return Pager(button, button, is_guess=True)
+    return None
+
+
+def _group(button: Element) -> Element:
+    """The smallest element that holds the button and the controls next to it, and little else."""
+    for outer in list(button.ancestry())[1:3]:
+        if _holds_more_than_controls(outer):
+            break
+        if len(list(controls.controls_in(outer))) > 1:
+            return outer
+    return button
+
+
+def _stands_with_others(button: Element) -> bool:
+    return any(other and controls.is_control(other) for other in (button.sibling(-1), button.sibling(1)))
+
+
+def _in_carousel(button: Element) -> bool:
+    return any("aria-roledescription" in outer.attributes for outer in button.ancestry())
+
+
+def _follows_a_list(element: Element, levels: int) -> bool:
+    for outer in list(element.ancestry())[: levels + 1]:
+        siblings = outer.parent.children[: outer.index] if outer.parent else []
+        earlier = [sibling for sibling in reversed(siblings) if sibling.words and _is_shown(sibling)]
+        if len(earlier) > 1 and earlier[0].tag != "p" and _kind(earlier[0]) == _kind(earlier[1]):
+            return True
+        for sibling in earlier[:3]:
+            if _is_list(sibling):
+                return True
+            if len(sibling.words) > _LONGEST_LABEL:  # more than a line that counts the rows
+                return False
+    return False
+
+
+def _is_shown(element: Element) -> bool:
+    return element.is_drawn or any(child.is_drawn for child in element.children)
+
+
+def _kind(element: Element) -> tuple[str, ...]:
+    return element.tag, *element.get("class").split()[:1]
+
+
+def _is_list(element: Element) -> bool:
+    if any(inner.tag in _LISTS or inner.role in _LIST_ROLES for inner in element.subtree()):
+        return True
+    while len(element.children) == 1:
+        element = element.children[0]
+    kinds = Counter(_kind(child) for child in element.children if child.words)
+    return any(count > 1 for count in kinds.values())
+
+
+def _next_control(pager: Pager, tree: Tree, page: int) -> Element | None:
+    if pager.forward:
+        found = controls.find_again(pager.forward, tree) or _same_name(pager.forward, tree)
+        is_same = found is not None and controls.has_same_name(found, pager.forward)
+        return found if found and is_same and not controls.is_disabled(found) else None
+    holder = tree.again(pager.holder)
+    buttons = [control for control in controls.controls_in(holder) if _is_button(control)] if holder else []
+    numbers = [_number(control) for control in buttons]
+    if page + 1 in numbers:
+        return buttons[numbers.index(page + 1)]
+    last = max((index for index, number in enumerate(numbers) if number is not None), default=len(buttons))
+    return next((control for control in buttons[last + 1 : last + 2] if controls.may_be_tried(control)), None)
+
+
+def _same_name(button: Element, tree: Tree) -> Element | None:
+    """A script may put a new button after the rows that it adds."""
+    like = [
+        element
+        for element in tree.by_id.values()
+        if element.tag == button.tag and element.is_drawn and element.id not in button.tree.by_id
+    ]
+    like = [element for element in like if controls.has_same_name(element, button) and _is_button(element)]
+    return like[0] if len(like) == 1 else None
+
+
+def _current_page(pager: Pager, tree: Tree) -> int:
+    holder = tree.again(pager.holder) or pager.holder
+    marked = (inner for inner in holder.subtree() if inner.get("aria-current") not in ("", "false"))
+    return next((number for inner in marked if (number := _number(inner))), 1)
+
+
+@dataclass
+class _Turn:
+    """What one press did to the list."""
+
+    rows: list[Piece]
+    holder: Element
+    earlier_holder: Element | None
+    has_grown: bool
+
+
+def _turn(pager: Pager, apart: Sequence[Element], before: Reading, after: Reading) -> _Turn | None:
+    def content(reading: Reading) -> list[Piece]:
+        others = [reading.tree.again(pager.holder) or pager.holder, *apart]
+        if pager.holder is pager.forward:  # whatever has taken a lone button's place is not the button
+            others[0] = _next_control(pager, reading.tree, 0) or pager.holder
+        return [piece for piece in reading.pieces if not any(map(piece.is_in, others))]
+
+    old, new = content(before), content(after)
+    gained, lost = _surplus(new, old), _surplus(old, new)
+    if not gained or (holder := _rows_holder(gained, lost, before.tree, after.tree)) is None:
+        return None
+    earlier_holder = before.tree.again(holder)
+    old_rows, new_rows = within(old, earlier_holder), within(new, holder)
+    has_grown = not within(lost, earlier_holder)
+    if has_grown:
+        rows = _grown(old_rows, new_rows)
+    else:
+        rows = _without_header(old_rows, new_rows, after.tree)
+    # Outside the rows, a line that differs only in its numbers is the pager's count of them.
+    wordings = {_wording(piece) for piece in lost}
+    beside = [piece for piece in gained if not piece.is_in(holder) and _wording(piece) not in wordings]
+    rows += [piece for piece in beside if piece.block.region != "dialog" and not _is_status(piece, after)]
+    return _Turn(rows, holder, earlier_holder, has_grown) if rows else None
+
+
+def _surplus(pieces: Sequence[Piece], others: Sequence[Piece]) -> list[Piece]:
+    """The pieces whose words `others` has less often."""
+    left = Counter(piece.text for piece in others)
+    keys = {piece.key for piece in others}
+    found = set()
+    for piece in sorted(pieces, key=lambda piece: piece.key not in keys):
+        left[piece.text] -= 1
+        if left[piece.text] < 0:
+            found.add(piece)
+    return [piece for piece in pieces if piece in found]
+
+
+def _wording(piece: Piece) -> str:
+    return re.sub(r"[\d,.]+", "", piece.text)
+
+
+def _is_status(piece: Piece, reading: Reading) -> bool:
+    element = reading.tree.by_id.get(piece.lineage[-1], reading.tree.root)
+    return any(outer.role in ("status", "alert") or controls.is_control(outer) for outer in element.ancestry())
+
+
+def _rows_holder(gained: Sequence[Piece], lost: Sequence[Piece], before: Tree, after: Tree) -> Element | None:
+    """The innermost element that holds most of what changed, and is not just one of the rows."""
+    changed = [
+        tree.by_id[piece.lineage[-1]].address
+        for pieces, tree in ((gained, after), (lost, before))
+        for piece in pieces
+        if piece.lineage[-1] in tree.by_id
+    ]
+    holder, depth = after.root, 1
+    while counts := Counter(address[depth] for address in changed if len(address) > depth):
+        index, count = counts.most_common(1)[0]
+        if count * 2 <= len(changed) or index >= len(holder.children):
+            break
+        child = holder.children[index]
+        others = (holder.children[other] for other in counts if index != other < len(holder.children))
+        is_item = child.tag in ("tr", "li", "article") or child.role in _ITEM_ROLES
+        if count < len(changed) and any(_kind(other) == _kind(child) for other in others) and _kind(child)[1:]:
+            break
+        if is_item and not any(_is_list(inner) for inner in child.children):
+            break
+        changed = [address for address in changed if address[depth : depth + 1] == (index,)]
+        holder, depth = child, depth + 1
+    return controls.grid_around(holder) or holder if holder.parent else None
+
+
+def _grown(old: Sequence[Piece], new: Sequence[Piece]) -> list[Piece]:
+    same = 0
+    while same < min(len(old), len(new)) and old[same].text == new[same].text:
+        same += 1
+    return _surplus(new[same:], old[same:])
+
+
+def _without_header(old: Sequence[Piece], new: Sequence[Piece], tree: Tree) -> list[Piece]:
+    """Without the header rows and headings that each page repeats at its top."""
+    earlier = [[piece.text for piece in row] for _, row in groupby(old, lambda piece: piece.row or id(piece))]
+    rows = [list(row) for _, row in groupby(new, lambda piece: piece.row or id(piece))]
+    for texts in earlier:
+        if not rows or [piece.text for piece in rows[0]] != texts or not _is_header(rows[0][0], tree):
+            break
+        rows.pop(0)
+    return [piece for row in rows for piece in row]
+
+
+def _is_header(piece: Piece, tree: Tree) -> bool:
+    around = list(tree.by_id.get(piece.lineage[-1], tree.root).ancestry())
+    if any(outer.tag in ("thead", "caption") or outer.role == "columnheader" for outer in around):
+        return True
+    return piece.block.kind == "heading" or (piece.row is not None and piece.block.row_header is None)
+
+
+async def read_pages(trials: Trials, pager: Pager, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+    first_page = _current_page(pager, trials.current.tree) if not pager.forward else 1
+    page = 0 if first_page > 1 else 1
+    pieces, seen = list(pieces), set[tuple[str, ...]]()
+    start = end = None
+    name = trials.quoted(controls.label_of(pager.forward) if pager.forward else pager.holder.words)
+    while control := _next_control(pager, trials.current.tree, page):
+        before, page = trials.current, page + 1
+        turn_to = partial(_turn, pager, trials.carousels, before)
+        what = f"page {page} of the list turned by {name}"
+        try:
+            after = await trials.press([control], what, partial(_pick, pager, trials, before), pager.is_guess)
+            if after.setback:
+                raise after.setback
+        except NotReached as error:
+            if seen or _is_sure(pager, control, error):
+                trials.miss(f"{what} and any after it", error)
+            break
+        if (turn := turn_to(after)) is None:
+            if _number(control) and not pager.is_guess and not _is_turned_to(pager, after, page):
+                trials.miss(what, NotReached(Cause.PAGE_BEHAVIOUR, "choosing it showed nothing"))
+            break
+        if start is None or end is None:
+            own = [] if turn.has_grown else within(pieces, turn.earlier_holder)
+            start = pieces.index(own[0]) if own else place_of(pieces, after.pieces, turn.rows[0])
+            end = pieces.index(own[-1]) + 1 if own else start
+            seen.add(_texts(within(before.pieces, turn.earlier_holder)))
+        texts = _texts(within(after.pieces, turn.holder))
+        if page == first_page:
+            continue
+        if texts in seen:  # it has come round to its beginning
+            break
+        seen.add(texts)
+        rows = _without_repeats(await read(*_scope(turn, pager, before, after)), pieces[start:end], turn)
+        at = start if page < first_page else end
+        rows = _in_table_of(rows, pieces[max(end - 1, 0) : end])
+        pieces[at:at] = rows
+        start, end = start + (len(rows) if page < first_page else 0), end + len(rows)
+    return pieces
+
+
+def _pick(pager: Pager, trials: Trials, before: Reading, after: Reading) -> list[Piece]:
+    turn = _turn(pager, trials.carousels, before, after)
+    return turn.rows if turn else []
+
+
+def _texts(pieces: Sequence[Piece]) -> tuple[str, ...]:
+    return tuple(piece.text for piece in pieces)
+
+
+def _is_turned_to(pager: Pager, after: Reading, page: int) -> bool:
+    """A second pager of one list is at its end once the first has been read."""
+    return _current_page(pager, after.tree) >= page
+
+
+def _is_sure(pager: Pager, control: Element, error: NotReached) -> bool:
+    """Whether a control that never got to show anything was there to show more.
+
+    One that wanted to write, and does not say "more", was a guess that did not come off.
+    """
+    is_named = controls.promises_more(control) or pager.holder is not pager.forward
+    return is_named or not pager.is_guess or not error.wanted_to_write
+
+
+def _scope(turn: _Turn, pager: Pager, before: Reading, after: Reading) -> tuple[list[Piece], list[Element]]:
+    """The new rows, and the elements in which more may be reached."""
+    own = _next_control(pager, after.tree, 0) if pager.holder is pager.forward else after.tree.again(pager.holder)
+    elements = [inner for inner in turn.holder.subtree() if not (own and own.holds(inner))]
+    if turn.has_grown:
+        elements = [inner for inner in elements if inner.id not in before.tree.by_id]
+    return turn.rows, elements
+
+
+def _without_repeats(rows: list[Piece], earlier: Sequence[Piece], turn: _Turn) -> list[Piece]:
+    """A grid that was scrolled through comes with its header again."""
+    return rows if turn.has_grown else _without_header(earlier, rows, turn.holder.tree)
+
+
+def _in_table_of(rows: list[Piece], last: Sequence[Piece]) -> list[Piece]:
+    """A script may build the table anew for each page. It is still one table."""
+    if not (rows and last and last[0].table and rows[0].table):
+        return rows
+    return [replace(row, table=last[0].table) if row.table == rows[0].table else row for row in rows]

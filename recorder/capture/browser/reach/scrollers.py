@@ -1,0 +1,230 @@
+"""Elements that scroll: virtual lists and grids, and boxes whose words lie outside the picture."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.pieces import Piece, within
+from recorder.capture.browser.reach.rows import Rows
+from recorder.capture.browser.reach.trials import NotReached, Position, Trials
+from recorder.capture.log import Cause
+
+_SCROLLS = ("auto", "scroll")
+_SMALLEST = 40
+# A grid that draws more rows when it is given more room needs fewer states.
+_TALL_WINDOW = 4000
+_WORTH_ENLARGING = 8
+_IDLE_STEPS = 2
+
+
+@dataclass
+class Scroller:
+    element: Element
+    region: Element
+    """It holds the rows and their header."""
+    across: Element
+    """What scrolls the rows sideways."""
+
+
+def find_scrollers(elements: Sequence[Element]) -> list[Scroller]:
+    found: list[Scroller] = []
+    for element in elements:
+        if not _overflows(element) or controls.in_menu(element) or controls.in_navigation(element):
+            continue
+        grid = controls.grid_around(element)
+        if grid and any(scroller.region is grid for scroller in found):
+            continue
+        parts = [inner for inner in grid.subtree() if _overflows(inner) and inner.words] if grid else []
+        main = max(parts, key=lambda part: part.area.height, default=element)
+        sideways = (part for part in parts if main.holds(part) and _reach_of(part)[0] > 4)
+        found.append(Scroller(main, grid or main, next(sideways, main)))
+    return found
+
+
+def whole_page(html: Element) -> Scroller:
+    return Scroller(html, html, html)
+
+
+def _overflows(element: Element) -> bool:
+    style = element.style
+    if element.tag == "html":
+        frame = element.parent
+        return bool(frame and frame.parent and element.document.height > frame.area.height + 4)
+    if style is None or not style.clips or element.tag in ("body", "textarea", "select"):
+        return False
+    if min(element.size) < _SMALLEST or not (style.overflow_x in _SCROLLS or style.overflow_y in _SCROLLS):
+        return False
+    across, down = _reach_of(element)
+    return (across > 4 and style.overflow_x in _SCROLLS) or (down > 4 and style.overflow_y in _SCROLLS)
+
+
+def _reach_of(element: Element) -> tuple[float, float]:
+    """How far its content reaches out of it: sideways, and up or down."""
+    own, across, down = element.area, 0.0, 0.0
+    stack = list(element.children)
+    while stack:
+        inner = stack.pop()
+        if inner.style and inner.document is element.document:
+            across = max(across, inner.area.right - own.right, own.left - inner.area.left)
+            down = max(down, inner.area.bottom - own.bottom, own.top - inner.area.top)
+        if not (inner.style and inner.style.clips):
+            stack += inner.children
+    document = element.document
+    for node in document.children(element.node):  # text directly inside it
+        for box in document.boxes.get(node, ()):
+            down = max(down, document.area(document.bounds(box), (0, 0)).bottom - own.bottom)
+    return across, down
+
+
+def _is_drawn_on_a_canvas(scroller: Element) -> bool:
+    nearby = list(scroller.ancestry())[:3][-1]
+    shared = (inner.area.within(scroller.area) for inner in nearby.subtree() if inner.tag == "canvas")
+    return any(part.width > scroller.area.width / 2 and part.height > scroller.area.height / 2 for part in shared)
+
+
+async def read_scroller(trials: Trials, found: Scroller, pieces: list[Piece]) -> list[Piece]:
+    own = within(pieces, found.region)
+    if not within(own, found.element) and _is_drawn_on_a_canvas(found.element):
+        trials.miss("the rows of a grid", NotReached(Cause.PAGE_BEHAVIOUR, "they are drawn on a canvas"))
+    if not own:
+        return pieces
+    name = f"the list that begins {trials.quoted(own[0].text)}"
+    walk = _Walk(trials, found, name)
+    try:
+        await walk.run(own)
+        if walk.rows.is_virtual:
+            _check_whole(found, walk)
+    except NotReached as error:
+        # An ordinary box has all its words in the text already. Those without a picture are `clipped`.
+        if walk.rows.is_virtual or not walk.has_moved and _looks_virtual(found, own):
+            trials.miss(f"the rest of {name}, after {walk.rows.count:,} rows", error)
+    if walk.has_moved:
+        trials.log("scroll", f"scrolled through {name}")
+    with suppress(NotReached):
+        await walk.finish()
+    return walk.rows.merged(pieces, trials.current.pieces)
+
+
+def _looks_virtual(found: Scroller, own: Sequence[Piece]) -> bool:
+    """It has room for much more than it holds."""
+    element = found.element
+    if element.tag == "html":
+        return True
+    last = max(element.tree.by_id.get(piece.lineage[-1], element).area.bottom for piece in own)
+    return element.area.bottom + _reach_of(element)[1] - last > element.area.height / 2
+
+
+def _check_whole(found: Scroller, walk: "_Walk") -> None:
+    if walk.rows.has_gaps(walk.height):
+        raise NotReached(Cause.PAGE_BEHAVIOUR, "some of its rows were never drawn")
+    if walk.saw_folded_rows:
+        raise NotReached(Cause.PAGE_BEHAVIOUR, "its rows have folded sections, which were not opened")
+
+
+class _Walk:
+    def __init__(self, trials: Trials, found: Scroller, name: str) -> None:
+        self._trials, self._found, self._name = trials, found, name
+        self.rows = Rows(found.element, found.region)
+        self.has_moved = self.saw_folded_rows = self._is_enlarged = False
+        self.height = 0.0
+
+    async def _position(self) -> Position:
+        down = await self._trials.measure(self._found.element)
+        if self._found.across is self._found.element:
+            return down
+        across = await self._trials.measure(self._found.across)
+        return down._replace(left=across.left, width=across.width, full_width=across.full_width)
+
+    async def _visit(self, top: float, left: float) -> tuple[Position, bool]:
+        """Returns where it came to, and whether anything new showed there."""
+        trials, found = self._trials, self._found
+        await trials.scroll(found.element, found.across, top, left)
+        self.has_moved = True
+        position = await self._position()
+        what = f"{self._name}, scrolled to {position.top:,.0f} px"
+        what += f" down and {abs(position.left):,.0f} px across" if position.left else ""
+        reading = await trials.record(found.element, what, partial(self.rows.pick, position))
+        self.rows.keep(position, reading)
+        if reading.setback:
+            raise reading.setback
+        scroller = reading.tree.again(found.element)
+        inside = scroller.subtree() if scroller and self.rows.is_virtual and scroller.tag != "html" else ()
+        self.saw_folded_rows |= any(map(_is_folded, inside))
+        return position, bool(reading.picked)
+
+    async def run(self, own: list[Piece]) -> None:
+        position = await self._position()
+        self.height = position.height
+        is_long = position.full_height > position.height + 4
+        is_wide = position.full_width > position.width + 4 and self._found.element.tag != "html"
+        # Lines that run out to the side, as code does, are whole in no picture.
+        is_wide &= any(piece.row or not piece.is_pictured for piece in own)
+        self.rows.keep(position, self._trials.current, own)
+        if not (is_long or is_wide):
+            return
+        top, idle, may_enlarge = 0.0, 0, self._found.element.tag != "html"
+        while True:
+            position, is_new = await self._visit(top, 0)
+            step = self._step(position)
+            across = position
+            while is_wide and abs(across.left) + across.width < across.full_width - 2:
+                left = abs(across.left)
+                across, more = await self._visit(top, left + across.width / 2)
+                is_new |= more
+                if abs(across.left) <= left:
+                    break
+            idle = 0 if is_new else idle + 1
+            if position.top + position.height >= position.full_height - 2:
+                return
+            if position.top < top - position.height:
+                raise NotReached(Cause.PAGE_BEHAVIOUR, "it would not scroll")
+            if may_enlarge and not self.rows.is_virtual and idle > _IDLE_STEPS and self.rows.is_all_pictured:
+                return
+            rest = position.full_height - position.top
+            if may_enlarge and self.rows.is_virtual and rest > _WORTH_ENLARGING * position.height:
+                may_enlarge = False
+                if await self._enlarge(position):
+                    continue
+            top = max(top, position.top) + step
+
+    def _step(self, position: Position) -> float:
+        """As far as puts the last row that showed where the first one was, which is clear of any header."""
+        shown = [
+            seen.window[0]
+            for seen in self.rows.latest
+            if not seen.piece.faults and 0 <= seen.window[0] < position.height and seen.slot.part == 1
+        ]
+        return max(max(shown) - min(shown) if shown else position.height * 0.9, position.height / 2)
+
+    async def _enlarge(self, position: Position) -> bool:
+        trials, element = self._trials, self._found.element
+        if not await trials.enlarge(element, _TALL_WINDOW):
+            return False
+        self._is_enlarged = True
+        tall, _ = await self._visit(position.top, 0)
+        shown = [seen.window[0] for seen in self.rows.latest if not seen.piece.faults and seen.slot.part == 1]
+        if tall.height > position.height and max(shown, default=0) > 0.9 * tall.height:
+            trials.log("resize", f"made {self._name} {tall.height:,.0f} px tall while it was read")
+            self.height = tall.height
+            return True
+        await trials.shrink(element)
+        self._is_enlarged = False
+        return False
+
+    async def finish(self) -> None:
+        """Puts it back as it was, for the trials that follow."""
+        trials, found = self._trials, self._found
+        if self._is_enlarged:
+            await trials.shrink(found.element)
+        if self.has_moved:
+            await trials.scroll(found.element, found.across, 0, 0)
+            await trials.record(found.element, self._name, lambda _: [])
+
+
+def _is_folded(element: Element) -> bool:
+    if element.tag == "details":
+        return "open" not in element.attributes
+    return element.get("aria-expanded") == "false" and element.is_drawn and not controls.opens_a_popup(element)

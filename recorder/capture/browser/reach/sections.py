@@ -1,0 +1,277 @@
+"""Folded sections: details, accordions, and anything else that a press unfolds in its place."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.pieces import (
+    Piece,
+    Section,
+    added,
+    improved,
+    in_section,
+    place_of,
+    replaced,
+    within,
+)
+from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.log import Cause
+
+ReadNested = Callable[[list[Piece], list[Element]], Awaitable[list[Piece]]]
+"""Takes a part of the page as it now is, and gives its pieces with all that can be reached within it."""
+
+_NOT_TOGGLES = ("tab", "row", "gridcell", "treeitem", "menuitem", "tabpanel", "region", "group")
+
+
+@dataclass(eq=False)
+class Fold:
+    control: Element
+    label: str
+    is_guess: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return _is_open(self.control)
+
+
+def _is_open(control: Element) -> bool:
+    details = _details_of(control)
+    if details and "aria-expanded" not in control.attributes:
+        return "open" in details.attributes
+    return control.get("aria-expanded") == "true"
+
+
+def _details_of(control: Element) -> Element | None:
+    holder = control.parent if control.tag == "summary" else control
+    return holder if holder and holder.tag == "details" else None
+
+
+def find_folds(elements: Sequence[Element]) -> list[Fold]:
+    folds = []
+    for element in elements:
+        if _declares_a_fold(element):
+            is_guess = False
+        elif _may_unfold(element):
+            is_guess = True
+        else:
+            continue
+        if not (controls.in_menu(element) or controls.in_navigation(element)):
+            folds.append(Fold(element, "" if element.tag == "details" else controls.label_of(element), is_guess))
+    return folds
+
+
+def _declares_a_fold(element: Element) -> bool:
+    if element.tag == "details":
+        return not any(child.tag == "summary" for child in element.children)
+    if _details_of(element):
+        return True
+    if element.get("aria-expanded") not in ("true", "false") or element.tag in ("input", "select"):
+        return False
+    if element.role in _NOT_TOGGLES and not (element.role == "tab" and _heads_its_panel(element)):
+        return False
+    if controls.opens_a_popup(element) or controls.is_disabled(element):
+        return False
+    is_pressable = controls.is_control(element) or element.hears_clicks or "tabindex" in element.attributes
+    return is_pressable and not (controls.leads_elsewhere(element) and controls.panel_of(element) is None)
+
+
+def _heads_its_panel(tab: Element) -> bool:
+    """Older accordions call their headers tabs."""
+    panel = controls.panel_of(tab)
+    return panel is not None and panel is tab.sibling(1)
+
+
+def _may_unfold(element: Element) -> bool:
+    """A control that declares nothing, and points at hidden words or stands just before them."""
+    if not (controls.is_control(element) or element.hears_clicks) or element.tag in ("input", "label"):
+        return False
+    if element.role == "tab" or "aria-expanded" in element.attributes:
+        return False
+    panel = controls.panel_of(element) or _next_to(element)
+    if panel is None or not panel.words or any(inner.is_drawn for inner in panel.subtree()):
+        return False
+    is_dialog = controls.in_menu(panel) or panel.get("tabindex") == "-1"
+    return not is_dialog and len(element.words) < 200 and controls.may_be_tried(element)
+
+
+def _next_to(control: Element) -> Element | None:
+    wrapper = control.parent
+    is_all_it_holds = wrapper is not None and len(wrapper.children) == 1 and wrapper.words == control.words
+    return control.sibling(1) or (wrapper.sibling(1) if wrapper and is_all_it_holds else None)
+
+
+def content_of(fold: Fold) -> list[Element]:
+    """The elements that an open section says it shows."""
+    panel = _details_of(fold.control) or controls.panel_of(fold.control)
+    return [inner for inner in panel.subtree() if not fold.control.holds(inner)] if panel else []
+
+
+def _section(trials: Trials, fold: Fold) -> Section:
+    return Section(fold.control.id, trials.masked(fold.label) or None)
+
+
+def _plain_controls(pieces: list[Piece], folds: Sequence[Fold]) -> list[Piece]:
+    """A "Show" under a section's name is inside its heading, but heads nothing."""
+    unseen, seen = {fold.control.id for fold in folds}, set[int]()
+    result = []
+    for piece in pieces:
+        is_heading = piece.block.kind == "heading"
+        if is_heading and not seen.isdisjoint(piece.lineage):
+            piece = replace(piece, block=piece.block._replace(kind="paragraph", level=None))
+        elif is_heading:
+            seen |= unseen.intersection(piece.lineage)
+        result.append(piece)
+    return result
+
+
+async def read_open(trials: Trials, fold: Fold, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+    pieces = _plain_controls(pieces, [fold])
+    panel = _details_of(fold.control) or controls.panel_of(fold.control)
+    own = [piece for piece in within(pieces, panel) if panel is fold.control or not piece.is_in(fold.control)]
+    if not own:
+        return pieces
+    return replaced(pieces, own, in_section(await read(own, content_of(fold)), _section(trials, fold)))
+
+
+async def open_all(trials: Trials, folds: list[Fold], pieces: list[Piece], read: ReadNested) -> list[Piece]:
+    """Opens those that name their panel together, then one by one those that closed each other."""
+    opener = _Opener(trials, _plain_controls(pieces, folds), read)
+    named = [fold for fold in folds if not fold.is_guess and _panel(fold.control)]
+    for _, group in groupby(named, lambda fold: fold.control.document.frame_id):
+        if len(together := list(group)) > 1:
+            await opener.open_together(together)
+    for fold in folds:
+        if fold not in opener.done:
+            await opener.open_alone(fold)
+    return opener.pieces
+
+
+def _panel(control: Element) -> Element | None:
+    return _details_of(control) or controls.panel_of(control)
+
+
+class _Opener:
+    def __init__(self, trials: Trials, pieces: list[Piece], read: ReadNested) -> None:
+        self._trials, self.pieces, self._read = trials, pieces, read
+        self.done: set[Fold] = set()
+        self._panels_read: set[int] = set()
+        self._before = trials.current
+        self._known = {piece.key for piece in pieces}
+
+    def _revealed(self, fold: Fold, before: Reading, after: Reading) -> list[Piece]:
+        control = after.tree.again(fold.control)
+        panel = control and _panel(control)
+        if control and panel:
+            found = [piece for piece in within(after.pieces, panel) if piece.key not in self._known]
+            if panel.id in self._panels_read and found:
+                found = added(before.pieces, found)
+        else:
+            found = added(before.pieces, after.pieces)
+        apart = [*self._trials.carousels, *([control] if control and control is not panel else [])]
+        found = [piece for piece in found if not any(map(piece.is_in, apart))]
+        # A control with no panel of its own, such as "Show all", may have others say "Hide".
+        return [piece for piece in found if panel or not _is_in_control(piece, after, before)]
+
+    def _pick(self, folds: Sequence[Fold], before: Reading, after: Reading) -> list[Piece]:
+        found = [self._revealed(fold, before, after) for fold in folds]
+        faulty = {piece.key: piece for piece in self.pieces if piece.faults}
+        clearer = [new for new in after.pieces if new.key in faulty and new.faults < faulty[new.key].faults]
+        return [piece for own in found if not _is_popup(own, before, after) for piece in own] + clearer
+
+    async def open_together(self, folds: list[Fold]) -> None:
+        before = self._trials.current
+        closed = [found for fold in folds if (found := controls.find_again(fold.control, before.tree))]
+        if not closed:
+            return
+        what = f"{len(closed)} sections, from {self._trials.quoted(folds[0].label)}"
+        try:
+            after = await self._trials.press(closed, what, lambda after: self._pick(folds, before, after))
+            if after.setback is None:
+                await self._take(folds, before, after)
+        except NotReached:
+            return  # each is tried again alone, and named if that fails too
+
+    async def open_alone(self, fold: Fold) -> None:
+        trials, before = self._trials, self._trials.current
+        what = f"the section {trials.quoted(fold.label)}"
+        control = controls.find_again(fold.control, before.tree)
+        panel = _panel(fold.control)
+        if panel and panel.id in self._panels_read and (fold.is_guess or panel.words):
+            now = before.tree.again(panel)
+            if now and now.words == panel.words and now.words:
+                return  # a second control of a section that has been read
+
+        def pick(after: Reading) -> list[Piece]:
+            return self._pick([fold], before, after)
+
+        try:
+            if control is None:
+                raise NotReached(Cause.PAGE_BEHAVIOUR, "its control went away")
+            if _is_open(control) and not within(before.pieces, _panel(control)) and panel is None:
+                return  # it opened along with others
+            if _is_open(control):
+                await trials.press([control], f"{what}, to close it", lambda _: [])
+            after = await trials.press([control], what, pick, fold.is_guess)
+            if after.setback:
+                raise after.setback
+            await self._take([fold], before, after)
+            if fold not in self.done and _holds_unread_words(fold, after):
+                raise NotReached(Cause.PAGE_BEHAVIOUR, "it did not open")
+        except NotReached as error:
+            if not fold.is_guess or error.cause in (Cause.TIME_LIMIT, Cause.SIZE_LIMIT):
+                trials.miss(what, error)
+
+    async def _take(self, folds: Sequence[Fold], before: Reading, after: Reading) -> None:
+        self.pieces = improved(self.pieces, after.picked)
+        drawn_before = {element.id for element in before.tree.by_id.values() if element.is_drawn}
+        popups = []
+        for fold in folds:
+            own = self._revealed(fold, before, after)
+            control = after.tree.again(fold.control)
+            panel = control and _panel(control)
+            if control and _is_popup(own, before, after):
+                popups.append(control)
+                self.done.add(fold)
+            elif own:
+                self.done.add(fold)
+                self._known.update(piece.key for piece in own)
+                self._panels_read.add(panel.id if panel else 0)
+                inner = (panel or after.tree.root).subtree()
+                nested = [element for element in inner if element.id not in drawn_before]
+                at = place_of(self.pieces, after.pieces, own[0])
+                self.pieces[at:at] = in_section(await self._read(own, nested), _section(self._trials, fold))
+        for control in popups:  # or it would lie over the pictures still to come
+            await self._trials.press([control], "a menu, to close it", lambda _: [])
+
+
+def _is_in_control(piece: Piece, after: Reading, before: Reading) -> bool:
+    element = after.tree.by_id.get(piece.lineage[-1])
+    outer = element.ancestry() if element else ()
+    earlier = (before.tree.by_id.get(control.id) for control in outer if controls.is_control(control))
+    return any(control and control.is_drawn for control in earlier)
+
+
+def _is_popup(pieces: Sequence[Piece], before: Reading, after: Reading) -> bool:
+    """A dialog, or a floating list of links and buttons, is not the page's content."""
+    elements = [after.tree.by_id.get(piece.lineage[-1], after.tree.root) for piece in pieces]
+    if not elements:
+        return False
+    if all(controls.in_menu(element) or controls.in_navigation(element) for element in elements):
+        return True
+    positions = {
+        outer.style.position
+        for outer in elements[0].ancestry()
+        if outer.style and not ((earlier := before.tree.by_id.get(outer.id)) and earlier.is_drawn)
+    }
+    in_controls = sum(any(map(controls.is_control, element.ancestry())) for element in elements)
+    return "fixed" in positions or ("absolute" in positions and in_controls > len(elements) / 2)
+
+
+def _holds_unread_words(fold: Fold, after: Reading) -> bool:
+    control = after.tree.again(fold.control)
+    panel = control and _panel(control)
+    if control is None or panel is None or _details_of(control):
+        return bool(control and _details_of(control) and not _is_open(control))
+    return bool(panel.words) and not within(after.pieces, panel) and not controls.in_menu(panel)

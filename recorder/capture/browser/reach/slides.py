@@ -1,0 +1,229 @@
+"""Carousels. Their slides are read in their own order, whichever of them was showing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.pieces import Piece, Section, in_section, replaced, within
+from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.log import Cause
+
+_NAMED_SO = re.compile(r"carousel|slide(?:r|show|s\b|\b)", re.I)
+_COPY = re.compile(r"clone|duplicate", re.I)
+_NOT_SLIDES = frozenset(["tr", "td", "th", "tbody", "option", "slot", "button", "label", "span", "input", "g"])
+_NOT_SLIDE_ROLES = frozenset(["tab", "row", "cell", "gridcell", "columnheader", "rowgroup"])
+_LEVELS_AROUND = 3
+
+
+@dataclass
+class Carousel:
+    holder: Element
+    """It holds the slides and their controls."""
+    slides: list[Element]
+    window: Element | None
+    """What cuts off the slides that lie beside the one shown. None if they are hidden instead."""
+    is_declared: bool
+
+
+def find_carousels(elements: Sequence[Element]) -> list[Carousel]:
+    found: list[Carousel] = []
+    for track in elements:
+        if len(track.children) < 2 or any(carousel.holder.holds(track) for carousel in found):
+            continue
+        slides = _alike(track.children)
+        if len(slides) < 2 or not (carousel := _carousel(track, slides)):
+            continue
+        if not (controls.in_menu(track) or controls.in_navigation(track) or controls.grid_around(track)):
+            found.append(carousel)
+    return found
+
+
+def _alike(children: Sequence[Element]) -> list[Element]:
+    """The most children that have one tag and one first class."""
+    groups: dict[tuple[str, ...], list[Element]] = {}
+    for child in children:
+        if child.tag not in _NOT_SLIDES and child.role not in _NOT_SLIDE_ROLES:
+            groups.setdefault((child.tag, *child.get("class").split()[:1]), []).append(child)
+    return max(groups.values(), key=len, default=[])
+
+
+def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
+    around = list(track.ancestry())[: _LEVELS_AROUND + 1]
+    hidden = [slide for slide in slides if not slide.is_drawn]
+    window = next((outer for outer in around if outer.style and outer.style.clips), None)
+    if window and (window.tag in ("html", "body") or not _lie_in_a_row(slides, window)):
+        window = None
+    if not (window or 0 < len(hidden) < len(slides)) or not any(map(_content, slides)):
+        return None
+    declaring = [outer for outer in around if _declares(outer) and outer.tag not in ("html", "body")]
+    is_declared = bool(declaring) or all(map(_declares, slides))
+    if window:
+        scrolls = window.style is not None and window.style.overflow_x in ("auto", "scroll")
+        is_sideways = abs(slides[0].area.top - slides[-1].area.top) < 2
+        if not is_declared and (scrolls or not is_sideways):
+            return None
+        return Carousel((declaring or [window])[-1], slides, window, is_declared)
+    if is_declared:
+        return Carousel((declaring or [track])[-1], slides, None, True)
+    if len(hidden) != len(slides) - 1 or any(slide.role == "tabpanel" for slide in slides):
+        return None
+    holder = next((outer for outer in around[:2] if _buttons(outer, slides)), None)
+    is_own = holder is not None and holder.tag not in ("main", "body", "article")
+    return Carousel(holder, slides, None, False) if holder and is_own else None
+
+
+def _declares(element: Element) -> bool:
+    return "aria-roledescription" in element.attributes or bool(_NAMED_SO.search(element.get("class")))
+
+
+def _lie_in_a_row(slides: Sequence[Element], window: Element) -> bool:
+    """Side by side or one under another, of one size that way, and some of them outside the window."""
+    areas = [slide.area for slide in slides]
+    if any(area.width < 80 or abs(area.width - areas[0].width) > 2 for area in areas):
+        return False
+    shared = [area.within(window.area) for area in areas]
+    if all(abs(area.top - areas[0].top) < 2 for area in areas):
+        return any(part.width < area.width / 2 for part, area in zip(shared, areas, strict=True))
+    fill_it = all(abs(area.height - window.area.height) < 4 for area in areas)
+    return fill_it and any(part.height < 2 for part in shared)
+
+
+def _content(slide: Element) -> str:
+    """Equal for a slide and its copies."""
+    pictures = (inner.get("alt") for inner in slide.subtree() if inner.tag == "img")
+    return " ".join(filter(None, (slide.words, *pictures)))
+
+
+def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
+    """The controls that may turn it, the likeliest first."""
+    found = [
+        control
+        for control in controls.controls_in(holder)
+        if not any(slide.holds(control) for slide in slides)
+        and "aria-expanded" not in control.attributes
+        and controls.may_be_tried(control)
+    ]
+    return sorted(reversed(found), key=lambda control: not controls.promises_more(control))
+
+
+def _in_order(slides: Sequence[Element]) -> list[Element]:
+    """Without copies. A looping carousel moves its slides about, so their own numbers are trusted first."""
+    originals = [slide for slide in slides if not _COPY.search(slide.get("class"))] or slides
+    distinct = list({_content(slide): slide for slide in reversed(originals) if _content(slide)}.values())[::-1]
+    for name in sorted(distinct[0].attributes) if distinct else ():
+        if name in ("aria-posinset", "aria-label") or name.endswith("index"):
+            numbers = [re.search(r"\d+", slide.get(name)) for slide in distinct]
+            ranks = {int(number[0]): slide for number, slide in zip(numbers, distinct, strict=True) if number}
+            if len(ranks) == len(distinct):
+                return [ranks[rank] for rank in sorted(ranks)]
+    return distinct
+
+
+class _Slides:
+    """The best view so far of each slide."""
+
+    def __init__(self, carousel: Carousel, pieces: Sequence[Piece]) -> None:
+        self.carousel, self.ordered = carousel, _in_order(carousel.slides)
+        self.seen: dict[str, list[Piece]] = {}
+        self.keep(self._better(carousel.slides, pieces))
+
+    def _better(self, slides: Sequence[Element], pieces: Sequence[Piece]) -> dict[str, list[Piece]]:
+        found: dict[str, list[Piece]] = {}
+        for slide in slides:
+            own, content = within(pieces, slide), _content(slide)
+            known = found.get(content) or self.seen.get(content, [])
+            if own and _worth(own) > _worth(known):
+                found[content] = own
+        return found
+
+    def better_in(self, reading: Reading) -> dict[str, list[Piece]]:
+        slides = (reading.tree.again(slide) for slide in self.carousel.slides)
+        return self._better([slide for slide in slides if slide], reading.pieces)
+
+    def pick(self, reading: Reading) -> list[Piece]:
+        return [piece for own in self.better_in(reading).values() for piece in own]
+
+    def keep(self, found: dict[str, list[Piece]]) -> None:
+        self.seen |= found
+
+    @property
+    def lacking(self) -> list[Element]:
+        return [slide for slide in self.ordered if _content(slide) not in self.seen]
+
+
+def _worth(pieces: Sequence[Piece]) -> tuple[int, int]:
+    return sum(len(piece.text) for piece in pieces), -sum(piece.faults for piece in pieces)
+
+
+async def read_carousel(trials: Trials, carousel: Carousel, pieces: list[Piece]) -> list[Piece]:
+    slides = _Slides(carousel, pieces)
+    name = f"the carousel that has {trials.quoted(_content(slides.ordered[0]))}" if slides.ordered else ""
+    try:
+        is_turned = carousel.window is None and await _turn(trials, slides, name)
+        if carousel.window or (carousel.is_declared and not is_turned):
+            await _show_each(trials, slides, name)
+        elif not is_turned:
+            return pieces
+    except NotReached as error:
+        trials.miss(f"some slides of {name}", error)
+    trials.carousels.append(carousel.holder)
+    own = [piece for piece in pieces if any(map(piece.is_in, carousel.slides))]
+    as_loaded = {piece.text: piece.block.state for piece in own}
+    ordered = [
+        replace(piece, block=piece.block._replace(state=as_loaded.get(piece.text, piece.block.state)))
+        for slide in slides.ordered
+        for piece in in_section(slides.seen.get(_content(slide), []), Section(slide.id, None))
+    ]
+    return replaced(pieces, own, ordered)
+
+
+def _showing(carousel: Carousel, reading: Reading) -> tuple[int, ...]:
+    slides = (reading.tree.again(slide) for slide in carousel.slides)
+    return tuple(number for number, slide in enumerate(slides) if slide and slide.is_drawn)
+
+
+async def _turn(trials: Trials, slides: _Slides, name: str) -> bool:
+    """Presses each control for as long as it shows other slides. Returns whether any did."""
+    carousel, is_turned = slides.carousel, False
+    for button in _buttons(carousel.holder, carousel.slides):
+        for _ in range(2 * len(carousel.slides)):
+            control = controls.find_again(button, trials.current.tree)
+            if not slides.lacking or control is None or controls.is_disabled(control):
+                break
+            showing = _showing(carousel, trials.current)
+            after = await trials.press([control], f"a control of {name}", slides.pick, guess=True)
+            slides.keep(slides.better_in(after))
+            if _showing(carousel, after) == showing:
+                break
+            is_turned = True
+    return is_turned
+
+
+async def _show_each(trials: Trials, slides: _Slides, name: str) -> None:
+    carousel = slides.carousel
+    for number, slide in enumerate(slides.ordered, 1):
+        known = slides.seen.get(_content(slide))
+        if known and not any(piece.faults for piece in known) and _is_whole(slide, carousel):
+            continue
+        others = [other for other in carousel.slides if other is not slide]
+        window = carousel.window or slide.parent or slide
+        what = f"slide {number} of {name}"
+        after = await trials.show_slide(slide, window, others, what, partial(_pick_slide, slide))
+        if after.picked:
+            slides.keep({_content(slide): after.picked})
+    if any(slide.words for slide in slides.lacking):
+        raise NotReached(Cause.PAGE_BEHAVIOUR, "they could not be shown")
+
+
+def _pick_slide(slide: Element, reading: Reading) -> list[Piece]:
+    return within(reading.pieces, slide)
+
+
+def _is_whole(slide: Element, carousel: Carousel) -> bool:
+    """Caught as it slides in, it may show some of its blocks and not others."""
+    shown = slide.area.within(carousel.window.area) if carousel.window else slide.area
+    is_opaque = slide.style is not None and slide.style.opacity == 1
+    return is_opaque and shown.width > slide.area.width - 2 and shown.height > slide.area.height - 2

@@ -1,0 +1,129 @@
+"""Tabs: each is chosen in turn, and their panels are read in the tabs' order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.pieces import Piece, Section, added, in_section, place_of, replaced, within
+from recorder.capture.browser.reach.sections import ReadNested
+from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.log import Cause
+
+
+@dataclass
+class TabList:
+    holder: Element
+    tabs: list[Element]
+
+    @property
+    def selected(self) -> Element:
+        """The one that says so, or else the one whose panel shows, or else the first."""
+        declared = (tab for tab in self.tabs if tab.get("aria-selected") == "true")
+        showing = (tab for tab in self.tabs if (panel := controls.panel_of(tab)) and _shows(panel))
+        return next(declared, None) or next(showing, self.tabs[0])
+
+    @property
+    def panel(self) -> Element | None:
+        return _panel(self.selected, self.holder)
+
+
+def find_tab_lists(elements: Sequence[Element]) -> list[TabList]:
+    lists: dict[int, TabList] = {}
+    for tab in elements:
+        if tab.role != "tab" or tab.parent is None or controls.in_menu(tab):
+            continue
+        if "aria-expanded" in tab.attributes and controls.panel_of(tab) is tab.sibling(1) is not None:
+            continue  # an accordion's header
+        holder = next((outer for outer in tab.ancestry() if outer.role == "tablist"), tab.parent)
+        lists.setdefault(holder.id, TabList(holder, [])).tabs.append(tab)
+    return [found for found in lists.values() if len(found.tabs) > 1]
+
+
+def _shows(panel: Element) -> bool:
+    return any(inner.is_drawn and min(inner.size) > 0 for inner in panel.subtree())
+
+
+def _panel(tab: Element, holder: Element) -> Element | None:
+    """The panel that the tab names, or else the one that shows just after the tabs."""
+    if (named := controls.panel_of(tab)) and _shows(named):
+        return named
+    for outer in list(holder.ancestry())[:4]:
+        later = outer.parent.children[outer.index + 1 :] if outer.parent else []
+        for inner in (inner for sibling in later for inner in sibling.subtree()):
+            if inner.role == "tablist" and inner.is_drawn:
+                return None
+            if inner.role == "tabpanel" and _shows(inner):
+                return None if named else inner
+    return None
+
+
+def _stretch(trials: Trials, holder: Element, other: Reading, view: Reading) -> list[Piece]:
+    """With no panel declared: from the first to the last piece that `view` has and `other` has not."""
+    apart = [holder, *trials.carousels]
+    pieces = [piece for piece in view.pieces if not any(map(piece.is_in, apart))]
+    others = {piece.key for piece in other.pieces}
+    changed = [index for index, piece in enumerate(pieces) if piece.key not in others]
+    return pieces[changed[0] : changed[-1] + 1] if changed and added(other.pieces, pieces) else []
+
+
+async def read_tabs(trials: Trials, found: TabList, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+    first, panel, start = found.selected, found.panel, trials.current
+    own = [piece for piece in within(pieces, panel) if not piece.is_in(found.holder)]
+    contents = {first: await read(own, list(panel.subtree())) if panel else []}
+    place = None
+    for tab in found.tabs:
+        is_link = controls.leads_elsewhere(tab) and not ((named := controls.panel_of(tab)) and named.words)
+        if tab is first or is_link or controls.is_disabled(tab):
+            continue
+        what = f"the tab {trials.quoted(controls.label_of(tab))}"
+        try:
+            after, nested = await _choose(trials, found, tab, what)
+        except NotReached as error:
+            trials.miss(what, error)
+            continue
+        if after.picked and not own and place is None:
+            keys = {piece.key for piece in _stretch(trials, found.holder, after, start)} if not panel else ()
+            contents[first] = own = [piece for piece in pieces if piece.key in keys]
+            place = place_of(pieces, after.pieces, after.picked[0])
+        contents[tab] = await read(after.picked, nested)
+    ordered = [
+        piece
+        for tab in found.tabs
+        for piece in in_section(contents.get(tab, []), Section(tab.id, trials.masked(controls.label_of(tab))))
+    ]
+    return replaced(pieces, own, ordered) if own else [*pieces[:place], *ordered, *pieces[place or len(pieces) :]]
+
+
+async def _choose(trials: Trials, found: TabList, tab: Element, what: str) -> tuple[Reading, list[Element]]:
+    """Returns the page with the tab chosen, and the elements of its panel."""
+    before = trials.current
+    if (control := controls.find_again(tab, before.tree)) is None:
+        raise NotReached(Cause.PAGE_BEHAVIOUR, "its control went away")
+
+    def panel_in(after: Reading) -> Element | None:
+        chosen, holder = after.tree.again(tab), after.tree.again(found.holder)
+        return _panel(chosen, holder) if chosen and holder else None
+
+    def is_chosen(after: Reading) -> bool:
+        chosen = after.tree.again(tab)
+        return chosen is not None and chosen.get("aria-selected") == "true"
+
+    def pick(after: Reading) -> list[Piece]:
+        if (panel := panel_in(after)) is None:
+            return _stretch(trials, found.holder, before, after)
+        shown = [piece for piece in within(after.pieces, panel) if not piece.is_in(found.holder)]
+        return shown if is_chosen(after) or added(before.pieces, shown) else []
+
+    after = await trials.press([control], what, pick)
+    if after.setback:
+        raise after.setback
+    named = controls.panel_of(after.tree.again(tab) or tab)
+    if not after.picked and (not is_chosen(after) or (named and named.words and not _shows(named))):
+        raise NotReached(Cause.PAGE_BEHAVIOUR, "choosing it showed nothing")
+    if panel := panel_in(after):
+        return after, list(panel.subtree())
+    known = {element.id for element in before.tree.by_id.values() if element.is_drawn}
+    fresh = (element for element in after.tree.by_id.values() if element.id not in known)
+    holder = after.tree.again(found.holder) or found.holder
+    return after, [element for element in fresh if not holder.holds(element)]

@@ -1,0 +1,149 @@
+// Runs in the page's own world, in a frame whose controls are about to be tried. The page cannot get at what
+// it returns. Requests are guarded outside the browser; this stops what never becomes a request.
+function () {
+  "use strict";
+  const LONGEST_TIMER = 2600;
+  let stopped = [];
+
+  addEventListener("submit", (event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    stopped.push("form");
+  }, true);
+  window.navigation?.addEventListener("navigate", (event) => {
+    if (event.destination.sameDocument && event.downloadRequest === null) return;
+    event.preventDefault();
+    stopped.push("navigation");
+  });
+  window.open = () => (stopped.push("window"), null);
+  WebSocket.prototype.send = () => void stopped.push("socket");
+
+  // Timers are told apart by their code and delay. One that was waited for in vain is not waited for again.
+  const idleTimers = new Set();
+  let timers = new Map();
+  const { setTimeout: set, clearTimeout: clear } = window;
+  window.setTimeout = (callback, wait, ...rest) => {
+    const id = set(callback, wait, ...rest);
+    const kind = `${Math.clz32(wait)} ${callback}`;
+    const repeats = timers.get(kind)?.due < performance.now();
+    if (wait <= LONGEST_TIMER && !idleTimers.has(kind) && !repeats) {
+      timers.set(kind, { id, due: performance.now() + Number(wait) });
+    }
+    return id;
+  };
+  window.clearTimeout = (id) => {
+    for (const [kind, timer] of timers) if (timer.id === id) timers.delete(kind);
+    clear(id);
+  };
+
+  let changes = 0, frames = 0, lastFrame = 0, roots = [];
+  const observer = new MutationObserver(() => changes++);
+  function* scopes(scope) {
+    yield scope;
+    for (const element of scope.querySelectorAll("*")) if (element.shadowRoot) yield* scopes(element.shadowRoot);
+  }
+  function begin(element) {
+    roots = [...new Set([...scopes(document), element.getRootNode()])];
+    for (const root of roots) observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+    timers = new Map();
+    frames = 0;
+    cancelAnimationFrame(lastFrame);
+    const count = () => ++frames < 2 && (lastFrame = requestAnimationFrame(count));
+    lastFrame = requestAnimationFrame(count);
+  }
+  function digest() {
+    let hash = 0;
+    const text = roots.map((root) => (root === document ? document.body?.innerText : root.textContent)).join();
+    for (let index = 0; index < text.length; index++) hash = (hash * 31 + text.charCodeAt(index)) | 0;
+    return hash;
+  }
+
+  const scrolling = (element) => (element === document.documentElement ? document.scrollingElement ?? element : element);
+  let undo = [];
+  function force(element, styles) {
+    for (const [name, value] of Object.entries(styles)) {
+      const before = [name, element.style.getPropertyValue(name), element.style.getPropertyPriority(name)];
+      undo.unshift(() => element.style.setProperty(...before));
+      element.style.setProperty(name, value, "important");
+    }
+  }
+
+  return {
+    // Some widgets act when the button goes down, so the whole sequence of a click is sent.
+    press(...controls) {
+      begin(controls[0]);
+      controls[0].scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+      for (const control of controls) {
+        // An earlier press may have opened this one too.
+        if (controls.length > 1 && control.ariaExpanded === "true") continue;
+        if (control.localName === "details") {
+          control.open = true;
+          continue;
+        }
+        const { x, y, width, height } = control.getBoundingClientRect();
+        const init = {
+          bubbles: true, cancelable: true, composed: true, view: window, detail: 1,
+          clientX: x + width / 2, clientY: y + height / 2, pointerType: "mouse", isPrimary: true,
+        };
+        control.dispatchEvent(new PointerEvent("pointerdown", init));
+        control.dispatchEvent(new MouseEvent("mousedown", init));
+        control.dispatchEvent(new PointerEvent("pointerup", init));
+        control.dispatchEvent(new MouseEvent("mouseup", init));
+        control.dispatchEvent(new PointerEvent("click", init));
+      }
+    },
+
+    scroll(scroller, across, top, left) {
+      begin(scroller);
+      // A page that reads from the right scrolls to negative places.
+      const sign = getComputedStyle(across).direction === "rtl" ? -1 : 1;
+      scrolling(scroller).scrollTo({ top, behavior: "instant" });
+      scrolling(across).scrollTo({ left: sign * left, behavior: "instant" });
+    },
+
+    measure(element) {
+      const { scrollTop, scrollLeft, clientHeight, clientWidth, scrollHeight, scrollWidth } = scrolling(element);
+      return [scrollTop, scrollLeft, clientHeight, clientWidth, scrollHeight, scrollWidth];
+    },
+
+    status() {
+      for (const animation of roots.flatMap((root) => root.getAnimations())) {
+        const left = animation.effect?.getComputedTiming().endTime - animation.currentTime;
+        if (animation.playState === "running" && animation.playbackRate > 0 && left <= LONGEST_TIMER) {
+          animation.finish();
+          changes++;
+        }
+      }
+      const lastDue = Math.max(-1e9, ...[...timers.values()].map((timer) => timer.due));
+      return { changes, frames, timerIn: lastDue - performance.now() };
+    },
+
+    digest,
+
+    ignoreTimers() {
+      for (const kind of timers.keys()) idleTimers.add(kind);
+    },
+
+    takeStopped: () => stopped.splice(0),
+
+    // Brings a slide into its carousel's window. Nothing outside that window moves.
+    showSlide(slide, frame, ...others) {
+      const still = { transition: "none", animation: "none" };
+      const shown = others.find((other) => other.checkVisibility());
+      if (!slide.checkVisibility()) force(slide, { display: shown ? getComputedStyle(shown).display : "block" });
+      force(slide, { ...still, visibility: "visible", opacity: "1" });
+      const place = slide.getBoundingClientRect(), window = frame.getBoundingClientRect();
+      const shift = (from, to, start, end) => (from < start - 1 || to > end + 1 ? start - from : 0);
+      const x = shift(place.left, place.right, window.left, window.right);
+      const y = shift(place.top, place.bottom, window.top, window.bottom);
+      const isTrack = getComputedStyle(frame).overflow !== "visible";
+      for (const other of others) force(other, { ...still, opacity: "0" });
+      if (isTrack) force(slide, { translate: `${x}px ${y}px` });
+      else for (const other of others) force(other, { display: "none" });
+    },
+
+    restore() {
+      for (const step of undo.splice(0)) step();
+    },
+  };
+}

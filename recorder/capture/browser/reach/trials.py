@@ -1,0 +1,318 @@
+"""One trial: do something to the page, wait for its answer, and record what that revealed."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from playwright.async_api import Error
+
+from recorder.capture.browser.freeze import while_frozen
+from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.guard import RequestGuard, Setback, is_same_site
+from recorder.capture.browser.reach.pieces import Piece, cut
+from recorder.capture.browser.reach.script import TrialScript
+from recorder.capture.browser.snapshot import Snapshot, View, extract, finish_view, take_picture
+from recorder.capture.browser.tab import PageFailure, ScriptError, Tab
+from recorder.capture.browser.traffic import Request, Traffic
+from recorder.capture.job import Job, clock
+from recorder.capture.log import Cause
+from recorder.model.errors import LimitError
+from recorder.model.text import Extracted
+from recorder.text.geometry import Area
+from recorder.text.html.rendered import RenderedText
+
+_POLL = 0.03
+_REQUEST_WAIT, _PICTURE_WAIT, _FRAME_WAIT = 10.0, 3.0, 2.0
+# A page that goes on changing for this long has a clock or a ticker, and is given less from then on.
+_CHANGING_WAIT, _TICKING_WAIT = 1.5, 0.4
+_MARGIN_ABOVE, _MARGIN_BELOW = 140, 70
+# Fewer characters than this may be no more than a page's "Loading" or "Error".
+_NOTICE_LENGTH = 40
+_DATA = ("XHR", "Fetch", "Document", "Script", "Stylesheet")
+_STOPPED = {
+    "form": "a form from being sent",
+    "navigation": "the page from being left",
+    "window": "a window from opening",
+    "socket": "a WebSocket message",
+}
+
+
+class NotReached(Exception):
+    def __init__(self, cause: Cause, why: str, wanted_to_write: bool = False) -> None:
+        super().__init__(why)
+        self.cause, self.why, self.wanted_to_write = cause, why, wanted_to_write
+
+
+class Position(NamedTuple):
+    """Of a scrolling element."""
+
+    top: float
+    left: float
+    height: float
+    width: float
+    full_height: float
+    full_width: float
+
+
+@dataclass
+class Reading:
+    """The page's elements and text at one moment."""
+
+    tree: Tree
+    text: RenderedText
+    extracted: Extracted
+    state: int | None
+    picked: list[Piece] = field(default_factory=list)
+    """What the trial was after. Only these are on the state's picture."""
+    setback: NotReached | None = None
+    """Why the page may not have shown all that was asked of it."""
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        return cut(self.extracted, self.text.visited, self.tree, self.state)
+
+
+class ReachedState(NamedTuple):
+    label: str
+    view: View
+    top: float
+
+
+Pick = Callable[[Reading], list[Piece]]
+
+
+class Trials:
+    def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: Reading, deadline: float) -> None:
+        self._tab, self._traffic, self._job, self._deadline = tab, traffic, job, deadline
+        self._script = TrialScript(tab)
+        self._guard: RequestGuard | None = None
+        self._changing_wait = _CHANGING_WAIT
+        self._is_scripted = True
+        self._count = self._rows = self._events_learnt = 0
+        self._ended: NotReached | None = None
+        self.current = loaded
+        self.states: dict[int, ReachedState] = {}
+        self.carousels: list[Element] = []
+        """What changes in these is their own doing, and no trial's."""
+        self.missed: dict[tuple[Cause, str], list[str]] = {}
+
+    def miss(self, what: str, error: NotReached) -> None:
+        self.missed.setdefault((error.cause, error.why), []).append(what)
+
+    def quoted(self, label: str) -> str:
+        return f'"{self.masked(label)[:80]}"'
+
+    def masked(self, label: str) -> str:
+        return self._job.redactor.in_place(label)
+
+    def log(self, action: str, detail: str) -> None:
+        self._job.log.did(action, detail)
+
+    async def press(self, controls: Sequence[Element], what: str, pick: Pick, guess: bool = False) -> Reading:
+        """The controls are all in one frame. `guess` says that they do not declare what they are for."""
+        async with self._step() as guard:
+            # With the user's login, even a GET could act. So a guess may only ask for more of the same.
+            guard.only_known = guess and bool(self._job.credentials.logged_in)
+            before, started = self.current, clock()
+            self.log("press", what)
+            await self._script.call(controls[0], "press", *controls)
+            late = await self._settle(controls[0], started)
+            await self._tab.ask(self._tab.main_frame, "scrollTo", 0)
+            reading = await self._record(what, pick)
+            reading.setback = await self._setback(guard, controls[0], before, reading) or late
+            return reading
+
+    async def measure(self, scroller: Element) -> Position:
+        async with self._step():
+            return Position(*await self._script.call(scroller, "measure", scroller))
+
+    async def scroll(self, scroller: Element, across: Element, top: float, left: float) -> None:
+        """`across` is the element that scrolls sideways, which may be another."""
+        async with self._step() as guard:
+            guard.only_known, started = False, clock()
+            await self._script.call(scroller, "scroll", scroller, across, top, left)
+            if late := await self._settle(scroller, started):
+                raise late
+
+    async def record(self, near: Element, what: str, pick: Pick) -> Reading:
+        async with self._step() as guard:
+            before = self.current
+            reading = await self._record(what, pick)
+            reading.setback = await self._setback(guard, near, before, reading)
+            return reading
+
+    async def enlarge(self, scroller: Element, height: int) -> bool:
+        """Returns False, with nothing changed, if it would have come to lie over something else."""
+        async with self._step():
+            return bool(await self._tab.ask(scroller.document.frame_id, "enlarge", height, element=scroller.id))
+
+    async def shrink(self, scroller: Element) -> None:
+        async with self._step():
+            await self._tab.ask(scroller.document.frame_id, "shrink")
+
+    async def show_slide(
+        self, slide: Element, window: Element, others: Sequence[Element], what: str, pick: Pick
+    ) -> Reading:
+        """Shows it by styles while the page stands still, so that a playing carousel cannot move on."""
+
+        async def record() -> Reading:
+            await self._script.call(slide, "showSlide", slide, window, *others)
+            reading = await self._read(what, pick)
+            await self._script.call(slide, "restore")
+            return reading
+
+        async with self._step():
+            self.log("style", f"showed {what}")
+            self.current = await while_frozen(self._tab, True, record)
+            await self._tab.resume()
+            return self.current
+
+    @asynccontextmanager
+    async def _step(self) -> AsyncIterator[RequestGuard]:
+        """Raises NotReached at a limit, and if the browser fails."""
+        limits = self._job.profile.limits
+        if len(self.states) >= limits.states:
+            self._ended = NotReached(Cause.SIZE_LIMIT, f"the limit of {limits.states:,} states was reached")
+        elif self._rows >= limits.rows:
+            self._ended = NotReached(Cause.SIZE_LIMIT, f"the limit of {limits.rows:,} rows was reached")
+        if self._ended:
+            raise self._ended
+        try:
+            async with asyncio.timeout_at(self._deadline):
+                yield await self._guarded()
+        except TimeoutError:
+            self._ended = NotReached(Cause.TIME_LIMIT, f"{self._job.time_limit} was reached")
+            raise self._ended from None
+        except (Error, ScriptError, PageFailure, LimitError) as error:
+            why = f"the trial failed ({str(error).splitlines()[0]})"
+            raise NotReached(Cause.PAGE_BEHAVIOUR, why) from None
+
+    async def _guarded(self) -> RequestGuard:
+        await self._tab.resume()
+        if self._guard is None:
+            self._tab.reusable = False
+            self._guard = RequestGuard(self._tab, self._traffic)
+            self._is_scripted = (await self._tab.ask(self._tab.main_frame, "activity"))["scripted"]
+        documents = self.current.tree.snapshot.documents
+        self._guard.loaded_frames = {page.frame_id for page in documents if page.url.startswith("http")}
+        return self._guard
+
+    def _awaited(self, started: float) -> list[Request]:
+        return [
+            request
+            for request in self._traffic.open.values()
+            if request.started >= started and request.handed_over is None and not request.is_stream
+        ]
+
+    async def _settle(self, near: Element, started: float) -> NotReached | None:
+        """Waits for the requests, timers and changes that began with the trial. Returns what never came."""
+        previous, changing_since = None, clock()
+        before_timers: tuple[int, int] | None = None
+        while True:
+            await asyncio.sleep(_POLL)
+            status = await self._script.call(near, "status")
+            waited, awaited = clock() - started, self._awaited(started)
+            data = [request for request in awaited if request.kind in _DATA]
+            if waited > _REQUEST_WAIT:
+                late = f"{data[0].exchange.url} did not answer in time" if data else None
+                return NotReached(Cause.TIME_LIMIT, late) if late else None
+            counts = status["changes"], self._traffic.events
+            is_changing, previous = counts != previous, counts
+            is_undrawn = self._is_scripted and status["frames"] < 2 and waited < _FRAME_WAIT
+            if data or is_undrawn or (awaited and waited < _PICTURE_WAIT):
+                previous, changing_since = None, clock()
+                continue
+            if is_changing and clock() - changing_since < self._changing_wait:
+                continue
+            if is_changing:
+                self._changing_wait = _TICKING_WAIT
+            if status["timerIn"] > -1000 * _POLL:
+                before_timers = before_timers or await self._progress(near)
+                previous, changing_since = None, clock()
+                await asyncio.sleep(min(status["timerIn"] / 1000, 0.2))
+                continue
+            if before_timers == await self._progress(near):
+                await self._script.call(near, "ignoreTimers")
+            return None
+
+    async def _progress(self, near: Element) -> tuple[int, int]:
+        return await self._script.call(near, "digest"), self._traffic.events
+
+    async def _record(self, what: str, pick: Pick) -> Reading:
+        self.current = await while_frozen(self._tab, self._traffic.is_busy, lambda: self._read(what, pick))
+        await self._tab.resume()
+        return self.current
+
+    async def _read(self, what: str, pick: Pick) -> Reading:
+        tab, job = self._tab, self._job
+        self._count += 1
+        if self._events_learnt != self._traffic.events:
+            self._events_learnt = self._traffic.events
+            self._traffic.learn_secrets()
+        snapshot = await Snapshot.take(tab, job)
+        await snapshot.read_markup(tab, job)
+        page = snapshot.pictured(job, math.inf)
+        text = snapshot.read(job, page)
+        reading = Reading(Tree(snapshot, text), text, await extract(tab, text, 1), self._count)
+        reading.picked = pick(reading)
+        if not reading.picked:
+            return reading
+        band = _band(reading.picked, page)
+        tiles = await take_picture(tab, job, band)
+        view, seen = await finish_view(tab, job, snapshot, text, page, tiles, reading.extracted)
+        if seen is not text:  # the picture showed some words to be invisible
+            reading = Reading(reading.tree, seen, view.extracted, self._count)
+            reading.picked = pick(reading)
+        self.states[self._count] = ReachedState(what, view, band.top)
+        self._rows += len({piece.row or id(piece) for piece in reading.picked})
+        return reading
+
+    async def _setback(
+        self, guard: RequestGuard, near: Element, before: Reading, after: Reading
+    ) -> NotReached | None:
+        """Logs what was stopped. Returns it if the page may have needed it to show its content."""
+        setbacks, guard.setbacks = guard.setbacks, []
+        stopped = dict.fromkeys(await self._script.call(near, "takeStopped"))
+        for setback in setbacks[:5]:
+            if setback.failure is None:
+                self.log("guard", f"stopped {setback.method} {setback.url[:300]}")
+        for kind in stopped:
+            self.log("guard", f"stopped {_STOPPED.get(kind, 'an act of the page')}")
+        if not setbacks and not stopped:
+            return None
+        if after.picked and all(_was_there(piece, before.tree, after.tree) for piece in after.picked):
+            return None
+        is_little = sum(len(piece.text) for piece in after.picked) < _NOTICE_LENGTH
+        page = before.tree.snapshot.documents[0].url
+        for setback in setbacks:
+            if setback.is_data and (is_little or is_same_site(setback.url, page)):
+                return _explain(setback)
+        if is_little and "socket" in stopped:
+            why = "it needs a WebSocket message, which could change something and was not sent"
+            return NotReached(Cause.PAGE_BEHAVIOUR, why, wanted_to_write=True)
+        return None
+
+
+def _was_there(piece: Piece, before: Tree, after: Tree) -> bool:
+    """Whether the words were in the DOM already, and so came with no request."""
+    old, new = (tree.by_id.get(piece.lineage[-1]) for tree in (before, after))
+    return old is not None and new is not None and old.words == new.words
+
+
+def _explain(setback: Setback) -> NotReached:
+    if setback.failure:
+        return NotReached(Cause.LOAD_FAILED, f"{setback.url[:300]} did not load ({setback.failure})")
+    why = f"it needs {setback.method} {setback.url[:300]}, which could change something and was not sent"
+    return NotReached(Cause.PAGE_BEHAVIOUR, why, wanted_to_write=setback.method != "GET")
+
+
+def _band(pieces: Sequence[Piece], page: Area) -> Area:
+    """The stretch of the page that shows the pieces, with what stands just above and below them."""
+    runs = [run for piece in pieces for run in piece.runs if run.width]
+    top = min((run.y for run in runs), default=0) - _MARGIN_ABOVE
+    bottom = max((run.y + run.height for run in runs), default=0) + _MARGIN_BELOW
+    return Area(page.left, math.floor(top), page.right, math.ceil(bottom)).within(page)
