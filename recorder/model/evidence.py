@@ -245,6 +245,13 @@ class Capture(Entry):
                 return document
         return None
 
+    def state_with(self, evidence_id: str) -> PageState | None:
+        """The state that the evidence belongs to, if any."""
+        for state in self.states:
+            if any(evidence.evidence_id == evidence_id for evidence in state.evidence.values()):
+                return state
+        return None
+
     def screenshot(self, state: int | None = None) -> Evidence | None:
         """The picture that a box with this `state` is on."""
         view = self.evidence if state is None else self.states[state - 1].evidence
