@@ -33,7 +33,7 @@ def place(text: str, layout: Layout, start: int, end: int) -> tuple[tuple[Box, .
                 run.covered and min(right, run.covered[1]) - max(left, run.covered[0]) > 2 * _KERNING
             )
             _add(boxes, run, left, right, layout.scale)
-    return tuple(boxes), "clipped" if clipped else "covered" if covered else "shown"
+    return tuple(boxes), "covered" if covered else "clipped" if clipped else "shown"
 
 
 def _extent(text: str, layout: Layout, run: Run, first: int, last: int) -> tuple[float, float]:
