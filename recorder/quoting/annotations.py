@@ -5,6 +5,7 @@ from typing import Any
 from recorder.catalogue import Catalogue
 from recorder.model.base import iso
 from recorder.model.passage import Passage
+from recorder.quoting.pictures import picture_with
 from recorder.quoting.views import text_of
 
 _NEGOTIATING = ("accept", "accept-language", "user-agent")
@@ -38,7 +39,7 @@ def to_annotation(catalogue: Catalogue, passage: Passage) -> dict[str, Any]:
     targets = [{"source": evidence.url, "selector": selectors, "state": state(text.content.record_id)}]
     for attachment in passage.attachments.values():
         for box in attachment.boxes:
-            pictured = catalogue.evidence(attachment.evidence_id).parts[0]
+            pictured = picture_with(catalogue, catalogue.evidence(attachment.evidence_id), box).parts[0]
             area: dict[str, Any] = {
                 "type": "FragmentSelector",
                 "conformsTo": "http://www.w3.org/TR/media-frags/",
