@@ -71,8 +71,8 @@ def _tone(state: str | None) -> str:
     return "good" if state in _GOOD else "bad" if state in _BAD else "quiet" if state in _QUIET else "open"
 
 
-def _on_picture(boxes: tuple[Box, ...]) -> list[Box]:
-    return [box for box in boxes if box.page is None]
+def _on_picture(boxes: tuple[Box, ...], state: int | None = None) -> list[Box]:
+    return [box for box in boxes if box.page is None and box.state == state]
 
 
 @cache
