@@ -51,6 +51,8 @@ def capture(result: Capture, brief: bool = False) -> None:
             lines.append(f"Imported from: {result.imported_from}")
         lines += map(_evidence, result.evidence.values())
         lines += (f"{_evidence(evidence)} (untouched)" for evidence in result.untouched.values())
+        if result.states:
+            lines.append(f"  states reached and pictured: {len(result.states)}")
         for document in result.documents:
             lines.append(f"{document.relation.capitalize()} document: {document.url}")
             lines += (INDENT + _evidence(evidence) for evidence in document.view.values())
