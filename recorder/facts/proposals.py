@@ -111,7 +111,7 @@ def _version(
         if why := why_not_the_page(capture, passage) or tracker.status(passage).loss:
             raise _Rejected(f"Its passage does not hold. {why}")
         if is_hidden(passage):
-            raise _Rejected("Its passage is hidden on the page. Capture the page with open_sections.")
+            raise _Rejected("Its passage is hidden on the page, and no control that was tried revealed it.")
     conditions = conditions_of(drafter.source.settings) | given
     weighed = [
         ([*_unfounded(drafter, found, others, given), *drafter.faults(found, conditions)], found)
