@@ -32,7 +32,9 @@ def proof_picture(catalogue: Catalogue, anchoring: Anchoring) -> bytes:
     evidence = catalogue.evidence(placed.evidence_id)
     groups = [[*boxes] for _, boxes in groupby(placed.boxes, lambda box: (box.page, box.state))]
     is_covered = placed.visibility == "covered"
-    crops = [_crop(catalogue, picture_with(catalogue, evidence, boxes[0]), boxes, is_covered) for boxes in groups]
+    crops = [
+        _crop(catalogue, picture_with(catalogue, evidence, boxes[0]), boxes, is_covered) for boxes in groups
+    ]
     if warning := _WARNINGS.get(placed.visibility or ""):
         crops.insert(0, _warning(warning, max(crop.width for crop in crops)))
     gap = 12

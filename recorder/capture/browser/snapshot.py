@@ -3,9 +3,10 @@
 import asyncio
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, NamedTuple, Self
 
 import pybase64
 from playwright.async_api import Error
@@ -42,72 +43,133 @@ class View:
     extracted: Extracted
     has_password_field: bool
     tiles: list[Tile]
-    is_cut: bool
     masked_dom: bool
     masked_picture: bool
-    figures: tuple[Figure, ...]
+    is_cut: bool = False
+    figures: tuple[Figure, ...] = ()
     unmasked: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Each frame's HTML and URL with any secrets, for following signed addresses. It is never stored."""
     pdf: bytes | None = None
     taken_at: datetime = field(default_factory=now)
 
 
-async def take_view(tab: Tab, job: Job) -> View:
-    profile = job.profile
-    snapshot = await tab.send(
-        "DOMSnapshot.captureSnapshot", computedStyles=PROPERTIES, includePaintOrder=True
-    )
-    documents = [FrameSnapshot(snapshot, number) for number in range(len(snapshot["documents"]))]
-    top = documents[0]
-    if not top.url.startswith(("http:", "https:", "blob:")):
-        raise PageFailure(
-            Cause.LOAD_FAILED, f"the page moved to an address that could not be loaded ({top.url})"
+class Snapshot:
+    """The layout of all frames, and then their markup."""
+
+    def __init__(self, reply: dict[str, Any]) -> None:
+        self.documents = [FrameSnapshot(reply, number) for number in range(len(reply["documents"]))]
+        self.clickable = [{*document["nodes"]["isClickable"]["index"]} for document in reply["documents"]]
+        """For each document, the nodes that respond to a click."""
+        top = self.documents[0]
+        self.whole = Area(0, 0, math.ceil(max(top.width, 1)), math.ceil(max(top.height, 1)))
+        self.markup: list[str] = []
+        self.frame_areas: dict[int, Area] = {}
+
+    @classmethod
+    async def take(cls, tab: Tab, job: Job) -> Self:
+        snapshot = cls(
+            await tab.send("DOMSnapshot.captureSnapshot", computedStyles=PROPERTIES, includePaintOrder=True)
         )
-    top.overhang = await tab.ask(tab.main_frame, "overhang") if top.width > profile.viewport.width else 0
-    whole = Area(0, 0, math.ceil(max(top.width, 1)), math.ceil(max(top.height, 1)))
-    area = whole.within(Area(0, 0, MAX_TILE_SIDE // profile.scale // 2, profile.limits.height))
-    shooting = asyncio.ensure_future(_picture(tab, job, area))
-    try:
-        markup, frame_areas = await asyncio.gather(_markup(tab, documents), _frame_areas(tab, documents))
-        await complete_snapshot(tab, documents)
-        for document, part in zip(documents, markup, strict=True):
+        top = snapshot.documents[0]
+        if not top.url.startswith(("http:", "https:", "blob:")):
+            raise PageFailure(
+                Cause.LOAD_FAILED, f"the page moved to an address that could not be loaded ({top.url})"
+            )
+        if top.width > job.profile.viewport.width:
+            top.overhang = await tab.ask(tab.main_frame, "overhang")
+        return snapshot
+
+    def pictured(self, job: Job, height: float) -> Area:
+        return self.whole.within(Area(0, 0, MAX_TILE_SIDE // job.profile.scale // 2, height))
+
+    async def read_markup(self, tab: Tab, job: Job) -> None:
+        """Learns the secrets in it too, so it comes before any text is read."""
+        self.markup, self.frame_areas = await asyncio.gather(
+            _markup(tab, self.documents), _frame_areas(tab, self.documents)
+        )
+        await complete_snapshot(tab, self.documents)
+        for document, part in zip(self.documents, self.markup, strict=True):
             job.redactor.learn_url(document.url)
             job.redactor.learn_response(part, "text/html")
-        reading = RenderedText(documents, frame_areas, area, job.redactor.in_place)
+
+    def read(self, job: Job, area: Area, blank: Collection[Area] = ()) -> RenderedText:
+        return RenderedText(self.documents, self.frame_areas, area, job.redactor.in_place, blank)
+
+
+class LoadedView(NamedTuple):
+    """A view, with what it was made from."""
+
+    view: View
+    snapshot: Snapshot
+    text: RenderedText
+
+
+async def take_view(tab: Tab, job: Job) -> LoadedView:
+    snapshot = await Snapshot.take(tab, job)
+    whole, area = snapshot.whole, snapshot.pictured(job, job.profile.limits.height)
+    shooting = asyncio.ensure_future(take_picture(tab, job, area))
+    try:
+        await snapshot.read_markup(tab, job)
+        reading = snapshot.read(job, area)
         tiles = await shooting
     finally:
         shooting.cancel()
-    origins = await tab.ask_all("origin") if reading.shown_frames else {}
-    own = {origins.get(top.frame_id)} - {"null"}
-    foreign = [shown for document, shown in reading.shown_frames if origins.get(document.frame_id) not in own]
-    if tiles and foreign and (count := await paint_frames(tab, tiles, foreign, profile.scale)):
-        job.log.did("picture", f"pictured {count} frames from other origins separately, in their places")
-    if reading.doubtful and (blank := await asyncio.to_thread(blank_areas, tiles, reading.doubtful)):
-        reading = RenderedText(documents, frame_areas, area, job.redactor.in_place, blank)
-    if reading.masked:
-        await asyncio.to_thread(black_out, tiles, reading.masked)
-    if tiles and area != whole:
+    view, reading = await finish_view(tab, job, snapshot, reading, area, tiles)
+    view.is_cut = area != whole
+    if tiles:
+        view.figures = figures(snapshot.documents, snapshot.frame_areas, area, tiles[0].scale)
+    if tiles and view.is_cut:
         size = f"{whole.width:,} by {whole.height:,} px"
         kept = f"{area.width:,.0f} by {area.height:,} px"
         job.log.fell_short(Cause.SIZE_LIMIT, f"the page is {size}; the screenshot stops at {kept}")
-    masked = [job.redactor.text(part) for part in markup]
+    return LoadedView(view, snapshot, reading)
+
+
+async def finish_view(
+    tab: Tab,
+    job: Job,
+    snapshot: Snapshot,
+    reading: RenderedText,
+    area: Area,
+    tiles: list[Tile],
+    extracted: Extracted | None = None,
+) -> tuple[View, RenderedText]:
+    """Completes and masks the picture. The text is read again if the picture shows some to be invisible."""
+    documents = snapshot.documents
+    origins = await tab.ask_all("origin") if reading.shown_frames else {}
+    own = {origins.get(documents[0].frame_id)} - {"null"}
+    foreign = [
+        shown
+        for document, shown in reading.shown_frames
+        if origins.get(document.frame_id) not in own and any(tile.overlapping([shown]) for tile in tiles)
+    ]
+    if foreign and (count := await paint_frames(tab, tiles, foreign, job.profile.scale)):
+        job.log.did("picture", f"pictured {count} frames from other origins separately, in their places")
+    if reading.doubtful and (blank := await asyncio.to_thread(blank_areas, tiles, reading.doubtful)):
+        reading, extracted = snapshot.read(job, area, blank), None
+    if reading.masked:
+        await asyncio.to_thread(black_out, tiles, reading.masked)
+    masked = [job.redactor.text(part) for part in snapshot.markup]
     dom, frames = _join(documents, masked, job)
-    return View(
-        url=top.url,
+    view = View(
+        url=documents[0].url,
         dom=dom,
         frames=frames,
-        extracted=reading.extracted(await _advances(tab, reading), tiles[0].scale if tiles else 1),
+        extracted=extracted or await extract(tab, reading, tiles[0].scale if tiles else 1),
         has_password_field=reading.has_password_field,
         tiles=tiles,
-        is_cut=area != whole,
-        masked_dom=masked != markup,
-        unmasked=tuple(zip(markup, (document.url for document in documents), strict=True)),
+        masked_dom=masked != snapshot.markup,
+        unmasked=tuple(zip(snapshot.markup, (document.url for document in documents), strict=True)),
         masked_picture=bool(reading.masked),
-        figures=figures(documents, frame_areas, area, tiles[0].scale) if tiles else (),
     )
+    return view, reading
 
 
-async def _picture(tab: Tab, job: Job, area: Area) -> list[Tile]:
+async def extract(tab: Tab, reading: RenderedText, scale: float) -> Extracted:
+    return reading.extracted(await _advances(tab, reading), scale)
+
+
+async def take_picture(tab: Tab, job: Job, area: Area) -> list[Tile]:
     if "screenshot" not in job.modes:
         return []
     try:

@@ -92,11 +92,15 @@ def _add_visit(collected: _Collected, job: Job, visit: Visit) -> None:
 
     record_ids = _add_exchanges(collected, job, visit.exchanges, "browser")
 
-    def add_view(recorded: RecordedView, whole: Extracted | None = None, state: int | None = None) -> dict[EvidenceMode, Evidence]:
+    def add_view(
+        recorded: RecordedView, whole: Extracted | None = None, state: int | None = None
+    ) -> dict[EvidenceMode, Evidence]:
         view, browser = recorded
         response = visit.documents[len(browser.redirects)] if visit.documents else None
         links = (("WARC-Concurrent-To", record_ids[id(response)]),) if response else ()
-        evidence, records = shown_evidence(view, browser, job, None if state else response, visit.user_agent, links, whole=whole, state=state)
+        evidence, records = shown_evidence(
+            view, browser, job, None if state else response, visit.user_agent, links, whole=whole, state=state
+        )
         collected.records += records
         return evidence
 

@@ -113,7 +113,13 @@ def shown_evidence(
 
     if state:
         details = {"frames": view.frames, "masked": view.masked_dom}
-        add("rendered_dom", f"urn:recorder:state-{state}-dom", "text/html; charset=utf-8", [view.dom], **details)
+        add(
+            "rendered_dom",
+            f"urn:recorder:state-{state}-dom",
+            "text/html; charset=utf-8",
+            [view.dom],
+            **details,
+        )
     elif "rendered_dom" in job.modes:
         extracted = _masked_text(whole, job.redactor) if whole else view.extracted
         dom_id = new_id("ev")

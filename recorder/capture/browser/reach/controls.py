@@ -135,7 +135,9 @@ def panel_of(control: Element) -> Element | None:
     """The element that a control says it shows."""
     if control.tag == "summary":
         return control.parent
-    targets = [value for name, value in control.attributes.items() if name == "href" or name.endswith("target")]
+    targets = [
+        value for name, value in control.attributes.items() if name == "href" or name.endswith("target")
+    ]
     names = [*control.get("aria-controls").split(), *(target[1:] for target in targets if target[:1] == "#")]
     panels = (control.tree.named(name, control) for name in names)
     return next((panel for panel in panels if panel and not panel.holds(control)), None)

@@ -26,7 +26,7 @@ class Element:
         boxes = document.boxes.get(node)
         self._box = boxes[0] if boxes else None
         self.style: Style | None = None if self._box is None else document.style(self._box)
-        self.is_folded_away = bool(parent and parent.is_folded_away) or self._hides_its_content()
+        self.is_folded_away: bool = bool(parent and parent.is_folded_away) or self._hides_its_content()
 
     def _hides_its_content(self) -> bool:
         style = self.style

@@ -44,11 +44,18 @@ class _Parts:
 def _find(elements: Sequence[Element]) -> _Parts:
     drawn = [element for element in elements if element.is_drawn]
     carousels = slides.find_carousels(drawn)
-    turned = {inner for found in carousels if found.window or found.is_declared for inner in found.holder.subtree()}
+    turned = {
+        inner for found in carousels if found.window or found.is_declared for inner in found.holder.subtree()
+    }
     drawn = [element for element in drawn if element not in turned]
     tab_lists, folds = tabs.find_tab_lists(drawn), sections.find_folds(drawn)
     nested = {inner for found in tab_lists if (panel := found.panel) for inner in panel.subtree()}
-    nested -= {inner for found in tab_lists if (panel := found.panel) and panel.holds(found.holder) for inner in found.tabs}
+    nested -= {
+        inner
+        for found in tab_lists
+        if (panel := found.panel) and panel.holds(found.holder)
+        for inner in found.tabs
+    }
     nested.update(inner for fold in folds if fold.is_open for inner in sections.content_of(fold))
     pressed = {fold.control for fold in folds}
     outer = [element for element in drawn if element not in nested and element not in pressed]

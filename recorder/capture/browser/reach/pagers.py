@@ -204,10 +204,7 @@ def _turn(pager: Pager, apart: Sequence[Element], before: Reading, after: Readin
     earlier_holder = before.tree.again(holder)
     old_rows, new_rows = within(old, earlier_holder), within(new, holder)
     has_grown = not within(lost, earlier_holder)
-    if has_grown:
-        rows = _grown(old_rows, new_rows)
-    else:
-        rows = _without_header(old_rows, new_rows, after.tree)
+    rows = _grown(old_rows, new_rows) if has_grown else _without_header(old_rows, new_rows, after.tree)
     # Outside the rows, a line that differs only in its numbers is the pager's count of them.
     wordings = {_wording(piece) for piece in lost}
     beside = [piece for piece in gained if not piece.is_in(holder) and _wording(piece) not in wordings]
@@ -233,7 +230,9 @@ def _wording(piece: Piece) -> str:
 
 def _is_status(piece: Piece, reading: Reading) -> bool:
     element = reading.tree.by_id.get(piece.lineage[-1], reading.tree.root)
-    return any(outer.role in ("status", "alert") or controls.is_control(outer) for outer in element.ancestry())
+    return any(
+        outer.role in ("status", "alert") or controls.is_control(outer) for outer in element.ancestry()
+    )
 
 
 def _rows_holder(gained: Sequence[Piece], lost: Sequence[Piece], before: Tree, after: Tree) -> Element | None:
@@ -252,7 +251,11 @@ def _rows_holder(gained: Sequence[Piece], lost: Sequence[Piece], before: Tree, a
         child = holder.children[index]
         others = (holder.children[other] for other in counts if index != other < len(holder.children))
         is_item = child.tag in ("tr", "li", "article") or child.role in _ITEM_ROLES
-        if count < len(changed) and any(_kind(other) == _kind(child) for other in others) and _kind(child)[1:]:
+        if (
+            count < len(changed)
+            and any(_kind(other) == _kind(child) for other in others)
+            and _kind(child)[1:]
+        ):
             break
         if is_item and not any(_is_list(inner) for inner in child.children):
             break
@@ -352,7 +355,11 @@ def _is_sure(pager: Pager, control: Element, error: NotReached) -> bool:
 
 def _scope(turn: _Turn, pager: Pager, before: Reading, after: Reading) -> tuple[list[Piece], list[Element]]:
     """The new rows, and the elements in which more may be reached."""
-    own = _next_control(pager, after.tree, 0) if pager.holder is pager.forward else after.tree.again(pager.holder)
+    own = (
+        _next_control(pager, after.tree, 0)
+        if pager.holder is pager.forward
+        else after.tree.again(pager.holder)
+    )
     elements = [inner for inner in turn.holder.subtree() if not (own and own.holds(inner))]
     if turn.has_grown:
         elements = [inner for inner in elements if inner.id not in before.tree.by_id]

@@ -135,7 +135,9 @@ def improved(pieces: Sequence[Piece], others: Iterable[Piece]) -> list[Piece]:
     for other in others:
         by_key.setdefault(other.key, []).append(other)
     # One element can have the same words twice. They are paired in order.
-    return [piece.pictured_as(by_key[piece.key].pop(0)) if by_key.get(piece.key) else piece for piece in pieces]
+    return [
+        piece.pictured_as(by_key[piece.key].pop(0)) if by_key.get(piece.key) else piece for piece in pieces
+    ]
 
 
 def replaced(pieces: Sequence[Piece], old: Sequence[Piece], new: Sequence[Piece]) -> list[Piece]:

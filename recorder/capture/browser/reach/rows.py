@@ -136,7 +136,7 @@ class Rows:
                 part, top = (_HEADER, round(window[0])) if window[0] < 0 else (_FOOTER, 0)
             left = _index(cell, "aria-colindex") or _snap(self._lefts, window[1] + position.left)
             if (earlier := previous.get(piece.key)) and (is_pinned or not piece.is_in(scroller)):
-                if not index and abs(earlier.window[0] - window[0]) < 1 or not cell:
+                if (not index and abs(earlier.window[0] - window[0]) < 1) or not cell:
                     part, top = earlier.slot[:2]
                 if abs(earlier.window[1] - window[1]) < 1:
                     left = earlier.slot.column
@@ -234,7 +234,9 @@ def _as_table(sightings: Sequence[Sighting], table: int, is_wide: bool) -> list[
     """Joins the cells of each row, which may have been seen at several positions."""
     cells = [seen for seen in sightings if seen.is_cell]
     columns = {left: number for number, left in enumerate(sorted({seen.slot.column for seen in cells}), 1)}
-    headers = {seen.slot.column: seen.piece.text[:LABEL_LENGTH] for seen in cells if seen.slot.part == _HEADER}
+    headers = {
+        seen.slot.column: seen.piece.text[:LABEL_LENGTH] for seen in cells if seen.slot.part == _HEADER
+    }
     # A state that shows only some of the columns, or only one part of a row, cannot number them.
     renumbers = len(columns) > 1 and (is_wide or any(seen.piece.table is None for seen in cells))
     pieces = []

@@ -82,7 +82,9 @@ def _reach_of(element: Element) -> tuple[float, float]:
 def _is_drawn_on_a_canvas(scroller: Element) -> bool:
     nearby = list(scroller.ancestry())[:3][-1]
     shared = (inner.area.within(scroller.area) for inner in nearby.subtree() if inner.tag == "canvas")
-    return any(part.width > scroller.area.width / 2 and part.height > scroller.area.height / 2 for part in shared)
+    return any(
+        part.width > scroller.area.width / 2 and part.height > scroller.area.height / 2 for part in shared
+    )
 
 
 async def read_scroller(trials: Trials, found: Scroller, pieces: list[Piece]) -> list[Piece]:
@@ -99,7 +101,7 @@ async def read_scroller(trials: Trials, found: Scroller, pieces: list[Piece]) ->
             _check_whole(found, walk)
     except NotReached as error:
         # An ordinary box has all its words in the text already. Those without a picture are `clipped`.
-        if walk.rows.is_virtual or not walk.has_moved and _looks_virtual(found, own):
+        if walk.rows.is_virtual or (not walk.has_moved and _looks_virtual(found, own)):
             trials.miss(f"the rest of {name}, after {walk.rows.count:,} rows", error)
     if walk.has_moved:
         trials.log("scroll", f"scrolled through {name}")
@@ -227,4 +229,6 @@ class _Walk:
 def _is_folded(element: Element) -> bool:
     if element.tag == "details":
         return "open" not in element.attributes
-    return element.get("aria-expanded") == "false" and element.is_drawn and not controls.opens_a_popup(element)
+    return (
+        element.get("aria-expanded") == "false" and element.is_drawn and not controls.opens_a_popup(element)
+    )

@@ -58,7 +58,9 @@ def find_folds(elements: Sequence[Element]) -> list[Fold]:
         else:
             continue
         if not (controls.in_menu(element) or controls.in_navigation(element)):
-            folds.append(Fold(element, "" if element.tag == "details" else controls.label_of(element), is_guess))
+            folds.append(
+                Fold(element, "" if element.tag == "details" else controls.label_of(element), is_guess)
+            )
     return folds
 
 

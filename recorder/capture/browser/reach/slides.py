@@ -13,7 +13,9 @@ from recorder.capture.log import Cause
 
 _NAMED_SO = re.compile(r"carousel|slide(?:r|show|s\b|\b)", re.I)
 _COPY = re.compile(r"clone|duplicate", re.I)
-_NOT_SLIDES = frozenset(["tr", "td", "th", "tbody", "option", "slot", "button", "label", "span", "input", "g"])
+_NOT_SLIDES = frozenset(
+    ["tr", "td", "th", "tbody", "option", "slot", "button", "label", "span", "input", "g"]
+)
 _NOT_SLIDE_ROLES = frozenset(["tab", "row", "cell", "gridcell", "columnheader", "rowgroup"])
 _LEVELS_AROUND = 3
 
@@ -106,13 +108,15 @@ def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
         and "aria-expanded" not in control.attributes
         and controls.may_be_tried(control)
     ]
-    return sorted(reversed(found), key=lambda control: not controls.promises_more(control))
+    return sorted(found[::-1], key=lambda control: not controls.promises_more(control))
 
 
 def _in_order(slides: Sequence[Element]) -> list[Element]:
     """Without copies. A looping carousel moves its slides about, so their own numbers are trusted first."""
     originals = [slide for slide in slides if not _COPY.search(slide.get("class"))] or slides
-    distinct = list({_content(slide): slide for slide in reversed(originals) if _content(slide)}.values())[::-1]
+    distinct = list({_content(slide): slide for slide in reversed(originals) if _content(slide)}.values())[
+        ::-1
+    ]
     for name in sorted(distinct[0].attributes) if distinct else ():
         if name in ("aria-posinset", "aria-label") or name.endswith("index"):
             numbers = [re.search(r"\d+", slide.get(name)) for slide in distinct]

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element
-from recorder.capture.browser.reach.pieces import Piece, Section, added, in_section, place_of, replaced, within
+from recorder.capture.browser.reach.pieces import (
+    Piece,
+    Section,
+    added,
+    in_section,
+    place_of,
+    replaced,
+    within,
+)
 from recorder.capture.browser.reach.sections import ReadNested
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
@@ -92,7 +100,11 @@ async def read_tabs(trials: Trials, found: TabList, pieces: list[Piece], read: R
         for tab in found.tabs
         for piece in in_section(contents.get(tab, []), Section(tab.id, trials.masked(controls.label_of(tab))))
     ]
-    return replaced(pieces, own, ordered) if own else [*pieces[:place], *ordered, *pieces[place or len(pieces) :]]
+    return (
+        replaced(pieces, own, ordered)
+        if own
+        else [*pieces[:place], *ordered, *pieces[place or len(pieces) :]]
+    )
 
 
 async def _choose(trials: Trials, found: TabList, tab: Element, what: str) -> tuple[Reading, list[Element]]:

@@ -148,7 +148,9 @@ class Trials:
     async def enlarge(self, scroller: Element, height: int) -> bool:
         """Returns False, with nothing changed, if it would have come to lie over something else."""
         async with self._step():
-            return bool(await self._tab.ask(scroller.document.frame_id, "enlarge", height, element=scroller.id))
+            return bool(
+                await self._tab.ask(scroller.document.frame_id, "enlarge", height, element=scroller.id)
+            )
 
     async def shrink(self, scroller: Element) -> None:
         async with self._step():
