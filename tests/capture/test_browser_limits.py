@@ -207,7 +207,7 @@ def test_limits_give_partial_and_keep_what_was_got(shared, site):
 
 
 @pytest.mark.browser
-def test_list_that_drops_its_rows_is_partial(shared, site):
+def test_list_that_drops_its_rows_is_partial_as_loaded(shared, site):
     draw = (
         "()=>{const first=scrollY/30|0;"
         "l.innerHTML=Array.from({length:30},(_,i)=>`<p style='position:absolute;margin:0;"
@@ -217,7 +217,8 @@ def test_list_that_drops_its_rows_is_partial(shared, site):
         site.add(
             '<div id=l style="height:6000px;position:relative;overflow:hidden"></div><script>'
             f"(onscroll={draw})()</script>"
-        )
+        ),
+        open_sections=False,
     )
     assert (capture.outcome, "removes content" in capture.reasons[0]) == ("partial", True)
 
