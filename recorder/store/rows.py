@@ -26,7 +26,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 11
+INDEX_VERSION = 12
 TABLES = (
     "payloads",
     "entries",
@@ -233,8 +233,8 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
     for evidence in capture.all_evidence():
         row = evidence.model_dump(include={"evidence_id", "capture_id", "mode", "media_type"})
         row |= {
-            "untouched": capture.evidence.get(evidence.mode) is not evidence
-            and not capture.document_with(evidence.evidence_id),
+            "untouched": capture.untouched.get(evidence.mode) is evidence,
+            "state": state.number if (state := capture.state_with(evidence.evidence_id)) else None,
             "size": sum(part.size for part in evidence.parts),
             "sha256": evidence.parts[0].sha256 if len(evidence.parts) == 1 else None,
         }

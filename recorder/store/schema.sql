@@ -68,6 +68,7 @@ CREATE TABLE evidence (
     capture_id TEXT NOT NULL REFERENCES captures (capture_id),
     mode TEXT NOT NULL,
     untouched INTEGER NOT NULL,
+    state INTEGER,
     media_type TEXT,
     size INTEGER NOT NULL,
     sha256 TEXT,

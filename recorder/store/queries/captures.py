@@ -146,5 +146,7 @@ def fetches_to_extract(index: Index, extractor_version: int, with_scans: bool) -
 
 
 def screenshot_of(index: Index, capture_id: str) -> str | None:
-    sql = "SELECT evidence_id FROM evidence WHERE capture_id = ? AND mode = 'screenshot' AND NOT untouched"
+    sql = """
+    SELECT evidence_id FROM evidence
+    WHERE capture_id = ? AND mode = 'screenshot' AND NOT untouched AND state IS NULL"""
     return next(iter(first_column(index, sql, (capture_id,))), None)
