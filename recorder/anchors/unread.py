@@ -3,16 +3,22 @@
 The earlier text cannot show them, but the HTML that was stored with it can.
 """
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
 
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.locate import Span
 from recorder.anchors.matching import match_unit
 from recorder.language.folding import fold_loosely
 from recorder.model.text import Block
-from recorder.text.page import PageText
+from recorder.text.html.markup import parse
+from recorder.text.page import PageText, TextUnit
+
+_LITERAL = re.compile(r""""((?:[^"\\\n]|\\.){0,2000}+)"|'((?:[^'\\\n]|\\.){0,2000}+)'|\b\d[\d.]{2,}+""")
 
 
 class UnreadEdit(NamedTuple):
@@ -111,3 +117,45 @@ def _marks(page: PageText, index: int) -> list[str]:
 def _is_wordless(page: PageText, index: int) -> bool:
     """It is only a picture or a control."""
     return bool(page.marks_within(*page.units[index][:2])) and not page.prose(page.units[index])
+
+
+def data_edits(before: str, after: str, shown: PageText, unread: Collection[Block]) -> Iterator[UnreadEdit]:
+    """Edits to the data in a page's own scripts, from which the unread rows and sentences are drawn."""
+    starts = {block.start for block in unread}
+    holders: dict[str, list[TextUnit]] = defaultdict(list)
+    for unit in shown.units:
+        if shown.blocks.starts[shown.block_index(unit.start)] in starts:
+            for words in _pieces(shown, unit):
+                holders[words].append(unit)
+    old, new = _literals(before), _literals(after)
+    gained = Counter(new) - Counter(old)
+    for step in Levenshtein.opcodes(old, new) if gained.keys() & holders.keys() else ():
+        for at in range(step.dest_start, step.dest_end) if step.tag in ("replace", "insert") else ():
+            if new[at] not in gained or new[at] not in holders:
+                continue
+            # Many rows may have this value. The one meant has the values that stand nearest to it too.
+            nearby = {
+                new[i]: 1 / abs(i - at) for i in range(max(at - 8, 0), min(at + 9, len(new))) if i != at
+            }
+            unit = max(
+                holders[new[at]], key=lambda unit: sum(nearby.get(words, 0) for words in _pieces(shown, unit))
+            )
+            now = shown.labelled_words(unit)
+            was = (
+                now.replace(new[at], old[step.src_start + at - step.dest_start])
+                if step.tag == "replace"
+                else None
+            )
+            yield UnreadEdit(was, now, (unit.start, unit.end), bool(unit.cells), is_renumbering=False)
+
+
+def _pieces(page: PageText, unit: TextUnit) -> set[str]:
+    block = page.blocks[page.block_index(unit.start)]
+    spans = [cell[:2] for cell in unit.cells] or [unit[:2], block[:2]]
+    return {page.text[start:end] for start, end in spans}
+
+
+def _literals(html: str) -> list[str]:
+    """The strings of a page's scripts, and their numbers but for the smallest, which could count anything."""
+    scripts = (script.text() for script in parse(html).css("script"))
+    return [found[found.lastindex or 0].strip() for script in scripts for found in _LITERAL.finditer(script)]

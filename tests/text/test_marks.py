@@ -180,10 +180,12 @@ def test_labels_are_written_once_in_markdown_and_name_no_row_or_section():
 @pytest.mark.browser
 def test_the_stored_dom_has_the_pictured_state_and_no_secret(shared, site):
     body = """<input id=fee title='a "b"'><textarea id=note>old</textarea><input id=off type=checkbox checked>
-        <template><input type=radio name=d></template><input type=radio name=d checked><input type=radio name=d>
+        <template><input type=radio name=d></template><input type=radio name=d checked>
+        <input type=radio name=d>
         <select id=zone><option selected>Inner<option>Outer</select><!-- <input id=fee> -->
         <input id=a type=password><input id=b style="-webkit-text-security:disc"><input id=c hidden>
-        <script>fee.value = '1<84 "€"'; note.value = '</textarea>new'; off.checked = false; zone.selectedIndex = 1
+        <script>fee.value = '1<84 "€"'; note.value = '</textarea>new'
+        off.checked = false; zone.selectedIndex = 1
         document.querySelectorAll('[type=radio]')[1].checked = true
         for (const field of [a, b, c]) field.value = 'hun' + 'ter2'</script>"""
     capture = shared.capture(site.add(body))
