@@ -24,8 +24,9 @@ SAMPLES = json.loads((ROOT / "tests/format-1/texts.json").read_text())
 SECRET = "sk9Xq2Lm8Zr4Tw7Vb3Nc"
 QUOTES = {
     "page": [
-        "deposit of 40 euros", "Sweep it daily.", "Cooking", "Music", "EUR 250¹ for", "Hot food", "Zone Corn only",
-        "in all cases", "trade for 7 days", f"api_key={SECRET} before", "Stall S1", "Appeal within 28 days.",
+        "deposit of 40 euros", "Sweep it daily.", "Cooking", "Music", "EUR 250¹ for", "Hot food",
+        "Zone Corn only", "in all cases", "trade for 7 days", f"api_key={SECRET} before",
+        "Stall S1", "Appeal within 28 days.",
     ],
     "pdf": ["fee is 310 euros", "inner harbour", "late fee is 20 euros", "Page 2"],
 }  # fmt: skip

@@ -1,7 +1,7 @@
 """An element as both readers of HTML see it, and what pictures and controls say."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Protocol
 
@@ -34,18 +34,21 @@ class Element(Protocol):
     def tag(self) -> str: ...
     @property
     def attributes(self) -> Attributes: ...
-    def children(self) -> Sequence["Element | str"]: ...
+    def children(self) -> Iterator["Element | str"]: ...
 
 
 def descendants(element: Element, limit: int | None = _NODES_SEARCHED) -> Iterator[Element | str]:
     """In document order."""
 
     def walk() -> Iterator[Element | str]:
-        stack = [*reversed(element.children())]
+        stack = [element.children()]
         while stack:
-            yield (node := stack.pop())
+            if (node := next(stack[-1], None)) is None:
+                stack.pop()
+                continue
+            yield node
             if not isinstance(node, str) and node.tag not in ("style", "script"):
-                stack.extend(reversed(node.children()))
+                stack.append(node.children())
 
     return islice(walk(), limit)
 

@@ -1,6 +1,7 @@
 """The text of HTML as it is written, with no scripts run and no style sheets read."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -68,12 +69,12 @@ class _ParsedElement:
     def attributes(self) -> Attributes:
         return self.node.attributes
 
-    def children(self) -> list["_ParsedElement | str"]:
-        return [
+    def children(self) -> Iterator["_ParsedElement | str"]:
+        return (
             child.text_content or "" if child.tag == "-text" else _ParsedElement(child)
             for child in self.node.iter(include_text=True)
             if child.tag == "-text" or not (child.tag or "-").startswith("-")
-        ]
+        )
 
 
 def _is_caption(node: LexborNode, attributes: Attributes) -> bool:

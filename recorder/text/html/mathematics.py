@@ -13,6 +13,7 @@ from recorder.text.html.raised import SUBSCRIPTS, SUPERSCRIPTS, WHOLE_NUMBER
 
 FORMULA_TAGS = frozenset(["math", "mjx-container", "span"])
 _DEEPEST = 60
+_MOST_NODES = 20_000
 _CONTAINER_CLASSES = frozenset(["katex", "MathJax", "MathJax_CHTML", "MathJax_SVG"])
 _TOKENS = frozenset(["mi", "mn", "mo", "mtext", "ms"])
 _UNSEEN = frozenset("annotation annotation-xml mphantom none defs title speech surd".split())
@@ -36,10 +37,15 @@ def is_formula(tag: str, attributes: Attributes) -> bool:
 
 
 def formula_text(element: Element) -> str:
-    nodes = (node for node in (element, *descendants(element, None)) if not isinstance(node, str))
-    mathml = next((node for node in nodes if node.tag == "math"), None)
-    is_katex_alone = mathml is None and "katex" in classes(element.attributes)
-    text = _katex(element, 0) if is_katex_alone else _read(mathml or element, 0)
+    """Empty if the element is not one formula after all, and is to be read as any other."""
+    if any(isinstance(child, str) and child.strip() for child in element.children()):
+        return ""
+    inner = (node for node in descendants(element, _MOST_NODES) if not isinstance(node, str))
+    mathml = [element] if element.tag == "math" else [node for node in inner if node.tag == "math"]
+    if len(mathml) == 1 or element.tag == "mjx-container":
+        text = _read(mathml[0] if mathml else element, 0)
+    else:
+        text = _katex(element, 0) if not mathml and "katex" in classes(element.attributes) else ""
     plain = _STYLED_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), text)
     return normalise(_INVISIBLE_OPERATORS.sub("", plain.replace("\u2061", " ")))
 

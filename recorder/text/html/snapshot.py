@@ -1,6 +1,7 @@
 """One document of Chromium's DOMSnapshot, as a tree with styles and line boxes."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -156,10 +157,10 @@ class SnapshotElement:
     def attributes(self) -> dict[str, str]:
         return self.document.attributes(self.node)
 
-    def children(self) -> list["SnapshotElement | str"]:
+    def children(self) -> Iterator["SnapshotElement | str"]:
         document = self.document
-        return [
+        return (
             document.data(child) if document.types[child] == TEXT else SnapshotElement(document, child)
             for child in document.children(self.node)
             if document.types[child] in (TEXT, ELEMENT) and not document.tag(child).startswith("::")
-        ]
+        )
