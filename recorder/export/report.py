@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from recorder.catalogue import Catalogue
 from recorder.export.bundle import Bundle
+from recorder.export.report_exhibits import ReportedExhibit, ReportExhibits
 from recorder.files.templates import data_url, jpeg, template
 from recorder.model.audit import FileHash
 from recorder.model.base import current_actor, now
@@ -50,6 +51,8 @@ class _ReportedCapture(NamedTuple):
     quotes: list[_ReportedQuote]
     strips: list[str]
     rows_shown: int
+    exhibits: list[ReportedExhibit]
+    exhibits_left_out: int
 
 
 def _strips(catalogue: Catalogue, screenshot: Evidence) -> tuple[list[str], int]:
@@ -93,18 +96,23 @@ def _reattachments(catalogue: Catalogue, capture_id: str, chosen: set[str]) -> I
 
 
 def _captures(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[_ReportedCapture]:
-    chosen = set(capture_ids)
+    chosen, documents = set(capture_ids), ReportExhibits(catalogue)
     for capture_id in capture_ids:
         capture = catalogue.one(capture_id, Capture)
         anchorings = (*catalogue.passages(capture_id), *_reattachments(catalogue, capture_id, chosen))
         screenshot = capture.evidence.get("screenshot") if len(capture_ids) <= MAX_CAPTURES_PICTURED else None
         strips, rows_shown = _strips(catalogue, screenshot) if screenshot else ([], 0)
+        exhibits, left_out = (
+            documents.of(capture, anchorings) if len(chosen) <= MAX_CAPTURES_PICTURED else ([], 0)
+        )
         yield _ReportedCapture(
             capture,
             evidence=[_evidence(catalogue, evidence) for evidence in capture.all_evidence()],
             quotes=[_quote(catalogue, anchoring) for anchoring in anchorings],
             strips=strips,
             rows_shown=rows_shown,
+            exhibits=exhibits,
+            exhibits_left_out=left_out,
         )
 
 

@@ -18,7 +18,10 @@ def template(file: Path) -> Template:
 
 def environment(folder: Path) -> Environment:
     made = Environment(
-        loader=FileSystemLoader(folder), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        loader=FileSystemLoader([folder, Path(__file__).parent]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
     )
     made.filters["utc"] = _utc
     return made

@@ -11,17 +11,17 @@ from datasette.utils.asgi import Response
 from recorder.catalogue import Catalogue
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
-from recorder.model.base import Mode
 from recorder.model.errors import DamageError
 from recorder.model.evidence import Capture, Evidence, Http
 from recorder.model.passage import Anchoring, Passage
 from recorder.model.text import Text
 from recorder.quoting.anchoring import TEXT_MODES
+from recorder.quoting.exhibits import exhibit_pane, exhibits, quote_highlights
 from recorder.quoting.hashes import saved_file_hash, text_hash
 from recorder.store.queries import IndexRow, answers, facts, passages
+from recorder.text.panes import only_in, pane
 from recorder.verification.capture_check import check_capture
 from recorder.web.context import Context
-from recorder.web.panes import Highlight, only_in, pane
 
 MOST_QUOTES = 200
 MOST_LOOKS = 50
@@ -51,17 +51,19 @@ def capture(context: Context) -> Response:
         for capture_id in dict.fromkeys((holder.id, shown.id)):
             ids += passages.anchorings_in(context.index, capture_id, arguments.get("quote"), MOST_QUOTES + 1)
     quotes = [catalogue.one(entry_id, Anchoring) for entry_id in ids[:MOST_QUOTES]]
+    documents = (shown.documents or holder.documents) if check.ok else ()
+    shown_files, files_left_out = exhibits(catalogue, view.get("http_fetch"), documents, quotes)
     texts = context.archive.tracker.attacher.texts(view)
+    if shown_files and shown_files[0].document is None:  # its text stands beside its pages
+        texts.pop("http_fetch", None)
     pages = {mode: catalogue.page(text) for mode, text in texts.items()}
-    text_id, _, number = arguments.get("chunk", "").rpartition(".")
     panes = {}
     for mode, other in (TEXT_MODES, TEXT_MODES[::-1]):
         if mode in pages:
-            marks = [*_marks(catalogue, quotes, mode, texts[mode])]
+            marks = [*quote_highlights(catalogue, quotes, mode, texts[mode])]
             if other in pages:
                 marks += only_in(pages[mode], pages[other])
-            wanted = int(number[:9]) if text_id == texts[mode].text_id and number.isdecimal() else None
-            panes[mode] = pane(pages[mode], marks, wanted)
+            panes[mode] = pane(pages[mode], marks, _wanted_chunk(context, texts[mode]))
     fetch = shown.evidence.get("http_fetch")
     return context.page(
         "capture.html",
@@ -83,6 +85,11 @@ def capture(context: Context) -> Response:
         has_more_quotes=len(ids) > MOST_QUOTES,
         texts=texts,
         panes=panes,
+        exhibits=[
+            (exhibit, exhibit_pane(catalogue, exhibit, quotes, _wanted_chunk(context, exhibit.text)))
+            for exhibit in shown_files
+        ],
+        exhibits_left_out=files_left_out,
         http=fetch and fetch.http,
         browser=next((evidence for evidence in shown.evidence.values() if evidence.browser), None),
         certificates=[*_certificates(fetch.http)] if fetch and fetch.http else [],
@@ -98,13 +105,9 @@ def _is_readable(catalogue: Catalogue, evidence: Evidence) -> bool:
     return True
 
 
-def _marks(catalogue: Catalogue, quotes: list[Anchoring], mode: Mode, text: Text) -> Iterator[Highlight]:
-    for quote in quotes:
-        place = quote.attachments.get(mode)
-        if not (place and place.text_id) or place.start is None or place.end is None:
-            continue
-        if catalogue.text_named(place.text_id).identity == text.identity:
-            yield Highlight(place.start, place.end, quote.passage_id)
+def _wanted_chunk(context: Context, text: Text | None) -> int | None:
+    text_id, _, number = context.request.args.get("chunk", "").rpartition(".")
+    return int(number[:9]) if text and text_id == text.text_id and number.isdecimal() else None
 
 
 def _certificates(http: Http) -> Iterator[dict[str, Any]]:

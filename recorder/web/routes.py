@@ -39,6 +39,7 @@ _ENDPOINTS = (
     Endpoint(f"download/{_ID}", files.download, _PAGES),
     Endpoint(f"text/{_ID}", files.text, _PAGES),
     Endpoint(rf"tile/{_ID}/(?P<number>\d{{1,4}})", files.tile, _PAGES),
+    Endpoint(rf"page/{_ID}/(?P<number>[1-9]\d{{0,3}})", files.page, _PAGES),
     Endpoint(f"thumbnail/{_ID}", files.thumbnail, _PAGES),
     Endpoint(f"proof/{_ID}", files.proof, _QUOTES),
     Endpoint(r"assets/(?P<name>style\.css|script\.js)", files.asset, ()),

@@ -6,9 +6,9 @@ from datasette.utils.asgi import Response
 
 from recorder.model.evidence import Capture
 from recorder.store.queries import sources
+from recorder.text.panes import Highlight, Pane, pane
 from recorder.watch.timeline import all_captures, timeline_entry
 from recorder.web.context import Context
-from recorder.web.panes import Highlight, Pane, pane
 
 PAGE_SIZE = 50
 MOST_CHANGES = 300

@@ -8,7 +8,7 @@ from helpers import FETCH
 
 from recorder.text.html.markup import extract_html
 from recorder.text.page import PageText
-from recorder.web.panes import pane
+from recorder.text.panes import pane
 
 WAYS = ["<del>{}</del>", "<s>{}</s>", '<span style="text-decoration: line-through"><b>{}</b></span>']
 RENDERED = ["rendered_dom"]

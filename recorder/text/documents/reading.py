@@ -24,7 +24,9 @@ SCAN_SECONDS = 20
 _NAMES = {"pdf": "the PDF", "picture": "the picture"}
 
 
-def messages_of_reader(kind: FileKind, data: bytes, page: int = 0) -> Generator[dict[str, Any], None, None]:
+def messages_of_reader(
+    kind: FileKind, data: bytes, *pages: int, width: int = 0
+) -> Generator[dict[str, Any], None, None]:
     """What reader/__main__.py writes. It ends in an error unless that program read the whole file."""
     # Without -P, the files in the current folder could be imported in place of libraries.
     program = [sys.executable, "-P", "-m", "recorder.text.documents.reader"]
@@ -32,7 +34,7 @@ def messages_of_reader(kind: FileKind, data: bytes, page: int = 0) -> Generator[
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join([folder, *filter(None, sys.path)])}
     try:
         reader = subprocess.Popen(
-            [*program, kind, str(MAX_READER_BYTES), str(MAX_SCANS), str(page)],
+            [*program, kind, str(MAX_READER_BYTES), str(MAX_SCANS), str(width), *map(str, pages)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

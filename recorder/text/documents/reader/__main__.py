@@ -1,8 +1,9 @@
 """Reads a file on standard input, and writes one message after another to standard output.
 
-The arguments are `pdf` or `picture`, the most bytes of memory, the most scans to recognise, and a page to
-draw, or 0 to read them all. Each message is its length in four bytes and then a marshalled dictionary:
-{"png"}, or {"pages", "title"} and then {"pieces", "scan", "pixels"} a page, or {"error", "is_limit"}.
+The arguments are `pdf` or `picture`, the most bytes of memory, the most scans to recognise, the width of a
+preview or 0 for full size, and the pages to draw, or none to read them all. Each message is its length in
+four bytes and then a marshalled dictionary: {"png"} or {"jpeg"} for a page drawn, or {"pages", "title",
+"sizes"} and then {"pieces", "scan", "pixels"} a page, or {"error", "is_limit"}.
 """
 
 import gc
@@ -15,19 +16,25 @@ from contextlib import suppress
 from typing import Any
 
 import pypdfium2 as pdfium
+from PIL.Image import Image
 
 from recorder.text.documents.printed.pieces import Piece
 from recorder.text.documents.reader.pages import PdfFile, PictureFile, Recogniser, TooLargeError
 
+_MOST_MEASURED = 3000
+_TALLEST_PREVIEW = 8000
 
-def _messages(kind: str, data: bytes, most_scans: int, page: int) -> Iterator[dict[str, Any]]:
+
+def _messages(
+    kind: str, data: bytes, most_scans: int, width: int, pages: list[int]
+) -> Iterator[dict[str, Any]]:
     try:
         file = PdfFile(data) if kind == "pdf" else PictureFile(data)
-        if page:
-            file.picture(page - 1).save(png := io.BytesIO(), "PNG", compress_level=3)
-            yield {"png": png.getvalue()}
+        if pages:
+            yield from (_drawn(file.picture(page - 1), width) for page in pages)
             return
-        yield {"pages": file.pages, "title": file.title}
+        sizes = [file.size(index) for index in range(min(file.pages, _MOST_MEASURED))]
+        yield {"pages": file.pages, "title": file.title, "sizes": sizes}
         recogniser = Recogniser(most_scans)
         for index in range(file.pages):
             pieces, scan, pixels = file.read(index, recogniser)
@@ -43,6 +50,15 @@ def _messages(kind: str, data: bytes, most_scans: int, page: int) -> Iterator[di
         yield {"error": f"{type(error).__name__}: {str(error).partition(' <')[0][:200]}", "is_limit": False}
 
 
+def _drawn(picture: Image, width: int) -> dict[str, bytes]:
+    if not width:
+        picture.save(png := io.BytesIO(), "PNG", compress_level=3)
+        return {"png": png.getvalue()}
+    picture.thumbnail((width, _TALLEST_PREVIEW))
+    picture.convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return {"jpeg": jpeg.getvalue()}
+
+
 def _packed(piece: Piece) -> tuple[Any, ...]:
     return (*piece[:-1], piece.cell and tuple(piece.cell))
 
@@ -56,13 +72,15 @@ def _limit_resources(most_bytes: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def main(kind: str, most_bytes: str, most_scans: str, page: str) -> None:
+def main(kind: str, most_bytes: str, most_scans: str, width: str, *pages: str) -> None:
     _limit_resources(int(most_bytes))
     gc.set_threshold(50_000)  # a page makes many objects, and few cycles
     # What a library prints must not get among the messages.
     with os.fdopen(os.dup(1), "wb") as output:
         os.dup2(2, 1)
-        for message in _messages(kind, sys.stdin.buffer.read(), int(most_scans), int(page)):
+        for message in _messages(
+            kind, sys.stdin.buffer.read(), int(most_scans), int(width), [*map(int, pages)]
+        ):
             packed = marshal.dumps(message)
             output.write(len(packed).to_bytes(4) + packed)
             output.flush()

@@ -2,12 +2,13 @@
 
 import hashlib
 import io
+import math
 from contextlib import closing
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import pypdfium2 as pdfium
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 from pypdfium2 import raw
 
 from recorder.text.documents.printed.lines import raise_marks, turn_vertical_writing
@@ -73,6 +74,11 @@ class PdfFile:
     @cached_property
     def _copy(self) -> pdfium.PdfDocument:
         return self._open()
+
+    def size(self, index: int) -> tuple[int, int]:
+        """Of its picture."""
+        width, height = self._document.get_page_size(index)
+        return math.ceil(width * PIXELS_PER_POINT), math.ceil(height * PIXELS_PER_POINT)
 
     def picture(self, index: int) -> Image.Image:
         with closing(self._document[index]) as page:
@@ -155,10 +161,26 @@ class PictureFile:
         self._file = Image.open(io.BytesIO(data), formats=PICTURE_FORMATS)
         self.pages, self.title = getattr(self._file, "n_frames", 1) if self._file.format == "TIFF" else 1, ""
 
-    def picture(self, index: int) -> Image.Image:
+    def _turn_to(self, index: int) -> None:
         self._file.seek(index)
         if self._file.width * self._file.height > MAX_PICTURE_PIXELS:
             raise TooLargeError(f"it has more than {MAX_PICTURE_PIXELS:,} pixels")
+
+    def size(self, index: int) -> tuple[int, int]:
+        """Of its picture, which is upright."""
+        self._turn_to(index)
+        # Pillow gives a TIFF file's size upright already.
+        is_sideways = self._file.format != "TIFF" and self._file.getexif().get(ExifTags.Base.Orientation) in (
+            5,
+            6,
+            7,
+            8,
+        )
+        width, height = self._file.size
+        return (height, width) if is_sideways else (width, height)
+
+    def picture(self, index: int) -> Image.Image:
+        self._turn_to(index)
         picture = ImageOps.exif_transpose(self._file).convert("RGBA")
         return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 
