@@ -13,6 +13,7 @@ from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.lineages import Lineage, lineages
 from recorder.language.values import is_same
 from recorder.model.base import new_id, now
+from recorder.model.context import ContextChange
 from recorder.model.evidence import Capture
 from recorder.model.facts import Fact, FactChange, Family, ReviewState, Shape
 from recorder.model.passage import Attachment
@@ -21,6 +22,8 @@ from recorder.model.watch import Source
 from recorder.quoting.pinning import Pins
 from recorder.quoting.tracking import QuoteStatus, QuoteTracker
 from recorder.watch.registry import source_of
+
+_CHANGES_NAMED = 3
 
 
 class Derivation(NamedTuple):
@@ -186,7 +189,14 @@ class Drafter:
         change = decisions.change_from(
             self.previous(conditions), found, conditions, self._rivals(found, conditions)
         )
+        moved = self._context_changes(self.previous(conditions), text, found)
+        if moved and change in ("unchanged", "formatting_only"):
+            change = "applicability_changed"
         why = decisions.why_review(self.family.settings, change, found)
+        if moved:
+            why = " ".join(
+                [why or "Its context has changed.", *(f"{part}." for part in moved[:_CHANGES_NAMED])]
+            )
         if derivation.origin == "proposal":
             why = why or "A proposal is never accepted without review."
         elif derivation.origin == "followed" and change == "value_changed":
@@ -211,6 +221,18 @@ class Drafter:
             review_state="rejected" if rejections else "pending" if why else "accepted",
             reasons=rejections or ([why] if why else []),
         )
+
+    def _context_changes(
+        self, previous: Fact | None, text: Text, found: FoundValue
+    ) -> Sequence[ContextChange]:
+        if previous is None or previous.passage_id is None:
+            return ()
+        attacher = self.tracker.attacher
+        passage = self._catalogue.passage(previous.passage_id)
+        mode = self._catalogue.evidence(text.evidence_id).mode
+        origins = attacher.origins(passage)
+        origin = next((place for place in origins.values() if place.mode == mode), origins[passage.mode])
+        return attacher.context_changes(origin, text, (found.start, found.end))
 
     def _was_refused(self, found: FoundValue, conditions: dict[str, str]) -> bool:
         lineage = self.lineage(conditions)

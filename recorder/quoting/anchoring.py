@@ -13,6 +13,7 @@ from recorder.history.observations import Observation
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows, evidence_shows
 from recorder.model.base import Mode, new_id
+from recorder.model.context import ContextChange
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture, Evidence, EvidenceMode, PageDocument
 from recorder.model.passage import HOLDING, Attachment, Passage, Reattachment, Visibility
@@ -24,6 +25,7 @@ from recorder.text.html.markup import extract_html
 from recorder.text.page import PageText
 
 TEXT_MODES: tuple[Mode, ...] = ("rendered_dom", "http_fetch")
+_CHANGES_NOTED = 10
 _VISIBILITY_NOTES = {
     "hidden": "These words are in the page's DOM but hidden: no reader saw them.",
     "covered": "Something else is drawn over these words on the screenshot.",
@@ -58,6 +60,18 @@ class Attacher:
             return SpanMatch("exact", origin.span)
         return self.comparable(origin.text, text).match(origin.span)
 
+    def context_changes(self, origin: Place, text: Text, span: Span) -> tuple[ContextChange, ...]:
+        if is_same_reading(origin.text, text) and span == origin.span:
+            return ()
+        return self.comparable(origin.text, text).context_changes(origin.span, span)
+
+    def _match_in_context(self, origin: Place, text: Text) -> SpanMatch:
+        match = self.match(origin, text)
+        if match.state not in HOLDING or not match.span or origin.text.evidence_id == text.evidence_id:
+            return match
+        changes = self.context_changes(origin, text, match.span)
+        return match._replace(state="context_changed", context_changes=changes) if changes else match
+
     def _read_dom(self, evidence_id: str) -> PageText:
         """All the text in a stored DOM, shown or not."""
         try:
@@ -81,7 +95,9 @@ class Attacher:
         """Each mode is compared with its own earlier text if the quote stood there, else with `chief`."""
         result: dict[Mode, Attachment] = {}
         for mode, text in texts.items():
-            match = self.match(origins.get(mode, chief), text)
+            match = (
+                self._match_in_context(origins[mode], text) if mode in origins else self.match(chief, text)
+            )
             result[mode] = attachment = self._describe(match, text)
             if mode == "rendered_dom" and not attachment.holds:
                 quote = self.catalogue.page(chief.text).text[slice(*chief.span)]
@@ -116,6 +132,7 @@ class Attacher:
             old=match.old,
             new=match.new,
             difference=difference(match.old, match.new) if match.old and match.new else (),
+            context_changes=match.context_changes,
             candidates=match.candidates,
             visibility=visibility,
             boxes=boxes,
@@ -175,6 +192,11 @@ class Attacher:
         elif state == "missing" and seen.shows is Shows.PART:
             state = None
             notes.append(f"Could not check: the words are not there, but {why}.")
+        elif changes := deciding.context_changes:
+            notes += (f"{change}." for change in changes[:_CHANGES_NOTED])
+            if seen.shows is Shows.PART and all(change.new is None for change in changes):
+                state = None
+                notes.append(f"Could not check: the context may only be out of sight, since {why}.")
         if capture.id != seen.capture_id:
             notes.append(
                 f"{seen.capture_id} found the same bytes as {capture.id}, which holds the rendered page."
@@ -191,6 +213,7 @@ class Attacher:
             holds=state in HOLDING,
             attachments=attachments,
             notes=tuple(notes),
+            compares_context=True,
         )
 
 

@@ -15,10 +15,12 @@ from itertools import groupby
 
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import SpanMatch, attach
+from recorder.anchors.context_changes import context_changes
 from recorder.anchors.earlier import Recast, as_version_1, has_mask, relocated, unread_blocks, with_masks_of
 from recorder.anchors.locate import Span
 from recorder.anchors.unread import MarkupComparison, UnreadEdit
 from recorder.catalogue import Catalogue
+from recorder.model.context import ContextChange
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.passage import HOLDING
@@ -208,6 +210,24 @@ class Comparable:
                 ):
                     found = SpanMatch("changed", found.span, edit.old, edit.new)
         return found._replace(old=found.old and self.without_secrets(found.old))
+
+    def context_changes(self, old_span: Span, new_span: Span) -> tuple[ContextChange, ...]:
+        """How the context of a span of the old stored text differs from that of one of the new."""
+        if self.reads_the_same:
+            return ()
+        before, after = (
+            self.old.from_stored(old_span, roughly=True),
+            self.new.from_stored(new_span, roughly=True),
+        )
+        if before and after:
+            has_settings = not self.is_across_versions or bool(self.old.reread or self.new.reread)
+            changes = context_changes(self.old.page, before, self.new.page, after, has_settings)
+        else:
+            changes = context_changes(self.old.stored, old_span, self.new.stored, new_span, False)
+        return tuple(
+            change.model_copy(update={"old": change.old and self.without_secrets(change.old)})
+            for change in changes
+        )
 
     def without_secrets(self, words: str) -> str:
         """Words of the text that an earlier redaction policy kept, fit to be stored again."""

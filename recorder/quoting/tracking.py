@@ -105,7 +105,7 @@ class QuoteTracker:
             if asks_fetch and (fetched := self.anchoring(passage, seen).attachments.get("http_fetch")):
                 if fetched.holds:
                     asks_fetch = False
-                elif seen.is_version or fetched.state != "missing":
+                elif seen.is_version or fetched.state not in ("missing", "context_changed"):
                     loss = f"The words no longer stand as they did in the HTML of {_named(seen)}."
                     return seen, fetched.state, loss
         return own, "exact", _loss(passage, own, fits)
@@ -144,9 +144,10 @@ def _named(seen: Observation) -> str:
 
 
 def _loss(anchoring: Anchoring, seen: Observation, fits: Fits) -> str | None:
-    if anchoring.state == "context_changed":
-        changes = anchoring.attachments[anchoring.mode].context_changes
-        parts = ", ".join(dict.fromkeys(context.named(change.kind) for change in changes))
+    shown = anchoring.attachments.get("rendered_dom")
+    deciding = shown if anchoring.holds else anchoring.attachments.get(anchoring.mode)
+    if deciding and deciding.context_changes:
+        parts = ", ".join(dict.fromkeys(context.named(change.kind) for change in deciding.context_changes))
         return f"The words stand, but their context ({parts}) has changed in {_named(seen)}."
     if not anchoring.holds:
         return f"The words are {anchoring.state} in {_named(seen)}."
