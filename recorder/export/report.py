@@ -96,15 +96,13 @@ def _reattachments(catalogue: Catalogue, capture_id: str, chosen: set[str]) -> I
 
 
 def _captures(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[_ReportedCapture]:
-    chosen, documents = set(capture_ids), ReportExhibits(catalogue)
+    chosen, documents = set(capture_ids), ReportExhibits(catalogue, len(capture_ids) <= MAX_CAPTURES_PICTURED)
     for capture_id in capture_ids:
         capture = catalogue.one(capture_id, Capture)
         anchorings = (*catalogue.passages(capture_id), *_reattachments(catalogue, capture_id, chosen))
         screenshot = capture.evidence.get("screenshot") if len(capture_ids) <= MAX_CAPTURES_PICTURED else None
         strips, rows_shown = _strips(catalogue, screenshot) if screenshot else ([], 0)
-        exhibits, left_out = (
-            documents.of(capture, anchorings) if len(chosen) <= MAX_CAPTURES_PICTURED else ([], 0)
-        )
+        exhibits, left_out = documents.of(capture, anchorings)
         yield _ReportedCapture(
             capture,
             evidence=[_evidence(catalogue, evidence) for evidence in capture.all_evidence()],

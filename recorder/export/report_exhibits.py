@@ -9,7 +9,7 @@ from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.passage import Anchoring
 from recorder.quoting.content import content
-from recorder.quoting.exhibits import Exhibit, ExhibitPage, exhibit_pane, exhibits
+from recorder.quoting.exhibits import Exhibit, ExhibitPage, exhibit_kind, exhibit_pane, exhibits
 from recorder.text.documents.previews import inert_svg, page_previews
 from recorder.text.panes import Pane
 
@@ -29,14 +29,16 @@ class ReportedExhibit(NamedTuple):
 class ReportExhibits:
     """Shows documents until the report has its fill of them."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue, self._room = catalogue, MAX_EXHIBIT_BYTES
+    def __init__(self, catalogue: Catalogue, has_room: bool) -> None:
+        self._catalogue, self._room = catalogue, MAX_EXHIBIT_BYTES if has_room else 0
 
     def of(self, capture: Capture, quotes: Sequence[Anchoring]) -> tuple[list[ReportedExhibit], int]:
         """Also says how many are left out."""
-        found, left_out = exhibits(
-            self._catalogue, capture.evidence.get("http_fetch"), capture.documents, quotes
-        )
+        fetch = capture.evidence.get("http_fetch")
+        if self._room <= 0:
+            is_file = fetch and exhibit_kind(fetch, content(self._catalogue.store, fetch))
+            return [], bool(is_file) + sum(bool(document.evidence) for document in capture.documents)
+        found, left_out = exhibits(self._catalogue, fetch, capture.documents, quotes)
         shown = [self._reported(exhibit, quotes) for exhibit in found if self._room > 0]
         return shown, left_out + len(found) - len(shown)
 

@@ -13,6 +13,7 @@ from recorder.quoting.content import content
 from recorder.store.queries import captures
 from recorder.store.store import Store
 from recorder.text.documents.scans import is_ocr_installed
+from recorder.text.outline import write_outline
 from recorder.text.served import extract_served
 from recorder.text.stored import text_records
 
@@ -24,6 +25,16 @@ def read_again(store: Store, fetch: Evidence) -> Extracted | None:
         return extract_served(content(store, fetch), headers, fetch.url)
     except InputError:  # as unreadable now as it was then
         return None
+
+
+def reads_alike(store: Store, old: Evidence | None, new: Evidence | None) -> bool:
+    """Whether a file that was stored without a text, as Word files once were, has the text of a later one."""
+    if not (old and new and old.text is None and new.text and new.text.length) or old.truncated:
+        return False
+    earlier, later = read_again(store, old), read_again(store, new)
+    if not (earlier and later) or earlier.scans_sha256 != later.scans_sha256:
+        return False
+    return earlier.text == later.text and write_outline(earlier.blocks) == write_outline(later.blocks)
 
 
 def new_texts(catalogue: Catalogue) -> Iterator[tuple[Extraction, Draft]]:

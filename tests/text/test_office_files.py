@@ -141,3 +141,31 @@ def test_damage_anywhere_gives_text_or_a_plain_error():
         else:
             outcomes.add("no text" if not (found and found.text) else "Bids close" in found.text)
     assert {True, "refused"} <= outcomes and False not in outcomes
+
+
+def lease(deposit="Kept apart.", law="Under the Rent Act.", start=1):
+    """A numbered clause with a footnote and an endnote."""
+    level = f'<w:lvl w:ilvl="0"><w:start w:val="{start}"/><w:lvlText w:val="%1."/></w:lvl>'
+    marks = '<w:r><w:footnoteReference w:id="1"/></w:r>' + run(" a flat.")
+    marks += '<w:r><w:endnoteReference w:id="1"/></w:r>'
+    notes = {
+        f"{kind}s": f'<w:{kind} w:id="1">{paragraph(f"<w:r><w:{kind}Ref/></w:r>{run(words)}")}</w:{kind}>'
+        for kind, words in (("footnote", deposit), ("endnote", law))
+    }
+    return docx(
+        paragraph(run("The deposit is EUR 400") + marks, '<w:numPr><w:numId w:val="1"/></w:numPr>') + TENDER,
+        numbering=f'<w:abstractNum w:abstractNumId="0">{level}</w:abstractNum>'
+        '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>',
+        **notes,
+    )
+
+
+@pytest.mark.parametrize("edit", [{"deposit": "Never returned."}, {"law": "For now."}, {"start": 4}])
+def test_a_clause_stands_with_its_number_and_its_notes(shared, site, edit):
+    path = f"/lease-{next(iter(edit))}"
+    first = capture(shared, site, lease(), path=path)
+    passage = shared.cite(first.capture_id, "The deposit is EUR 400 a flat.")
+    second = capture(shared, site, lease(**edit), path=path)
+    assert shared.diff(first.capture_id, second.capture_id).content_changed
+    if "start" not in edit:
+        assert shared.reattach(passage.passage_id, second.capture_id).state == "context_changed"

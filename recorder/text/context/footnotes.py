@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from recorder.model.text import Block
 from recorder.text.page import PageText
 
-_SIGN = r"[*＊†‡※]+\d?|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉ]|\[\w{1,3}\]|\(\w\)|[(（]注\d?[)）]"
+_SIGN = r"[*＊†‡※]+\d?|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉ]|[ⁱᵛˣ]+|\[\w{1,3}\]|\(\w\)|[(（]注\d?[)）]"
 _MARK = re.compile(_SIGN)
 _OPENING_SIGN = re.compile(rf"(?:^|(?<=\n))(?:note ?)?({_SIGN})", re.I)
 _OPENING_NUMBER = re.compile(r"(?:note )?(\d{1,3}|[a-z])[.):]? ", re.I)

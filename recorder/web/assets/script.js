@@ -4,6 +4,8 @@ const buttons = [...document.querySelectorAll("[data-find]")];
 function scrollWithin(pane, element) {
   const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
   pane.scrollTop += inner.top - outer.top - Math.max(outer.height - inner.height, 0) / 3;
+  const table = element.closest(".grid");
+  if (table && (inner.right > outer.right || inner.left < outer.left)) table.scrollLeft += inner.left - outer.left - outer.width / 3;
 }
 
 function find(id) {

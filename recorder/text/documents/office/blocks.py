@@ -4,6 +4,7 @@ Notes follow the body, and hidden words come last, so that neither breaks into a
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from math import inf
 
@@ -70,7 +71,10 @@ class BlockWriter:
             self.writer.write_lines(words)
             if span := self.writer.end_block():
                 table = place.table and tables.setdefault(place.table, self._tables + len(tables) + 1)
-                yield place._replace(start=span[0], end=span[1], table=table, hidden=(span,))
+                kind: BlockKind = "cell" if table else "paragraph"
+                yield place._replace(
+                    start=span[0], end=span[1], kind=kind, level=None, table=table, hidden=(span,)
+                )
 
     def _content(self, content: list[Paragraph | Grid]) -> Iterator[Block]:
         for part in content:
@@ -99,7 +103,8 @@ class BlockWriter:
                 if piece.is_struck:
                     struck.append((struck.pop()[0] if _adjoins(struck, span) else span[0], span[1]))
                 if piece.mark:
-                    marks.append(Mark(*span, piece.mark))
+                    plain = unicodedata.normalize("NFKC", piece.text) if piece.mark == "footnote" else None
+                    marks.append(Mark(*span, piece.mark, plain))
                 if piece.href:
                     continues = links and links[-1].href == piece.href and links[-1].end >= span[0] - 1
                     links.append(Link(links.pop().start if continues else span[0], span[1], piece.href))
