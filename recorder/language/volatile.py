@@ -81,7 +81,7 @@ def _without_copyright_years(sentence: str, language: str | None) -> str:
 
 def _without_tokens(sentence: str, language: str | None) -> str:
     token = r"(?=[\w.+/=-]*\d)[a-z\d][\w.+/=-]{4,}[\w=]"
-    return _pattern(rf"{_OPENING}(?:\w+ )?({_TOKEN_LABEL})[ :=#]+{token}").sub(
+    return _pattern(rf"{_OPENING}(?:\w+ ){{0,3}}({_TOKEN_LABEL})[ :=#]+{token}").sub(
         lambda found: sentence[found.start() : found.end(1)] + _BLANK, sentence
     )
 
@@ -159,7 +159,7 @@ def volatile_line(sentence: str, language: str | None = None) -> Volatile | None
     if len(sentence) > _LONGEST:
         return None
     labels: dict[Volatile, str] = {
-        "token": rf"(?:\w+ )?{_TOKEN_LABEL}",
+        "token": rf"(?:\w+ ){{0,3}}{_TOKEN_LABEL}",
         "render_time": "|".join([*_RENDERED.values(), "(?:posted|published) ", ""]),
         "last_updated": "|".join(_UPDATED.values()),
     }

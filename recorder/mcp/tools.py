@@ -110,13 +110,16 @@ class Tools:
         return [Reply().notice, Image(data=png.getvalue(), format="png")]
 
     def diff(self, old: str, new: str | None = None) -> Reply:
-        """What changed between two captures, or between the last two of a URL."""
+        """What changed between two captures, or between the last two of a URL.
+
+        Items with a `reason` come last. They were set aside as noise, and are no change of content.
+        """
         result = self._archive.diff(old, new)
-        head = result.model_dump(mode="json", exclude={"changes", "raw_sha256", "main_sha256"})
+        head = result.model_dump(mode="json", exclude={"changes", "set_aside", "raw_sha256", "main_sha256"})
         left_out = {"difference", "old_boxes", "new_boxes"}
         changes = (
             change.model_dump(mode="json", exclude=left_out) | {"locator": str(change.locator)}
-            for change in result.changes
+            for change in (*result.changes, *result.set_aside)
         )
         return self._pager.reply(head, changes)
 

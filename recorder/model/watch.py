@@ -22,6 +22,28 @@ from recorder.model.validation import AnyCase
 Tier = Literal["primary", "secondary", "other"]
 DiffVerdict = Literal["identical", "formatting_only", "content_changed", "could_not_check"]
 CheckResult = Literal["first", "not_modified", "unchanged", "changed", "could_not_check"]
+NoiseReason = Literal[
+    "menu",
+    "teaser",
+    "advert",
+    "consent",
+    "site_dialog",
+    "decoration",
+    "render_time",
+    "token",
+    "counter",
+    "copyright_year",
+    "software_version",
+    "last_updated",
+    "capitals",
+    "reordered",
+    "layout",
+    "link_spelling",
+    "changes_by_itself",
+    "covered",
+    "not_included",
+    "ignored",
+]
 
 
 class SourceSettings(Setting):
@@ -89,7 +111,7 @@ class Source(Entry):
 
 
 class Change(Frozen):
-    """A sentence, row or link that differs."""
+    """A sentence, row, link or picture that differs."""
 
     kind: Literal["added", "removed", "moved", "edited"]
     old: str | None
@@ -106,6 +128,28 @@ class Change(Frozen):
     """The URL of the embedded or linked document that it is in. Its chunks and boxes are that file's."""
 
 
+class SetAside(Change):
+    """A difference that is noise."""
+
+    reason: NoiseReason
+
+
+class Variation(Frozen):
+    """A sentence or row at one look, and what stood in its place at the next."""
+
+    first: str
+    second: str
+
+
+class SecondLook(Frozen):
+    """What differed from a check's capture when the page was loaded again straight away."""
+
+    looked_at: datetime
+    words: tuple[Variation, ...] = ()
+    pictures: tuple[str, ...] = ()
+    """The paths of the figures."""
+
+
 class Diff(Frozen):
     old_id: str
     new_id: str
@@ -117,6 +161,7 @@ class Diff(Frozen):
     raw_sha256: tuple[str | None, str | None]
     main_sha256: tuple[str | None, str | None] = (None, None)
     changes: tuple[Change, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
 
 
 class WatchState(Frozen):
@@ -133,6 +178,8 @@ class WatchState(Frozen):
     failing_since: datetime | None = None
     is_failure_reported: bool = False
     interval_seconds: float | None = None
+    stand_in_id: str | None = None
+    """The first capture in which a short message stood in the place of the baseline's content."""
 
 
 class Check(Entry):
@@ -147,6 +194,7 @@ class Check(Entry):
     previous_id: str | None = None
     not_modified_headers: Headers = ()
     validators_lied: bool = False
+    second_look: SecondLook | None = None
     broken_passages: tuple[str, ...] = ()
     alert: str | None = None
     notify: tuple[str, ...] = ()

@@ -15,13 +15,16 @@ from recorder.model.moments import interval_of
 from recorder.model.passage import Passage, Reattachment
 from recorder.model.url_secrets import text_without_secrets
 from recorder.model.urls import page_address
-from recorder.model.watch import CheckReport, CheckResult, Diff, SourceSettings, WatchState
+from recorder.model.watch import CheckReport, CheckResult, Diff, SecondLook, SourceSettings, WatchState
 from recorder.quoting.anchoring import Attacher
 from recorder.quoting.content import content, markup
 from recorder.store.queries import passages
 from recorder.text.served import format_of
+from recorder.text.stand_ins import message_in_place_of
 from recorder.watch import schedule
-from recorder.watch.diff import diff, raw_digest
+from recorder.watch.diff import changes_between, diff, raw_digest
+from recorder.watch.picture_changes import PicturedPage, has_figures
+from recorder.watch.registry import source_of
 from recorder.watch.versions import version_since
 
 _CHANGES_IN_ALERT = 5
@@ -51,7 +54,9 @@ class DueCheck:
         """An eventful check brings the next one forward."""
         interval = schedule.next_interval(interval_of(self.source.update_pattern), self.state, is_eventful)
         if result != "could_not_check":
-            state = state.model_copy(update={"failing_since": None, "is_failure_reported": False})
+            state = state.model_copy(
+                update={"failing_since": None, "is_failure_reported": False, "stand_in_id": None}
+            )
         return CheckReport(
             check_id=new_id("chk"),
             source=self.source.name,
@@ -101,7 +106,9 @@ class DueCheck:
             "unchanged", self._after_fetch(capture), _has_moved(capture), new_capture_id=capture.id
         )
 
-    def new_version(self, attacher: Attacher, capture: Capture) -> tuple[CheckReport, list[Reattachment]]:
+    def new_version(
+        self, attacher: Attacher, capture: Capture, second_look: SecondLook | None = None
+    ) -> tuple[CheckReport, list[Reattachment]]:
         """Compares a capture that is already stored with the baseline, and re-attaches the page's quotes."""
         catalogue = attacher.catalogue
         new = observe(catalogue.store, capture.id)
@@ -109,18 +116,20 @@ class DueCheck:
             return self.failed(reason, capture.id), []
         if reason := self._links_match_nothing(catalogue, capture):
             return self.failed(reason, capture.id), []
-        if (compared := self._compared_with_baseline(catalogue, new)) is None:
+        if (compared := self._compared_with_baseline(catalogue, new, second_look)) is None:
             return self._new_baseline(catalogue, capture), _reattach(attacher, None, new)[0]
         old, found = compared
         if found and found.content_changed is None:
             return self.failed(found.reason or "", capture.id), []
+        if found and found.changes and (report := self._stood_in(catalogue, found)):
+            return report, []
         # Someone's own capture may have seen a version that came and went between two checks.
         between = (
             version_since(catalogue, self.source, old, new)
             if old and found and not found.content_changed
             else None
         )
-        if between and (undone := diff(catalogue, between, new, self.source)).content_changed:
+        if between and (undone := diff(catalogue, between, new, self.source, second_look)).content_changed:
             old, found = between, undone
         reattachments, broken = _reattach(attacher, old, new)
         content_changed = bool(found and found.content_changed)
@@ -140,6 +149,7 @@ class DueCheck:
             new_capture_id=capture.id,
             previous_id=old.capture_id if old else None,
             validators_lied=lied,
+            second_look=second_look,
             broken_passages=[quote.passage_id for quote in broken],
             broken_quotes=broken,
             diff=found,
@@ -148,21 +158,56 @@ class DueCheck:
         return report, reattachments
 
     def _compared_with_baseline(
-        self, catalogue: Catalogue, new: Observation
+        self, catalogue: Catalogue, new: Observation, second_look: SecondLook | None
     ) -> tuple[Observation | None, Diff | None] | None:
         """None if there was a baseline, and it is damaged or lost."""
         if self.state.version_id is None:
             return None, None
         try:
             old = observe(catalogue.store, self.state.version_id)
-            return (old, diff(catalogue, old, new, self.source)) if old.is_version else None
+            return (old, diff(catalogue, old, new, self.source, second_look)) if old.is_version else None
         except UNREADABLE:
             return None
+
+    def _stood_in(self, catalogue: Catalogue, found: Diff) -> CheckReport | None:
+        """A few words in the place of the article may be an error in any language. They are told at once."""
+        captures = [catalogue.readable_capture(found.old_id), catalogue.capture(found.new_id)]
+        old, new = (
+            own for capture in captures for mode, own in capture.evidence.items() if mode == found.mode
+        )
+        before, after = (catalogue.page(catalogue.text(evidence)) for evidence in (old, new))
+        message = message_in_place_of(
+            before.text, before.blocks, after.text, after.blocks, catalogue.text(new).language
+        )
+        if message is None or markup(catalogue.store, new) is None or self._accepts_stand_in(catalogue):
+            return None
+        reason = text_without_secrets(
+            f'a short message stands in the place of the page\'s content: "{message}"'
+        )
+        report = self.failed(reason, found.new_id)
+        earlier = next(catalogue.sound(filter(None, [self.state.stand_in_id]), Capture), None)
+        if earlier and not changes_between(catalogue, earlier, captures[1], self.source):
+            return report
+        alert = (
+            f"{reason[0].upper()}{reason[1:]}\nThe baseline is still {found.old_id}. "
+            "If that is the page now, retire the source and add it again."
+        )
+        state = report.state.model_copy(update={"stand_in_id": found.new_id})
+        return report.model_copy(update={"state": state, "alert": alert, "notify": self.notify})
+
+    def _accepts_stand_in(self, catalogue: Catalogue) -> bool:
+        """Whether the source was registered again after the user was told of the message."""
+        told = next(catalogue.sound(filter(None, [self.state.stand_in_id]), Capture), None)
+        source = source_of(catalogue, self.url)
+        return bool(told and source and source.created_at > told.created_at)
 
     def _with_baseline(self, catalogue: Catalogue, capture: Capture) -> WatchState:
         fetch = capture.evidence.get("http_fetch")
         is_static = not self.source.render or bool(
-            fetch and schedule.is_static(markup(catalogue.store, fetch))
+            fetch
+            and schedule.is_static(markup(catalogue.store, fetch))
+            # A picture can be replaced at its address while the page's bytes stay the same.
+            and not (has_figures(capture) and None in PicturedPage(catalogue, capture, self.source).figures)
         )
         return self._after_fetch(capture).model_copy(
             update={"version_id": capture.id, "is_static": is_static}

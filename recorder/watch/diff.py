@@ -1,27 +1,23 @@
 """Compares two captures: identical, different only in formatting or boilerplate, or changed in content."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from recorder.anchors.attach import difference
 from recorder.catalogue import Catalogue
 from recorder.history.documents import Pair, paired_documents
 from recorder.history.observations import Observation
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
-from recorder.model.base import Mode, sha256
+from recorder.model.base import Mode
 from recorder.model.errors import NotFoundError
-from recorder.model.evidence import Capture, Evidence, PageDocument
-from recorder.model.text import Block
-from recorder.model.watch import Change, Diff, DiffVerdict, SourceSettings
+from recorder.model.evidence import Capture, PageDocument
+from recorder.model.watch import Change, Check, Diff, DiffVerdict, SecondLook, SetAside, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
-from recorder.quoting.comparable import Comparable, is_same_reading
-from recorder.quoting.content import markup
-from recorder.text.html.main import blocks_inside, main_blocks
-from recorder.text.page import PageText
-from recorder.watch.changes import Version, changes, unread_change
+from recorder.quoting.comparable import is_same_reading
+from recorder.store.queries import sources
 from recorder.watch.documents import watched_pairs
+from recorder.watch.picture_changes import picture_changes
 from recorder.watch.registry import source_of
+from recorder.watch.text_changes import TextComparison
 
 _GRAVEST_FIRST = ("content_changed", "could_not_check", "formatting_only", "identical")
 _NEWLY_REACHED = (
@@ -36,19 +32,30 @@ class _Comparison(NamedTuple):
     mode: Mode | None = None
     main_sha256: tuple[str | None, str | None] = (None, None)
     changes: tuple[Change, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
 
 
 def compare(catalogue: Catalogue, first: str, second: str | None) -> Diff:
-    """Two captures, or one and the version before it. A watched page is compared by its source's regions."""
+    """Two captures in either order, or one and the version before it. A watched page goes by its regions."""
     new = catalogue.observation(second or first)
-    history = catalogue.history(second or first)
+    old = catalogue.observation(first) if second else None
+    if old and _is_later(old, new):
+        old, new = new, old
+    history = catalogue.history(new.capture_id if old else first)
     source = source_of(catalogue, history.page)
     settings = source.settings if source else None
-    if second:
-        return diff(catalogue, catalogue.observation(first), new, settings)
+    if old:
+        return diff(catalogue, old, new, settings)
     if (result := diff_from_previous(catalogue, history, new, settings)) is None:
         raise NotFoundError(f"There is no earlier usable capture of {history.page} to compare with.")
     return result
+
+
+def _is_later(one: Observation, other: Observation) -> bool:
+    """Our own captures go by their order in the archive, since clocks are corrected."""
+    if one.imported_from is None and other.imported_from is None:
+        return one.rank > other.rank
+    return one.seen_at > other.seen_at
 
 
 def diff_from_previous(
@@ -77,7 +84,20 @@ def raw_digest(capture: Capture) -> str | None:
     return fetch.http.decoded_sha256 if fetch.http else fetch.parts[0].sha256  # a document held inline
 
 
-def diff(catalogue: Catalogue, old: Observation, new: Observation, source: SourceSettings | None) -> Diff:
+def _recorded_second_look(catalogue: Catalogue, capture: Capture) -> SecondLook | None:
+    check_id = sources.check_that_made(catalogue.index, capture.id)
+    check = next(catalogue.sound(filter(None, [check_id]), Check), None)
+    return check.second_look if check else None
+
+
+def diff(
+    catalogue: Catalogue,
+    old: Observation,
+    new: Observation,
+    source: SourceSettings | None,
+    second_look: SecondLook | None = None,
+) -> Diff:
+    """`second_look` is for a check that is not stored yet. That of a stored one is looked up."""
     before, after = catalogue.one(old.holder_id, Capture), catalogue.one(new.holder_id, Capture)
     if reason := new.showing.reason or old.showing.reason:
         found = _Comparison("could_not_check", reason)
@@ -88,7 +108,8 @@ def diff(catalogue: Catalogue, old: Observation, new: Observation, source: Sourc
     elif new.shows is Shows.GONE:
         found = _Comparison("identical" if _is_same_file(before, after) else "formatting_only")
     else:
-        found = _compare_whole(catalogue, before, after, source)
+        second_look = second_look or _recorded_second_look(catalogue, after)
+        found = _compare_whole(catalogue, before, after, source, second_look)
     return Diff(
         old_id=old.capture_id,
         new_id=new.capture_id,
@@ -100,13 +121,23 @@ def diff(catalogue: Catalogue, old: Observation, new: Observation, source: Sourc
         raw_sha256=(raw_digest(before), raw_digest(after)),
         main_sha256=found.main_sha256,
         changes=found.changes,
+        set_aside=found.set_aside,
     )
+
+
+def changes_between(
+    catalogue: Catalogue, old: Capture, new: Capture, source: SourceSettings
+) -> tuple[Change, ...]:
+    """For captures that need not be versions of the page."""
+    return _compare_whole(catalogue, old, new, source, None).changes
 
 
 def shows_an_edit(catalogue: Catalogue, old: Observation, part: Observation, source: SourceSettings) -> bool:
     """Whether a capture of part of a page has other words in the place of a version's."""
     before, after = catalogue.one(old.holder_id, Capture), catalogue.one(part.capture_id, Capture)
-    return any(change.kind == "edited" for change in _compare_whole(catalogue, before, after, source).changes)
+    changes = changes_between(catalogue, before, after, source)
+    # A picture may not have loaded.
+    return any(change.kind == "edited" and "picture" not in change.impact for change in changes)
 
 
 def verdict_if_unchanged(old: Capture, new: Capture) -> DiffVerdict:
@@ -142,18 +173,24 @@ def _alone(capture: Capture, document: PageDocument) -> Capture:
 
 
 def _compare_whole(
-    catalogue: Catalogue, old: Capture, new: Capture, source: SourceSettings | None
+    catalogue: Catalogue,
+    old: Capture,
+    new: Capture,
+    source: SourceSettings | None,
+    second_look: SecondLook | None,
 ) -> _Comparison:
-    """The page and its documents. A change in any is a change, and without one a doubt about any decides."""
-    page = _compare_content(catalogue, old, new, source)
+    """The words, pictures and documents. A change in any is a change; without one, any doubt decides."""
+    page = _compare_content(catalogue, old, new, source, second_look)
+    pictures = _compare_pictures(catalogue, old, new, source, second_look)
     pairs = watched_pairs(catalogue, old, new, source)
-    parts = [page, *(_compare_document(catalogue, old, new, pair) for pair in pairs)]
+    parts = [page, pictures, *(_compare_document(catalogue, old, new, pair) for pair in pairs)]
     verdict = min((part.verdict for part in parts), key=_GRAVEST_FIRST.index)
     reasons = [part.reason for part in parts if part.reason]
     if (old.documents or new.documents) and _search(old) != _search(new):
         reasons.append("documents that only one of the captures looked for were not compared")
     found = tuple(change for part in parts for change in part.changes)
-    return page._replace(verdict=verdict, reason="; ".join(reasons) or None, changes=found)
+    noise = tuple(piece for part in parts for piece in part.set_aside)
+    return page._replace(verdict=verdict, reason="; ".join(reasons) or None, changes=found, set_aside=noise)
 
 
 def _search(capture: Capture) -> tuple[bool, str | None] | None:
@@ -168,16 +205,21 @@ def _compare_document(catalogue: Catalogue, old: Capture, new: Capture, pair: Pa
     name = f"the {document.relation} document {document.url}"
     if not (before and after):
         return _Comparison("content_changed", f"{name} is {'new' if after else 'no longer on the page'}")
-    found = _compare_content(catalogue, _alone(old, before), _alone(new, after), None)
+    found = _compare_content(catalogue, _alone(old, before), _alone(new, after), None, None)
     reason = found.reason and f"{name}: {found.reason}"
     if found.changes:
         reason = f"{name} has changed"
     in_document = tuple(change.model_copy(update={"document": after.url}) for change in found.changes)
-    return _Comparison(found.verdict, reason, changes=in_document)
+    noise = tuple(piece.model_copy(update={"document": after.url}) for piece in found.set_aside)
+    return _Comparison(found.verdict, reason, changes=in_document, set_aside=noise)
 
 
 def _compare_content(
-    catalogue: Catalogue, old: Capture, new: Capture, source: SourceSettings | None
+    catalogue: Catalogue,
+    old: Capture,
+    new: Capture,
+    source: SourceSettings | None,
+    second_look: SecondLook | None,
 ) -> _Comparison:
     mode = _shared_mode(old, new)
     pair = [old.evidence[mode], new.evidence[mode]] if mode else []
@@ -190,96 +232,25 @@ def _compare_content(
         return _Comparison("content_changed", "the file differs, and has no text to compare")
     if is_same_reading(*texts):
         return _Comparison(verdict_if_unchanged(old, new), mode=mode)
-    both = Comparable(catalogue, *texts)
-    sides = both.old, both.new
-    pages = [side.page for side in sides]
-    chosen = [_content(catalogue, evidence, page, source) for evidence, page in zip(pair, pages, strict=True)]
-    if source and source.include and not chosen[1]:
+    compared = TextComparison(catalogue, texts[0], texts[1], source, second_look.words if second_look else ())
+    if source and compared.watches_nothing:
         return _Comparison("could_not_check", f"nothing on the page matches the region {source.include!r}")
-    old_digest, new_digest = (
-        sha256("\n".join(_words(page, block) for block in blocks).encode())
-        for page, blocks in zip(pages, chosen, strict=True)
+    found, reason = compared.findings, None
+    verdict: DiffVerdict = "content_changed" if found.changes else "formatting_only"
+    if not found.changes and compared.both.is_across_versions:
+        verdict, reason = verdict_if_unchanged(old, new), _NEWLY_REACHED if compared.both.unread else None
+    return _Comparison(verdict, reason, mode, compared.digests, tuple(found.changes), tuple(found.set_aside))
+
+
+def _compare_pictures(
+    catalogue: Catalogue,
+    old: Capture,
+    new: Capture,
+    source: SourceSettings | None,
+    second_look: SecondLook | None,
+) -> _Comparison:
+    found = picture_changes(catalogue, old, new, source, second_look.pictures if second_look else ())
+    verdict: DiffVerdict = (
+        "content_changed" if found.changes else "formatting_only" if found.set_aside else "identical"
     )
-    versions = [
-        Version(sides[side], _levelled(pages, chosen, side), catalogue.layout(texts[side])) for side in (0, 1)
-    ]
-    found = changes(*versions)
-    if _is_only_rearranged(versions):
-        found = [change for change in found if change.kind == "edited" and change.impact == ("linked form",)]
-    placed = {change.new_chunk_id for change in found} - {None}
-    unread = _unread_changes(catalogue, both, versions, source)
-    found += [change for change in unread if change.new_chunk_id not in placed]
-    found = [_without_secrets(change, both) for change in found]
-    verdict: DiffVerdict = "content_changed" if found else "formatting_only"
-    if not found and both.is_across_versions:
-        verdict = verdict_if_unchanged(old, new)
-    return _Comparison(
-        verdict,
-        _NEWLY_REACHED if both.unread and not found else None,
-        mode,
-        (old_digest, new_digest),
-        tuple(found),
-    )
-
-
-def _unread_changes(
-    catalogue: Catalogue, both: Comparable, versions: list[Version], source: SourceSettings | None
-) -> Iterator[Change]:
-    """The edits to content that only one of the two extractors read."""
-    if not both.unread_edits:
-        return
-    later, is_new = both.later, both.later is both.new
-    content = {block.start for block in _content(catalogue, later.evidence, later.stored, source)}
-    for edit in both.unread_edits:
-        is_content = later.stored.blocks.starts[later.stored.block_index(edit.span[0])] in content
-        if is_content and (change := unread_change(edit, versions[is_new], is_new)):
-            yield change
-
-
-def _without_secrets(change: Change, both: Comparable) -> Change:
-    was, now = (words and both.without_secrets(words) for words in (change.old, change.new))
-    if (was, now) == (change.old, change.new):
-        return change
-    return change.model_copy(update={"old": was, "new": now, "difference": difference(was or "", now or "")})
-
-
-def _words(page: PageText, block: Block) -> str:
-    return page.marked(block.start, block.end)
-
-
-def _content(
-    catalogue: Catalogue, evidence: Evidence, page: PageText, source: SourceSettings | None
-) -> Sequence[Block]:
-    if (html := markup(catalogue.store, evidence)) is None:
-        return page.blocks
-    if source and source.include:
-        blocks = blocks_inside(page.text, page.blocks, html, source.include)
-    else:
-        blocks = main_blocks(page.text, page.blocks, html)
-    ignored = blocks_inside(page.text, page.blocks, html, source.ignore) if source and source.ignore else []
-    starts = {block.start for block in ignored}
-    return [block for block in blocks if block.start not in starts]
-
-
-def _levelled(pages: list[PageText], chosen: list[Sequence[Block]], side: int) -> PageText:
-    """A block that stands in both versions must not seem to come or go because the selection wavered."""
-    page, other = pages[side], pages[1 - side]
-    if len(chosen[side]) == len(page.blocks):
-        return page
-    own = {block.start for block in chosen[side]}
-    theirs = {(_words(other, block), block.region) for block in chosen[1 - side]}
-    their_starts = {block.start for block in chosen[1 - side]}
-    # Words that are also in the other version's boilerplate, such as a menu's, prove nothing.
-    theirs -= {
-        (_words(other, block), block.region) for block in other.blocks if block.start not in their_starts
-    }
-    return PageText(
-        page.text, [b for b in page.blocks if b.start in own or (_words(page, b), b.region) in theirs]
-    )
-
-
-def _is_only_rearranged(versions: list[Version]) -> bool:
-    """The same words in the same order and cells, though broken into blocks differently."""
-    old, new = (version.content for version in versions)
-    labels = [[page.label(unit) for unit in page.units if unit.label] for page in (old, new)]
-    return " ".join(old.keys) == " ".join(new.keys) and labels[0] == labels[1]
+    return _Comparison(verdict, changes=tuple(found.changes), set_aside=tuple(found.set_aside))

@@ -1,39 +1,23 @@
-"""Which differences are noise, and which matter most."""
+"""Which differences matter most, and which matter wherever they stand."""
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
 from functools import cache
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from recorder.language.dates import month_names, weekday_names
+from rapidfuzz import fuzz
+
+from recorder.language.dates import dates_in, days_in, month_names, weekday_names
 from recorder.language.negation import NEGATION, OBLIGATION, RESTRICTION
+from recorder.language.notices import NOT_IN_FORCE
 from recorder.language.numerals import HAN_NUMERAL, NUMBER_WORDS
+from recorder.language.quantities import quantities
 from recorder.language.units import vocabulary
+from recorder.language.volatile import volatile_line
 from recorder.model.passage import Edit
-from recorder.model.url_secrets import without_secrets
 
-_VOLATILE = re.compile(
-    r"\b(?:generated|rendered|retrieved|accessed|cached|page "
-    r"(?:served|loaded|printed)|générée|erzeugt|generiert)\b"
-    r"|\b(?:server|current|render|load|generation) time\b|\btoday is\b|\b(?:request|trace|ray|session) id\b"
-    r"|\bago\W*$|\b(?:views|likes|shares)\W*$",
-    re.I,
-)
-# With any other word in it, the line may be saying something.
-_AROUND_A_CLOCK = frozenset(
-    "this the page was last on at in by of date time and s ms second seconds minute minutes hour hours days "
-    "utc gmt cet cest bst est edt posted updated le à en seite am um uhr".split()
-)
-_DOCUMENT = re.compile(
-    r"\.(?:pdf|docx?|xlsx?|od[tsp]|rtf|csv|zip)\b|\b(?:forms?|formulaire|formular\w*|download)\b", re.I
-)
-_ROTATING_NAME = re.compile(
-    (
-        r"utm_.*|.*(?:token|session|sid|nonce|csrf|signature|clid|hash|expires?|cache)"
-        r".*|sig|ts?|_.*|cb|ref|x-amz-.*|itok|timestamp"
-    ),
-    re.I,
-)
+_SHORTEST_STATEMENT = 4
+_ALIKE = 75
 
 
 def _calendar_names() -> list[str]:
@@ -52,27 +36,12 @@ def _date_pattern() -> re.Pattern[str]:
 
 
 @cache
-def _clock_reading_pattern() -> re.Pattern[str]:
-    """The parts of a time or a counter that differ from one load of a page to the next."""
-    beginnings = "|".join(name[:3] for name in _calendar_names())
-    return re.compile(rf"[\w:.-]*\d[\w:.-]*|\b(?:{beginnings})[a-zé]*\b|\b[ap]m\b", re.I)
-
-
-@cache
 def _amount_pattern() -> re.Pattern[str]:
     """A digit, a number in words, a magnitude or a unit."""
     known = vocabulary("en")
     in_words = "|".join([*NUMBER_WORDS, "hundred", "half", "free"])
     named = rf"(?:(?<![^\W\d_])|(?!\w))(?:{known.any_unit.pattern}|{known.magnitude.pattern})"
     return re.compile(rf"\d|{HAN_NUMERAL}|\b(?i:{in_words})\b|{named}")
-
-
-def is_clock_or_counter(old: str, new: str) -> bool:
-    """Whether both lines report on the page's own rendering, and differ only in their figures."""
-    if not (_VOLATILE.search(old) and _VOLATILE.search(new)):
-        return False
-    rest = _clock_reading_pattern().sub("", f"{_VOLATILE.sub('', old)} {_VOLATILE.sub('', new)}")
-    return _AROUND_A_CLOCK.issuperset(re.findall(r"\w+", rest.lower()))
 
 
 def _dates(sentence: str) -> list[str]:
@@ -90,18 +59,76 @@ def impact(difference: Sequence[Edit], old: str, new: str, is_row: bool) -> tupl
         "amount": _amount_pattern().search(edited) and _amounts(old) != _amounts(new),
         "date": _dates(old) != _dates(new),
         "negation": any(words.search(edited) for words in (NEGATION, OBLIGATION, RESTRICTION)),
+        "notice": bool(NOT_IN_FORCE.search(old)) != bool(NOT_IN_FORCE.search(new)),
         "table cell": is_row,
     }
     return tuple(kind for kind, found in kinds.items() if found)
 
 
-def document_link(words: str, href: str) -> str | None:
-    """Where a link to a form or document leads, without the tokens that rotate. None for other links."""
-    try:
-        parts = urlsplit(without_secrets(href.strip()))
-    except ValueError:
-        return None
-    if not (_DOCUMENT.search(parts.path) or _DOCUMENT.search(words)):
-        return None
-    query = sorted(pair for pair in parse_qsl(parts.query) if not _ROTATING_NAME.fullmatch(pair[0]))
-    return parts._replace(path=parts.path.partition(";")[0], query=urlencode(query), fragment="").geturl()
+def is_sentence(words: str) -> bool:
+    """Whether these words state something, unlike a label or a menu's entry."""
+    count = len(words.split())
+    return words.endswith(("。", "！")) or (
+        count > 2 and words.endswith((".", "!")) and not words.endswith("..")
+    )
+
+
+def is_amendment(old: str, new: str) -> bool:
+    """Whether the new words are the old ones edited, and not others in their place."""
+    old, new = (re.sub(r"\d+", "0", words).casefold().rstrip(".") for words in (old, new))
+    return old in new or new in old or fuzz.ratio(old, new) >= _ALIKE
+
+
+def _stated(words: str, language: str | None, with_counts: bool) -> list[object]:
+    """The dates and amounts. A number with no unit counts only in a statement: a menu has "Basket (3)"."""
+    dates = [*dates_in(words, language), *days_in(words, language)]
+    found = quantities(words, language, sorted((written.start, written.end) for written in dates))
+    with_counts = with_counts and (len(words.split()) >= _SHORTEST_STATEMENT or is_sentence(words))
+    amounts = [
+        words[amount.start : amount.end]
+        for amount in found
+        if amount.unit
+        or (with_counts and not re.fullmatch(r"(?:19|20)\d\d", words[amount.start : amount.end]))
+    ]
+    return [*(written.readings for written in dates if written.precision != "month"), *amounts]
+
+
+def matters_anywhere(old: str, new: str, language: str | None, with_counts: bool = True) -> bool:
+    """Whether an amount, a deadline or a notice came, went or was edited, or a negation was edited."""
+    if _stated(old, language, with_counts) != _stated(new, language, with_counts):
+        return True
+    return _turns_around(old, new)
+
+
+def _turns_around(old: str, new: str) -> bool:
+    notices = [bool(NOT_IN_FORCE.search(words)) for words in (old, new)]
+    negations = [len(NEGATION.findall(words)) for words in (old, new)]
+    is_edit = bool(old and new) and is_amendment(NEGATION.sub("", old), NEGATION.sub("", new))
+    return notices[0] != notices[1] or (is_edit and negations[0] != negations[1])
+
+
+def matters_even_if_live(old: str, new: str, language: str | None) -> bool:
+    """Whether a price, a rate, a negation or a notice was edited."""
+
+    def prices(words: str) -> list[str]:
+        found = quantities(words, language)
+        return [words[q.start : q.end] for q in found if q.unit and q.unit.kind in ("money", "percentage")]
+
+    return (
+        bool(old and new)
+        and is_amendment(old, new)
+        and (prices(old) != prices(new) or _turns_around(old, new))
+    )
+
+
+def is_todays_date(words: str, captured_at: datetime, language: str | None) -> bool:
+    """Whether a line only gives the date of its own capture, in some time zone."""
+    dates = dates_in(words, language)
+    if len(dates) != 1 or dates[0].precision == "month" or dates[0].until:
+        return False
+    rest = (words[: dates[0].start] + words[dates[0].end :]).casefold()
+    weekdays = {name.casefold() for code in ("en", language) for name in weekday_names(code)}
+    says_no_more = weekdays.issuperset(re.findall(r"\w+", rest)) or volatile_line(words, language)
+    days = (date.fromisoformat(reading[:10]) for reading in dates[0].readings)
+    noons = (datetime(day.year, day.month, day.day, 12, tzinfo=UTC) for day in days)
+    return bool(says_no_more) and any(abs(noon - captured_at) <= timedelta(hours=22) for noon in noons)

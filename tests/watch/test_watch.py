@@ -332,7 +332,7 @@ def test_noise_is_not_content(shared, site, old, new):
         (
             "<ol><li>Pay.<li>Sign the form.<li>Wait.</ol>",
             "<ol><li>Sign the form.<li>Wait.<li>Pay.</ol>",
-            ["moved"],
+            ["moved", "edited", "edited"],
             set(),
         ),
         (

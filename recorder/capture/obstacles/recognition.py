@@ -4,6 +4,7 @@ from recorder.capture.obstacles.arrival import Arrival
 from recorder.capture.obstacles.challenges import declares_challenge, is_challenge
 from recorder.capture.obstacles.login_walls import is_login_wall
 from recorder.text.served import format_of
+from recorder.text.stand_ins import error_message
 
 
 def obstacle(arrival: Arrival) -> str | None:
@@ -19,4 +20,7 @@ def obstacle(arrival: Arrival) -> str | None:
         return "the server refused access (HTTP 403)"
     if is_html and is_login_wall(arrival):
         return "a login wall stood in for the page"
+    shown = arrival.extracted if is_html and 200 <= status < 300 else None
+    if shown and (said := error_message(shown.text, shown.blocks, shown.language)):
+        return f'an error message stood in for the page (HTTP {status}): "{said}"'
     return None

@@ -81,7 +81,7 @@ class _Frame:
 
     @cached_property
     def _overlays(self) -> list[tuple[int, int, Area]]:
-        """Each drawn part of a banner, bar or dialog that floats over the page, after the floating element."""
+        """Each banner, bar or dialog that floats over the page, with each part of it that is drawn."""
         floating = (node for node, style in self._styled if style.position in ("fixed", "sticky"))
         return [
             (root, node, area)

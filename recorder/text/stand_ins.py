@@ -1,0 +1,73 @@
+"""Whether a short message stands in the place of a page's content."""
+
+from collections.abc import Iterable, Iterator
+
+from recorder.language.dates import dates_in
+from recorder.language.errors import SAYS_ERROR
+from recorder.language.notices import NOT_IN_FORCE
+from recorder.language.quantities import quantities
+from recorder.model.text import Block
+
+# In bytes of UTF-8, by which a message is about as long in Japanese as in English.
+_LONGEST_MESSAGE = 400
+_SHORTEST_ARTICLE = 400
+_SHRINKS_BY = 4
+_OPENING_BLOCKS = 3
+
+
+def _content(text: str, blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
+    for block in blocks:
+        if block.region in (None, "main"):
+            yield block, text[block.start : block.end]
+
+
+def _prose(text: str, blocks: Iterable[Block]) -> Iterator[str]:
+    """Without links, since a message offers ways onward, and a site's menus may be undeclared."""
+    for block, words in _content(text, blocks):
+        if 2 * sum(link.end - link.start for link in block.links) < len(words):
+            yield words
+
+
+def _size(lines: Iterable[str]) -> int:
+    return sum(len(line.encode()) for line in lines)
+
+
+def _states_a_value(words: str, language: str | None) -> bool:
+    """A time to wait is none."""
+    amounts = (amount for amount in quantities(words, language) if amount.unit)
+    return any(amount.unit and amount.unit.kind != "duration" for amount in amounts)
+
+
+def error_message(text: str, blocks: Iterable[Block], language: str | None) -> str | None:
+    """The words by which a page says only "not found" or "try later"."""
+    lines: list[str] = []
+    for line in _prose(text, blocks):
+        lines.append(line)
+        if _size(lines) > _LONGEST_MESSAGE:
+            return None
+    said = next((line for line in lines[:_OPENING_BLOCKS] if SAYS_ERROR.search(line)), None)
+    return None if said is None or _states_a_value(" ".join(lines), language) else said
+
+
+def message_in_place_of(
+    old_text: str, old_blocks: Iterable[Block], text: str, blocks: Iterable[Block], language: str | None
+) -> str | None:
+    """The few words that have replaced nearly all of an article, in whatever language.
+
+    None if they say something of their own: an amount, a date, or that the page no longer applies.
+    """
+    old, content = [*_prose(old_text, old_blocks)], [*_content(text, blocks)]
+    new = [*_prose(text, (block for block, _ in content))]
+    before, after = set(old), set(new)
+    come = [line for line in new if line not in before]
+    gone = _size(line for line in old if line not in after)
+    if not come or gone < max(_SHORTEST_ARTICLE, _SHRINKS_BY * _size(come)) or _size(come) > _LONGEST_MESSAGE:
+        return None
+    # What both have is the site's frame. If that is long, it is part of the article, which was only cut.
+    if _size(after & before) > min(_LONGEST_MESSAGE, gone / 2) or any(
+        block.kind == "cell" for block, _ in content
+    ):
+        return None
+    message = " ".join(come)
+    says_more = _states_a_value(message, language) or dates_in(message, language)
+    return None if says_more or any(map(NOT_IN_FORCE.search, come)) else message

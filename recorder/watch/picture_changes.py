@@ -1,0 +1,162 @@
+"""Sorts the pictures that differ between two captures into changes and noise."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from recorder.catalogue import Catalogue
+from recorder.model.evidence import Capture, Evidence, Figure
+from recorder.model.passage import Edit
+from recorder.model.text import Locator
+from recorder.model.watch import Change, NoiseReason, SourceSettings
+from recorder.quoting.content import markup
+from recorder.text.html.ancestry import Lineage
+from recorder.text.page import PageText
+from recorder.watch.furniture import BOXES, REASONS
+from recorder.watch.pictures import PictureDifference, Screenshot, picture_differences, shows_the_same
+from recorder.watch.text_changes import Findings
+from recorder.watch.zones import Zones
+
+_PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg)\b", re.I)
+
+
+class PicturedPage:
+    def __init__(self, catalogue: Catalogue, capture: Capture, source: SourceSettings | None) -> None:
+        self._catalogue, self._source = catalogue, source
+        self._dom = capture.evidence.get("rendered_dom")
+        self.screenshot = Screenshot(capture.evidence["screenshot"], catalogue.store.payload)
+
+    @cached_property
+    def _page(self) -> PageText:
+        return self._catalogue.page(self._dom.text) if self._dom and self._dom.text else PageText("", [])
+
+    @cached_property
+    def _zones(self) -> Zones:
+        return Zones(self._page, markup(self._catalogue.store, self._dom) if self._dom else None)
+
+    @cached_property
+    def figures(self) -> dict[NoiseReason | None, list[Figure]]:
+        """By the reason why a change in them would be noise. The content's are under None."""
+        sorted_figures = defaultdict(list)
+        for figure in self.screenshot.figures:
+            sorted_figures[self._reason(figure)].append(figure)
+        return dict(sorted_figures)
+
+    @cached_property
+    def _selected(self) -> list[set[int]]:
+        """The elements that the source includes, and those that it ignores."""
+        selectors = (self._source.include, self._source.ignore) if self._source else (None, None)
+        tree = self._zones.ancestry.tree
+        return [{node.mem_id for node in tree.css(selector)} if selector else set() for selector in selectors]
+
+    def _reason(self, figure: Figure) -> NoiseReason | None:
+        lineage = self._zones.ancestry.of_path(figure.path)
+        included, ignored = self._selected
+        around = {node.mem_id for node in (*lineage, *self._zones.ancestry.tree.css("html, body"))}
+        if around & ignored:
+            return "ignored"
+        if self._source and self._source.include:
+            return None if around & included else "not_included"
+        zone = self._zones.of_element(lineage).zone
+        if zone in BOXES:
+            return REASONS[zone]
+        if zone in ("menu", "margin", "footer"):
+            return "decoration"
+        return "teaser" if self._is_teaser(figure, lineage, zone == "teasers") else None
+
+    def _is_teaser(self, figure: Figure, lineage: Lineage, is_among_teasers: bool) -> bool:
+        """A map in a side box leads nowhere, or only to a larger copy of itself."""
+        links = [node.attributes.get("href") or "" for node in lineage if node.tag == "a"]
+        if any(_PICTURE_FILE.search(href) for href in links):
+            return False
+        if is_among_teasers:
+            return bool(links or self._zones.of_element(lineage).card)
+        above = self._words_above(figure) if links else None
+        return above is not None and self._zones.of_offset(above).zone == "teasers"
+
+    def _words_above(self, figure: Figure) -> int | None:
+        layout = self._catalogue.layout(self._dom.text) if self._dom and self._dom.text else None
+        box = figure.box
+        runs = [
+            run
+            for run in (layout.runs if layout else ())
+            if layout and run.width and run.state is None
+            if run.y * layout.scale <= box.y + 1 and run.x * layout.scale < box.x + box.width
+        ]
+        return max(runs, key=lambda run: run.y).start if runs else None
+
+    def locator(self, figure: Figure) -> Locator:
+        above = self._words_above(figure)
+        return Locator() if above is None else Locator(headings=self._page.locator(above).headings)
+
+    def name(self, figure: Figure) -> str:
+        lineage = self._zones.ancestry.of_path(figure.path)
+        attributes = lineage[0].attributes if lineage else {}
+        words = " ".join((attributes.get("alt") or attributes.get("aria-label") or "").split())[:200]
+        size = f"{figure.box.width} by {figure.box.height} px"
+        return f"Picture, {size}: {words}" if words else f"Picture, {size}"
+
+
+def has_figures(capture: Capture) -> bool:
+    """Whether it has a screenshot on which they were looked for."""
+    screenshot = capture.evidence.get("screenshot")
+    return bool(screenshot and screenshot.picture and screenshot.picture.figures is not None)
+
+
+def picture_changes(
+    catalogue: Catalogue, old: Capture, new: Capture, source: SourceSettings | None, varying: tuple[str, ...]
+) -> Findings:
+    """`varying` has the paths of the new capture's figures that were seen to change by themselves."""
+    findings = Findings()
+    if not (has_figures(old) and has_figures(new)):
+        return findings
+    before, after = PicturedPage(catalogue, old, source), PicturedPage(catalogue, new, source)
+    is_same_screenshot = _digests(before.screenshot.evidence) == _digests(after.screenshot.evidence)
+    if is_same_screenshot or not (before.screenshot.figures or after.screenshot.figures):
+        return findings
+    for reason in dict.fromkeys([None, *before.figures, *after.figures]):
+        were, are = before.figures.get(reason, []), after.figures.get(reason, [])
+        for found in picture_differences(before.screenshot, were, after.screenshot, are):
+            own: NoiseReason | None = "covered" if found.is_covered else None
+            if found.old and found.new and found.new.path in varying:
+                own = "changes_by_itself"
+            findings.add(_change(before, after, found), reason or own)
+    return findings
+
+
+def varying_pictures(baseline: PicturedPage, first: PicturedPage, second: Screenshot) -> tuple[str, ...]:
+    """The paths of the content's pictures that a second look shows as neither earlier capture did."""
+    earlier = {figure.path: figure for figure in baseline.screenshot.figures}
+    later = {figure.path: figure for figure in second.figures}
+    return tuple(
+        figure.path
+        for figure in first.figures.get(None, [])
+        if figure.path in earlier and (third := later.get(figure.path))
+        if not shows_the_same(first.screenshot, figure, second, third)
+        if not shows_the_same(baseline.screenshot, earlier[figure.path], second, third)
+    )
+
+
+def _digests(screenshot: Evidence) -> list[str]:
+    return [part.sha256 for part in screenshot.parts]
+
+
+def _change(before: PicturedPage, after: PicturedPage, found: PictureDifference) -> Change:
+    old, new, _ = found
+    was, now = before.name(old) if old else None, after.name(new) if new else None
+    page, figure = (after, new) if new else (before, old)
+    assert figure
+    edit = Edit(op="added" if new else "removed", text=now or was or "")
+    return Change(
+        kind="edited" if old and new else "added" if new else "removed",
+        old=was,
+        new=now,
+        old_chunk_id=None,
+        new_chunk_id=None,
+        locator=page.locator(figure),
+        difference=() if old and new else (edit,),
+        high_impact=True,
+        impact=("picture",),
+        old_boxes=(old.box,) if old else (),
+        new_boxes=(new.box,) if new else (),
+    )
