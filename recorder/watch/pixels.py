@@ -27,7 +27,8 @@ def look_alike(old: Image.Image, new: Image.Image, hidden: Sequence[Rectangle] =
         size = max(size[0] // 2, 3 * _EDGE), max(size[1] // 2, 3 * _EDGE)
         old, new = (image.resize(size, Image.Resampling.LANCZOS) for image in (old, new))
     width, height = size
-    old, new = (image.convert("YCbCr") for image in (old, new))
+    # Brightness and colour go into the bands of an RGB image, since Pillow blurs no YCbCr.
+    old, new = (Image.merge("RGB", image.convert("YCbCr").split()) for image in (old, new))
     for image in (old, new):
         for left, top, right, bottom in hidden:
             corners = (

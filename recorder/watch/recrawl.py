@@ -27,6 +27,8 @@ from recorder.store.queries import IndexRow, sources
 from recorder.watch import registry, schedule
 from recorder.watch.checking import DueCheck
 from recorder.watch.diff import raw_digest
+from recorder.watch.picture_changes import has_figures
+from recorder.watch.second_look import calls_for_second_look, second_look
 from recorder.watch.versions import version_since
 
 Plan = tuple[DueCheck, CaptureRequest]
@@ -144,6 +146,9 @@ class Recrawl:
             or (served and served.http and served.http.from_browser)
         ):
             return False
+        # A baseline of format 1 does not say where its pictures are, so they could never be compared.
+        if served and "screenshot" in baseline.evidence and not has_figures(baseline):
+            return not schedule.may_show_pictures(markup(self._store, served))
         is_unsearched = baseline.document_search is None and not due.source.render
         return not (is_unsearched and served and not schedule.is_static(markup(self._store, served)))
 
@@ -205,11 +210,28 @@ class Recrawl:
         )
 
     def _capture(self, planned: list[Plan]) -> None:
+        doubted: list[tuple[Plan, Capture, CheckReport]] = []
         for batch in self._engine.run([request for _, request in planned]):
             # After a crash between these commits the baseline has not moved, so the change is found again.
             self._store.commit([draft for _, draft in batch])
             finished = []
             for position, draft in batch:
                 report, reattachments = planned[position][0].new_version(self._attacher, draft.entry)
+                if calls_for_second_look(report):
+                    doubted.append((planned[position], draft.entry, report))
+                else:
+                    finished.append((report, [*map(Draft, reattachments), _stored(report)]))
+            self._finish(finished)
+        if doubted:
+            self._look_again(doubted)
+
+    def _look_again(self, doubted: list[tuple[Plan, Capture, CheckReport]]) -> None:
+        """The second capture is not stored. The check keeps what differed in it."""
+        for batch in self._engine.run([request for (_, request), *_ in doubted]):
+            finished = []
+            for position, draft in batch:
+                (due, _), capture, first_report = doubted[position]
+                look = second_look(self._catalogue, due.source, first_report, draft)
+                report, reattachments = due.new_version(self._attacher, capture, look)
                 finished.append((report, [*map(Draft, reattachments), _stored(report)]))
             self._finish(finished)

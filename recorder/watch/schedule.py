@@ -24,6 +24,10 @@ def is_static(html: str | None) -> bool:
     return not _ACTIVE.search(html or "")
 
 
+def may_show_pictures(html: str | None) -> bool:
+    return bool(re.search(r"<img\b|url\(", html or "", re.I))
+
+
 def next_interval(usual: timedelta, state: WatchState, is_eventful: bool) -> timedelta:
     """A quarter after a change, a redirect or an error; then doubling back to the usual."""
     if is_eventful:
