@@ -19,7 +19,9 @@ def _names(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b")
 
 
-_WORD_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d\w*")
+_WORD_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# Build tools make names such as `css-ad3x` and `jAdKx`, in which a short word is chance.
+_MADE_UP_NAME = re.compile(r"\d[a-z]|(?:^[a-z]|[A-Z][a-z]?)[A-Z][a-z]?(?![a-z])")
 _ADVERT = _names(
     "ads|ad(?! hoc)|adverts?|advertisements?|adsbygoogle|adslot|adunit|dfp|sponsored|taboola|outbrain"
     "|publicit[eé]|publicidad|pubblicità|werbung|advertentie|reklama?"
@@ -34,7 +36,7 @@ _CONSENT_MANAGER = _names(
 _CONSENT = _names(r"cookie\w*|consent|gdpr|rgpd|cmp")
 _BANNER = _names(r"\w*(?:banner|bar|notice|popup|modal|dialog|message|manager|overlay)|consent")
 _ABOUT_TRACKING = re.compile(r"cookie|traceur|tracking|クッキー|куки|çerez", re.I)
-_DIALOG = _names("modal|popup|dialog|overlay|reveal")
+_DIALOG = _names("modal|popup|dialog")
 _SITE_SERVICE = _names(
     "login|log in|signin|sign in|signup|sign up|newsletter|subscribe|search|share|feedback"
 )
@@ -50,8 +52,14 @@ _TEASER_HEADING = re.compile(
     re.I,
 )
 _CARD = _names("card|teaser|item|post|story|tile")
+_LOGO = _names("logo")
 _CONTROLS = ("button", "select", "label", "summary")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+# In letters.
 _LONGEST_CARD = 600
+_LONGEST_BOX = 300
+_LONGEST_TITLED_BOX = 80
+_LINKS_OF_A_SITE_FOOTER = 8
 _ZONE_OF_REGION: dict[Region | None, Zone] = {
     "navigation": "menu",
     "header": "margin",
@@ -74,17 +82,33 @@ class Place(NamedTuple):
     card: tuple[str, ...] = ()
     """The links of the one teaser that it belongs to."""
     is_control: bool = False
+    """It is the label of a button, a field or the site's logo."""
 
 
 def _name(node: LexborNode) -> str:
     """The words of an element's class and ID."""
     attributes = node.attributes
-    words = _WORD_OF_A_NAME.findall(f"{attributes.get('class') or ''} {attributes.get('id') or ''}")
-    return " ".join(words).lower()
+    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
+    parts = (part for part in re.split(r"[\W_]+", names) if not _MADE_UP_NAME.search(part))
+    return " ".join(_WORD_OF_A_NAME.findall(" ".join(parts))).lower()
 
 
 def _role(node: LexborNode) -> str | None:
     return node.attributes.get("role") or node.tag
+
+
+def _is_section(node: LexborNode) -> bool:
+    """Whether it reads as part of a text, as a policy's section `id=ads` or `id=cookie-notice` does."""
+    if node.tag in ("p", "li", "td", "tr", "table", "section", *_HEADINGS) and not node.attributes.get(
+        "class"
+    ):
+        return True
+    linked = sum(len(letters(link.text())) for link in node.css("a"))
+    headings = node.css(", ".join(_HEADINGS))
+    is_titled = any(
+        not title.css_first("a") and not _ADVERT_LABEL.fullmatch(title.text()) for title in headings
+    )
+    return len(letters(node.text())) - linked > (_LONGEST_TITLED_BOX if is_titled else _LONGEST_BOX)
 
 
 def _is_advert(node: LexborNode) -> bool:
@@ -92,7 +116,7 @@ def _is_advert(node: LexborNode) -> bool:
     labels = (attributes.get(name) or "" for name in ("aria-label", "alt", "title"))
     address = attributes.get("src") or attributes.get("href") or ""
     return bool(
-        _ADVERT.search(_name(node))
+        (_ADVERT.search(_name(node)) and not _is_section(node))
         or any(map(_ADVERT_LABEL.fullmatch, labels))
         or "sponsored" in (attributes.get("rel") or "")
         or any(name.startswith("data-ad-") for name in attributes)
@@ -108,8 +132,11 @@ def _is_consent_banner(node: LexborNode) -> bool:
     name = _name(node)
     if _CONSENT_MANAGER.search(name):
         return True
-    is_named = _CONSENT.search(name) and (_BANNER.search(name) or node.css_first("button"))
-    return bool((is_named or _is_dialog(node)) and _ABOUT_TRACKING.search(node.text()))
+    if not (_CONSENT.search(name) or _is_dialog(node)) or not _ABOUT_TRACKING.search(node.text()):
+        return False
+    if not (_BANNER.search(name) or _is_dialog(node)):
+        return bool(node.css_first("button")) and len(letters(node.text())) <= _LONGEST_CARD
+    return bool(node.css_first("button, [role=button]")) or _role(node) == "dialog" or not _is_section(node)
 
 
 def _card(lineage: Lineage) -> tuple[str, ...]:
@@ -188,12 +215,16 @@ class Zones:
             return Place("content")
         outside: Zone = "margin" if region is None and self._has_main and not in_article else "content"
         zone = _ZONE_OF_REGION.get(region) or next(iter(zones), outside)
-        is_control = any(_role(node) in _CONTROLS for node in lineage)
+        is_control = zone != "content" and any(
+            _role(node) in _CONTROLS or _LOGO.search(_name(node)) for node in lineage
+        )
         return Place(zone, card=() if zone == "content" else _card(lineage), is_control=is_control)
 
     def _declaration(self, node: LexborNode, in_article: bool) -> Zone | None:
         if (key := (node.mem_id, in_article)) not in self._declared:
-            zone = _named_zone(node, in_article) if node.attributes or node.tag == "dialog" else None
+            zone = (
+                _named_zone(node, in_article) if node.attributes or node.tag in ("dialog", "footer") else None
+            )
             self._declared[key] = None if zone and self._is_wrapper(node, zone) else zone
         return self._declared[key]
 
@@ -224,6 +255,8 @@ def _named_zone(node: LexborNode, in_article: bool) -> Zone | None:
         return "teasers"
     if not in_article and "footer" in name.split():
         return "footer"
+    if role == "footer" and len(node.css("li a")) >= _LINKS_OF_A_SITE_FOOTER:  # some are put inside `main`
+        return "margin"
     is_header = not in_article and not {"header", "masthead"}.isdisjoint(name.split())
     return "margin" if is_header or _MENU.search(name) else None
 
