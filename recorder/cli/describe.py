@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from recorder.cli.shared import count, say
 from recorder.files.sizes import size
+from recorder.model.watch import Change
 
 if TYPE_CHECKING:
     from recorder.model.answers import Node, Trace
@@ -87,11 +88,15 @@ def _edits(difference: Sequence[Edit]) -> str:
     return "".join(pieces).strip()
 
 
+def _change(change: Change, remark: str) -> None:
+    place = f"{change.document}  {change.locator}" if change.document else change.locator
+    heading = "  ".join(filter(None, [change.kind, str(place), remark]))
+    say(f"{INDENT}{heading}\n{INDENT}  {_edits(change.difference) or change.new}")
+
+
 def _changes(result: Diff) -> None:
     for change in result.changes:
-        impact = f"  HIGH IMPACT: {', '.join(change.impact)}" if change.high_impact else ""
-        place = f"{change.document}  {change.locator}" if change.document else change.locator
-        say(f"{INDENT}{change.kind}  {place}{impact}\n{INDENT}  {_edits(change.difference) or change.new}")
+        _change(change, f"HIGH IMPACT: {', '.join(change.impact)}" if change.high_impact else "")
 
 
 def diff(result: Diff) -> None:
@@ -103,6 +108,10 @@ def diff(result: Diff) -> None:
     say(f"{result.url}: {verdict}{reason}")
     details(f"{result.old_id} to {result.new_id}")
     _changes(result)
+    if result.set_aside:
+        say("Set aside as noise:")
+    for piece in result.set_aside:
+        _change(piece, f"({piece.reason})")
 
 
 def check(report: CheckReport) -> None:

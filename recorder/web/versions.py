@@ -5,6 +5,7 @@ from itertools import dropwhile, islice
 from datasette.utils.asgi import Response
 
 from recorder.model.evidence import Capture
+from recorder.model.text import Box
 from recorder.store.queries import sources
 from recorder.text.panes import Highlight, Pane, pane
 from recorder.watch.timeline import all_captures, timeline_entry
@@ -45,11 +46,9 @@ def timeline(context: Context) -> Response:
 
 def compare(context: Context) -> Response:
     catalogue = context.catalogue
-    pair = (catalogue.observation(context.argument(side)) for side in ("old", "new"))
-    old, new = sorted(pair, key=lambda seen: seen.rank)
-    diff = context.archive.diff(old.capture_id, new.capture_id)
-    changes = diff.changes[:MOST_CHANGES]
-    on_page = [change for change in changes if not change.document]
+    diff = context.archive.diff(context.argument("old"), context.argument("new"))
+    old, new = catalogue.observation(diff.old_id), catalogue.observation(diff.new_id)
+    on_page = [change for change in diff.changes[:MOST_CHANGES] if not change.document]
     marked = (
         ("Before", old, [(change.old_boxes, change.old_chunk_id) for change in on_page]),
         ("After", new, [(change.new_boxes, change.new_chunk_id) for change in on_page]),
@@ -57,10 +56,12 @@ def compare(context: Context) -> Response:
     sides = []
     for name, seen, places in marked:
         holder = catalogue.capture(seen.holder_id)
-        boxes = [box for own_boxes, _ in places for box in own_boxes]
+        boxes: dict[int | None, list[Box]] = {}  # by the state whose picture they are on
+        for box in (box for own_boxes, _ in places for box in own_boxes):
+            boxes.setdefault(box.state, []).append(box)
         text_pane = _pane(context, holder, diff.mode, [chunk_id for _, chunk_id in places])
         sides.append((name, seen, holder, boxes, text_pane))
-    return context.page("compare.html", diff=diff, changes=changes, sides=sides)
+    return context.page("compare.html", diff=diff, most=MOST_CHANGES, sides=sides)
 
 
 def _pane(context: Context, capture: Capture, mode: str | None, chunk_ids: list[str | None]) -> Pane | None:
