@@ -2,14 +2,19 @@
 
 import base64
 import hashlib
+import struct
+from socket import SO_LINGER, SOL_SOCKET
 
 import pytest
 from helpers import FEE, spacer, text_of
 from loopback import Reply, html
 
+from recorder.capture.browser.traffic import cause_of_load_error
+from recorder.capture.log import Cause
+
 pytestmark = pytest.mark.browser
 
-LATE = 6.5  # longer than any timer, socket or request is waited for without a sign
+LATE = 4  # longer than a timer, socket or stream is waited for without a sign
 STYLE = """<style>
 @keyframes turn { to { transform: rotate(360deg) } } @keyframes fade { to { opacity: .4 } }
 .a { width: 30px; height: 30px; border: 4px solid #ddd; border-top-color: #00f; border-radius: 50%;
@@ -109,8 +114,8 @@ def events(request):
 @pytest.fixture(scope="module")
 def captures(shared, site):
     site.routes |= {"/socket": socket(LATE), "/idle": socket(600), "/events": events}
-    site.routes |= {"/late": Reply(FEE, delay=LATE)}
-    pages = [*WAITING.values(), *STUCK.values(), *FINISHED.values()]
+    site.routes |= {"/late": Reply(FEE, delay=5.5)}
+    pages = [*STUCK.values(), *WAITING.values(), *FINISHED.values()]
     urls = {id(reply): site.add(reply) for reply in pages}
     limits = {"seconds": 16, "pages_per_host": 24}
     made = shared.capture_many(urls.values(), modes=["rendered_dom"], limits=limits)
@@ -136,3 +141,19 @@ def test_content_that_never_comes_is_partial(captures, name):
 def test_finished_page_is_complete(captures, name):
     capture = captures(FINISHED[name])
     assert (capture.outcome, capture.reasons) == ("complete", ())
+
+
+def test_script_whose_connection_is_reset_is_tried_again(shared, site):
+    def reset(request):
+        request.close_connection = True
+        request.connection.setsockopt(SOL_SOCKET, SO_LINGER, struct.pack("ii", 1, 0))
+        request.connection.close()
+
+    def script(request):
+        is_second_visit = len(site.requests("/resets")) > 1
+        return Reply(f"document.write('{FEE}')", "text/javascript") if is_second_visit else reset(request)
+
+    site.add(script, "/reset.js")
+    capture = shared.capture(site.add("<script src=/reset.js></script>", "/resets"), ["rendered_dom"])
+    assert (capture.reasons, text_of(shared, capture).strip()) == ((), FEE)
+    assert cause_of_load_error("ConnectionReset") is Cause.CONNECTION_LOST

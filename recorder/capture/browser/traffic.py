@@ -71,6 +71,8 @@ class Traffic:
         self._watches_workers = False
         self.had_event = asyncio.Event()
         self.untrusted_certificate = False
+        self._failing: dict[str, Request] = {}
+        """Failed requests, until the Network domain says why. The Fetch domain often does not."""
         self._sockets: set[str] = set()
         self._last_poll = -_POLL_INTERVAL
         self.lost_data = False
@@ -123,6 +125,8 @@ class Traffic:
             elif "responseStatusCode" in event or "responseErrorReason" in event:
                 # Ended first: a font that misses the cache is asked for again at once, under the same ID.
                 if "networkId" not in event or event["resourceType"] != "Document":
+                    if "networkId" in event and key in self.open:
+                        self._failing[key] = self.open[key]
                     self._end(key, failure=event.get("responseErrorReason"))
                 await send("Fetch.continueRequest", requestId=event["requestId"])
             else:
@@ -307,6 +311,9 @@ class Traffic:
 
     def _failed(self, event: Event) -> None:
         self.untrusted_certificate |= "ERR_CERT_AUTHORITY_INVALID" in event["errorText"]
+        request = self._failing.pop(event["requestId"], None)
+        if request and cause_of_load_error(event["errorText"]) is Cause.CONNECTION_LOST:
+            self._note_failure(request, event["errorText"])
         self._end(event["requestId"], failure="Aborted" if event.get("canceled") else event["errorText"])
 
     def _end(self, key: str, failure: str | None = None) -> None:
