@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterator
+from math import isfinite
 
 from recorder.model.text import Block, BlockKind, Mark, Region, Run
 from recorder.text.documents.printed.flow import Placed, body_size, in_order, is_continued
@@ -15,7 +16,19 @@ _NOTE_MARK = re.compile(r"[(\[]?(?:\d{1,3}(?:[,–-]\d{1,3})*|[*†‡§]+|[a-z]
 _REGIONS: dict[Place, Region] = {"top": "header", "bottom": "footer", "side": "aside", "apart": "aside"}
 # A raised 2 or 3 after these is a power.
 _UNIT_OF_LENGTH = re.compile(r"(?<![^\W\d])(?:[kcdm]?m|ft|yd|in|mi)\Z")
+_MOST_LENGTHS = 200_000
 _Spans = list[tuple[int, int]]
+
+
+class _Lengths(dict[float, float]):
+    """Lengths rounded to a tenth. Equal ones share one object, since a long document has millions."""
+
+    def __missing__(self, length: float) -> float:
+        rounded = round(length, 1) if isfinite(length) else 0
+        shared = self.setdefault(rounded, rounded)
+        if len(self) < _MOST_LENGTHS:
+            self[length] = shared
+        return shared
 
 
 class DocumentWriter:
@@ -25,7 +38,7 @@ class DocumentWriter:
         self._struck: _Spans = []
         self._hidden: _Spans = []
         self._marks: list[Mark] = []
-        self._lengths: dict[int, float] = {}
+        self._lengths = _Lengths()
 
     def blocks(self, pages: list[list[Piece]]) -> Iterator[Block]:
         body = body_size(pages)
@@ -80,11 +93,8 @@ class DocumentWriter:
 
     def _write(self, item: Placed) -> None:
         piece, writer, previous = item.piece, self.writer, ""
-        # Equal numbers share one object, since a long document has millions.
-        sides = iter(
-            [self._lengths.get(n) or self._lengths.setdefault(n, n / 10) for n in array("q", piece.boxes)]
-        )
-        for word, flags, x, y, width, height in zip(
+        sides, length = iter(array("f", piece.boxes)), self._lengths
+        for word, flags, x, y, right, bottom in zip(
             piece.words.split(WORD_END), piece.flags, sides, sides, sides, sides, strict=True
         ):
             if word[:1] == "\n":
@@ -94,7 +104,8 @@ class DocumentWriter:
                 # Written plainly, the mark of "EUR 400²" would become a digit of the amount.
                 written = word.translate(_SUPERSCRIPTS)
             if span := writer.write(written):
-                self.runs.append(Run(*span, x, y, width, height, None, item.page))
+                box = length[x], length[y], length[right - x], length[bottom - y]
+                self.runs.append(Run(*span, *box, None, item.page))
                 if flags:
                     self._mark(span, flags, word, previous)
             previous = word

@@ -1,7 +1,7 @@
 """Words gathered into lines, and the order in which a line is read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import groupby, pairwise
 from operator import attrgetter
 
@@ -86,13 +86,14 @@ def is_right_to_left(text: str) -> bool:
     return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(_LEFT_TO_RIGHT.findall(text))
 
 
-def in_reading_order(line: Line, right_to_left: bool) -> Iterator[tuple[str, Word]]:
-    """Each word with the space, or the nothing, that comes before it."""
+def in_reading_order(line: Line, right_to_left: bool) -> tuple[list[str], list[Word]]:
+    """The words, and the space or the nothing that comes before each."""
     words = line.words
     if not (right_to_left or RIGHT_TO_LEFT.search(line.text)):
-        yield "", words[0]
-        yield from ((_space_between(before, word), word) for before, word in pairwise(words))
-        return
+        return [
+            "",
+            *(" " if b.token == a.token + 1 else _space_between(a, b) for a, b in pairwise(words)),
+        ], words
     # PDFium misplaces the spaces of such a line, so only the distances count.
     spaces = [
         " " if after.left - before.right > 0.15 * max(before.size, after.size) or before.token < 0 else ""
@@ -100,8 +101,7 @@ def in_reading_order(line: Line, right_to_left: bool) -> Iterator[tuple[str, Wor
     ]
     # The gaps are put in order along with the words, at the odd places.
     order = _bidirectional_order([part for word in words for part in (word.text, "")][:-1], right_to_left)
-    for gap, place in zip([None, *order[1::2]], order[::2], strict=True):
-        yield "" if gap is None else spaces[gap // 2], words[place // 2]
+    return ["", *(spaces[gap // 2] for gap in order[1::2])], [words[place // 2] for place in order[::2]]
 
 
 def _space_between(left: Word, right: Word) -> str:

@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise, takewhile
+from itertools import chain, groupby, pairwise, takewhile
 from statistics import median
 from typing import Literal, NamedTuple
 
@@ -56,7 +56,7 @@ class Piece(NamedTuple):
     words: str
     """Each with the space or line break before it, and WORD_END between them."""
     boxes: bytes
-    """The left, top, width and height of each word, in tenths of a point, as an array of integers."""
+    """The left, top, right and bottom of each word, as an array of floats."""
     flags: bytes
     size: float
     bold: bool
@@ -322,21 +322,20 @@ def _piece(lines: list[Line], right_to_left: bool) -> Piece:
     """`right_to_left` is the direction of the page, which a paragraph in another script does not share."""
     text = "".join([line.text for line in lines])
     right_to_left = is_right_to_left(text) or (right_to_left and not any(map(str.isalpha, text)))
-    words, boxes, flags = list[str](), list[float](), list[int]()
+    words, ordered = list[str](), list[Word]()
     for line in lines:
-        line_break = "\n" if words else ""
-        for space, word in in_reading_order(line, right_to_left):
-            left, top, right, bottom = word.box
-            if flags == [RAISED] and not word.raised:  # a footnote's own mark is no part of its first word
-                space = " "
-            words.append((line_break or space) + word.text)
-            boxes += left, top, right - left, bottom - top
-            flags.append(RAISED * word.raised + STRUCK * word.struck + HIDDEN * word.hidden)
-            line_break = ""
+        spaces, in_order = in_reading_order(line, right_to_left)
+        spaces[0] = "\n" if words else ""
+        if not words and in_order[1:] and in_order[0].raised and not in_order[1].raised:
+            spaces[1] = " "  # a footnote's own mark is no part of its first word
+        words += [space + word.text for space, word in zip(spaces, in_order, strict=True)]
+        ordered += in_order
+    flags = [RAISED * word.raised + STRUCK * word.struck + HIDDEN * word.hidden for word in ordered]
+    boxes = array("f", chain.from_iterable([word.box for word in ordered]))
     if RIGHT_TO_LEFT.search(text):
         words = with_brackets_facing(words)
-    machine_read = any(word.machine_read for line in lines for word in line.words)
+    machine_read = any(word.machine_read for word in ordered)
     bold = all(line.bold for line in lines)
     size = median(line.size for line in lines)
-    packed = WORD_END.join(words), array("q", [int(side * 10) for side in boxes]).tobytes(), bytes(flags)
+    packed = WORD_END.join(words), boxes.tobytes(), bytes(flags)
     return Piece(*packed, round(size, 1), bold, machine_read, heading=_heading_level(lines[0]))

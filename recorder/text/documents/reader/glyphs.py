@@ -46,46 +46,50 @@ class Style(NamedTuple):
     tag: Tag | None
 
 
-class Source(NamedTuple):
-    """Where a word came from."""
-
-    address: int
-    characters: range | list[int]
-
-
 class TextLayer:
     def __init__(self, page: PdfPage, tags: dict[int, Tag]) -> None:
         self._page, self._tags = page, tags
         self._characters = page.page.get_textpage()
-        self._address = address = address_of(self._characters.raw)
-        count = self._characters.count_chars()
-        self._text = "".join([chr(min(_code_of(address, index), 0x10FFFF)) for index in range(count)])
-        self._rectangle = (ctypes.c_float * 4)()
+        self._address = address_of(self._characters.raw)
+        self._text = self._all_characters()
+        self._rectangles = (ctypes.c_float * 8)()
+        self._rectangles_at = ctypes.addressof(self._rectangles)
         self._styles: dict[int, Style] = {}
         self._bold_fonts: dict[int, bool] = {}
-        self.sources: dict[Word, Source] = {}
+        self.sources: dict[Word, tuple[int, range | list[int]]] = {}
+        """For each word, the address of its text object and the numbers of its characters."""
         self.other_objects: dict[Word, set[int]] = {}
         """For the words that several text objects draw, all of those."""
+
+    def _all_characters(self) -> str:
+        count = self._characters.count_chars()
+        units = (ctypes.c_ushort * (2 * count + 1))()
+        written = raw.FPDFText_GetText(self._characters.raw, 0, count, units) - 1
+        text = bytes(units)[: 2 * written].decode("utf-16-le", "replace")
+        # The text in one piece is quick to get, but it leaves out some characters, which shifts the others.
+        if written == len(text) == count:
+            return text
+        return "".join([chr(min(_code_of(self._address, index), 0x10FFFF)) for index in range(count)])
 
     def words(self) -> Iterator[Word]:
         """In the order in which they are drawn."""
         token = end = 0
-        is_bidirectional = bool(RIGHT_TO_LEFT.search(self._text))
-        for found in _TOKEN.finditer(self._text):
+        text, address = self._text, self._address
+        is_bidirectional = bool(RIGHT_TO_LEFT.search(text))
+        for found in _TOKEN.finditer(text):
             # Whether there is a space at a line break that PDFium made up is left to the distance.
-            token += 1 if self._text[end : found.start()] == " " else 2
-            start, end = found.span()
-            owner = _object_of(self._address, start)
+            start = found.start()
+            token += 1 if text[end:start] == " " else 2
+            end, owner = found.end(), _object_of(address, start)
             if is_bidirectional and (RIGHT_TO_LEFT.search(found[0]) or not found[0].isalnum()):
                 yield from self._right_to_left_words(range(start, end), token)
-            elif owner == _object_of(self._address, end - 1):
+            elif end - start == 1 or owner == _object_of(address, end - 1):
                 if owner in self._page.texts:
                     yield self._word(found[0], range(start, end), owner, token)
             else:
-                for characters in self._alike(range(start, end)):
-                    text = self._text[characters[0] : characters[-1] + 1]
-                    word = self._word(text, characters, _object_of(self._address, characters[0]), token)
-                    self.other_objects[word] = {_object_of(self._address, index) for index in characters}
+                for part in self._alike(range(start, end)):
+                    word = self._word(text[part[0] : part[-1] + 1], part, _object_of(address, part[0]), token)
+                    self.other_objects[word] = {_object_of(address, index) for index in part}
                     yield word
 
     def _alike(self, characters: range) -> Iterator[list[int]]:
@@ -115,13 +119,13 @@ class TextLayer:
         return abs(before.baseline - after.baseline) < 0.1 * after.size and abs(gap) < 0.6 * after.size
 
     def _box(self, first: int, last: int | None = None) -> Area:
-        rectangle = self._rectangle
-        _loose_box_of(self._address, first, rectangle)
-        left, top, right, bottom = rectangle[:]
-        if last is not None:
-            _loose_box_of(self._address, last, rectangle)
-            x0, y0, x1, y1 = rectangle[:]
-            left, top, right, bottom = min(left, x0), max(top, y0), max(right, x1), min(bottom, y1)
+        sides, at = self._rectangles, self._rectangles_at
+        _loose_box_of(self._address, first, at)
+        _loose_box_of(self._address, first if last is None else last, at + 16)
+        left, top, right, bottom, x0, y0, x1, y1 = sides[:]
+        # This runs for every word, and min() and max() take several times as long.
+        left, top = x0 if x0 < left else left, y0 if y0 > top else top
+        right, bottom = x1 if x1 > right else right, y1 if y1 < bottom else bottom
         return moved_area(self._page.matrix, left, top, right, bottom)
 
     def _word(self, text: str, characters: range | list[int], owner: int, token: int) -> Word:
@@ -133,7 +137,7 @@ class TextLayer:
             text = text.translate(_HYPHENS).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         word = Word(text, box, left, right, style.baseline, style.size, style.angle, token, style.bold)
         word.tag = style.tag
-        self.sources[word] = Source(owner, characters)
+        self.sources[word] = owner, characters
         return word
 
     def _style(self, owner: int, index: int) -> Style:
@@ -188,7 +192,7 @@ class TextLayer:
         """The box of each character's ink."""
         sides, found = (ctypes.c_double * 4)(), []
         first = ctypes.addressof(sides)
-        for index in self.sources[word].characters:
+        for index in self.sources[word][1]:
             _box_of(self._address, index, first, first + 8, first + 16, first + 24)
             left, right, bottom, top = sides[:]
             found.append(moved_area(self._page.matrix, left, top, right, bottom))

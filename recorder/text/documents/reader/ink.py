@@ -71,11 +71,13 @@ class Ink:
 
     def runs_through(self, word: Word) -> bool:
         """Whether there is ink all along an upright word, with no gap that a missing letter would leave."""
-        left, right = int(word.left * self._scale), int(word.right * self._scale) + 1
+        scale = self._scale
+        left, right, gap = int(word.left * scale), int(word.right * scale) + 1, int(0.45 * word.size * scale)
         if word.angle or left < 0 or right > self._width:
             return False
-        gap = bytes(max(min(int(0.45 * word.size * self._scale), right - left), 1))
-        return self._band(word.baseline, word.size, word.text in (".", ",", "_")).find(gap, left, right) < 0
+        key = word.baseline, word.size, word.text in (".", ",", "_")
+        band = self._bands.get(key) or self._band(*key)
+        return band.find(bytes(gap if gap < right - left else right - left), left, right) < 0
 
     def _band(self, baseline: float, size: float, is_low: bool) -> bytes:
         """The rows through the middle of a line's small letters, or through its dots, made one row."""
@@ -139,19 +141,17 @@ def _layers(words: list[Word], layer: TextLayer) -> Iterator[tuple[set[int], lis
     """
     by_object: dict[int, int] = {}
     for earlier, later in sorted(_overlaps(words), key=lambda pair: pair[1].token):
-        below, above = layer.sources[earlier].address, layer.sources[later].address
+        below, above = layer.sources[earlier][0], layer.sources[later][0]
         if below != above:
             by_object[above] = min(max(by_object.get(above, 0), by_object.get(below, 0) + 1), _MOST_LAYERS)
     sets: dict[tuple[int, bool], tuple[set[int], list[Word]]] = {}
     for word in words:
-        address = layer.sources[word].address
+        address = layer.sources[word][0]
         # A watermark across the page overlaps many words.
         key = by_object.get(address, 0), word.angle % 90 == 0
-        if key not in sets:
-            sets[key] = set(), []
-        sets[key][0].add(address)
-        sets[key][0].update(layer.other_objects.get(word, ()))
-        sets[key][1].append(word)
+        texts, members = sets.get(key) or sets.setdefault(key, (set(), []))
+        texts.update(layer.other_objects.get(word) or (address,))
+        members.append(word)
     yield from sets.values()
 
 

@@ -89,7 +89,7 @@ def mark_struck(
         if not struck.get(word):
             result.append(word)
             continue
-        states = [n in struck[word] for n in range(len(layer.sources[word].characters))]
+        states = [n in struck[word] for n in range(len(layer.sources[word][1]))]
         # A line often stops short of the full stop.
         if not any(c.isalnum() for c, state in zip(word.text, states, strict=False) if not state):
             states = [True]
