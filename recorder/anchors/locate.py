@@ -106,10 +106,10 @@ def _spans(page: PageText, quote: str, respell: Callable[[str], Spelling]) -> It
 
 
 def _spans_across_pages(page: PageText, quote: str) -> Iterator[Span]:
-    """Finds a quote that skips the footer and header at a PDF's page break."""
+    """Finds a quote that skips a footer and header that were not recognised at a PDF's page break."""
     needle = spaceless(quote).text
     for last, following in pairwise(page.blocks):
-        if last.page == following.page:
+        if last.page == following.page or last.region or following.region:
             continue
         foot, head = last.end, following.start
         nearby = max(foot - _FURNITURE_LENGTH, 0)

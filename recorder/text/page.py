@@ -113,9 +113,13 @@ class PageText:
         block = self.blocks[index]
         if block.page is None or self.text[block.end - 1] in ".!?。！？":
             return None
+        if block.kind in ("heading", "line") or block.region:
+            return None
         is_full_line = block.end - block.start > _FULL_LINE
         for ahead in range(index + 1, min(index + 6, stop)):
             other = self.blocks[ahead]
+            if other.kind != "paragraph" or other.region:
+                return None
             is_prose = other.end - other.start > _FURNITURE_LENGTH or self.text[other.end - 1] in ".!?。！？"
             turns_page = other.page != block.page
             if (self.text[other.start].islower() and (turns_page or ahead == index + 1)) or (

@@ -93,7 +93,7 @@ class PdfFile:
         with closing(self._document[index]) as opened:
             page = PdfPage(opened)
             layer = TextLayer(page, tags_of(opened.raw))
-            quick, close = Pictures(page, 1.25, in_colour=False), Pictures(page, 2, in_colour=True)
+            quick, close = Pictures(page, 1, in_colour=False), Pictures(page, 2, in_colour=True)
             words = mark_hidden([*layer.words()], layer, quick, close)
             rules, added, strokes = rules_of(page.objects), list[Word](), list[Rule]()
             if annotations := annotations_of(page):
