@@ -27,6 +27,7 @@ from recorder.capture.request import CaptureRequest
 from recorder.model.errors import RecorderError
 from recorder.model.url_secrets import is_masked
 from recorder.model.urls import endpoint
+from recorder.text.served import format_of
 
 if TYPE_CHECKING:
     from recorder.capture.browser.tabs import Tabs
@@ -187,8 +188,11 @@ class PageCapture:
         describe = partial(
             served_evidence, fetched.exchanges, job.capture_id, job.redactor, job.profile.limits, digests
         )
-        is_large = len(fetched.final.body) > _LARGE_BODY
-        self._served = await asyncio.to_thread(describe) if is_large else describe()
+        # Even a small PDF or picture can take seconds to read, and other captures must not wait for that.
+        body = fetched.final.body
+        form = format_of(body, fetched.final.header("content-type"))
+        is_slow = len(body) > _LARGE_BODY or form in ("pdf", "picture")
+        self._served = await asyncio.to_thread(describe) if is_slow else describe()
 
     async def _browse(self, tabs: "Tabs") -> "Visit":
         from recorder.capture.browser.visit import visit_page

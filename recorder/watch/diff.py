@@ -20,6 +20,7 @@ from recorder.watch.registry import source_of
 from recorder.watch.text_changes import TextComparison
 
 _GRAVEST_FIRST = ("content_changed", "could_not_check", "formatting_only", "identical")
+_RESCANNED = "the picture of a scanned page differs, though no other words were read in it"
 _NEWLY_REACHED = (
     "the earlier capture did not open the page's sections, "
     "so they were compared only as far as its HTML holds them"
@@ -230,14 +231,23 @@ def _compare_content(
         if _is_same_file(old, new):
             return _Comparison("identical")
         return _Comparison("content_changed", "the file differs, and has no text to compare")
+    is_rescanned = (
+        texts[0].scans_sha256 != texts[1].scans_sha256
+        and texts[0].extractor_version == texts[1].extractor_version
+        and not _is_same_file(old, new)
+    )
     if is_same_reading(*texts):
+        if is_rescanned:
+            return _Comparison("content_changed", _RESCANNED, mode)
         return _Comparison(verdict_if_unchanged(old, new), mode=mode)
     compared = TextComparison(catalogue, texts[0], texts[1], source, second_look.words if second_look else ())
     if source and compared.watches_nothing:
         return _Comparison("could_not_check", f"nothing on the page matches the region {source.include!r}")
     found, reason = compared.findings, None
     verdict: DiffVerdict = "content_changed" if found.changes else "formatting_only"
-    if not found.changes and compared.both.is_across_versions:
+    if not found.changes and is_rescanned:
+        verdict, reason = "content_changed", _RESCANNED
+    elif not found.changes and compared.both.is_across_versions:
         verdict, reason = verdict_if_unchanged(old, new), _NEWLY_REACHED if compared.both.unread else None
     return _Comparison(verdict, reason, mode, compared.digests, tuple(found.changes), tuple(found.set_aside))
 
