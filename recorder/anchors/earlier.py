@@ -26,6 +26,7 @@ _SPACING_OR_HYPHEN = re.compile(r"[\s\-‐]+")
 _CONTEXT = 80
 _MOST_COPIES = 1000
 _ALIKE = 80
+_FEW_ROWS = 3
 
 
 class Recast:
@@ -63,12 +64,22 @@ def unread_blocks(page: PageText, earlier: PageText) -> list[Block]:
     rows = [(row, _letters(page.text, row)) for row in _rows(page.blocks)]
     spare = Counter(_letters(earlier.text, row) for row in _rows(earlier.blocks))
     spare.subtract(letters for row, letters in rows if row[0].state is None)
-    unread = []
+    known = []
     for row, letters in rows:
-        if row[0].state is not None and spare[letters] > 0:
-            spare[letters] -= 1
-        elif row[0].state is not None:
-            unread += row
+        known.append(row[0].state is not None and spare[letters] > 0)
+        spare[letters] -= known[-1]
+    unread: list[Block] = []
+    for is_unread, run in groupby(
+        range(len(rows)), lambda i: rows[i][0][0].state is not None and not known[i]
+    ):
+        first, *others = run
+        end = first + len(others) + 1
+        # A few new rows among those that the earlier capture did reach are an edit.
+        is_edit = (
+            end - first <= _FEW_ROWS and first > 0 and known[first - 1] and end < len(rows) and known[end]
+        )
+        if is_unread and not is_edit:
+            unread += (block for row, _ in rows[first:end] for block in row)
     return unread
 
 

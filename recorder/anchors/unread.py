@@ -34,12 +34,15 @@ class UnreadEdit(NamedTuple):
 class MarkupComparison:
     """`before` and `after` are the HTML of the two captures, both read by today's extractor.
 
-    `shown` is the new capture's rendered text, of which the earlier one lacks the `unread` blocks.
+    `earlier` and `shown` are their rendered texts. The first lacks the `unread` blocks of the second.
     """
 
-    def __init__(self, before: PageText, after: PageText, shown: PageText, unread: Collection[Block]) -> None:
+    def __init__(
+        self, before: PageText, after: PageText, earlier: PageText, shown: PageText, unread: Collection[Block]
+    ) -> None:
         self._before, self._after, self._shown = before, after, shown
         self._alignment = Alignment(before, after)
+        self._was_read = {*earlier.loose_keys}
         self._places: dict[str, list[int]] = defaultdict(list)
         for index, key in enumerate(shown.loose_keys):
             self._places[key].append(index)
@@ -78,7 +81,8 @@ class MarkupComparison:
             yield self._edit(old, new, place)
 
     def _removed(self, old: int) -> Iterator[UnreadEdit]:
-        if self._before.loose_keys[old] in self._places and not _is_wordless(self._before, old):
+        key = self._before.loose_keys[old]
+        if (key in self._places or key in self._was_read) and not _is_wordless(self._before, old):
             return
         forward = self._alignment.forward
         near = [self._counterparts.get(forward.get(other, -1)) for other in (old - 1, old + 1)]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from recorder.anchors.alignment import Alignment
 from recorder.anchors.attach import SpanMatch, difference
 from recorder.anchors.boxes import place
 from recorder.anchors.locate import Span, find
@@ -48,7 +49,7 @@ class Attacher:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self.comparable = lru_cache(4)(partial(Comparable, catalogue))
+        self.comparable = lru_cache(4)(partial(Comparable, catalogue, align=lru_cache(4)(Alignment)))
         self._dom_page = lru_cache(1)(self._read_dom)
 
     def texts(self, view: Mapping[EvidenceMode, Evidence]) -> dict[Mode, Text]:

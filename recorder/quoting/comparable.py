@@ -9,7 +9,7 @@ Quotes, facts and differences all compare through this module.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby
 
@@ -18,7 +18,7 @@ from recorder.anchors.attach import SpanMatch, attach
 from recorder.anchors.context_changes import context_changes
 from recorder.anchors.earlier import Recast, as_version_1, has_mask, relocated, unread_blocks, with_masks_of
 from recorder.anchors.locate import Span
-from recorder.anchors.unread import MarkupComparison, UnreadEdit
+from recorder.anchors.unread import MarkupComparison, UnreadEdit, data_edits
 from recorder.catalogue import Catalogue
 from recorder.model.context import ContextChange
 from recorder.model.errors import InputError
@@ -33,6 +33,8 @@ from recorder.text.html.form_state import with_default_ticks
 from recorder.text.html.markup import extract_html
 from recorder.text.marks import as_written
 from recorder.text.page import PageText
+
+Aligner = Callable[[PageText, PageText, bool], Alignment]
 
 _TOKEN = re.compile(r"[\w%+~-][\w%+.~-]{6,}[\w%+~-]")
 _ABOUT_CONSENT = re.compile(r"cookie|consent|einwillig|tracking|traceur", re.I)
@@ -66,8 +68,9 @@ class Side:
 
 
 class Comparable:
-    def __init__(self, catalogue: Catalogue, old: Text, new: Text) -> None:
-        self._catalogue = catalogue
+    def __init__(self, catalogue: Catalogue, old: Text, new: Text, align: Aligner = Alignment) -> None:
+        """`align` may be a cache, since many captures of a page have the same text."""
+        self._catalogue, self._align = catalogue, align
         self.old, self.new = Side(catalogue, old), Side(catalogue, new)
         self.unread: Sequence[Block] = ()
         """The blocks of the later extractor's text that the earlier one had no chance to read."""
@@ -154,11 +157,16 @@ class Comparable:
         for first, second in (fetches, (earlier.evidence, later.evidence)):
             if not first or not second or _is_same_file(first, second):
                 continue
-            if (before := self._html_text(first)) and (after := self._html_text(second)):
+            before, after = self._html_text(first), self._html_text(second)
+            if before and after:
                 before = with_masks_of(after, Recast(before)).page if self._masked else before
-                comparison = MarkupComparison(before, after, later.stored, self.unread)
+                comparison = MarkupComparison(before, after, earlier.page, later.stored, self.unread)
                 for edit in comparison.edits(is_served=first.http is not None):
                     edits.setdefault((edit.span, edit.new is None), edit)
+            if self.unread and first.http and before and after:
+                was, now = (markup(self._catalogue.store, fetch) or "" for fetch in (first, second))
+                for edit in data_edits(was, now, later.stored, self.unread):
+                    edits.setdefault((edit.span, False), edit)
         if later is self.old:
             return [edit._replace(old=edit.new, new=edit.old) for edit in edits.values()]
         return [*edits.values()]
@@ -177,7 +185,7 @@ class Comparable:
 
     @cached_property
     def _alignment(self) -> Alignment:
-        return Alignment(self.old.page, self.new.page, self.old.evidence.mode != self.new.evidence.mode)
+        return self._align(self.old.page, self.new.page, self.old.evidence.mode != self.new.evidence.mode)
 
     @cached_property
     def reads_the_same(self) -> bool:

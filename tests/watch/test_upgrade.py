@@ -125,10 +125,7 @@ def test_a_rendered_page_is_unchanged_until_it_is_edited(archive, site):
         ("Stall S3 reserved", "Stall S3 revoked"),
         ("c. pay the deposit of 40 euros", "d. pay the deposit of 40 euros"),
         ("d. Keep the pitch clean.", "e. Keep the pitch clean."),
-        tuple(
-            f"Get /form?api_key={mask} before you trade for {n} days."
-            for mask, n in (("[redacted]", 7), ("█" * 20, 9))
-        ),
+        tuple(f"Get /form?api_key=[redacted] before you trade for {days} days." for days in (7, 9)),
         (None, "This notice is withdrawn."),
     }
     reattached = {quote: archive.reattach(passage_id) for quote, passage_id in page.passages.items()}

@@ -34,6 +34,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _DISTINCTIVE = 25
 _PARAGRAPH = 80
 _REACH = 3
+_LONGEST_LABEL = 300
 
 
 def _letters(words: str) -> str:
@@ -107,7 +108,8 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
             and block.region not in ("footer", "dialog")
         ):
             return True
-        if block.region in (None, "main") and any(mark.kind == "control" for mark in block.marks):
+        is_labelled_control = len(key) <= _LONGEST_LABEL and any(m.kind == "control" for m in block.marks)
+        if block.region in (None, "main") and is_labelled_control:
             return True
         if block.region == "main" and is_prose and any(mark.kind == "formula" for mark in block.marks):
             return True
@@ -133,6 +135,9 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
         """A picture or control with no words beside it counts in `main`, else as the block before it."""
         before = bisect_left(worded, block.start) - 1
         is_apart = block.region not in (None, "main") or block.links or _key(text, block) in set_aside
+        words = _letters(text[block.start : block.end].partition(": ")[2])[: 2 * _DISTINCTIVE]
+        if len(words) > _DISTINCTIVE and any(words in key for key in keys[max(before, 0) : before + 2]):
+            return False  # it repeats its caption, which is judged as any text is
         return not is_apart and (block.region == "main" or (before >= 0 and chosen[before]))
 
     kept = {*starts, *(b.start for b in everything if not as_written(text, b) and is_content_picture(b))}
