@@ -17,7 +17,7 @@ from recorder.capture.browser.reach.pieces import Piece, improved, place_of, rep
 from recorder.capture.browser.reach.trials import Position, Reading
 from recorder.text.tables import LABEL_LENGTH
 
-_HEADER, _BODY, _FOOTER = range(3)
+_HEADER, BODY, _FOOTER = range(3)
 _SAME_PLACE = (0, -1, 1, -2, 2, -3, 3)
 
 
@@ -55,11 +55,17 @@ class Rows:
         self._previous_top = self._drift = 0.0
         self._changed: list[tuple[int, ...]] = []
         self._is_wide = False
+        self._clashes: set[Slot] = set()
         self.latest: list[Sighting] = []
 
     @property
     def is_virtual(self) -> bool:
         return bool(self._changed)
+
+    @property
+    def clashes(self) -> int:
+        """How many places showed one thing and then another."""
+        return len(self._clashes)
 
     @property
     def count(self) -> int:
@@ -94,6 +100,8 @@ class Rows:
                     self._first[piece.key] = stored[piece.key]
                 continue
             if not self._is_wanted(sighting):
+                if earlier and earlier.piece.text != piece.text and not piece.faults and not sighting.is_pinned:
+                    self._clashes.add(sighting.slot)
                 continue
             if earlier and earlier.piece.text == piece.text:
                 earlier.piece = earlier.piece.pictured_as(piece)
@@ -129,7 +137,7 @@ class Rows:
             inside = [outer for outer in around if outer is not scroller and scroller.holds(outer)]
             is_pinned = any(outer.style and outer.style.position in ("sticky", "fixed") for outer in inside)
             index = _index(row, "aria-rowindex")
-            part, top = _BODY, index or _snap(self._tops, window[0] + position.top + drift)
+            part, top = BODY, index or _snap(self._tops, window[0] + position.top + drift)
             if any(outer.role == "columnheader" or outer.tag == "thead" for outer in around) and not is_root:
                 part, top = _HEADER, index or (row.index if row else 0)
             elif not index and not piece.is_in(scroller):
@@ -142,7 +150,7 @@ class Rows:
                     left = earlier.slot.column
             counts[part, top, left] += 1
             corners = {
-                len(outer.lineage): (outer.area.top - origin[0] + position.top + drift, outer.area.left)
+                len(outer.lineage): (outer.area.top - origin[0] + position.top + drift, outer.area.left - origin[1] + position.left)
                 for outer in around
             }
             slot = Slot(part, top, left, counts[part, top, left])
@@ -152,7 +160,7 @@ class Rows:
     def _drift_at(self, position: Position, placed: Sequence[tuple[Piece, float]]) -> float:
         """A list that only guesses its rows' heights moves them as it learns. Rows seen twice say how far."""
         now = Counter(piece.text for piece, _ in placed)
-        moving = [seen for seen in self._previous if seen.slot.part == _BODY and not seen.is_pinned]
+        moving = [seen for seen in self._previous if seen.slot.part == BODY and not seen.is_pinned]
         then = Counter(seen.piece.text for seen in moving)
         earlier = {seen.piece.text: seen for seen in moving if then[seen.piece.text] == 1}
         votes = Counter[int]()
@@ -183,10 +191,10 @@ class Rows:
         return [seen for seen in self._slots.values() if holder[-1] in seen.piece.lineage]
 
     def has_gaps(self, window_height: float) -> bool:
-        body = [seen for seen in self._of_list() if seen.slot.part == _BODY]
+        body = [seen for seen in self._of_list() if seen.slot.part == BODY]
         indexes = sorted({seen.slot.row for seen in body if seen.is_indexed})
-        if indexes:
-            return False
+        if indexes:  # a few rows may have no words
+            return any(second - first > 5 for first, second in pairwise(indexes))
         steps = [second - first for first, second in pairwise(sorted({seen.slot.row for seen in body}))]
         return bool(steps) and max(steps) > max(window_height, 5 * median(steps))
 
@@ -198,11 +206,11 @@ class Rows:
         depth = len(holder) + 1
 
         def order(seen: Sighting) -> tuple[float, ...]:
-            if seen.is_cell or seen.slot.part != _BODY:
+            if seen.is_cell or seen.slot.part != BODY:
                 return seen.slot
             # The blocks of one card stay together, in the order in which they were seen.
             top, left = seen.corners.get(depth, (seen.slot.row, seen.slot.column))
-            return _BODY, _snap(self._tops, top), round(left), 0
+            return BODY, _snap(self._tops, top), _snap(self._lefts, left), 0
 
         rows = _as_table(sorted(self._of_list(), key=order), holder[-1], self._is_wide)
         pieces = improved(pieces, self._first.values())

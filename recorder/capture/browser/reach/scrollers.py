@@ -8,16 +8,17 @@ from functools import partial
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element
 from recorder.capture.browser.reach.pieces import Piece, within
-from recorder.capture.browser.reach.rows import Rows
+from recorder.capture.browser.reach.rows import BODY, Rows
 from recorder.capture.browser.reach.trials import NotReached, Position, Trials
 from recorder.capture.log import Cause
 
 _SCROLLS = ("auto", "scroll")
 _SMALLEST = 40
 # A grid that draws more rows when it is given more room needs fewer states.
-_TALL_WINDOW = 4000
+_TALL_WINDOW = 2000
 _WORTH_ENLARGING = 8
-_IDLE_STEPS = 2
+_IDLE_STEPS = 3
+_FEW_CLASHES = 1
 
 
 @dataclass
@@ -122,6 +123,8 @@ def _looks_virtual(found: Scroller, own: Sequence[Piece]) -> bool:
 def _check_whole(found: Scroller, walk: "_Walk") -> None:
     if walk.rows.has_gaps(walk.height):
         raise NotReached(Cause.PAGE_BEHAVIOUR, "some of its rows were never drawn")
+    if walk.rows.clashes > _FEW_CLASHES:
+        raise NotReached(Cause.PAGE_BEHAVIOUR, "its rows changed while they were read")
     if walk.saw_folded_rows:
         raise NotReached(Cause.PAGE_BEHAVIOUR, "its rows have folded sections, which were not opened")
 
@@ -167,54 +170,67 @@ class _Walk:
         self.rows.keep(position, self._trials.current, own)
         if not (is_long or is_wide):
             return
-        top, idle, may_enlarge = 0.0, 0, self._found.element.tag != "html"
+        is_root = self._found.element.tag == "html"
+        top, idle, is_new, may_enlarge = 0.0, 0, False, not is_root
+        if position.top or position.left:
+            position, is_new = await self._visit(0, 0)
         while True:
-            position, is_new = await self._visit(top, 0)
             step = self._step(position)
-            across = position
-            while is_wide and abs(across.left) + across.width < across.full_width - 2:
-                left = abs(across.left)
-                across, more = await self._visit(top, left + across.width / 2)
-                is_new |= more
-                if abs(across.left) <= left:
-                    break
+            if is_wide:
+                is_new |= await self._sweep_across(position)
             idle = 0 if is_new else idle + 1
-            if position.top + position.height >= position.full_height - 2:
-                return
-            if position.top < top - position.height:
+            rest = position.full_height - position.top - position.height
+            if rest <= 2:
+                if not (is_new and is_long and self.rows.is_virtual):
+                    return
+                # A list may draw only so many rows for each movement, or fetch more at its end.
+                await self._trials.scroll(self._found.element, self._found.across, position.top - step / 4, 0)
+                top = position.top
+            elif position.top < top - position.height:
                 raise NotReached(Cause.PAGE_BEHAVIOUR, "it would not scroll")
-            if may_enlarge and not self.rows.is_virtual and idle > _IDLE_STEPS and self.rows.is_all_pictured:
+            elif not (is_root or self.rows.is_virtual) and idle > _IDLE_STEPS and self.rows.is_all_pictured:
                 return
-            rest = position.full_height - position.top
-            if may_enlarge and self.rows.is_virtual and rest > _WORTH_ENLARGING * position.height:
+            elif may_enlarge and self.rows.is_virtual and rest > _WORTH_ENLARGING * position.height:
                 may_enlarge = False
-                if await self._enlarge(position):
+                if tall := await self._enlarge(position):
+                    position = tall
                     continue
             top = max(top, position.top) + step
+            position, is_new = await self._visit(top, 0)
+
+    async def _sweep_across(self, position: Position) -> bool:
+        """Returns whether anything new showed."""
+        found_new = False
+        while (left := abs(position.left)) + position.width < position.full_width - 2:
+            position, is_new = await self._visit(position.top, left + position.width / 2)
+            found_new |= is_new
+            if abs(position.left) <= left:
+                break
+        return found_new
 
     def _step(self, position: Position) -> float:
         """As far as puts the last row that showed where the first one was, which is clear of any header."""
         shown = [
             seen.window[0]
             for seen in self.rows.latest
-            if not seen.piece.faults and 0 <= seen.window[0] < position.height and seen.slot.part == 1
+            if not seen.piece.faults and 0 <= seen.window[0] < position.height and seen.slot.part == BODY
         ]
         return max(max(shown) - min(shown) if shown else position.height * 0.9, position.height / 2)
 
-    async def _enlarge(self, position: Position) -> bool:
+    async def _enlarge(self, position: Position) -> Position | None:
         trials, element = self._trials, self._found.element
         if not await trials.enlarge(element, _TALL_WINDOW):
-            return False
+            return None
         self._is_enlarged = True
         tall, _ = await self._visit(position.top, 0)
-        shown = [seen.window[0] for seen in self.rows.latest if not seen.piece.faults and seen.slot.part == 1]
+        shown = [seen.window[0] for seen in self.rows.latest if not seen.piece.faults and seen.slot.part == BODY]
         if tall.height > position.height and max(shown, default=0) > 0.9 * tall.height:
             trials.log("resize", f"made {self._name} {tall.height:,.0f} px tall while it was read")
             self.height = tall.height
-            return True
+            return tall
         await trials.shrink(element)
         self._is_enlarged = False
-        return False
+        return None
 
     async def finish(self) -> None:
         """Puts it back as it was, for the trials that follow."""

@@ -89,7 +89,7 @@ def _may_unfold(element: Element) -> bool:
     """A control that declares nothing, and points at hidden words or stands just before them."""
     if not (controls.is_control(element) or element.hears_clicks) or element.tag in ("input", "label"):
         return False
-    if element.role == "tab" or "aria-expanded" in element.attributes:
+    if "aria-expanded" in element.attributes or any(outer.role == "tab" for outer in element.ancestry()):
         return False
     panel = controls.panel_of(element) or _next_to(element)
     if panel is None or not panel.words or any(inner.is_drawn for inner in panel.subtree()):
@@ -146,7 +146,7 @@ async def open_all(trials: Trials, folds: list[Fold], pieces: list[Piece], read:
             await opener.open_together(together)
     for fold in folds:
         if fold not in opener.done:
-            await opener.open_alone(fold)
+            await opener.open_alone(fold, folds)
     return opener.pieces
 
 
@@ -170,7 +170,7 @@ class _Opener:
             if panel.id in self._panels_read and found:
                 found = added(before.pieces, found)
         else:
-            found = added(before.pieces, after.pieces)
+            found = [piece for piece in added(before.pieces, after.pieces) if piece.key not in self._known]
         apart = [*self._trials.carousels, *([control] if control and control is not panel else [])]
         found = [piece for piece in found if not any(map(piece.is_in, apart))]
         # A control with no panel of its own, such as "Show all", may have others say "Hide".
@@ -195,7 +195,7 @@ class _Opener:
         except NotReached:
             return  # each is tried again alone, and named if that fails too
 
-    async def open_alone(self, fold: Fold) -> None:
+    async def open_alone(self, fold: Fold, others: Sequence[Fold]) -> None:
         trials, before = self._trials, self._trials.current
         what = f"the section {trials.quoted(fold.label)}"
         control = controls.find_again(fold.control, before.tree)
@@ -211,13 +211,13 @@ class _Opener:
         try:
             if control is None:
                 raise NotReached(Cause.PAGE_BEHAVIOUR, "its control went away")
-            if _is_open(control) and not within(before.pieces, _panel(control)) and panel is None:
-                return  # it opened along with others
-            if _is_open(control):
-                await trials.press([control], f"{what}, to close it", lambda _: [])
+            if _is_open(control):  # along with others, so what is its own is not known
+                before = await trials.press([control], f"{what}, to close it", lambda _: [])
             after = await trials.press([control], what, pick, fold.is_guess)
             if after.setback:
                 raise after.setback
+            if panel is None and _opens_others(fold, others, before, after):
+                return  # "Show all": each section is read under its own label
             await self._take([fold], before, after)
             if fold not in self.done and _holds_unread_words(fold, after):
                 raise NotReached(Cause.PAGE_BEHAVIOUR, "it did not open")
@@ -246,6 +246,14 @@ class _Opener:
                 self.pieces[at:at] = in_section(await self._read(own, nested), _section(self._trials, fold))
         for control in popups:  # or it would lie over the pictures still to come
             await self._trials.press([control], "a menu, to close it", lambda _: [])
+
+
+def _opens_others(fold: Fold, others: Sequence[Fold], before: Reading, after: Reading) -> bool:
+    def is_open(other: Fold, reading: Reading) -> bool:
+        control = reading.tree.again(other.control)
+        return control is not None and _is_open(control)
+
+    return sum(is_open(other, after) and not is_open(other, before) for other in others if other is not fold) > 1
 
 
 def _is_in_control(piece: Piece, after: Reading, before: Reading) -> bool:

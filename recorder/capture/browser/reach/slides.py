@@ -1,6 +1,7 @@
 """Carousels. Their slides are read in their own order, whichever of them was showing."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +13,7 @@ from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
 
 _NAMED_SO = re.compile(r"carousel|slide(?:r|show|s\b|\b)", re.I)
+_STATE_CLASS = re.compile(r"hid|none|active", re.I)
 _COPY = re.compile(r"clone|duplicate", re.I)
 _NOT_SLIDES = frozenset(
     ["tr", "td", "th", "tbody", "option", "slot", "button", "label", "span", "input", "g"]
@@ -44,12 +46,17 @@ def find_carousels(elements: Sequence[Element]) -> list[Carousel]:
 
 
 def _alike(children: Sequence[Element]) -> list[Element]:
-    """The most children that have one tag and one first class."""
-    groups: dict[tuple[str, ...], list[Element]] = {}
+    """The children of the commonest tag, and of those the ones with a class that most of them have."""
+    groups: dict[str, list[Element]] = {}
     for child in children:
         if child.tag not in _NOT_SLIDES and child.role not in _NOT_SLIDE_ROLES:
-            groups.setdefault((child.tag, *child.get("class").split()[:1]), []).append(child)
-    return max(groups.values(), key=len, default=[])
+            groups.setdefault(child.tag, []).append(child)
+    alike = max(groups.values(), key=len, default=[])
+    classes = Counter(name for child in alike for name in child.get("class").split()[:1])
+    for name, count in classes.most_common(1):
+        if count * 2 > len(alike) and not _STATE_CLASS.search(name):
+            return [child for child in alike if name in child.get("class").split()]
+    return alike
 
 
 def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
@@ -113,7 +120,7 @@ def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
 
 def _in_order(slides: Sequence[Element]) -> list[Element]:
     """Without copies. A looping carousel moves its slides about, so their own numbers are trusted first."""
-    originals = [slide for slide in slides if not _COPY.search(slide.get("class"))] or slides
+    originals = [slide for slide in slides if not _COPY.search(" ".join([slide.get("class"), *slide.attributes]))] or slides
     distinct = list({_content(slide): slide for slide in reversed(originals) if _content(slide)}.values())[
         ::-1
     ]
@@ -177,8 +184,15 @@ async def read_carousel(trials: Trials, carousel: Carousel, pieces: list[Piece])
     own = [piece for piece in pieces if any(map(piece.is_in, carousel.slides))]
     as_loaded = {piece.text: piece.block.state for piece in own}
     ordered = [
-        replace(piece, block=piece.block._replace(state=as_loaded.get(piece.text, piece.block.state)))
-        for slide in slides.ordered
+        replace(
+            piece,
+            block=piece.block._replace(
+                state=as_loaded.get(piece.text, piece.block.state),
+                # The list of slides counts their copies too.
+                item=number if slide.tag == "li" and piece.block.level == 1 and piece.block.item else piece.block.item,
+            ),
+        )
+        for number, slide in enumerate(slides.ordered, 1)
         for piece in in_section(slides.seen.get(_content(slide), []), Section(slide.id, None))
     ]
     return replaced(pieces, own, ordered)

@@ -127,7 +127,9 @@ async def _choose(trials: Trials, found: TabList, tab: Element, what: str) -> tu
         shown = [piece for piece in within(after.pieces, panel) if not piece.is_in(found.holder)]
         return shown if is_chosen(after) or added(before.pieces, shown) else []
 
-    after = await trials.press([control], what, pick)
+    # A reader presses the tab's words, and some widgets listen only there.
+    target = next((holder for holder, text in control.texts() if text.strip() and holder.is_drawn), control)
+    after = await trials.press([target], what, pick)
     if after.setback:
         raise after.setback
     named = controls.panel_of(after.tree.again(tab) or tab)
