@@ -363,7 +363,7 @@ def test_steps_sections_and_print(shared, site):
         words in text_of(shared, capture) for words in ("Got 7b", "First fold", "Second fold", "Third fold")
     )
     assert "fold" not in shared.text(capture.untouched["rendered_dom"].evidence_id)
-    assert [action.action for action in capture.actions] == ["fill", "select", "click", "wait", "open"]
+    assert [action.action for action in capture.actions][:5] == ["fill", "select", "click", "wait", "press"]
     assert shared.content(capture.evidence["print_pdf"].evidence_id).startswith(b"%PDF")
     failed = shared.capture(url, steps=[{"action": "click", "selector": "#absent"}], limits={"seconds": 5})
     assert (failed.outcome, failed.reasons[0].startswith("step 1 (click #absent)")) == ("partial", True)

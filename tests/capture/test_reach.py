@@ -112,7 +112,7 @@ def test_virtual_grid_is_read_down_and_across(shared, site):
 def test_a_limit_keeps_the_view_as_loaded_and_names_the_rest(shared, site):
     capture = shared.capture(site.add(GRID), limits={"states": 1})
     assert (capture.outcome, "screenshot" in capture.evidence) == ("partial", True)
-    assert "Fact 1." in capture.reasons[0] and "limit of 1 states" in capture.reasons[0]
+    assert "the rest of the list" in capture.reasons[0] and "limit of 1 states" in capture.reasons[0]
 
 
 def test_no_trial_writes_or_leaves(shared, site):
@@ -121,13 +121,15 @@ def test_no_trial_writes_or_leaves(shared, site):
         "Beacon": "navigator.sendBeacon('/harm')",
         "Leave": "location = '/harm'",
         "Form": "document.forms[0].submit()",
-        "Window": "open('/harm')",
+        "Window": "window.open('/harm')",
         "File": "Object.assign(document.createElement('a'), {href: '/harm', download: ''}).click()",
     }
-    buttons = "".join(f'<p><button aria-expanded=false onclick="{act}">{name}</button>' for name, act in acts.items())
+    buttons = "".join(
+        f'<p><button aria-expanded=false onclick="{act}">{name}</button>' for name, act in acts.items()
+    )
     url = site.add(f"{buttons}<form action=/harm></form>{SECTIONS}")
     capture = shared.capture(url, limits={"seconds": 90})
-    assert (site.requests("/harm"), capture.final_url, facts(shared, capture)) == ([], url, [1, 2])
+    assert (site.requests("/harm"), capture.final_url, facts(shared, capture)) == ([], url, [1, 2]), capture.reasons
     assert capture.outcome == "partial" and '"Post"' in capture.reasons[0]
 
 

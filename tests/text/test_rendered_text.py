@@ -140,7 +140,8 @@ def test_covered_and_clipped_words_say_so(shared, site):
     capture = shared.capture(
         site.add(
             f'<p>In the open.</p><p style="margin-top:110px">Under the banner.</p>{spacer(60)}{box}{banner}'
-        )
+        ),
+        open_sections=False,
     )
     quotes = ("In the open", "Under the banner", "We use cookies", "Deep in a box")
     pictured = [shared.cite(capture.capture_id, quote).attachments["screenshot"] for quote in quotes]

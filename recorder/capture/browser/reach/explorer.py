@@ -43,7 +43,9 @@ class _Parts:
 
 def _find(elements: Sequence[Element]) -> _Parts:
     drawn = [element for element in elements if element.is_drawn]
-    carousels = slides.find_carousels([inner for inner in elements if inner.was_read and not inner.is_folded_away])
+    carousels = slides.find_carousels(
+        [inner for inner in elements if inner.was_read and not inner.is_folded_away]
+    )
     turned = {
         inner for found in carousels if found.window or found.is_declared for inner in found.holder.subtree()
     }

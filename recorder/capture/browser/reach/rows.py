@@ -100,7 +100,12 @@ class Rows:
                     self._first[piece.key] = stored[piece.key]
                 continue
             if not self._is_wanted(sighting):
-                if earlier and earlier.piece.text != piece.text and not piece.faults and not sighting.is_pinned:
+                if (
+                    earlier
+                    and earlier.piece.text != piece.text
+                    and not piece.faults
+                    and not sighting.is_pinned
+                ):
                     self._clashes.add(sighting.slot)
                 continue
             if earlier and earlier.piece.text == piece.text:
@@ -150,7 +155,10 @@ class Rows:
                     left = earlier.slot.column
             counts[part, top, left] += 1
             corners = {
-                len(outer.lineage): (outer.area.top - origin[0] + position.top + drift, outer.area.left - origin[1] + position.left)
+                len(outer.lineage): (
+                    outer.area.top - origin[0] + position.top + drift,
+                    outer.area.left - origin[1] + position.left,
+                )
                 for outer in around
             }
             slot = Slot(part, top, left, counts[part, top, left])

@@ -223,7 +223,9 @@ class _Walk:
             return None
         self._is_enlarged = True
         tall, _ = await self._visit(position.top, 0)
-        shown = [seen.window[0] for seen in self.rows.latest if not seen.piece.faults and seen.slot.part == BODY]
+        shown = [
+            seen.window[0] for seen in self.rows.latest if not seen.piece.faults and seen.slot.part == BODY
+        ]
         if tall.height > position.height and max(shown, default=0) > 0.9 * tall.height:
             trials.log("resize", f"made {self._name} {tall.height:,.0f} px tall while it was read")
             self.height = tall.height

@@ -253,7 +253,9 @@ def _opens_others(fold: Fold, others: Sequence[Fold], before: Reading, after: Re
         control = reading.tree.again(other.control)
         return control is not None and _is_open(control)
 
-    return sum(is_open(other, after) and not is_open(other, before) for other in others if other is not fold) > 1
+    return (
+        sum(is_open(other, after) and not is_open(other, before) for other in others if other is not fold) > 1
+    )
 
 
 def _is_in_control(piece: Piece, after: Reading, before: Reading) -> bool:

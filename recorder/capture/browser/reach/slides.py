@@ -61,11 +61,11 @@ def _alike(children: Sequence[Element]) -> list[Element]:
 
 def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
     around = list(track.ancestry())[: _LEVELS_AROUND + 1]
-    hidden = [slide for slide in slides if not slide.is_drawn]
+    hidden = [slide for slide in slides if not any(inner.is_drawn for inner in slide.subtree())]
     window = next((outer for outer in around if outer.style and outer.style.clips), None)
     if window and (window.tag in ("html", "body") or not _lie_in_a_row(slides, window)):
         window = None
-    if not (window or 0 < len(hidden) < len(slides)) or not any(map(_content, slides)):
+    if not (window or 0 < len(hidden) < len(slides)) or not _look_alike(slides):
         return None
     declaring = [outer for outer in around if _declares(outer) and outer.tag not in ("html", "body")]
     is_declared = bool(declaring) or all(map(_declares, slides))
@@ -82,6 +82,13 @@ def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
     holder = next((outer for outer in around[:2] if _buttons(outer, slides)), None)
     is_own = holder is not None and holder.tag not in ("main", "body", "article")
     return Carousel(holder, slides, None, False) if holder and is_own else None
+
+
+def _look_alike(slides: Sequence[Element]) -> bool:
+    """A track, its arrows and its caption are all `div`s too, but each has a class of its own."""
+    classes = {name for slide in slides for name in slide.get("class").split()[:1]}
+    kinds = {name for name in classes if not _STATE_CLASS.search(name)}
+    return len(kinds) <= 1 and any(map(_content, slides))
 
 
 def _declares(element: Element) -> bool:
@@ -115,12 +122,14 @@ def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
         and "aria-expanded" not in control.attributes
         and controls.may_be_tried(control)
     ]
-    return sorted(found[::-1], key=lambda control: not controls.promises_more(control))
+    return sorted(found, key=controls.promises_more)[::-1]
 
 
 def _in_order(slides: Sequence[Element]) -> list[Element]:
     """Without copies. A looping carousel moves its slides about, so their own numbers are trusted first."""
-    originals = [slide for slide in slides if not _COPY.search(" ".join([slide.get("class"), *slide.attributes]))] or slides
+    originals = [
+        slide for slide in slides if not _COPY.search(" ".join([slide.get("class"), *slide.attributes]))
+    ] or slides
     distinct = list({_content(slide): slide for slide in reversed(originals) if _content(slide)}.values())[
         ::-1
     ]
@@ -189,7 +198,9 @@ async def read_carousel(trials: Trials, carousel: Carousel, pieces: list[Piece])
             block=piece.block._replace(
                 state=as_loaded.get(piece.text, piece.block.state),
                 # The list of slides counts their copies too.
-                item=number if slide.tag == "li" and piece.block.level == 1 and piece.block.item else piece.block.item,
+                item=number
+                if slide.tag == "li" and piece.block.level == 1 and piece.block.item
+                else piece.block.item,
             ),
         )
         for number, slide in enumerate(slides.ordered, 1)
