@@ -108,9 +108,18 @@ class Attacher:
                     result[mode] = base.model_copy(update={"visibility": "hidden"})
         if shown := result.get("rendered_dom"):
             if "screenshot" in view:
-                result["screenshot"] = _on_picture(shown, view["screenshot"])
+                result["screenshot"] = self._on_picture(shown, view["screenshot"])
             result["rendered_dom"] = shown.model_copy(update={"boxes": ()})
         return result
+
+    def _on_picture(self, shown: Attachment, screenshot: Evidence) -> Attachment:
+        boxes = shown.boxes
+        if any(box.state for box in boxes):
+            capture = self.catalogue.one(screenshot.capture_id, Capture)
+            pictures = [capture.screenshot(box.state) for box in boxes]
+            screenshot, boxes = pictures[0] or screenshot, boxes if all(pictures) else ()
+        state = "missing" if shown.holds and not boxes else shown.state
+        return Attachment(state=state, evidence_id=screenshot.evidence_id, visibility=shown.visibility, boxes=boxes)
 
     def _describe(self, match: SpanMatch, text: Text) -> Attachment:
         start, end = match.span or (None, None)
@@ -257,13 +266,6 @@ def view_of(capture: Capture, evidence_id: str) -> Mapping[EvidenceMode, Evidenc
         return document.view
     is_untouched = any(evidence.evidence_id == evidence_id for evidence in capture.untouched.values())
     return capture.evidence | capture.untouched if is_untouched else capture.evidence
-
-
-def _on_picture(shown: Attachment, screenshot: Evidence) -> Attachment:
-    state = "missing" if shown.holds and not shown.boxes else shown.state
-    return Attachment(
-        state=state, evidence_id=screenshot.evidence_id, visibility=shown.visibility, boxes=shown.boxes
-    )
 
 
 def visibility_notes(attachments: Mapping[Mode, Attachment]) -> list[str]:
