@@ -119,7 +119,9 @@ class Attacher:
             pictures = [capture.screenshot(box.state) for box in boxes]
             screenshot, boxes = pictures[0] or screenshot, boxes if all(pictures) else ()
         state = "missing" if shown.holds and not boxes else shown.state
-        return Attachment(state=state, evidence_id=screenshot.evidence_id, visibility=shown.visibility, boxes=boxes)
+        return Attachment(
+            state=state, evidence_id=screenshot.evidence_id, visibility=shown.visibility, boxes=boxes
+        )
 
     def _describe(self, match: SpanMatch, text: Text) -> Attachment:
         start, end = match.span or (None, None)

@@ -129,7 +129,9 @@ def test_no_trial_writes_or_leaves(shared, site):
     )
     url = site.add(f"{buttons}<form action=/harm></form>{SECTIONS}")
     capture = shared.capture(url, limits={"seconds": 90})
-    assert (site.requests("/harm"), capture.final_url, facts(shared, capture)) == ([], url, [1, 2]), capture.reasons
+    assert (site.requests("/harm"), capture.final_url, facts(shared, capture)) == ([], url, [1, 2]), (
+        capture.reasons
+    )
     assert capture.outcome == "partial" and '"Post"' in capture.reasons[0]
 
 
