@@ -184,7 +184,8 @@ def test_an_opendocument_text_is_read_alike():
         "</style:master-page>"
     )
     body = """<text:tracked-changes><text:changed-region text:id="c"><text:deletion>
-        <office:change-info><text:p>Why</text:p></office:change-info><text:p>75</text:p></text:deletion>
+        <office:change-info><text:p>Why</text:p></office:change-info><text:list text:style-name="L">
+        <text:list-item><text:p>75</text:p></text:list-item></text:list></text:deletion>
         </text:changed-region></text:tracked-changes><text:h text:outline-level="1">Fees</text:h>
         <text:list text:style-name="L"><text:list-item>
         <text:p>Pay <text:change text:change-id="c"/>95<text:note>

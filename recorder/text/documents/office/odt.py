@@ -264,7 +264,9 @@ class OpenTextReader:
                 own.counts = self._counts_by_id.get(continued, {})
             elif attribute(element, "continue-numbering") == "true":
                 own.counts = self._counts_by_style.get(style, {})
-            self._counts_by_id[attribute(element, "id")] = self._counts_by_style[style] = own.counts
+            self._counts_by_id[attribute(element, "id")] = own.counts
+            if not around.is_hidden:  # deleted words are stored with a copy of the list around them
+                self._counts_by_style[style] = own.counts
         content: list[Paragraph | Grid] = []
         for item in element:
             opening = next(
