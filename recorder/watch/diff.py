@@ -13,6 +13,7 @@ from recorder.model.evidence import Capture, PageDocument
 from recorder.model.watch import Change, Check, Diff, DiffVerdict, SecondLook, SetAside, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
 from recorder.quoting.comparable import is_same_reading
+from recorder.quoting.reextract import reads_alike
 from recorder.store.queries import sources
 from recorder.watch.documents import watched_pairs
 from recorder.watch.picture_changes import picture_changes
@@ -230,6 +231,8 @@ def _compare_content(
             return _Comparison("could_not_check", "the two captures have no mode with text in common")
         if _is_same_file(old, new):
             return _Comparison("identical")
+        if reads_alike(catalogue.store, old.evidence.get("http_fetch"), new.evidence.get("http_fetch")):
+            return _Comparison("formatting_only")
         return _Comparison("content_changed", "the file differs, and has no text to compare")
     is_rescanned = (
         texts[0].scans_sha256 != texts[1].scans_sha256

@@ -56,7 +56,7 @@ def test_a_deleted_sentence_is_quoted_as_hidden(shared, site):
     assert shared.cite(made.capture_id, "Bids close").attachments["http_fetch"].visibility != "hidden"
 
 
-@pytest.mark.parametrize("had_text", [True])
+@pytest.mark.parametrize("had_text", [True, False])
 def test_only_content_is_a_change_even_since_a_capture_without_text(shared, site, monkeypatch, had_text):
     path = f"/tender-{had_text}"
     with monkeypatch.context() as patch:
