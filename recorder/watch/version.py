@@ -48,7 +48,7 @@ class Version:
     catalogue: Catalogue
     side: Side
     page: PageText
-    """The side's page, or the part of it that a source watches."""
+    """The side's page, without what its source does not watch and what both sides plainly share."""
     zones: Zones
     url: str
     """What its links are relative to."""
@@ -88,7 +88,7 @@ class Version:
 
     @cached_property
     def all_targets(self) -> set[str | None]:
-        return {target(link.href, self.url) for block in self.page.blocks for link in block.links}
+        return {target(link.href, self.url) for block in self.side.page.blocks for link in block.links}
 
     def documents(self, index: int) -> list[str]:
         return [

@@ -15,6 +15,7 @@ Lineage = list[LexborNode]
 """An element and its ancestors, innermost first, without `body`."""
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_ASCII_NON_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 # A parser leaves a template's content out of the tree, but shadow roots and frames are stored as templates.
 _TEMPLATE = re.compile(r"<(/?)template(?=[\s>])", re.I)
 _FRAME = "data-recorder-frame"
@@ -24,6 +25,8 @@ _MOST_COPIES = 200
 
 def letters(words: str) -> str:
     """What stays of some words whatever their markup, capitals and spacing."""
+    if words.isascii():  # much faster, and every text node of a page comes through here
+        return words.encode().translate(None, _ASCII_NON_LETTERS).decode().lower()
     return _NOT_A_LETTER.sub("", printable(words)).casefold()
 
 
