@@ -144,8 +144,11 @@ class BlockWriter:
                 yield from self._content(cell.content or [])
             return
         # A hidden row must not be taken for the header of those that are shown.
-        shown = [row for row in grid.rows if not all(cell.is_hidden for cell in row.cells)]
-        hidden = [row for row in reversed(grid.rows) if all(cell.is_hidden for cell in row.cells)]
+        shown, hidden = list[GridRow](), list[GridRow]()
+        for row in grid.rows:
+            is_hidden = row.cells[0].is_hidden and all(cell.is_hidden for cell in row.cells)
+            (hidden if is_hidden else shown).append(row)
+        hidden.reverse()
         tables = list(find_tables(shown, is_sheet)) or [FoundTable([], [], [])]
         for table in tables:
             last_row = inf if table is tables[-1] else (table.body or table.headers)[-1].number
@@ -183,7 +186,7 @@ class BlockWriter:
                 row_header, header_reaches = _label(first.text), row.number + first.rows - 1
             elif row.number > header_reaches:
                 row_header = None
-            if any(isinstance(part, Grid) for cell in row.cells for part in cell.content or ()):
+            if any(isinstance(part, Grid) for cell in row.cells if cell.content for part in cell.content):
                 yield from self._grid(Grid([row]))
                 continue
             for cell in row.cells:

@@ -63,11 +63,25 @@ class _Token(NamedTuple):
     text: str
 
 
+class _NumberLayout(NamedTuple):
+    whole: tuple[_Token, ...]
+    fraction: tuple[_Token, ...]
+    """From the decimal point on."""
+    exponent: tuple[_Token, ...]
+    decimals: int
+    scale: int
+    """The power of ten that percent signs and trailing commas stand for."""
+    is_grouped: bool
+    has_places: bool
+    slash: int | None
+
+
 class _Section(NamedTuple):
     tokens: tuple[_Token, ...]
     condition: tuple[str, float] | None
     locale: str
     is_date: bool
+    layout: _NumberLayout
 
 
 @lru_cache(1024)
@@ -79,6 +93,11 @@ def _sections(code: str) -> list[_Section]:
         else:
             written[-1].append(token)
     return [_section(tokens) for tokens in written]
+
+
+@lru_cache(1024)
+def _number_sections(code: str) -> list[_Section]:
+    return [each for each in _sections(code)[:3] if not any(token.code == "@" for token in each.tokens)]
 
 
 def _section(written: list[str]) -> _Section:
@@ -102,7 +121,7 @@ def _section(written: list[str]) -> _Section:
         "#",
         "general",
     }
-    return _Section(tuple(tokens), condition, locale, is_date)
+    return _Section(tuple(tokens), condition, locale, is_date, _layout(tuple(tokens)))
 
 
 def format_text(text: str, code: str) -> str:
@@ -118,18 +137,17 @@ def format_text(text: str, code: str) -> str:
 def format_number(value: float, code: str, is_1904: bool = False) -> str:
     if code == "General":
         return _general(value)
-    section, is_signed = _chosen(_sections(code), value)
+    section, is_signed = _chosen(_number_sections(code), value)
     if section is None:
         return _general(value)
     if section.is_date:
         return _date(value, section, is_1904) if 0 <= value <= _LAST_DAY - 1462 * is_1904 else _general(value)
-    shown = " ".join(_number(abs(value), section.tokens).split())
+    shown = " ".join(_number(abs(value), section.tokens, section.layout).split())
     return f"-{shown}" if is_signed and value < 0 and re.search("[1-9]", shown) else shown
 
 
 def _chosen(sections: list[_Section], value: float) -> tuple[_Section | None, bool]:
     """The section for a value, and whether a minus sign must be added to what it shows."""
-    sections = [each for each in sections[:3] if not any(token.code == "@" for token in each.tokens)]
     if not any(each.condition for each in sections):
         index = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
         return (sections[index] if sections else None), index == 0
@@ -152,8 +170,7 @@ def _general(value: float) -> str:
     return f"{mantissa.rstrip('0').rstrip('.')}E{exponent}"
 
 
-def _number(value: float, tokens: tuple[_Token, ...]) -> str:
-    layout = _layout(tokens)
+def _number(value: float, tokens: tuple[_Token, ...], layout: _NumberLayout) -> str:
     if not layout.has_places:
         return "".join(_general(value) if token.code == "general" else token.text for token in tokens)
     exact = Decimal(f"{value:.15g}").scaleb(layout.scale)
@@ -175,20 +192,6 @@ def _number(value: float, tokens: tuple[_Token, ...]) -> str:
     return shown + power
 
 
-class _NumberLayout(NamedTuple):
-    whole: tuple[_Token, ...]
-    fraction: tuple[_Token, ...]
-    """From the decimal point on."""
-    exponent: tuple[_Token, ...]
-    decimals: int
-    scale: int
-    """The power of ten that percent signs and trailing commas stand for."""
-    is_grouped: bool
-    has_places: bool
-    slash: int | None
-
-
-@lru_cache(1024)
 def _layout(tokens: tuple[_Token, ...]) -> _NumberLayout:
     codes = [token.code for token in tokens]
     end = next((index for index, code in enumerate(codes) if code in ("e+", "e-")), len(codes))

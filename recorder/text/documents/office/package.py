@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
@@ -24,6 +25,7 @@ MAX_HELD_MARKUP = 2_000_000
 MAX_HELD_BYTES = 100_000_000
 MAX_CPU_SECONDS = 60
 _BYTES_READ_AT_ONCE = 1 << 16
+_BLOCKS_BETWEEN_CHECKS = 100
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -76,15 +78,12 @@ class Package:
     def count_block(self, characters: int) -> None:
         """To be called for each paragraph or cell, since a few bytes can repeat one without end."""
         self._blocks += 1
-        check_block_count(self._blocks)
-        self.count_characters(characters)
-        if self._blocks % 100 == 0:
-            self.check_time()
-
-    def count_characters(self, characters: int) -> None:
         self._characters += characters
         if self._characters > MAX_CHARACTERS:
             raise LimitError(f"the text is longer than {MAX_CHARACTERS:,} characters")
+        if self._blocks % _BLOCKS_BETWEEN_CHECKS == 0:
+            check_block_count(self._blocks)
+            self.check_time()
 
     def check_time(self) -> None:
         if time.thread_time() > self._deadline:
@@ -205,7 +204,12 @@ def declared_format(data: bytes) -> Literal["docx", "xlsx", "odt", "ods"] | None
 
 def local_name(element: Element) -> str:
     """Names are matched without their namespace, which differs between strict and transitional files."""
-    return str(element.tag).rpartition("}")[2]
+    return _without_namespace(element.tag)
+
+
+@lru_cache(1024)
+def _without_namespace(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 def attribute(element: Element | None, name: str) -> str | None:

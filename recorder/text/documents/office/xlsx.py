@@ -147,6 +147,12 @@ def _plain(text: _RichText) -> str:
     return text if isinstance(text, str) else "".join(piece.text for piece in text)
 
 
+def _number(written: str, code: str, is_1904: bool) -> str:
+    if not written.strip():
+        return ""
+    return format_number(float(written), code, is_1904) if math.isfinite(float(written)) else "#NUM!"
+
+
 @lru_cache(_LAST_COLUMN)
 def _column_number(letters: str) -> int:
     if not re.fullmatch("[A-Z]{1,3}", letters):
@@ -174,6 +180,7 @@ class _SheetReader:
         self._hidden_rows: set[int] = set()
         self._blank: list[GridCell] = []
         self._row_number = 0
+        self._number = lru_cache(20_000)(_number)  # dates, rates and small counts come again and again
 
     def read(self, name: str) -> None:
         links = self._package.relationships(name)
@@ -227,7 +234,7 @@ class _SheetReader:
         kind, style = element.get("t", "n"), self._styles.get(element.get("s", "0")) or _CellStyle()
         value: _RichText | None = None
         formula = None
-        for child in element:
+        for child in element[:]:  # a list of a few children is made faster than an iterator
             name = local_name(child)
             if name == "v":
                 value = child.text or ("" if kind == "str" else None)
@@ -239,10 +246,10 @@ class _SheetReader:
             if formula is not None:
                 self._sheet.uncalculated.append((self._row_number, column))
             return None
-        if kind == "s":
-            value = self._strings[int(_plain(value))]
-        text = _plain(value)
-        shown = self._shown(text, kind, style.code)
+        if kind == "s" and isinstance(value, str):
+            value = self._strings[int(value)]
+        text = value if isinstance(value, str) else _plain(value)
+        shown = text if kind == "s" and style.code == "General" else self._shown(text, kind, style.code)
         cell = GridCell(column, shown, kind in ("n", "d"), style.stands_out)
         if not shown.strip():
             if not text.strip() or (
@@ -268,11 +275,7 @@ class _SheetReader:
 
     def _shown(self, value: str, kind: str, code: str) -> str:
         if kind == "n":
-            if not value.strip():
-                return ""
-            return (
-                format_number(float(value), code, self._is_1904) if math.isfinite(float(value)) else "#NUM!"
-            )
+            return self._number(value, code, self._is_1904)
         if kind == "b":
             return "TRUE" if value in _TRUE else "FALSE"
         if kind == "d":
