@@ -172,7 +172,7 @@ class Checker:
         capture, status = catalogue.one(passage.capture_id, Capture), self._tracker.status(passage)
         fault = why_not_the_page(capture, passage)
         if status.loss and not fault:
-            fault = f"{passage.id} no longer holds. {status.loss}"
+            fault = f"{passage.id} cannot be relied on. {status.loss}"
         text = catalogue.text_named(passage.text_id)
         if not catalogue.page(text).asserted[passage.start : passage.end].strip():
             fault = fault or f"{passage.id} is struck out or hidden on the page."

@@ -12,7 +12,7 @@ from recorder.model.base import new_id
 from recorder.model.errors import DamageError
 from recorder.store.commits import Commit, read_commit
 from recorder.store.entries import entry_record
-from recorder.store.indexer import indexed_seal
+from recorder.store.queries.damage import seal_of
 from recorder.store.queries.exports import custody_of, entry_heads, exported_entries
 from recorder.store.scratch import RecordIdSet
 from recorder.store.seal import MOST_LISTED_IN_BUNDLES, SealedWriter
@@ -61,7 +61,7 @@ class Bundle:
         """Holds the file to the seal that was checked, in case it has changed since."""
         commit = read_commit(file)
         number = int(file.name.partition(".")[0])
-        if not commit.sealed or commit.sealed.digest != indexed_seal(self._store.index, number):
+        if not commit.sealed or commit.sealed.digest != seal_of(self._store.index, number):
             raise _not_as_sealed(file)
         return commit
 

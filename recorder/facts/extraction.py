@@ -138,7 +138,8 @@ class _FactReader:
         values = [
             found
             for found in values_at(tracker, self._family, place)
-            if found.statement.locator.column_header == passage.locator.column_header
+            if place.state != "changed"
+            or found.statement.locator.column_header == passage.locator.column_header
         ]
         values = [found for found in values if found.wording == head.wording_sha256] or values
         doubt = None if values or anchoring.state == "missing" else f"its passage is {anchoring.state}"

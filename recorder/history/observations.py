@@ -21,6 +21,7 @@ class Observation:
     redirected_to: str | None
     """The other page that the server answered with."""
     seen_at: datetime
+    server_time: datetime | None
     showing: Showing
     modes: tuple[str, ...]
     same_as: str | None
@@ -73,6 +74,7 @@ def observation_of(row: IndexRow, damage: KnownDamage) -> Observation:
         page=row["page"],
         redirected_to=row["redirected_to"],
         seen_at=datetime.fromisoformat(row["captured_at"]),
+        server_time=datetime.fromisoformat(row["server_time"]) if row["server_time"] else None,
         showing=showing,
         modes=tuple(row["modes"].split()),
         same_as=row["check_version_id"] if is_repeat else None,

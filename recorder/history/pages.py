@@ -5,14 +5,14 @@ Wherever `at` is None, the present is meant. It takes in every capture, also one
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from itertools import chain, takewhile
 
+from recorder.history.clocks import TOLERANCE, in_time_order
 from recorder.history.observations import Observation, observation_of
 from recorder.history.shows import Shows
 from recorder.model.base import now
-from recorder.model.errors import DamageError
+from recorder.model.errors import DamageError, NotFoundError
 from recorder.model.urls import page_address
 from recorder.store.damage import DamagedCommit
 from recorder.store.queries import IndexRow, captures, sources
@@ -27,7 +27,7 @@ class PageHistory:
     def observations(self, at: datetime | None = None) -> Iterator[Observation]:
         """What was on record, newest first. Imports count only for the time before we first saw the page."""
         first_seen = None
-        for seen in self._own():
+        for seen in in_time_order(self._by_commit()):
             if seen.shows is not Shows.NOTHING:
                 first_seen = seen.seen_at
             if at is None or seen.seen_at <= at:
@@ -42,15 +42,6 @@ class PageHistory:
 
     def _observed(self, row: IndexRow) -> Observation:
         return observation_of(row, self._damage)
-
-    def _own(self) -> Iterator[Observation]:
-        """A capture was made no later than those committed after it, whatever its clock said."""
-        earliest = None
-        for seen in self._by_commit():
-            if earliest and seen.seen_at > earliest:
-                seen = replace(seen, seen_at=earliest)
-            earliest = seen.seen_at
-            yield seen
 
     def _by_commit(self) -> Iterator[Observation]:
         """For as long as the page redirects to another, the captures of that one are among its own."""
@@ -86,7 +77,19 @@ class PageHistory:
         version = next(self.versions(at), None)
         if version and (damage := self.damage_since(version, at)):
             raise DamageError(f"Which version of {self.page} was on record is not known. {damage.advice}")
+        if version and at is not None:
+            self._refuse_if_overtaken_by_fast_clock(version, at)
         return version
+
+    def _refuse_if_overtaken_by_fast_clock(self, version: Observation, at: datetime) -> None:
+        """A capture that is dated in the future was made at some unknown time, perhaps before `at`."""
+        following = [seen for seen in self.newer_than(version) if seen.is_version][-1:]
+        for seen in following:
+            if seen.seen_at > now() + TOLERANCE and (seen.server_time or at) <= at and not seen.same_as:
+                raise NotFoundError(
+                    f"Which version of {self.page} was on record then is not known: {seen.capture_id} "
+                    f"was dated {seen.seen_at:%Y-%m-%d %H:%M} UTC by a clock that was fast."
+                )
 
     def damage_since(self, seen: Observation, at: datetime | None = None) -> DamagedCommit | None:
         """Unacknowledged damage to this capture, or that may hide what was seen after it."""

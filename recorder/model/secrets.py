@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -30,10 +31,16 @@ class Kind(Enum):
     """The same, under a name such as `key` or `code`, which more often holds no secret."""
 
 
+_KEY_ELSEWHERE = "cle|clef|clave|llave|chave|chiave|schluessel|schlussel|sleutel|klucz|nyckel"
 # Each is matched against a name's words, in lower case and joined by spaces. The first match decides.
 _NAMES = (
     (None, r"(page|paging|pagination|next|prev|previous|continuation|cursor|sync|delta|skip|cache) ?token$"),
     (Kind.PASSWORD, r"(pass ?(word|wort|wd|phrase|code)|pwd|(client|consumer|app|api) ?secret)$"),
+    (Kind.PASSWORD, r"(mot ?de ?passe|\bmdp|contrasena|\bsenha|kennwort|wachtwoord|\bhaslo|losenord)$"),
+    (
+        Kind.API_KEY,
+        rf"\bapi ?({_KEY_ELSEWHERE})$|\b({_KEY_ELSEWHERE}|key) ?(d[ae]? |di )?(api|acc?ess?o?)$",
+    ),
     (Kind.LOGIN_TOKEN, r"(access|refresh|\bid|auth|authentication|session|bearer) ?tokens?( hint)?$"),
     (Kind.LOGIN_TOKEN, r"\b(authorization|bearer)$"),
     (Kind.API_KEY, r"(api|\bapp|application|secret|subscription|private|consumer|developer) ?keys?$"),
@@ -44,6 +51,11 @@ _NAMES = (
     (Kind.TOKEN, r"(access|auth|share|sharing|resource|licen[cs]e|signing|\brl) ?key$"),
     (Kind.TOKEN, r"(auth|authorization|access|device|reset|login|invite) ?code$|(code|oauth) ?verifier$"),
     (Kind.AMBIGUOUS, r"^(key|code|ticket|pass|pw|otp|sid|session|appid|access|refresh|user ?key|hdnts)$"),
+    (
+        Kind.TOKEN,
+        r"\b(jeton|token)( (d[ae]?|di))? ?(acc?ess?o?)?$|\b(secreto|segredo|segreto|geheim\w*)$",
+    ),
+    (Kind.AMBIGUOUS, rf"^({_KEY_ELSEWHERE}|codigo|codice|firma|assinatura|signatur|sitzung|sesion|sessao)$"),
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
@@ -57,7 +69,8 @@ _LONGEST_FINGERPRINT = 12
 @lru_cache(4096)
 def kind_of(name: str) -> Kind | None:
     """The same for any spelling: `access_token`, `accessToken`, `X-Access-Token` or `auth[access_token]`."""
-    words = " ".join(_WORD.findall(name)).lower()
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+    words = " ".join(_WORD.findall(unaccented)).lower()
     return next((kind for kind, pattern in _NAMES if re.search(pattern, words)), None)
 
 

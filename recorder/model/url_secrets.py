@@ -37,7 +37,9 @@ class _Syntax(NamedTuple):
 
 def _syntax(opener: str, equals: str, closer: str) -> _Syntax:
     return _Syntax(
-        re.compile(rf"({opener})((?:[\w.$\[\]-]|%5[BDF]|%2[DE]){{1,80}}+){equals}", re.I | re.A),
+        re.compile(
+            rf"({opener})((?:[\w.$\[\]-]|%5[BDF]|%2[DE]|%C3%[89AB][\dA-F]){{1,80}}+){equals}", re.I | re.A
+        ),
         re.compile(rf"(?:(?!{closer}|;[\w.-]+=)[^&#])*+", re.I),
         re.compile(rf"(?:(?!{closer})[\w%+/=.~:|!*-])*(?<![.:!*])", re.I | re.A),
     )

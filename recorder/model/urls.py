@@ -11,6 +11,7 @@ from recorder.model.url_secrets import without_secrets
 
 MAX_URL_LENGTH = 16_000
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_ESCAPE = re.compile(r"%([0-9a-f]{2})", re.I)
 _USERINFO = re.compile(r"^((?:[a-z][a-z0-9+.-]*:)?[/\\]*)[^/?#\\]*@", re.I)
 
 
@@ -79,8 +80,14 @@ def is_allowed(url: str, rules: Sequence[str]) -> bool:
     return any(host.endswith(rule[1:]) if rule.startswith("*.") else host == rule for rule in rules)
 
 
+def _canonical_escape(escape: re.Match[str]) -> str:
+    """RFC 3986, 6.2.2: the case of an escape means nothing, and nor does escaping an unreserved character."""
+    character = chr(int(escape[1], 16))
+    return character if re.fullmatch(r"[A-Za-z0-9_~-]", character) else escape[0].upper()
+
+
 def page_address(url: str) -> str:
     """The address of the page that a URL opens: masked, and without a fragment that is not an app's route."""
-    url = without_secrets(url)
+    url = _ESCAPE.sub(_canonical_escape, without_secrets(url))
     address, _, fragment = url.partition("#")
     return url if fragment.startswith(("/", "!")) else address

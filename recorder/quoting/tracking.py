@@ -1,10 +1,11 @@
 """Whether a passage still holds, by the history of its page, and when that was last seen."""
 
 from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from recorder.catalogue import UNREADABLE
+from recorder.history import clocks
 from recorder.history.observations import Observation, observe
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
@@ -14,8 +15,6 @@ from recorder.model.passage import HOLDING, Anchoring, Attachment, ChangedQuote,
 from recorder.quoting.anchoring import Attacher, unchecked
 from recorder.store.queries import passages
 
-# A cluster's workers stamp their own captures, and their clocks differ a little.
-_CLOCK_TOLERANCE = timedelta(minutes=5)
 _ANCHORINGS_KEPT = 1024
 
 Fits = Callable[[Attachment], bool]
@@ -80,7 +79,7 @@ class QuoteTracker:
         failure = None
         if why := history.failure_since(held, at):
             failure = f"The last check of the page failed: {why}."
-        elif at is None and verified_at > now() + _CLOCK_TOLERANCE:
+        elif at is None and verified_at > now() + clocks.TOLERANCE:
             failure = f"The page was last seen by a clock that was fast ({verified_at:%Y-%m-%d %H:%M} UTC)."
         return QuoteStatus(state, seen, loss, verified_at, failure)
 

@@ -27,13 +27,20 @@ def link_is_broken(previous: str | None, seal_before: str | None) -> bool:
     return previous is not None and seal_before is not None and previous != seal_before
 
 
-def diverged(folder: Folder, finding: str) -> DamageError:
+def replacement_id(number: int, known_seal: str | None) -> str:
+    """Names the damage that another copy's commit has taken the place of the one with this seal."""
+    return damage_id(number, f"replaced {known_seal}")
+
+
+def diverged(folder: Folder, finding: str, replacement: str | None = None) -> DamageError:
+    """`replacement` is the ID of the damage, if one of this archive's commits was overwritten."""
+    command = f"acknowledge {replacement}" if replacement else "reindex"
     return DamageError(
         f"Two copies of the archive {folder.path} were written to separately, and their files are now mixed: "
         f"{finding}. Nothing was written. Stop the sync and back up both copies as they are. Then move the "
         "other copy's commits out of this folder, and put back any that they replaced, from a backup or the "
         "sync tool's earlier versions. Keep the other copy as an archive of its own. To go on with the files "
-        f"that are here instead, delete {folder.index} and run `recorder reindex`."
+        f"that are here instead, run `recorder {command}`."
     )
 
 
@@ -63,7 +70,8 @@ def require_commit(folder: Folder, number: int, seal: str | None) -> None:
 
 def require_not_replaced(folder: Folder, number: int, seal: str | None) -> None:
     if seal and is_replaced(folder.commit(number), number, seal):
-        raise diverged(folder, f"{folder.commit(number)} is not the commit {number} that was here before")
+        finding = f"{folder.commit(number)} is not the commit {number} that was here before"
+        raise diverged(folder, finding, replacement_id(number, seal))
 
 
 def require_one_chain(folder: Folder, head: int, indexed_seal: Callable[[int], str | None]) -> None:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from recorder.store.chain import damage_id
+from recorder.store.chain import damage_id, is_replaced, replacement_id
 from recorder.store.commits import read_commit
 from recorder.store.files import Folder
 from recorder.store.index import Index
@@ -115,18 +116,55 @@ class DamageRegister:
 
     def known(self, index: Index) -> KnownDamage:
         noted, losses, numbers = self._noted(), dict[int, int](), set[int]()
+        head = 0
         for row in queries.suspects(index):
             if row["why"] == "lost":
                 losses[row["first"]] = row["last"]
-            elif row["why"] == "damaged" or not self._folder.commit(row["first"]).exists():
+            elif row["why"] == "damaged":
                 numbers.add(row["first"])
-        in_gaps = {number for number in noted for first, last in losses.items() if first < number <= last}
-        found = []
-        for number in sorted({*numbers, *losses, *noted} - in_gaps):
+            else:
+                head = row["first"]
+                numbers.update(takewhile(self._is_missing, range(head, 0, -1)))
+        in_gaps = {
+            number
+            for number in {*noted, *numbers}
+            for first, last in losses.items()
+            if first < number <= last
+        }
+        suspects = {*numbers, *losses, *noted} - in_gaps
+        found = [*filter(None, (replacement(self._folder, index, number) for number in {head, *noted}))]
+        for number in suspects - {damage.number for damage in found}:
             state = _state_of(self._folder.commit(number))
             if number in numbers or number in losses or state.is_damaged or noted[number] == state.digest:
                 found.append(_describe(index, number, state, losses.get(number)))
-        return KnownDamage(found)
+        return KnownDamage(sorted(found, key=lambda damage: damage.number))
+
+    def _is_missing(self, number: int) -> bool:
+        return not self._folder.commit(number).exists()
+
+
+def replacement(folder: Folder, index: Index, number: int) -> DamagedCommit | None:
+    """The damage, if another copy's commit stands where the index knows one of this archive's."""
+    file, seal = folder.commit(number), queries.seal_of(index, number)
+    try:
+        if seal is None or not _is_replaced(file, number, seal, file.stat().st_ctime_ns):
+            return None
+    except OSError:
+        return None
+    return DamagedCommit(
+        id=replacement_id(number, seal),
+        number=number,
+        problem=f"Commit {number} of the archive was overwritten by another copy's",
+        is_loss=True,
+        touched=frozenset(queries.entries_of(index, number)),
+        not_before=queries.sealed_before(index, number),
+        is_acknowledged=False,
+    )
+
+
+@lru_cache(1024)
+def _is_replaced(file: Path, number: int, seal: str, _changed_at: int) -> bool:
+    return is_replaced(file, number, seal)
 
 
 def _describe(index: Index, number: int, state: _FileState, lost_up_to: int | None) -> DamagedCommit:

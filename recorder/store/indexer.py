@@ -9,9 +9,9 @@ from functools import partial
 from recorder.model.errors import DamageError, StorageError
 from recorder.store.chain import (
     diverged,
-    is_replaced,
     link_is_broken,
     require_commit,
+    require_not_replaced,
     require_one_chain,
     seal_on_disk,
 )
@@ -21,6 +21,7 @@ from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.store.notices import notify
 from recorder.store.payloads import read_payload
+from recorder.store.queries.damage import rejections_in, seal_of
 
 
 class Indexer:
@@ -64,7 +65,7 @@ class Indexer:
             index = self._level_index()
             last, seal = index.head()
             if not past_missing or self._folder.commit(last).exists():
-                require_one_chain(self._folder, last, partial(indexed_seal, index))
+                require_one_chain(self._folder, last, partial(seal_of, index))
             yield index, last + 1, seal or seal_on_disk(self._folder.commit(last), last)
             self._head = index.head()
 
@@ -74,10 +75,15 @@ class Indexer:
             self._level_index()
 
     @contextmanager
-    def rebuilt(self) -> Iterator[Index]:
-        """Builds the index afresh, and gives it under the writer's lock. A broken link counts as damage."""
+    def rebuilt(self, forget: bool = False) -> Iterator[Index]:
+        """Builds the index afresh, and gives it under the writer's lock. A broken link counts as damage.
+
+        With `forget`, it does so even if the index knows of commits that are gone or were replaced.
+        """
         with self._locked():
             self._head = (0, None)
+            if forget:
+                self._remove_index()
             self._discard_unusable_index()
             if not self._index_is_readable():
                 self._remove_index()
@@ -100,14 +106,12 @@ class Indexer:
 
     def _open_without_writing(self) -> None:
         self._close_index()
-        if self._has_own_index():
+        if self._has_own_index() or (self._folder.index.exists() and self._must_keep_copied_index()):
             self._index = Index(self._folder.index, frozen=True)
             if self._is_level(self._index):
                 self._head = self._index.head()
                 return
             self._close_index()
-        elif self._folder.index.exists():
-            self._check_copied_index()
         self._index = Index(None)
         self._catch_up(self._index, afresh=True, accept_broken_links=True)
 
@@ -152,30 +156,39 @@ class Indexer:
     def _discard_unusable_index(self) -> None:
         """Leaves an index file that belongs to this folder: the one that is there, or an empty one."""
         if not self._has_own_index():
-            if self._folder.index.exists():
-                self._check_copied_index()
-            self._remove_index()
+            if self._folder.index.exists() and self._must_keep_copied_index():
+                claim_index(self._folder)
+            else:
+                self._remove_index()
         elif not self._folder.index_inode.exists():
             claim_index(self._folder)
 
-    def _check_copied_index(self) -> None:
-        """Reports what a copied index knows and the commits do not, before that knowledge is discarded."""
+    def _must_keep_copied_index(self) -> bool:
+        """Reports what a copied index knows and the commits do not, before that knowledge is discarded.
+
+        Lacking the last captures only makes a copy older. Lacking a rejection would bring a withdrawn fact
+        back, so then the index stays, and the missing commits are damage.
+        """
         self._close_index()
         folder = self._folder
         try:
             with closing(Index(folder.index, frozen=not os.access(folder.path, os.W_OK))) as copied:
                 known, seal = copied.head()
+                held = max(folder.numbers(), default=0)
+                has_lost_rejection = known > held and bool(rejections_in(copied, held + 1, known))
         except StorageError:  # it was torn by the copying
-            return
-        is_seal = str(seal).startswith("sha256:")  # a torn index can give another table's cell
-        if is_seal and is_replaced(folder.commit(known), known, seal):
-            raise diverged(folder, f"{folder.commit(known)} is not the commit {known} that the index knows")
-        if known > (held := max(folder.numbers(), default=0)):
+            return False
+        if str(seal).startswith("sha256:"):  # a torn index can give another table's cell
+            require_not_replaced(folder, known, seal)
+        if has_lost_rejection:
+            return True
+        if known > held:
             notify(
                 f"Note: {folder.path} is a copy that ends at commit {held}, while the archive it was copied "
                 f"from had reached commit {known}. That is normal for a backup taken during a write. "
                 "Otherwise the later commits were lost: copy them again."
             )
+        return False
 
     def _index_is_readable(self) -> bool:
         """Raises DamageError if it is readable enough to show that its last commit is gone or replaced."""
@@ -222,7 +235,7 @@ class Indexer:
                 records, sealed, damaged, is_loss = read_commit(file)
                 if sealed and sealed.seal.commit != number:
                     sealed, damaged, is_loss = None, True, True
-                if sealed and link_is_broken(sealed.seal.previous, indexed_seal(index, number - 1)):
+                if sealed and link_is_broken(sealed.seal.previous, seal_of(index, number - 1)):
                     if not accept_broken_links:
                         raise diverged(folder, f"{file} was sealed after another commit {number - 1}")
                     damaged = is_loss = True
@@ -230,8 +243,3 @@ class Indexer:
                 if is_loss:
                     index.add_loss(number, number)
         self._head = index.head()
-
-
-def indexed_seal(index: Index, number: int) -> str | None:
-    seal: str | None = index.value("SELECT seal FROM commits WHERE number = ?", number)
-    return seal

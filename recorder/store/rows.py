@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urljoin
 
@@ -26,7 +28,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 12
+INDEX_VERSION = 13
 TABLES = (
     "payloads",
     "entries",
@@ -219,6 +221,7 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
     row |= {
         "host": endpoint(capture.url)[0],
         "captured_at": iso(capture.started_at),
+        "server_time": _server_time(capture),
         "reasons": "; ".join(capture.reasons),
         "case_label": capture.case,
         "profile": capture.profile and capture.profile.get("name"),
@@ -239,6 +242,15 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
             "sha256": evidence.parts[0].sha256 if len(evidence.parts) == 1 else None,
         }
         yield "evidence", row
+
+
+def _server_time(capture: Capture) -> str | None:
+    fetch = capture.evidence.get("http_fetch")
+    try:
+        date = parsedate_to_datetime(fetch.http.date) if fetch and fetch.http and fetch.http.date else None
+        return iso(date.replace(tzinfo=date.tzinfo or UTC)) if date else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def _expanded_to(capture: Capture) -> str | None:

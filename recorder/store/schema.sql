@@ -37,6 +37,7 @@ CREATE TABLE captures (
     final_url TEXT,
     host TEXT NOT NULL,
     captured_at TEXT NOT NULL,
+    server_time TEXT,
     outcome TEXT NOT NULL,
     reasons TEXT NOT NULL,
     status INTEGER,

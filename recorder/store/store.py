@@ -18,10 +18,11 @@ from recorder.store.damage import DamageRegister, KnownDamage
 from recorder.store.entries import entry_record, read_entry
 from recorder.store.files import Folder
 from recorder.store.index import Index
-from recorder.store.indexer import Indexer, indexed_seal
+from recorder.store.indexer import Indexer
 from recorder.store.keys import SigningKey, user_key
 from recorder.store.notices import notify
 from recorder.store.payloads import ALL_PLACES, payload_record, places_of, read_payload
+from recorder.store.queries.damage import seal_of
 from recorder.store.seal import SealedWriter
 from recorder.store.signers import note_change_of_signer
 from recorder.store.warc import IDENTICAL_PAYLOAD, NOT_MODIFIED, Stored, encode
@@ -38,6 +39,7 @@ class Store:
         self._indexer = Indexer(self.folder)
         self._damage = DamageRegister(self.folder)
         self._told_of: set[str] | None = None
+        self._dealt_with: str | None = None
         self._sound_originals: dict[tuple[Path, int, int], Stored] = {}
 
     def close(self) -> None:
@@ -61,10 +63,15 @@ class Store:
         known = self._damage.known(self.index)
         assert self._told_of is not None
         for damage in known.open:
-            if damage.id not in self._told_of:
+            is_dealt_with = self._dealt_with and damage.id.startswith(self._dealt_with)
+            if damage.id not in self._told_of and not is_dealt_with:
                 self._told_of.add(damage.id)
                 notify(f"Warning: {damage.advice}")
         return known
+
+    def told_of(self, damage_id: str) -> None:
+        """Spares the user a warning of the damage that they are dealing with. A prefix of its ID will do."""
+        self._dealt_with = damage_id
 
     def note_damage(self, numbers: Iterable[int], is_certain: bool = False) -> None:
         for number in numbers:
@@ -86,9 +93,10 @@ class Store:
         if not self.folder.is_archive():
             raise NotFoundError(f"There is no archive at {self.folder.path}.")
 
-    def reindex(self) -> Reindexed:
+    def reindex(self, forget: bool = False) -> Reindexed:
+        """`forget` goes on even if the index knows of commits that were replaced."""
         self.require_archive()
-        with self._indexer.rebuilt() as index:
+        with self._indexer.rebuilt(forget) as index:
             commits, captures = (
                 index.value(f"SELECT count(*) FROM {table}") for table in ("commits", "captures")
             )
@@ -178,7 +186,7 @@ class Store:
             return _entry_at(self.folder.commit(number), rows[0]["offset"], entry_id, rows[0]["head_digest"])
         except DamageError:
             # A commit from a diverged copy also fails here, and needs other advice than damage does.
-            require_not_replaced(self.folder, number, indexed_seal(self.index, number))
+            require_not_replaced(self.folder, number, seal_of(self.index, number))
             self.note_damage([number])
             raise
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from recorder.model.audit import Finding
+from recorder.store.damage import replacement
+from recorder.store.queries.damage import seals
 from recorder.store.store import Store
 from recorder.verification.commit_check import check_commit, commit_name
 from recorder.verification.events import Fault
@@ -18,4 +20,7 @@ def remember_damage(store: Store, faults: Iterable[Finding]) -> None:
         for number in named
         if any(isinstance(event, Fault) for event in check_commit(folder, number, None))
     ]
-    store.note_damage(damaged, is_certain=True)
+    # A commit from a diverged copy is sound in itself. Only the index knows that another stood there.
+    index = store.index
+    replaced = [row["number"] for row in seals(index) if replacement(folder, index, row["number"])]
+    store.note_damage([*damaged, *replaced], is_certain=True)

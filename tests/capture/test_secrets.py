@@ -260,3 +260,12 @@ def test_a_secret_revealed_by_a_later_step_leaves_the_untouched_view(archive, si
     assert (capture.outcome, list(capture.untouched)) == ("partial", ["rendered_dom"])
     assert_not_kept(archive, KEY)
     assert archive.verify().ok
+
+
+@pytest.mark.parametrize(
+    "name", ["jeton", "clave_api", "cl%C3%A9", "apiSchluessel", "mot_de_passe", "chave-de-acesso"]
+)
+def test_a_secret_is_known_by_its_name_in_other_languages(name):
+    secret = "9f86d081884c7d659a2feaa0c55ad015"
+    assert secret not in without_secrets(f"https://example.org/?{name}={secret}")
+    assert without_secrets("https://example.org/?clave=tasas&jeton=2").endswith("?clave=tasas&jeton=2")

@@ -100,7 +100,7 @@ def test_audiences_never_blend(archive, club):
 @pytest.mark.parametrize(
     ("page", "change", "state", "status"),
     [
-        (table() + "<p>Welcome.", "unchanged", "accepted", "fresh"),
+        (table() + "<h2>News</h2><p>Welcome.", "unchanged", "accepted", "fresh"),
         (table(late="12 euros"), "unchanged", "accepted", "fresh"),
         (table("€240.00"), "formatting_only", "accepted", "fresh"),
         (table("260 euros"), "value_changed", "pending", "stale"),
@@ -279,7 +279,7 @@ def test_rules(archive, site, body, kind, rule, value):
     page = Watched(archive, site, body)
     archive.define_fact("fee", kind, consequence="medium", rules=[{"source": "club"} | rule])
     assert served(archive) == ("fresh", value)
-    assert page.becomes("<h1></h1><p>News first.</p>" + body) == [("unchanged", "accepted")]
+    assert page.becomes("<aside><p>News first.</p></aside>" + body) == [("unchanged", "accepted")]
     assert served(archive) == ("fresh", value)
 
 

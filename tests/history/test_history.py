@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopback import Reply, html, raw, redirect
 
+from recorder import NotFoundError
 from recorder.history.observations import newest_first
 from recorder.history.shows import Shows, classify
+from recorder.model.urls import page_address
 
 
 def fee(amount, heading="Residents"):
@@ -228,3 +230,32 @@ def test_a_fetch_in_between_does_not_hide_a_change_that_scripts_show(archive, si
     site.add(Reply(json.dumps("The annual fee is 260 euros."), "application/json"), "/fee.json")
     archive.capture(url)
     assert archive.diff(url).content_changed
+
+
+def test_a_slow_clock_backdates_nothing(archive, site, clock):
+    passage = quote(archive, url := site.add(fee(240), "/slow"))
+    site.add(fee(260), "/slow")
+    clock.error = timedelta(days=-1800)
+    archive.capture(url, FETCH)
+    clock.error = timedelta(0)
+    assert datetime.now(UTC) - archive.history(passage.id).first_held < timedelta(minutes=1)
+    assert archive.reattach(passage.id).state == "changed"
+    with pytest.raises(NotFoundError, match="No version"):
+        archive.as_of(url, datetime.now(UTC) - timedelta(days=1))
+
+
+def test_no_older_version_is_given_for_a_time_that_a_fast_clock_hides(archive, site, clock):
+    archive.capture(url := site.add(fee(240), "/fast"), FETCH)
+    site.add(fee(260), "/fast")
+    clock.error = timedelta(hours=3)
+    archive.capture(url, FETCH)
+    clock.error = timedelta(0)
+    with pytest.raises(NotFoundError, match="clock that was fast"):
+        archive.as_of(url, datetime.now(UTC))
+
+
+def test_the_spelling_of_escapes_does_not_split_a_page():
+    assert (
+        page_address("https://example.org/tasaci%c3%b3n/%7Ea%2fb")
+        == "https://example.org/tasaci%C3%B3n/~a%2Fb"
+    )

@@ -218,7 +218,7 @@ def test_pdf_quote_across_a_page_break_has_boxes_on_both_pages(shared, site):
     quotes = shared.cite_many(old.capture_id, ["85 pounds in total", "Others pay more"])
     assert [each.state for each in shared.reattach_many([q.passage_id for q in quotes], new.capture_id)] == [
         "changed",
-        "exact",
+        "context_changed",
     ]
 
 

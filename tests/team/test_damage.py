@@ -1,6 +1,7 @@
 """Known damage is never silent, ends the verdicts that it could affect, and costs only what it touches."""
 
 import gzip
+import re
 import shutil
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -207,3 +208,41 @@ def test_no_export_leaves_a_capture_out_in_silence(copy, original, tmp_path, how
     assert exported.losses and original.edited.id not in exported.capture_ids
     assert any("may be incomplete" in finding.problem for finding in verify(tmp_path / "all.wacz").unchecked)
     assert "May be incomplete" in (tmp_path / "all.html").read_text()
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(1, 1), (1, 3), (3, 1)], ids=["as long", "longer", "shorter"])
+def test_a_sync_that_overwrites_a_rejection_does_not_revive_the_fact(copy, tmp_path, ours, theirs):
+    other = shutil.copytree(copy, tmp_path / "other")
+    with Archive(copy) as archive, Archive(other) as elsewhere:
+        archive.review_fact(archive.fact("sound").fact_id, accept=False, reason="Misread")
+        for number in range(1, ours):
+            archive.add_source(f"ours{number}", f"https://example.org/{number}")
+        for number in range(theirs):
+            elsewhere.add_source(f"theirs{number}", f"https://example.org/{number}")
+    shutil.copytree(other / "commits", copy / "commits", dirs_exist_ok=True)
+    assert run("verify", "--archive", copy).returncode == 1
+    refused = run("fact", "get", "sound", "--archive", copy)
+    assert refused.returncode != 0
+    accepted = run("acknowledge", re.search(r"dmg_\w+", refused.stderr)[0], "--archive", copy)
+    assert accepted.returncode == 0, accepted.stderr
+    with Archive(copy) as archive:
+        for damage_id in open_damage(archive):
+            archive.acknowledge(damage_id)
+        assert archive.fact("sound").status == "unknown"
+        assert archive.fact_versions("sound")[-1].state == "rejected"
+
+
+def test_a_copy_that_lacks_a_rejection_does_not_forget_it(copy, tmp_path):
+    with Archive(copy) as archive:
+        archive.review_fact(archive.fact("sound").fact_id, accept=False, reason="Misread")
+        archive.add_source("later", "https://example.org/later")
+    backup = shutil.copytree(copy, tmp_path / "backup")
+    for file in commit_files(backup)[-2:]:
+        file.unlink()
+    for _ in range(2):
+        with Archive(backup) as archive:
+            assert archive.fact("sound").status == "unknown" and open_damage(archive)
+    with Archive(backup) as archive:
+        while waiting := open_damage(archive):
+            archive.acknowledge(waiting[-1])
+        assert archive.fact_versions("sound")[-1].state == "rejected"

@@ -35,10 +35,19 @@ def acknowledgement_of(index: Index, subject_id: str) -> str | None:
     return next(iter(first_column(index, sql, (subject_id,))), None)
 
 
-def rejections_in(index: Index, number: int) -> list[IndexRow]:
-    """A commit's reviews that rejected a fact and are still the last word on it."""
+def seals(index: Index) -> list[IndexRow]:
+    return index.query("SELECT number, seal FROM commits WHERE seal IS NOT NULL ORDER BY number")
+
+
+def rejections_in(index: Index, first: int, last: int) -> list[IndexRow]:
+    """These commits' reviews that rejected a fact and are still the last word on it."""
     sql = """
-    SELECT * FROM reviews WHERE commit_number = ? AND decision = 'rejected'
+    SELECT * FROM reviews WHERE commit_number BETWEEN ? AND ? AND decision = 'rejected'
         AND rowid = (SELECT max(rowid) FROM reviews AS same WHERE same.fact_id = reviews.fact_id)
     """
-    return index.query(sql, (number,))
+    return index.query(sql, (first, last))
+
+
+def seal_of(index: Index, number: int) -> str | None:
+    seal: str | None = index.value("SELECT seal FROM commits WHERE number = ?", number)
+    return seal
