@@ -55,6 +55,7 @@ SECRET = line(72, 500, "Secret words")
 HIDING = {
     "under a white box": [SECRET, "1 g 70 495 200 18 re f"],
     "under a black box": [SECRET, "0 g 70 495 200 18 re f"],
+    "with only its feet uncovered": [SECRET, "1 g 70 502 200 18 re f"],
     "black on black": ["70 495 200 18 re f", SECRET],
     "in white": ["1 g", SECRET],
     "nearly white": ["0.97 g", SECRET],

@@ -57,7 +57,7 @@ def _keys(piece: Piece, page: int) -> Iterator[tuple[str, str, int]]:
     if piece.place in ("top", "bottom"):
         text = piece.text
         yield piece.place, text, 0
-        for number in _NUMBER.finditer(text[:300]):
+        for number in _NUMBER.finditer("" if text.endswith(".") else text[:300]):
             offset = int(number[0]) - page
             yield piece.place, f"{text[: number.start()]}#{text[number.end() :]}", offset
             if number.start() == 0 or number.end() == len(text):

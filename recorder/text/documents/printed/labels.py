@@ -149,6 +149,6 @@ def _header_rows(rows: list[_Row], needs_proof: bool) -> int:
 
 
 def _has_amount(piece: Piece) -> bool:
-    """A year, or a number among several words, may well be part of a header."""
+    """A year, or a number after several words, may well be part of a header."""
     text = _YEAR.sub("", piece.text[:80])
-    return any(map(str.isdecimal, text)) and sum(map(str.isalpha, text)) < 16
+    return any(map(str.isdecimal, text if sum(map(str.isalpha, text)) < 16 else text[:5]))

@@ -19,6 +19,7 @@ from recorder.text.geometry import Area
 CONTRAST = 20
 SMALLEST_SIZE = 1.5
 _MOST_PIXELS = 12_000_000
+_SMALL_MARK = 2.5
 _MOST_LAYERS = 6
 _THRESHOLD = [255 * (level >= CONTRAST) for level in range(256)]
 
@@ -80,11 +81,11 @@ class Ink:
         return band.find(bytes(gap if gap < right - left else right - left), left, right) < 0
 
     def _band(self, baseline: float, size: float, is_low: bool) -> bytes:
-        """The rows through the middle of a line's small letters, or through its dots, made one row."""
+        """The rows through the upper half of a line's small letters, or through its dots, made one row."""
         if (key := (baseline, size, is_low)) not in self._bands:
             top, bottom = (
                 int((baseline - rise * size) * self._scale)
-                for rise in ((0.15, -0.1) if is_low else (0.45, 0.15))
+                for rise in ((0.15, -0.1) if is_low else (0.5, 0.3))
             )
             width, row = self._width, 0
             for y in range(max(top, 0), min(bottom + 1, self._height)):
@@ -93,10 +94,12 @@ class Ink:
         return self._bands[key]
 
     def is_in(self, box: Area) -> bool:
-        """The edges do not count, since a neighbour's ink or a sliver that a box left uncovered is there."""
-        across, down = 0.15 * box.width, 0.25 * box.height
+        """Only a glyph's upper half counts, less its edges: nobody reads the sliver that a box leaves."""
+        if box.height < _SMALL_MARK:  # a dot or a dash is drawn up to a pixel from where it is said to be
+            box = Area(box.left, box.top - 1, box.right, box.bottom + _SMALL_MARK + 1)
+        across, down = 0.1 * box.width, 0.1 * box.height
         left, right = int((box.left + across) * self._scale), int((box.right - across) * self._scale) + 1
-        top, bottom = int((box.top + down) * self._scale), int((box.bottom - down) * self._scale) + 1
+        top, bottom = int((box.top + down) * self._scale), int((box.top + box.height / 2) * self._scale) + 1
         left, right, width = max(left, 0), max(min(right, self._width), 0), self._width
         for y in range(max(top, 0), min(bottom, self._height)):
             if self._pixels.find(255, y * width + left, y * width + right) >= 0:

@@ -68,7 +68,7 @@ def _words(
     slope = median(slopes) if slopes else 0
     heights = [math.dist(corners[0], corners[3]) for _, _, corners, _ in lines]
     usual = median(heights) if heights else 0
-    words, token = [], 0
+    words, token = list[Word](), 0
     for (text, _, corners, parts), height in zip(lines, heights, strict=True):
         # The height of a line's box depends on the letters in it, so only a large difference is believed.
         font_size = 0.75 * (usual if 0.65 < height / usual < 1.4 else height) / scale

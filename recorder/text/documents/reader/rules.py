@@ -12,7 +12,7 @@ from recorder.text.documents.reader.glyphs import TextLayer
 from recorder.text.documents.reader.page import Drawn, bounds, moved, own_matrix
 from recorder.text.geometry import Area
 
-_THICKEST = 3.0
+_THICKEST = 4.0
 _SHORTEST = 3.0
 # A page with more is a map or a chart.
 _MOST_SEGMENTS = 50_000
@@ -107,4 +107,4 @@ def _crosses(rule: Rule, word: Word, has_marks: Callable[[Area], bool]) -> bool:
     if not lowest < (word.baseline - y) / word.size < highest:
         return False
     x, y = upright(x, y, -word.angle)
-    return has_marks(Area(x - 2.5, y - 2.5, x + 2.5, y + 2.5))
+    return has_marks(Area(x - 3, y - 3, x + 3, y + 3))
