@@ -20,16 +20,15 @@ with tempfile.TemporaryDirectory() as name:
     seconds, _ = measure(BIN / "recorder", "recrawl", "--force", "--archive", folder)
     print(f"1,000 unchanged sources: {seconds:.1f} s, {(size_of(folder) - before) / 1e6:.1f} KB each")
     with Archive(folder) as archive:
-        texts, url = paragraphs(1, 1380), f"{site.origin}/large"
-        for version in (
-            texts,
-            [text.replace(" ", " not ", 1) if n % 50 == 0 else text for n, text in enumerate(texts)],
-        ):
-            site.documents["/large"] = "".join(f"<p>{text}</p>" for text in version)
-            archive.capture(url, ["http_fetch"])
-        start = time.perf_counter()
-        changes = archive.diff(url).changes
+        for count in (100, 1380):  # the small page warms the process
+            texts, url = paragraphs(1, count), f"{site.origin}/large"
+            edited = [text.replace(" ", " not ", 1) if n % 50 == 0 else text for n, text in enumerate(texts)]
+            for version in (texts, edited):
+                site.documents["/large"] = "".join(f"<p>{text}</p>" for text in version)
+                archive.capture(url, ["http_fetch"])
+            start, start_cpu = time.perf_counter(), time.process_time()
+            changes = archive.diff(url).changes
         print(
             f"diff of {sum(map(len, texts)):,} characters, {len(changes)} changes: "
-            f"{time.perf_counter() - start:.2f} s"
+            f"{time.perf_counter() - start:.2f} s, {time.process_time() - start_cpu:.2f} s of CPU"
         )

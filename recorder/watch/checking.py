@@ -23,7 +23,7 @@ from recorder.text.served import format_of
 from recorder.text.stand_ins import message_in_place_of
 from recorder.watch import schedule
 from recorder.watch.diff import changes_between, diff, raw_digest
-from recorder.watch.picture_changes import PicturedPage, has_figures
+from recorder.watch.picture_changes import shows_content_pictures
 from recorder.watch.registry import source_of
 from recorder.watch.versions import version_since
 
@@ -207,7 +207,7 @@ class DueCheck:
             fetch
             and schedule.is_static(markup(catalogue.store, fetch))
             # A picture can be replaced at its address while the page's bytes stay the same.
-            and not (has_figures(capture) and None in PicturedPage(catalogue, capture, self.source).figures)
+            and not shows_content_pictures(catalogue, capture, self.source)
         )
         return self._after_fetch(capture).model_copy(
             update={"version_id": capture.id, "is_static": is_static}

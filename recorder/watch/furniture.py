@@ -136,9 +136,10 @@ class Furniture:
         other, place = self._other(version), version.place(index)
         own = [near for near in version.around(index, _CARD_REACH) if version.place(near) == place]
         stretches = self._differences.stretches(difference) or (range(0), range(0))
-        words = " ".join(version.page.keys[near] for near in own)
         theirs = [near for near in stretches[other is self._new] if other.place(near).zone == place.zone]
         if theirs:
-            return any(other.page.keys[near].rstrip(".") not in words for near in theirs)
+            return not all(
+                any(is_amendment(other.words(near), version.words(i)) for i in own) for near in theirs
+            )
         paired = self._differences.became if version is self._old else self._differences.came_from
         return not any(near in paired for near in own)

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 
 from recorder.catalogue import Catalogue
-from recorder.model.evidence import Capture, Evidence, Figure
+from recorder.model.evidence import Capture, Evidence, Figure, PageState
 from recorder.model.passage import Edit
-from recorder.model.text import Locator
+from recorder.model.text import Box, Locator
 from recorder.model.watch import Change, NoiseReason, SourceSettings
 from recorder.quoting.content import markup
 from recorder.text.html.ancestry import Lineage
@@ -21,14 +22,26 @@ _PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg)\b", re.I)
 
 
 class PicturedPage:
-    def __init__(self, catalogue: Catalogue, capture: Capture, source: SourceSettings | None) -> None:
-        self._catalogue, self._source = catalogue, source
-        self._dom = capture.evidence.get("rendered_dom")
-        self.screenshot = Screenshot(capture.evidence["screenshot"], catalogue.store.payload)
+    """The view as loaded, or with `state` one that was reached from it."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        capture: Capture,
+        source: SourceSettings | None,
+        state: PageState | None = None,
+    ) -> None:
+        self._catalogue, self._source, self._state = catalogue, source, state.number if state else None
+        view, whole = (state or capture).evidence, capture.evidence.get("rendered_dom")
+        self._dom, self._text = view.get("rendered_dom"), whole.text if whole else None
+        self.screenshot = Screenshot(view["screenshot"], catalogue.store.payload)
+
+    def boxes(self, figure: Figure | None) -> tuple[Box, ...]:
+        return (figure.box.model_copy(update={"state": self._state}),) if figure else ()
 
     @cached_property
     def _page(self) -> PageText:
-        return self._catalogue.page(self._dom.text) if self._dom and self._dom.text else PageText("", [])
+        return self._catalogue.page(self._text) if self._text else PageText("", [])
 
     @cached_property
     def _zones(self) -> Zones:
@@ -75,12 +88,12 @@ class PicturedPage:
         return above is not None and self._zones.of_offset(above).zone == "teasers"
 
     def _words_above(self, figure: Figure) -> int | None:
-        layout = self._catalogue.layout(self._dom.text) if self._dom and self._dom.text else None
+        layout = self._catalogue.layout(self._text) if self._text else None
         box = figure.box
         runs = [
             run
             for run in (layout.runs if layout else ())
-            if layout and run.width and run.state is None
+            if layout and run.width and run.state == self._state
             if run.y * layout.scale <= box.y + 1 and run.x * layout.scale < box.x + box.width
         ]
         return max(runs, key=lambda run: run.y).start if runs else None
@@ -97,10 +110,15 @@ class PicturedPage:
         return f"Picture, {size}: {words}" if words else f"Picture, {size}"
 
 
-def has_figures(capture: Capture) -> bool:
+def has_figures(view: Capture | PageState) -> bool:
     """Whether it has a screenshot on which they were looked for."""
-    screenshot = capture.evidence.get("screenshot")
+    screenshot = view.evidence.get("screenshot")
     return bool(screenshot and screenshot.picture and screenshot.picture.figures is not None)
+
+
+def shows_content_pictures(catalogue: Catalogue, capture: Capture, source: SourceSettings) -> bool:
+    states = [state for state in (None, *capture.states) if has_figures(state or capture)]
+    return any(None in PicturedPage(catalogue, capture, source, state).figures for state in states)
 
 
 def picture_changes(
@@ -111,17 +129,40 @@ def picture_changes(
     if not (has_figures(old) and has_figures(new)):
         return findings
     before, after = PicturedPage(catalogue, old, source), PicturedPage(catalogue, new, source)
-    is_same_screenshot = _digests(before.screenshot.evidence) == _digests(after.screenshot.evidence)
-    if is_same_screenshot or not (before.screenshot.figures or after.screenshot.figures):
-        return findings
+    for found, reason in _differences(before, after):
+        if reason is None and found.old and found.new and found.new.path in varying:
+            reason = "changes_by_itself"
+        findings.add(_change(before, after, found), reason)
+    # A state's picture is a band around its words, so it shows an edit but not that a figure came or went.
+    told = {figure.path for figure in after.screenshot.figures}  # those that were compared already
+    for states in _paired_states(old, new):
+        first, second = (
+            PicturedPage(catalogue, own, source, state) for own, state in zip((old, new), states, strict=True)
+        )
+        for found, reason in _differences(first, second):
+            if found.old and found.new and found.old.path == found.new.path not in told:
+                told.add(found.new.path)
+                findings.add(_change(first, second, found), reason)
+    return findings
+
+
+def _paired_states(old: Capture, new: Capture) -> Iterator[tuple[PageState, PageState]]:
+    earlier = [state for state in old.states if has_figures(state)]
+    for state in filter(has_figures, new.states):
+        if same := next((other for other in earlier if other.label == state.label), None):
+            earlier.remove(same)
+            yield same, state
+
+
+def _differences(
+    before: PicturedPage, after: PicturedPage
+) -> Iterator[tuple[PictureDifference, NoiseReason | None]]:
+    if _digests(before.screenshot.evidence) == _digests(after.screenshot.evidence):
+        return
     for reason in dict.fromkeys([None, *before.figures, *after.figures]):
         were, are = before.figures.get(reason, []), after.figures.get(reason, [])
         for found in picture_differences(before.screenshot, were, after.screenshot, are):
-            own: NoiseReason | None = "covered" if found.is_covered else None
-            if found.old and found.new and found.new.path in varying:
-                own = "changes_by_itself"
-            findings.add(_change(before, after, found), reason or own)
-    return findings
+            yield found, reason or ("covered" if found.is_covered else None)
 
 
 def varying_pictures(baseline: PicturedPage, first: PicturedPage, second: Screenshot) -> tuple[str, ...]:
@@ -157,6 +198,6 @@ def _change(before: PicturedPage, after: PicturedPage, found: PictureDifference)
         difference=() if old and new else (edit,),
         high_impact=True,
         impact=("picture",),
-        old_boxes=(old.box,) if old else (),
-        new_boxes=(new.box,) if new else (),
+        old_boxes=before.boxes(old),
+        new_boxes=after.boxes(new),
     )

@@ -122,7 +122,7 @@ class _Frame:
 def figures(
     documents: Sequence[FrameSnapshot], frame_areas: Mapping[int, Area], picture: Area, scale: float
 ) -> tuple[Figure, ...]:
-    """In the order of the page. Of more than MOST_FIGURES, the largest."""
+    """Those on the `picture` area, in the order of the page. Of more than MOST_FIGURES, the largest."""
     top = _Frame(documents[0], (documents[0].overhang, 0), picture)
 
     def inside(frame: _Frame) -> Iterator[tuple[int, Area]]:
@@ -136,7 +136,7 @@ def figures(
 
     def box(area: Area) -> Box:
         left, up, right, bottom = (round(edge * scale) for edge in area)
-        return Box(x=left, y=up, width=right - left, height=bottom - up)
+        return Box(x=left, y=up - round(picture.top * scale), width=right - left, height=bottom - up)
 
     largest = sorted(inside(top), key=lambda found: -found[1].width * found[1].height)[:MOST_FIGURES]
     return tuple(

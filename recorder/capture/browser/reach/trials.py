@@ -23,6 +23,7 @@ from recorder.capture.log import Cause
 from recorder.model.errors import LimitError
 from recorder.model.text import Extracted
 from recorder.text.geometry import Area
+from recorder.text.html.figures import figures
 from recorder.text.html.rendered import RenderedText
 
 _POLL = 0.03
@@ -269,6 +270,8 @@ class Trials:
         if seen is not text:  # the picture showed some words to be invisible
             reading = Reading(reading.tree, seen, view.extracted, self._count)
             reading.picked = pick(reading)
+        if tiles:
+            view.figures = figures(snapshot.documents, snapshot.frame_areas, band, tiles[0].scale)
         self.states[self._count] = ReachedState(what, view, band.top)
         self._rows += len({piece.row or id(piece) for piece in reading.picked})
         return reading
