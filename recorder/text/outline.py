@@ -7,6 +7,8 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from operator import attrgetter
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -16,6 +18,9 @@ _OPENING, _CLOSING = b'{"blocks":[', b"]}"
 # A quotation mark inside a string is escaped, so this can only stand between two blocks.
 _BETWEEN_BLOCKS = b'},{"start":'
 _BYTES_READ_AT_ONCE = 50_000
+_SHARED_FIELDS = attrgetter(
+    *"kind level ordered region headings item table column column_header page machine_read".split()
+)
 # Unlike pydantic's encoder, this one raises MemoryError when memory runs out, and does not abort.
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -32,23 +37,29 @@ def write_outline(blocks: Iterable[Block]) -> bytes:
 
 def _block_json(block: Block) -> str:
     """Fields that have their default value are left out."""
-    kind = None if block.kind == "paragraph" else block.kind
-    style = _members(kind=kind, level=block.level, ordered=block.ordered or None, region=block.region)
-    locator = (
-        _members(headings=block.headings or None, item=block.item, table=block.table)
-        + ("" if block.row is None else f',"row":{block.row}')
-        + _members(column=block.column)
-        + _members(row_header=block.row_header)
-        + _members(
-            column_header=block.column_header, page=block.page, machine_read=block.machine_read or None
-        )
-    ).removeprefix(",")
+    style, before_row, column, after_row = _shared_members(_SHARED_FIELDS(block))
+    row = "" if block.row is None else f',"row":{block.row}'
+    locator = f"{before_row}{row}{column}{_members(row_header=block.row_header)}{after_row}".removeprefix(",")
     links = f',"links":{compact_json(block.links)}' if block.links else ""
     struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
     hidden = f',"hidden":{compact_json(block.hidden)}' if block.hidden else ""
     marks = f',"marks":{compact_json(block.marks)}' if block.marks else ""
     rest = links + struck + _members(state=block.state, setting=block.setting) + hidden + marks
     return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{rest}}}'
+
+
+@lru_cache(1024)
+def _shared_members(fields: tuple[Any, ...]) -> tuple[str, str, str, str]:
+    """What the blocks of a column have in common, in the four places where it is written."""
+    kind, level, ordered, region, headings, item, table, column, column_header, page, machine_read = fields
+    return (
+        _members(
+            kind=None if kind == "paragraph" else kind, level=level, ordered=ordered or None, region=region
+        ),
+        _members(headings=headings or None, item=item, table=table),
+        _members(column=column),
+        _members(column_header=column_header, page=page, machine_read=machine_read or None),
+    )
 
 
 @lru_cache(1024)

@@ -204,7 +204,7 @@ def declared_format(data: bytes) -> Literal["docx", "xlsx", "odt", "ods"] | None
 
 def local_name(element: Element) -> str:
     """Names are matched without their namespace, which differs between strict and transitional files."""
-    return _without_namespace(element.tag)
+    return _without_namespace(str(element.tag))
 
 
 @lru_cache(1024)
