@@ -1,18 +1,25 @@
 """Whether a short message stands in the place of a page's content."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from recorder.language.dates import dates_in
 from recorder.language.errors import SAYS_ERROR
 from recorder.language.notices import NOT_IN_FORCE
 from recorder.language.quantities import quantities
-from recorder.model.text import Block
+from recorder.model.text import Block, Extracted
 
 # In bytes of UTF-8, by which a message is about as long in Japanese as in English.
 _LONGEST_MESSAGE = 400
 _SHORTEST_ARTICLE = 400
 _SHRINKS_BY = 4
 _OPENING_BLOCKS = 3
+# What templates and single-page frameworks mark their error page with, whatever its language.
+_DECLARES_ERROR = re.compile(
+    rb"<(?:body|main)\b[^<>]{0,500}\b(?:(?:error|page)[-_]?404|not[-_]?found)\b"
+    rb"|<meta\b[^<>]{0,100}status[-_]code[^<>]{0,50}\b(?:404|410|50\d)\b",
+    re.I,
+)
 
 
 def _content(text: str, blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
@@ -38,15 +45,19 @@ def _states_a_value(words: str, language: str | None) -> bool:
     return any(amount.unit and amount.unit.kind != "duration" for amount in amounts)
 
 
-def error_message(text: str, blocks: Iterable[Block], language: str | None) -> str | None:
+def error_message(page: Extracted, markup: bytes) -> str | None:
     """The words by which a page says only "not found" or "try later"."""
     lines: list[str] = []
-    for line in _prose(text, blocks):
+    for line in _prose(page.text, page.blocks):
         lines.append(line)
         if _size(lines) > _LONGEST_MESSAGE:
             return None
-    said = next((line for line in lines[:_OPENING_BLOCKS] if SAYS_ERROR.search(line)), None)
-    return None if said is None or _states_a_value(" ".join(lines), language) else said
+    said = next(
+        (line for line in (*lines[:_OPENING_BLOCKS], page.title or "") if SAYS_ERROR.search(line)), None
+    )
+    if said is None and lines and _DECLARES_ERROR.search(markup):
+        said = lines[0]
+    return None if said is None or _states_a_value(" ".join(lines), page.language) else said
 
 
 def message_in_place_of(

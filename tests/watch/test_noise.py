@@ -247,6 +247,7 @@ def test_an_edit_that_one_server_of_two_has_is_a_change(watch):
         ("<h1>Page not found</h1><p>Try the search.</p>", False),
         ("<h1>Moorings</h1><p>Bitte versuchen Sie es später erneut.</p>", False),
         ("<h1>404</h1><p>Hapana ukurasa.</p>", False),
+        ("<meta name=prerender-status-code content=404><p>Hapana ukurasa.</p>", False),
         ("<h1>Moorings</h1><p>Samahani, jaribu tena baadaye.</p>", True),
     ],
 )

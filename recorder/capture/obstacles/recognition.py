@@ -21,6 +21,6 @@ def obstacle(arrival: Arrival) -> str | None:
     if is_html and is_login_wall(arrival):
         return "a login wall stood in for the page"
     shown = arrival.extracted if is_html and 200 <= status < 300 else None
-    if shown and (said := error_message(shown.text, shown.blocks, shown.language)):
-        return f'an error message stood in for the page (HTTP {status}): "{said}"'
+    if shown and (said := error_message(shown, arrival.markup)):
+        return f'an error message stood in for the page (HTTP {status}): "{said[:200]}"'
     return None
