@@ -80,6 +80,12 @@ def opens_a_popup(control: Element) -> bool:
     return control.get("aria-haspopup") not in ("", "false") or control.role == "combobox"
 
 
+def is_folded(element: Element) -> bool:
+    if element.tag == "details":
+        return "open" not in element.attributes
+    return element.get("aria-expanded") == "false" and not opens_a_popup(element)
+
+
 def promises_more(control: Element) -> bool:
     return bool(_PROMISES_MORE.search(f"{name_of(control)} {control.get('rel')} {control.get('class')}"))
 

@@ -46,10 +46,10 @@ def _find(elements: Sequence[Element]) -> _Parts:
     carousels = slides.find_carousels(
         [inner for inner in elements if inner.was_read and not inner.is_folded_away]
     )
-    turned = {
-        inner for found in carousels if found.window or found.is_declared for inner in found.holder.subtree()
-    }
-    drawn = [element for element in drawn if element not in turned]
+    sure = [found for found in carousels if found.window or found.is_declared]
+    in_slides = {inner for found in sure for slide in found.slides for inner in slide.subtree()}
+    turning = {inner for found in sure for inner in slides.own_parts(found)}
+    drawn = [element for element in drawn if element not in in_slides and element not in turning]
     tab_lists, folds = tabs.find_tab_lists(drawn), sections.find_folds(drawn)
     nested = {inner for found in tab_lists if (panel := found.panel) for inner in panel.subtree()}
     nested -= {

@@ -157,7 +157,7 @@ class _Walk:
             raise reading.setback
         scroller = reading.tree.again(found.element)
         inside = scroller.subtree() if scroller and self.rows.is_virtual and scroller.tag != "html" else ()
-        self.saw_folded_rows |= any(map(_is_folded, inside))
+        self.saw_folded_rows |= any(inner.is_drawn and controls.is_folded(inner) for inner in inside)
         return position, bool(reading.picked)
 
     async def run(self, own: list[Piece]) -> None:
@@ -242,11 +242,3 @@ class _Walk:
         if self.has_moved:
             await trials.scroll(found.element, found.across, 0, 0)
             await trials.record(found.element, self._name, lambda _: [])
-
-
-def _is_folded(element: Element) -> bool:
-    if element.tag == "details":
-        return "open" not in element.attributes
-    return (
-        element.get("aria-expanded") == "false" and element.is_drawn and not controls.opens_a_popup(element)
-    )

@@ -45,6 +45,22 @@ def find_carousels(elements: Sequence[Element]) -> list[Carousel]:
     return found
 
 
+def own_parts(carousel: Carousel) -> list[Element]:
+    """Its window, arrows and dots, which are no scroller, pager or tabs of their own."""
+    buttons = [
+        control
+        for control in controls.controls_in(carousel.holder)
+        if control.tag != "summary" and "aria-expanded" not in control.attributes
+    ]
+    own = [control for control in buttons if not _names_another_panel(control, carousel)]
+    return [*own, *([carousel.window] if carousel.window else [])]
+
+
+def _names_another_panel(control: Element, carousel: Carousel) -> bool:
+    panel = controls.panel_of(control)
+    return panel is not None and not any(panel.holds(slide) for slide in carousel.slides)
+
+
 def _alike(children: Sequence[Element]) -> list[Element]:
     """The children of the commonest tag, and of those the ones with a class that most of them have."""
     groups: dict[str, list[Element]] = {}
@@ -189,7 +205,9 @@ async def read_carousel(trials: Trials, carousel: Carousel, pieces: list[Piece])
             return pieces
     except NotReached as error:
         trials.miss(f"some slides of {name}", error)
-    trials.carousels.append(carousel.holder)
+    if any(controls.is_folded(inner) for slide in slides.ordered for inner in slide.subtree()):
+        trials.miss(f"the sections of {name}", NotReached(Cause.PAGE_BEHAVIOUR, "they are inside its slides"))
+    trials.carousels.append(carousel.window or carousel.slides[0].parent or carousel.holder)
     own = [piece for piece in pieces if any(map(piece.is_in, carousel.slides))]
     as_loaded = {piece.text: piece.block.state for piece in own}
     ordered = [
