@@ -67,7 +67,8 @@ def _headed(text: str, pieces: Sequence[Piece], blocks: Sequence[Block]) -> Iter
     """Puts the labels of tabs and sections in the heading paths. Their own headings end with them."""
     by_section: dict[tuple[Section, ...], list[Block]] = {}
     for piece, block in zip(pieces, blocks, strict=True):
-        by_section.setdefault(piece.sections, []).append(block)
+        heading = block if piece.may_head else block._replace(kind="paragraph")
+        by_section.setdefault(piece.sections, []).append(heading)
     headed = {sections: with_headings(text, own) for sections, own in by_section.items()}
     leading: dict[tuple[Section, ...], tuple[str, ...]] = {(): ()}
     latest: dict[tuple[Section, ...], tuple[str, ...]] = {}
@@ -83,4 +84,4 @@ def _headed(text: str, pieces: Sequence[Piece], blocks: Sequence[Block]) -> Iter
         path = (*leading[sections], *block.headings)
         if block.headings:
             latest[sections] = path
-        yield block._replace(headings=path)
+        yield block._replace(headings=path, kind=piece.block.kind)

@@ -249,7 +249,8 @@ def _rows_holder(gained: Sequence[Piece], lost: Sequence[Piece], before: Tree, a
         if count * 2 <= len(changed) or index >= len(holder.children):
             break
         child = holder.children[index]
-        others = (holder.children[other] for other in counts if index != other < len(holder.children))
+        rivals = [other for other, size in counts.items() if other != index and size * 4 > count]
+        others = (holder.children[other] for other in rivals if other < len(holder.children))
         is_item = child.tag in ("tr", "li", "article") or child.role in _ITEM_ROLES
         if (
             count < len(changed)

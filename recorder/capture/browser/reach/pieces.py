@@ -32,6 +32,8 @@ class Piece:
     row: tuple[float | None, ...] | None
     """Equal for the cells of one row."""
     sections: tuple[Section, ...] = ()
+    may_head: bool = True
+    """False for a "Show" under a section's name, which is inside its heading but heads nothing."""
 
     @property
     def key(self) -> tuple[int, str]:

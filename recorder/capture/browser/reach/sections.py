@@ -115,13 +115,13 @@ def _section(trials: Trials, fold: Fold) -> Section:
 
 
 def _plain_controls(pieces: list[Piece], folds: Sequence[Fold]) -> list[Piece]:
-    """A "Show" under a section's name is inside its heading, but heads nothing."""
+    """Only the first line of a control heads its section."""
     unseen, seen = {fold.control.id for fold in folds}, set[int]()
     result = []
     for piece in pieces:
         is_heading = piece.block.kind == "heading"
         if is_heading and not seen.isdisjoint(piece.lineage):
-            piece = replace(piece, block=piece.block._replace(kind="paragraph", level=None))
+            piece = replace(piece, may_head=False)
         elif is_heading:
             seen |= unseen.intersection(piece.lineage)
         result.append(piece)
