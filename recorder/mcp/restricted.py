@@ -26,8 +26,11 @@ class AgentArchive(Archive):
         super().__init__(path)
         self.allowed = allowed
 
-    def capture_now(self, urls: Sequence[str], profile: str | None) -> list[Capture]:
-        return self.capture_many(urls, profile=_named(profile))
+    def capture_now(
+        self, urls: Sequence[str], profile: str | None, open_sections: bool | None = None
+    ) -> list[Capture]:
+        settings: dict[str, Any] = {} if open_sections is None else {"open_sections": open_sections}
+        return self.capture_many(urls, profile=_named(profile), **settings)
 
     def no_older_than(self, url: str, max_age: timedelta) -> Capture:
         return self._recent([url], max_age)[0]

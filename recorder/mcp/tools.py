@@ -36,13 +36,18 @@ class Tools:
         self._archive, self._pager = archive, Pager()
 
     def capture(
-        self, urls: Annotated[list[str], Field(min_length=1, max_length=MAX_URLS)], profile: str | None = None
+        self,
+        urls: Annotated[list[str], Field(min_length=1, max_length=MAX_URLS)],
+        profile: str | None = None,
+        open_sections: Annotated[
+            bool | None, Field(description="False records only the view as loaded.")
+        ] = None,
     ) -> Reply:
         """Record pages now, in a real browser.
 
         Only the outcome `complete` means that all of a page was seen.
         """
-        return self._pager.reply({}, map(_summary, self._archive.capture_now(urls, profile)))
+        return self._pager.reply({}, map(_summary, self._archive.capture_now(urls, profile, open_sections)))
 
     def read(
         self,
