@@ -14,7 +14,7 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # about SOCKS support, for downloads that we never ask of it
     import trafilatura
 
-SELECTOR = f"main-1, trafilatura {trafilatura.__version__}"
+SELECTOR = f"main-2, trafilatura {trafilatura.__version__}"
 
 
 def _named(*words: str) -> str:
@@ -34,7 +34,6 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _DISTINCTIVE = 25
 _PARAGRAPH = 80
 _REACH = 3
-_LONGEST_LABEL = 300
 
 
 def _letters(words: str) -> str:
@@ -108,9 +107,6 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
             and block.region not in ("footer", "dialog")
         ):
             return True
-        is_labelled_control = len(key) <= _LONGEST_LABEL and any(m.kind == "control" for m in block.marks)
-        if block.region in (None, "main") and is_labelled_control:
-            return True
         if block.region == "main" and is_prose and any(mark.kind == "formula" for mark in block.marks):
             return True
         if block.region in ("navigation", "footer", "dialog"):
@@ -128,7 +124,7 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
     chosen = [is_content(index) for index in range(len(blocks))]
     rows = {(b.table, b.row) for b, kept in zip(blocks, chosen, strict=True) if kept and b.table}
     starts = [block.start for block, kept in zip(blocks, chosen, strict=True) if kept]
-    set_aside = around | consent
+    set_aside, in_prose = around | consent, " ".join(keys)
     worded = [block.start for block in blocks]
 
     def is_content_picture(block: Block) -> bool:
@@ -136,8 +132,8 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
         before = bisect_left(worded, block.start) - 1
         is_apart = block.region not in (None, "main") or block.links or _key(text, block) in set_aside
         words = _letters(text[block.start : block.end].partition(": ")[2])[: 2 * _DISTINCTIVE]
-        if len(words) > _DISTINCTIVE and any(words in key for key in keys[max(before, 0) : before + 2]):
-            return False  # it repeats its caption, which is judged as any text is
+        if len(words) > _DISTINCTIVE and words in in_prose:
+            return False  # it repeats a caption or a heading, which is judged as any text is
         return not is_apart and (block.region == "main" or (before >= 0 and chosen[before]))
 
     kept = {*starts, *(b.start for b in everything if not as_written(text, b) and is_content_picture(b))}
