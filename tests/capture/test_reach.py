@@ -163,3 +163,14 @@ def test_proof_of_a_covered_quote_highlights_nothing_and_warns(shared, site):
     picture = proof(shared, shared.cite(capture.id, "Under the banner."))
     assert (255, 236, 130) not in colours(picture) and picture.getpixel((2, 2)) == (163, 22, 15)
     assert capture.states == () and capture.actions == ()
+
+
+def test_a_carousel_that_draws_one_slide_and_a_section_deep_in_a_box(shared, site):
+    carousel = """<section aria-roledescription=Karussell><p id=s>Fact 1.</p>
+    <button onclick="s.textContent = `Fact ${++n % 3 + 1}.`" aria-label="Next slide">›</button></section>
+    <script>let n = 0</script>"""
+    box = """<div style="height:100px;overflow:auto"><details><summary>Deep</summary>
+    <p style="margin-top:300px">Fact 4.</p></details></div>"""
+    capture = shared.capture(site.add(carousel + box))
+    assert (capture.outcome, facts(shared, capture)) == ("complete", [1, 2, 3, 4])
+    assert shared.cite(capture.id, "Fact 4.").attachments["screenshot"].visibility == "shown"

@@ -71,7 +71,10 @@ def _find(elements: Sequence[Element]) -> _Parts:
 
 
 async def _read(trials: Trials, depth: int, pieces: list[Piece], elements: list[Element]) -> list[Piece]:
-    if not (parts := _find(elements)):
+    parts = _find(elements)
+    if not parts.scrollers:
+        pieces = await scrollers.picture_clipped(trials, pieces)
+    if not parts:
         return pieces
     if depth > MAX_DEPTH:
         why = f"they are nested more than {MAX_DEPTH} deep"

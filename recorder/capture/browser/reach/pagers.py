@@ -191,13 +191,27 @@ class _Turn:
 
 
 def _turn(pager: Pager, apart: Sequence[Element], before: Reading, after: Reading) -> _Turn | None:
-    def content(reading: Reading) -> list[Piece]:
-        others = [reading.tree.again(pager.holder) or pager.holder, *apart]
+    def content(reading: Reading, other: Reading) -> list[Piece]:
+        holder = reading.tree.again(pager.holder) or pager.holder
         if pager.holder is pager.forward:  # whatever has taken a lone button's place is not the button
-            others[0] = _next_control(pager, reading.tree, 0) or pager.holder
-        return [piece for piece in reading.pieces if not any(map(piece.is_in, others))]
+            holder = _next_control(pager, reading.tree, 0) or pager.holder
+        buttons = list(controls.controls_in(holder)) or [holder]
+        counts = (
+            set() if _in_carousel(holder) else {_wording(piece) for piece in within(other.pieces, holder)}
+        )
 
-    old, new = content(before), content(after)
+        def is_part_of_pager(piece: Piece) -> bool:
+            """A short row can stand among the controls, where there is mostly only a count of the rows."""
+            touches = any(piece.is_in(button) or piece.lineage[-1] in button.lineage for button in buttons)
+            return touches or _wording(piece) in counts or holder.id not in other.tree.by_id
+
+        return [
+            piece
+            for piece in reading.pieces
+            if not (any(map(piece.is_in, apart)) or (piece.is_in(holder) and is_part_of_pager(piece)))
+        ]
+
+    old, new = content(before, after), content(after, before)
     gained, lost = _surplus(new, old), _surplus(old, new)
     if not gained or (holder := _rows_holder(gained, lost, before.tree, after.tree)) is None:
         return None

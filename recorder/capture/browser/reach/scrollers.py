@@ -7,9 +7,9 @@ from functools import partial
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element
-from recorder.capture.browser.reach.pieces import Piece, within
+from recorder.capture.browser.reach.pieces import Piece, improved, within
 from recorder.capture.browser.reach.rows import BODY, Rows
-from recorder.capture.browser.reach.trials import NotReached, Position, Trials
+from recorder.capture.browser.reach.trials import NotReached, Position, Reading, Trials
 from recorder.capture.log import Cause
 
 _SCROLLS = ("auto", "scroll")
@@ -109,6 +109,33 @@ async def read_scroller(trials: Trials, found: Scroller, pieces: list[Piece]) ->
     with suppress(NotReached):
         await walk.finish()
     return walk.rows.merged(pieces, trials.current.pieces)
+
+
+async def picture_clipped(trials: Trials, pieces: list[Piece]) -> list[Piece]:
+    """Scrolls to what a section or tab has revealed, if that lies outside a scrolling box around it."""
+    with suppress(NotReached):  # the words are in the text all the same, as `clipped`
+        for index in range(len(pieces)):
+            element = trials.current.tree.by_id.get(pieces[index].lineage[-1])
+            if element is None or not any(run.clipped for run in pieces[index].runs):
+                continue
+            around = (outer for outer in element.ancestry() if all(piece.is_in(outer) for piece in pieces))
+            if (scroller := next(filter(_overflows, around), None)) is None or scroller is element:
+                break
+            position = await trials.measure(scroller)
+            offset = 0 if scroller.tag == "html" else position.top - scroller.area.top
+            await trials.scroll(scroller, scroller, element.area.top + offset - position.height / 4, 0)
+            what = f"the part that begins {trials.quoted(pieces[index].text)}"
+            trials.log("scroll", f"scrolled to {what}")
+            reading = await trials.record(scroller, what, partial(_clearer, pieces))
+            pieces = improved(pieces, reading.picked)
+            if not reading.picked:
+                break
+    return pieces
+
+
+def _clearer(pieces: Sequence[Piece], reading: Reading) -> list[Piece]:
+    faults = {piece.key: piece.faults for piece in pieces}
+    return [piece for piece in reading.pieces if piece.faults < faults.get(piece.key, 0)]
 
 
 def _looks_virtual(found: Scroller, own: Sequence[Piece]) -> bool:

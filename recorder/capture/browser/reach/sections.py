@@ -216,9 +216,12 @@ class _Opener:
             after = await trials.press([control], what, pick, fold.is_guess)
             if after.setback:
                 raise after.setback
-            if panel is None and _opens_others(fold, others, before, after):
+            along = _opened_along(fold, others, before, after)
+            if panel is None and len(along) > 1:
                 return  # "Show all": each section is read under its own label
             await self._take([fold], before, after)
+            if panel is None and fold in self.done:
+                self.done.update(along)  # a second control of the same section
             if fold not in self.done and _holds_unread_words(fold, after):
                 raise NotReached(Cause.PAGE_BEHAVIOUR, "it did not open")
         except NotReached as error:
@@ -248,14 +251,13 @@ class _Opener:
             await self._trials.press([control], "a menu, to close it", lambda _: [])
 
 
-def _opens_others(fold: Fold, others: Sequence[Fold], before: Reading, after: Reading) -> bool:
+def _opened_along(fold: Fold, folds: Sequence[Fold], before: Reading, after: Reading) -> list[Fold]:
     def is_open(other: Fold, reading: Reading) -> bool:
         control = reading.tree.again(other.control)
         return control is not None and _is_open(control)
 
-    return (
-        sum(is_open(other, after) and not is_open(other, before) for other in others if other is not fold) > 1
-    )
+    others = (other for other in folds if other is not fold)
+    return [other for other in others if is_open(other, after) and not is_open(other, before)]
 
 
 def _is_in_control(piece: Piece, after: Reading, before: Reading) -> bool:
