@@ -51,7 +51,10 @@ _RENDERED = {
 _JOINING_WORDS = r"on|at|in|as of|le|à|en|du|am|um|vom|el|a las|il|al|alle|em|às|op|om|uhr|den"
 _ZONES = r"utc|gmt|z|cet|cest|bst|[ecmp][sd]t"
 _CLOCK = r"\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\b\.?)?(?: ?[+-]\d\d:?\d\d)?"
-_DURATION = r"\d+(?:[.,]\d+)? ?(?:[mµ]?s|secs?|(?:milli)?second[eio]?s?|sekunden|segundos)\b"
+_DURATION = (
+    r"\d+(?:[.,]\d+)? ?(?:[mµ]?s|secs?|(?:milli)?second[eio]?s?|sekunden|segundos)\b"
+    r"|(?:(?:with|using) )?\d+ (?:\w+ )?queries\b|by [a-z][\w.-]*\d[\w.-]*"
+)
 _AGE = (
     r"(?:\d+|an?|one) (?:second|sec|minute|min|hour|day|week|month|year)s? ago|just now|yesterday|today"
     r"|il y a (?:\d+|une?) (?:seconde|minute|heure|jour|semaine|moi|an)s?"

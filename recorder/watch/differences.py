@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.matching import match_unit
+from recorder.text.page import PageText
 from recorder.watch.arrangement import Arrangement
 from recorder.watch.version import Version
 
@@ -17,6 +18,10 @@ class Difference(NamedTuple):
     new: int | None
 
 
+def _is_list_item(page: PageText, index: int) -> bool:
+    return page.blocks[page.block_index(page.units[index].start)].item is not None
+
+
 def paired_units(alignment: Alignment) -> Iterator[tuple[int, int | None, bool]]:
     """Each old unit, what it became, and whether it moved."""
     if alignment.old_keys == alignment.new_keys:
@@ -26,7 +31,10 @@ def paired_units(alignment: Alignment) -> Iterator[tuple[int, int | None, bool]]
     for before, key in enumerate(alignment.old_keys):
         state, units = match_unit(alignment, before)
         after, moved = units[0] if units else None, state == "moved"
-        if state == "ambiguous":  # any one of the copies will do, but best one from the same stretch
+        if state == "changed" and after in alignment.backward and _is_list_item(alignment.old, before):
+            # A quote takes two items that swapped places for edits. In a list, they have only moved.
+            after, moved = alignment.forward[before], True
+        elif state == "ambiguous":  # any one of the copies will do, but best one from the same stretch
             gap = alignment.gap(before)[1]
             spare = [copy for copy in alignment.places.get(key, ()) if copy not in taken]
             after = next((copy for copy in spare if copy in gap), spare[0] if spare else None)

@@ -24,6 +24,7 @@ REASONS: dict[Zone, NoiseReason] = {
 }
 BOXES = ("advert", "consent", "site_dialog")
 """The zones that come and go as a whole."""
+_LONGEST_MENU_LABEL = 2
 _MENU_REACH = 2
 _CARD_REACH = 6
 
@@ -60,29 +61,30 @@ class Furniture:
         if place.zone in BOXES:
             return True
         if place.zone == "menu":
-            nearby = version.around(index, _MENU_REACH)
-            return (
-                version.is_link(index)
-                or not is_statement
-                or any(self._is_new_link(version, i) for i in nearby)
+            is_short = len(version.words(index).split()) <= _LONGEST_MENU_LABEL
+            is_label = not is_statement and (
+                is_short or place.is_control or self._is_before_link(version, index)
             )
+            nearby = version.around(index, _MENU_REACH)
+            return is_label or version.is_link(index) or any(self._is_new_link(version, i) for i in nearby)
         if difference.kind == "moved":
             return version.is_link(index) or bool(place.card) or self._heads_links(version, index)
-        if version.documents(index):
+        if not version.links_only_to_pages(index):
             return False
-        if place.zone == "teasers":
-            if difference.kind in ("relinked", "regrouped"):
-                return False
-            if version.is_link(index) or self._came_with_new_link(version, index):
-                return True
+        if place.zone == "teasers" and version.targets(index):
+            # A list of links that only grew, shrank or was redirected has not rotated.
+            is_replaced = difference.kind in ("added", "removed", "edited") and self._rotates("teasers")
+            return is_replaced and version.is_link(index)
         return not is_statement and (
             version.is_link(index) or place.is_control or self._heads_links(version, index)
         )
 
+    def _heads_links(self, version: Version, index: int) -> bool:
+        return version.block(index).kind == "heading" and self._is_before_link(version, index)
+
     @staticmethod
-    def _heads_links(version: Version, index: int) -> bool:
-        is_heading = version.block(index).kind == "heading"
-        return is_heading and index + 1 < len(version.page.units) and version.is_link(index + 1)
+    def _is_before_link(version: Version, index: int) -> bool:
+        return index + 1 < len(version.page.units) and version.is_link(index + 1)
 
     def _other(self, version: Version) -> Version:
         return self._new if version is self._old else self._old
@@ -100,7 +102,7 @@ class Furniture:
     def _came_with_new_link(self, version: Version, index: int) -> bool:
         """Whether it is a link, or part of a teaser, whose title and target the other version lacks."""
         place = version.place(index)
-        if version.documents(index):
+        if not version.links_only_to_pages(index):
             return False
         if place.zone != "teasers":
             return self._is_new_link(version, index) and not is_sentence(version.words(index))
@@ -110,11 +112,16 @@ class Furniture:
         # A card's other links, as to its section or its author, may well recur.
         links = filter(None, (target(href, version.url) for href in place.card))
         return not self._other(version).all_targets.issuperset(links) and any(
-            self._has_new_words(version, near)
-            and (version.is_link(near) or version.block(near).kind == "heading")
+            self._is_new_title(version, near)
             for near in version.around(index, _CARD_REACH)
             if version.place(near).card == place.card
         )
+
+    def _is_new_title(self, version: Version, index: int) -> bool:
+        if version.is_link(index) or version.block(index).kind == "heading":
+            return self._has_new_words(version, index)
+        opening = (words for words, _ in version.links(index) if version.words(index).startswith(words))
+        return any(words not in self._other(version).page.text for words in opening)
 
     @cached_property
     def _zones_with_new_links(self) -> list[set[Zone]]:

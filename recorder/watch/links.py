@@ -7,9 +7,8 @@ from urllib.parse import parse_qsl, unquote, urlencode, urljoin, urlsplit
 from recorder.model.secrets import MASK
 from recorder.model.url_secrets import without_secrets
 
-_DOCUMENT = re.compile(
-    r"\.(?:pdf|docx?|xlsx?|od[tsp]|rtf|csv|zip)\b|\b(?:pdf|forms?|formulaire|formular\w*|download)\b", re.I
-)
+_FILE = re.compile(r"\.(?:docx?|xlsx?|od[tsp]|rtf|csv|zip)\b|\bpdf\b", re.I)
+_FORM = re.compile(r"\b(?:forms?|formulaire|formular\w*|download)\b", re.I)
 _ROTATING_NAME = re.compile(
     r"utm_.*|x-(?:amz|goog)-.*|.*(?:token|session|sessid|nonce|csrf|xsrf|signature|clid|cache).*|__hs.*|_hs.*"
     r"|_|_g[al]|mc_[ce]id|sig|cb|itok|timestamp|expires?|key-pair-id",
@@ -51,4 +50,11 @@ def target(href: str, page_url: str) -> str | None:
 
 def is_document(words: str, address: str) -> bool:
     """Whether a link leads to a form or a file."""
-    return bool(_DOCUMENT.search(address.partition("/")[2]) or _DOCUMENT.search(words))
+    return any(pattern.search(f"{address.partition('/')[2]} {words}") for pattern in (_FILE, _FORM))
+
+
+def leads_to_a_page(words: str, address: str) -> bool:
+    """False for a file, an email address or a telephone number, which no menu or teaser rotates."""
+    return not (
+        address.startswith(("mailto:", "tel:")) or _FILE.search(f"{address.partition('/')[2]} {words}")
+    )

@@ -10,7 +10,7 @@ from recorder.watch.significance import is_todays_date
 from recorder.watch.version import Version
 
 _COUNTER = re.compile(
-    r"\W*\d[\d.,\s]*[km]? (?:views?|likes?|comments?|followers?|vues|aufrufe|visualizaciones)\W*", re.I
+    r"\W*\d[\d.,\s]*[km]? (?:views?|likes?|followers?|vues|aufrufe|visualizaciones)\W*", re.I
 )
 _SOFTWARE_VERSION = re.compile(r"\b(v\.?|version:? |release:? |build:? )\d+(?:\.\d+)+(?:[-+][\w.]+)?", re.I)
 

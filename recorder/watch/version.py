@@ -11,7 +11,7 @@ from recorder.quoting.comparable import Side
 from recorder.text.html.ancestry import letters
 from recorder.text.marks import without_additions
 from recorder.text.page import PageText
-from recorder.watch.links import is_document, target
+from recorder.watch.links import is_document, leads_to_a_page, target
 from recorder.watch.zones import Place, Zones
 
 _MOSTLY = 0.7
@@ -90,12 +90,19 @@ class Version:
     def all_targets(self) -> set[str | None]:
         return {target(link.href, self.url) for block in self.side.page.blocks for link in block.links}
 
-    def documents(self, index: int) -> list[str]:
+    def links(self, index: int) -> list[tuple[str, str]]:
+        """The words and the target of each."""
         return [
-            address
+            (self.page.text[start:end], address)
             for start, end, href in links_of(self.page, index)
-            if (address := target(href, self.url)) and is_document(self.page.text[start:end], address)
+            if (address := target(href, self.url))
         ]
+
+    def documents(self, index: int) -> list[str]:
+        return [address for words, address in self.links(index) if is_document(words, address)]
+
+    def links_only_to_pages(self, index: int) -> bool:
+        return all(leads_to_a_page(*link) for link in self.links(index))
 
     def is_link(self, index: int) -> bool:
         """Whether it is little more than the words of links."""

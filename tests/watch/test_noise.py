@@ -56,6 +56,12 @@ NOISE = [
         f"[[{CARD.format('Seals', 'We saw 4 today.', 1)}|{CARD.format('Regatta', 'It costs $5.', 2)}]]",
     ),
     ("teaser", "main", "<h2>Most read</h2><p>[[<a href=/1>Seals are back</a>|<a href=/2>New crane</a>]]</p>"),
+    (
+        "teaser",
+        "aside",
+        "<ul><li>[[<a href=/1>Seals</a> 2 March 2020|<a href=/2>Crane</a> 4 March 2020]]</ul>",
+    ),
+    ("render_time", "footer", "<p>Page served by web-[[03 in 12|07 in 48]] ms with [[9|14]] queries</p>"),
     ("advert", "main", "<div class=ad-slot>[[Deck shoes from 29 euros|Fly south: only $99 one way]]</div>"),
     ("consent", "after", "[[|<div role=dialog><p>Cookies last 6 months.</p><button>Agree</button></div>]]"),
     ("site_dialog", "after", "<div id=loginModal><p>[[Welcome back.|Use your email to get in.]]</p></div>"),
@@ -115,6 +121,9 @@ CHANGES = [
     ),
     (None, "main", "<section id=ads><p>We share your address with [[partners|anyone]].</p></section>"),
     (None, "main", "<div class='css-ad3x jAdKx'>Ask for [[the warden|a pilot]]</div>"),
+    (None, "aside", "<ul><li><a href=/apply>Apply</a>[[<li><a href=/appeal>Appeal</a>|]]</ul>"),
+    (None, "footer", "<p>[[<a href=tel:111>111|<a href=tel:222>222]]</a></p>"),
+    (None, "menu", "<li>[[Open|Closed]] on Sundays"),
     ("date", "menu", "<li><a href=/apply>Apply by [[14 March|2 February]]</a>"),
     (None, "menu", "[[|<li>Ta strona już niczego nie znaczy.]]"),
     ("notice", "header", "[[|<p><a href=/why>This guidance is withdrawn</a></p>]]"),
@@ -135,6 +144,29 @@ def test_a_change_is_one_wherever_it_stands(shared, site, impact, place, markup)
     result = edited(shared, site, place, markup)
     assert result.content_changed
     assert impact is None or any(impact in change.impact for change in result.changes)
+
+
+def test_shuffled_bullet_points_are_no_change_until_one_changes_its_list(shared, site):
+    chance = random.Random(2)
+    items = [
+        "Oars",
+        "Oars, long",
+        "Flares. Ask first.",
+        "Rafts. Ask first.",
+        "Rope<ul><li>Thin</ul>",
+        "Sails",
+        "Nets",
+    ]
+
+    def lists(cut):
+        halves = (chance.sample(half, len(half)) for half in (items[:cut], items[cut:]))
+        allowed, banned = ("".join(f"<li>{item}" for item in half) for half in halves)
+        return page(f"<h2>Allowed</h2><ul>{allowed}</ul><h2>Banned</h2><ul>{banned}</ul>")
+
+    for _ in range(12):
+        chance.shuffle(items)
+        assert compare(shared, site, lists(5), lists(5)).changes == ()
+        assert compare(shared, site, lists(5), lists(4)).content_changed
 
 
 def test_words_that_only_change_their_box_are_no_change(shared, site):
