@@ -53,7 +53,7 @@ _ZONES = r"utc|gmt|z|cet|cest|bst|[ecmp][sd]t"
 _CLOCK = r"\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\b\.?)?(?: ?[+-]\d\d:?\d\d)?"
 _DURATION = (
     r"\d+(?:[.,]\d+)? ?(?:[mµ]?s|secs?|(?:milli)?second[eio]?s?|sekunden|segundos)\b"
-    r"|(?:(?:with|using) )?\d+ (?:\w+ )?queries\b|by [a-z][\w.-]*\d[\w.-]*"
+    r"|(?:(?:with|using) )?\d+ (?:\w+ )?queries\b"
 )
 _AGE = (
     r"(?:\d+|an?|one) (?:second|sec|minute|min|hour|day|week|month|year)s? ago|just now|yesterday|today"
@@ -94,7 +94,7 @@ def _end_of_moment(sentence: str, start: int, language: str | None, may_be_durat
     rest = sentence[start:]
     dates = {date.start: date.end for date in (*days_in(rest, language), *dates_in(rest, language))}
     weekdays = [*weekday_names("en"), *weekday_names("en", "abbreviated"), *weekday_names(language)]
-    filler = _pattern(rf"[\s:：,@-]+|(?:{_JOINING_WORDS}|{'|'.join(map(re.escape, weekdays))})\b")
+    filler = _pattern(rf"[\s:：,@-]+|by{_BLANK}|(?:{_JOINING_WORDS}|{'|'.join(map(re.escape, weekdays))})\b")
     reading = _pattern(rf"{_CLOCK}|{_AGE}|(?:{_ZONES}|uhr)\b" + (f"|{_DURATION}" if may_be_duration else ""))
     position = end = 0
     while position < len(rest):

@@ -20,6 +20,7 @@ from recorder.anchors.earlier import Recast, as_version_1, has_mask, relocated, 
 from recorder.anchors.locate import Span
 from recorder.anchors.unread import MarkupComparison, UnreadEdit, data_edits
 from recorder.catalogue import Catalogue
+from recorder.language.normalise import normalise
 from recorder.model.context import ContextChange
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture, Evidence
@@ -110,10 +111,10 @@ class Comparable:
     def _new_banner(self, earlier: Side, later: Side) -> list[Block]:
         """Consent managers hid their banners from version 1's browser, which said that it was automated."""
         page = later.stored
-        known = {earlier.stored.text[block.start : block.end] for block in earlier.stored.blocks}
+        known = {normalise(earlier.stored.text[block.start : block.end]) for block in earlier.stored.blocks}
 
         def is_new(block: Block) -> bool:
-            return block.region != "main" and as_written(page.text, block) not in known
+            return block.region != "main" and normalise(as_written(page.text, block)) not in known
 
         runs = [[*run] for new, run in groupby(page.blocks, is_new) if new]
         if not runs or later.evidence.mode != "rendered_dom":

@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 
 from recorder.model.text import Block
 from recorder.text.page import PageText
@@ -55,13 +56,28 @@ class Arrangement:
                 self._entries[index], self.holders[index] = index, holder
                 self._members[index] = [index]
 
-    def entry(self, index: int) -> object:
-        """Equal for two bullet points or rows that say the same, with all that they hold."""
-        cells, first = self._page.units[index].cells, self._entries[index]
-        members = self._members[first]
-        own = [member for member in members if self._entries.get(member) == first]
-        headers = (cells[0].row_header, cells[-1].column_header) if cells else None
-        return sorted(self._page.keys[member] for member in members), own.index(index), headers
+    @cached_property
+    def _wordings(self) -> dict[int, Hashable]:
+        """By its first unit, what each bullet point or row says, with its inner items in any order."""
+        keys, wordings = self._page.keys, dict[int, Hashable]()
+        for first in set(self._entries.values()):
+            members, cells = self._members[first], self._page.units[first].cells
+            wordings[first] = (
+                tuple(keys[member] for member in members if self._entries.get(member) == first),
+                tuple(sorted(keys[member] for member in members)),
+                (cells[0].row_header, cells[-1].column_header) if cells else None,
+            )
+        return wordings
+
+    @cached_property
+    def _held(self) -> set[tuple[int, Hashable]]:
+        return {(self.holders[first], wording) for first, wording in self._wordings.items()}
+
+    def stands_in(self, other: "Arrangement", index: int, counterparts: Mapping[int, int]) -> bool:
+        """Whether the other text has a unit's whole bullet point or row under the same holder."""
+        holder = counterparts.get(self.holders[index], -1)
+        is_known = self.holders[index] == -1 or holder != -1
+        return is_known and (holder, self._wordings[self._entries[index]]) in other._held
 
 
 def _is_wide(cells: Sequence[Block]) -> bool:

@@ -98,14 +98,18 @@ class Differences:
             return False
         was, now = holders
         both_stand = was in self.became and now in self.came_from
-        return both_stand and self.became[was] != now and self.old.page.keys[was] != self.new.page.keys[now]
+        has_left = (
+            both_stand and self.became[was] != now and self.old.page.keys[was] != self.new.page.keys[now]
+        )
+        return has_left and not self.is_only_sorted(before, after)
 
     def is_only_sorted(self, before: int, after: int) -> bool:
         """Whether a whole bullet point or row moved within its own list or table."""
-        if (holders := self.holders(before, after)) is None:
+        if self.holders(before, after) is None:
             return False
+        # Each side is asked alone, since a sentence that two items share may be paired with either copy.
         old, new = self.arrangements
-        return self.became.get(holders[0], -1) == holders[1] and old.entry(before) == new.entry(after)
+        return old.stands_in(new, before, self.became) and new.stands_in(old, after, self.came_from)
 
     @cached_property
     def _replacements(self) -> dict[int | None, tuple[range, range]]:

@@ -116,6 +116,15 @@ def has_figures(view: Capture | PageState) -> bool:
     return bool(screenshot and screenshot.picture and screenshot.picture.figures is not None)
 
 
+def may_differ_in_pictures(old: Capture, new: Capture) -> bool:
+    """A quick test that reads no pixels."""
+
+    def pictured(capture: Capture) -> list[list[str]]:
+        return [_digests(own) for own in capture.all_evidence() if own.picture and own.picture.figures]
+
+    return pictured(old) != pictured(new)
+
+
 def shows_content_pictures(catalogue: Catalogue, capture: Capture, source: SourceSettings) -> bool:
     states = [state for state in (None, *capture.states) if has_figures(state or capture)]
     return any(None in PicturedPage(catalogue, capture, source, state).figures for state in states)

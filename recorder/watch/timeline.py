@@ -11,6 +11,7 @@ from recorder.model.evidence import Capture
 from recorder.model.watch import Check, CheckResult, DiffVerdict
 from recorder.store.queries import sources
 from recorder.watch.diff import diff_from_previous, verdict_if_unchanged
+from recorder.watch.picture_changes import may_differ_in_pictures
 from recorder.watch.registry import source_of
 
 
@@ -57,7 +58,10 @@ def _as_recrawled(catalogue: Catalogue, history: PageHistory, seen: Observation)
         return None
     if check.result == "unchanged":
         old, new = (catalogue.one(version.holder_id, Capture) for version in (previous, seen))
-        return TimelineEntry(seen, "unchanged", verdict_if_unchanged(old, new), previous.holder_id)
+        verdict = verdict_if_unchanged(old, new)
+        if verdict == "identical" and may_differ_in_pictures(old, new):
+            return None
+        return TimelineEntry(seen, "unchanged", verdict, previous.holder_id)
     if check.broken_passages:  # a broken quote makes it `changed` whatever the difference was
         return None
     return TimelineEntry(seen, "changed", "content_changed", previous.holder_id, check.reason)
