@@ -58,7 +58,7 @@ def test_absent_and_repeated_quotes_say_what_to_do(shared, capture):
 
 
 def test_chunks_and_elements_can_be_cited(shared, capture):
-    chunk = next(chunk for chunk in shared.chunks(capture.capture_id) if chunk.text.startswith("Pay"))
+    chunk = next(chunk for chunk in shared.chunks(capture.capture_id) if chunk.text.startswith("2. Pay"))
     assert chunk.chunk_id.startswith(capture.evidence["http_fetch"].evidence_id)
     assert (shared.get(chunk.chunk_id), str(chunk.locator)) == (chunk, "Permits > Steps > item 2")
     assert shared.cite(chunk.chunk_id).exact == shared.text(chunk.chunk_id) == chunk.text

@@ -44,7 +44,8 @@ def spreadsheet(rows):
 
 def test_an_outline_has_the_bytes_that_identify_texts_stored_earlier():
     page = page_of(
-        '<main><h1>Fées "A"</h1><ol start=0><li>Zero<li><a href="/a\\b\x01">One</a> <s>old</s></ol></main>'
+        '<main><h1>Fées "A"</h1><ol style=list-style:none start=0>'
+        '<li>Zero<li><a href="/a\\b\x01">One</a> <s>old</s></ol></main>'
         "<table><tr><th>Boat<th>Fee<tr><td>Sloop<td>5</table>"
     )
     heading = '"locator":{"headings":["Fées \\"A\\""]'

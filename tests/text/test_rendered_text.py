@@ -83,6 +83,7 @@ def test_hidden_text_stays_in_the_dom_and_out_of_the_text(shared, site):
         "Escapes.",
         "Over a picture.",
         "More",
+        "secret folded",
     ]
     assert shared.content(capture.evidence["rendered_dom"].evidence_id).count(b"secret") == len(HIDING) + 1
     passage = shared.cite(capture.capture_id, "secret 0 words")

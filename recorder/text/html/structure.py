@@ -301,7 +301,7 @@ class Structure:
                 ended.end,
                 kind=context.kind,
                 level=context.level,
-                ordered=bool(context.item is not None and context.list and context.list.ordered),
+                ordered=bool(context.item and context.list and context.list.ordered),
                 region=context.region,
                 item=context.item,
                 links=ended.links,
