@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from recorder.archive.base import ArchiveBase
+from recorder.archive.base import ArchiveBase, several
 
 if TYPE_CHECKING:
-    from recorder.model.team import Acknowledgement
+    from recorder.model.team import Acknowledgement, Hold, Label, Note
 
 
 class TeamMethods(ArchiveBase):
@@ -20,3 +21,59 @@ class TeamMethods(ArchiveBase):
         from recorder.team.acknowledging import acknowledge
 
         return acknowledge(self._catalogue.store, id, note)
+
+    def note(self, id: str, text: str) -> Note:
+        """Adds a signed note to a capture, a passage or a change.
+
+        :param id: The capture or its URL, the passage, or the check that found the change.
+        :param text: What to say.
+        """
+        from recorder.team.notes import note
+
+        return note(self._catalogue, id, text)
+
+    def notes(self, id: str) -> list[Note]:
+        """Returns the notes on something, oldest first.
+
+        :param id: A passage, a check, or a capture, whose notes include those on its passages and its check.
+        """
+        from recorder.team.notes import notes
+
+        return notes(self._catalogue, id)
+
+    def label(self, ids: Iterable[str] | str, case: str) -> list[Label]:
+        """Puts captures in a case, beside any that they are in. Returns a label for each that was not in it.
+
+        :param ids: The captures, by ID or URL.
+        :param case: The case's name.
+        """
+        from recorder.team.cases import label
+
+        return label(self._catalogue, several(ids), case)
+
+    def cases(self, id: str | None = None) -> list[str]:
+        """Returns the names of the archive's cases.
+
+        :param id: Only the cases that this capture is in.
+        """
+        from recorder.store.queries import cases
+
+        index = self._catalogue.index
+        return cases.names(index) if id is None else cases.of_capture(index, self._catalogue.capture(id).id)
+
+    def hold(self, case: str, reason: str, release: bool = False) -> Hold:
+        """Protects a case from erasure, with the captures that join it later, until it is released.
+
+        :param case: The case's name.
+        :param reason: Why it is held or released.
+        :param release: End the hold.
+        """
+        from recorder.team.cases import hold
+
+        return hold(self._catalogue.store, case, reason, release)
+
+    def holds(self) -> list[Hold]:
+        """Returns the holds in force, by case."""
+        from recorder.team.cases import holds
+
+        return holds(self._catalogue)

@@ -16,6 +16,7 @@ _SECTIONS = {
     "Watch": "source recrawl diff",
     "Ground answers": "fact ask check trace mcp",
     "Audit": "verify export import head timestamp key",
+    "Keep cases": "note label hold",
     "Maintain": "acknowledge reindex reextract",
 }
 

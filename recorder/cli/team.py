@@ -2,7 +2,7 @@
 
 import click
 
-from recorder.cli.shared import common_options, open_archive, print_json, say
+from recorder.cli.shared import common_options, count, open_archive, print_json, print_result, say
 
 
 @click.command()
@@ -24,3 +24,50 @@ def acknowledge(subjects: tuple[str, ...], note: str | None, as_json: bool) -> N
             print_json(record)
         else:
             say(f"Acknowledged as {record.id}: {record.description}")
+
+
+@click.command()
+@click.argument("id")
+@click.argument("text")
+@common_options
+def note(id: str, text: str, as_json: bool) -> None:
+    """Add a signed note to a capture, a passage or a change.
+
+    \b
+      recorder note cap_71c2 "Compare circular 12"
+    """
+    record = open_archive().note(id, text)
+    print_result(record, f"Noted on {record.subject_id} as {record.id}.", as_json)
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--case", required=True, metavar="NAME", help="The case that they join.")
+@common_options
+def label(ids: tuple[str, ...], case: str, as_json: bool) -> None:
+    """Put captures in a case. A capture can be in several.
+
+    \b
+      recorder label cap_71c2 cap_e04b --case audit-7
+    """
+    labels = open_archive().label(ids, case)
+    if as_json:
+        print_json(labels)
+    else:
+        say(f"Added {count(len(labels), 'capture')} to {case}." if labels else f"Already in {case}.")
+
+
+@click.command()
+@click.argument("case")
+@click.option("--reason", required=True, metavar="TEXT", help="Why. It is stored with the record.")
+@click.option("--release", is_flag=True, help="End the hold.")
+@common_options
+def hold(case: str, reason: str, release: bool, as_json: bool) -> None:
+    """Protect a case from erasure until it is released.
+
+    \b
+      recorder hold audit-7 --reason "Pending appeal"
+      recorder hold audit-7 --reason "Appeal ended" --release
+    """
+    record = open_archive().hold(case, reason, release)
+    print_result(record, f"{'Released' if release else 'Holding'} {case} ({record.id}).", as_json)

@@ -51,6 +51,7 @@ def source() -> None:
 @click.option("--include", metavar="CSS", help="Compare only this region.")
 @click.option("--ignore", metavar="CSS", help="Leave this region out.")
 @click.option("--linked-documents", metavar="CSS", help="Watch the files behind these links with the page.")
+@click.option("--case", metavar="NAME", help="The case that its captures belong to.")
 @click.option("--notes")
 @common_options
 def _add(name: str, urls: tuple[str, ...], as_json: bool, **settings: Any) -> None:

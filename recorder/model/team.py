@@ -14,3 +14,32 @@ class Acknowledgement(Entry):
     description: str
     """What they were told."""
     note: str | None = None
+
+
+class Note(Entry):
+    kind: Literal["note"] = "note"
+    note_id: str
+    subject_id: str
+    """A capture, a passage or a check."""
+    capture_id: str | None
+    """The capture that the subject belongs to. None for a check that stored none."""
+    text: str
+
+
+class Label(Entry):
+    """A capture joins a case, beside any that it is in already."""
+
+    kind: Literal["label"] = "label"
+    label_id: str
+    capture_id: str
+    case: str
+
+
+class Hold(Entry):
+    """Nothing of a held case can be erased. The latest of a case is in force."""
+
+    kind: Literal["hold"] = "hold"
+    hold_id: str
+    case: str
+    reason: str
+    released: bool = False

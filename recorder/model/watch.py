@@ -65,6 +65,8 @@ class SourceSettings(Setting):
     ignore: str | None = None
     linked_documents: str | None = None
     """A CSS selector for the links whose files are watched with the page."""
+    case: str | None = Field(default=None, min_length=1)
+    """The case that its captures belong to."""
     notes: str | None = None
 
     @model_validator(mode="before")

@@ -9,7 +9,7 @@ from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
 from recorder.model.passage import Passage, Reattachment
 from recorder.model.records import Record
-from recorder.model.team import Acknowledgement
+from recorder.model.team import Acknowledgement, Hold, Label, Note
 from recorder.model.watch import Check, Delivery, Source
 from recorder.store.warc import KIND_FIELD, Stored
 
@@ -34,6 +34,9 @@ KINDS: dict[str, type[Entry]] = {
         Answer,
         Decision,
         Acknowledgement,
+        Note,
+        Label,
+        Hold,
     )
 }
 

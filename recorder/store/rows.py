@@ -18,7 +18,7 @@ from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
 from recorder.model.moments import interval_of
 from recorder.model.passage import Anchoring, Passage
-from recorder.model.team import Acknowledgement
+from recorder.model.team import Acknowledgement, Hold, Label, Note
 from recorder.model.text import Text
 from recorder.model.url_secrets import PLACEHOLDER, without_secrets
 from recorder.model.urls import endpoint, normalise, page_address
@@ -28,7 +28,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 13
+INDEX_VERSION = 14
 TABLES = (
     "payloads",
     "entries",
@@ -49,6 +49,9 @@ TABLES = (
     "claims",
     "citations",
     "acknowledgements",
+    "notes",
+    "labels",
+    "holds",
 )
 Row = tuple[str, dict[str, Any]]
 # Kana, Han, Hangul, Thai, Lao, Burmese and Khmer are searched by character, having no spaces to go by.
@@ -128,6 +131,8 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
     elif isinstance(entry, Acknowledgement):
         columns = {"acknowledgement_id", "subject_id", "description", "note"}
         yield "acknowledgements", entry.model_dump(include=columns)
+    elif isinstance(entry, Note | Label | Hold):
+        yield _case_row(entry)
     elif isinstance(entry, Delivery):
         yield "deliveries", entry.model_dump(include={"check_id", "target"})
     elif isinstance(entry, Batch):
@@ -138,6 +143,15 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
         yield _fact_row(entry)
     elif isinstance(entry, Answer | Decision):
         yield from _answer_rows(entry)
+
+
+def _case_row(entry: Note | Label | Hold) -> Row:
+    if isinstance(entry, Note):
+        return "notes", entry.model_dump(include={"note_id", "subject_id", "capture_id", "text"})
+    row = {"case_label": entry.case}
+    if isinstance(entry, Label):
+        return "labels", row | entry.model_dump(include={"label_id", "capture_id"})
+    return "holds", row | entry.model_dump(include={"hold_id", "reason", "released"})
 
 
 def _source_rows(source: Source) -> Iterator[Row]:
@@ -153,6 +167,7 @@ def _source_rows(source: Source) -> Iterator[Row]:
         "interval_seconds": int(interval_of(settings.update_pattern).total_seconds()),
         "urls": json.dumps(urls),
         "retired": source.retired,
+        "case_label": settings.case,
     }
     yield "sources", row
     for url in urls:

@@ -140,6 +140,7 @@ CREATE TABLE sources (
     interval_seconds INTEGER NOT NULL,
     urls TEXT NOT NULL,
     retired INTEGER NOT NULL,
+    case_label TEXT,
     commit_number INTEGER NOT NULL REFERENCES commits (number)
 );
 CREATE INDEX sources_by_commit ON sources (commit_number);
@@ -279,3 +280,34 @@ CREATE TABLE acknowledgements (
 );
 CREATE INDEX acknowledgements_by_subject ON acknowledgements (subject_id);
 CREATE INDEX acknowledgements_by_commit ON acknowledgements (commit_number);
+
+CREATE TABLE notes (
+    note_id TEXT PRIMARY KEY,
+    subject_id TEXT NOT NULL,
+    capture_id TEXT REFERENCES captures (capture_id),
+    text TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX notes_by_subject ON notes (subject_id);
+CREATE INDEX notes_by_capture ON notes (capture_id);
+CREATE INDEX notes_by_commit ON notes (commit_number);
+
+CREATE TABLE labels (
+    label_id TEXT PRIMARY KEY,
+    capture_id TEXT NOT NULL REFERENCES captures (capture_id),
+    case_label TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX labels_by_case ON labels (case_label);
+CREATE INDEX labels_by_capture ON labels (capture_id);
+CREATE INDEX labels_by_commit ON labels (commit_number);
+
+CREATE TABLE holds (
+    hold_id TEXT PRIMARY KEY,
+    case_label TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    released INTEGER NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX holds_by_case ON holds (case_label);
+CREATE INDEX holds_by_commit ON holds (commit_number);

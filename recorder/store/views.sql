@@ -42,6 +42,12 @@ CREATE VIEW incomplete_captures AS
 SELECT capture_id, url, captured_at, outcome, reasons FROM captures WHERE outcome IN ('partial', 'blocked', 'failed');
 CREATE VIEW page_changes AS
 SELECT source, url, checked_at, reason, new_capture_id AS capture_id FROM checks WHERE result = 'changed';
+CREATE VIEW case_captures AS
+SELECT case_label, capture_id FROM captures WHERE case_label IS NOT NULL
+UNION ALL SELECT case_label, capture_id FROM labels;
+CREATE VIEW held_cases AS
+SELECT case_label, reason, hold_id FROM holds
+WHERE NOT released AND rowid = (SELECT max(rowid) FROM holds AS same WHERE same.case_label = holds.case_label);
 
 -- The views below give verdicts, so their rows come from the code that every command uses.
 -- The Datasette plugin supplies the function recorder_rows.

@@ -114,7 +114,7 @@ class Recrawl:
                 modes = MODES if due.source.render else MODES[:1]
                 profile = load_profile(due.source.profile)
                 request = source_request(due.url, profile, modes, due.source.allowed_hosts)
-                request = replace(request, linked_documents=due.source.linked_documents)
+                request = replace(request, linked_documents=due.source.linked_documents, case=due.source.case)
                 self._engine.admit(request)
             except InputError as error:  # one source's broken profile must not stop the others
                 failed.append(due.failed(str(error)))

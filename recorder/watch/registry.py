@@ -8,10 +8,12 @@ from recorder.model.base import new_id
 from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft
+from recorder.model.team import Label
 from recorder.model.url_secrets import PLACEHOLDER, holds_secret, is_masked, without_secrets
 from recorder.model.urls import origin, page_address
 from recorder.model.validation import suggestion
 from recorder.model.watch import Source, SourceSettings
+from recorder.store.queries import cases
 from recorder.store.queries import sources as queries
 
 
@@ -42,8 +44,19 @@ def register(catalogue: Catalogue, wanted: Sequence[SourceSettings]) -> list[Sou
                 stays = other.settings.name
             if (owner := owners.setdefault(url, stays)) != settings.name:
                 raise InputError(f"{url} cannot belong to both {owner!r} and {settings.name!r}.")
-    catalogue.store.commit([Draft(source) for source in new])
+    labels = [label for source in new for label in _earlier_captures_labelled(catalogue, source.settings)]
+    catalogue.store.commit([Draft(entry) for entry in (*new, *labels)])
     return list(result.values())
+
+
+def _earlier_captures_labelled(catalogue: Catalogue, settings: SourceSettings) -> list[Label]:
+    """A source brings its history into its case, or the baseline of an unchanged page would stay outside."""
+    if settings.case is None:
+        return []
+    return [
+        Label(label_id=new_id("lbl"), capture_id=capture_id, case=settings.case)
+        for capture_id in cases.watched_outside(catalogue.index, settings.name, settings.case)
+    ]
 
 
 def _stored_urls(settings: SourceSettings) -> tuple[str, ...]:

@@ -85,7 +85,8 @@ def conditions(selection: Selection) -> tuple[str, dict[str, Any]]:
         clauses.append("captured_at <= :until")
         values["until"] = iso(selection.until)
     if selection.case is not None:
-        clauses.append("case_label = :case")
+        members = "SELECT member.capture_id FROM case_captures AS member WHERE member.case_label = :case"
+        clauses.append(f"captures.capture_id IN ({members})")
         values["case"] = selection.case
     return " AND ".join(clauses), values
 

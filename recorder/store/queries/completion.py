@@ -9,7 +9,7 @@ _NAMES = {
     "pending fact": "SELECT fact_id AS name FROM facts_awaiting_review",
     "field": "SELECT field AS name FROM families",
     "source": "SELECT name FROM current_sources",
-    "case": "SELECT case_label AS name FROM captures",
+    "case": "SELECT case_label AS name FROM case_captures",
     "host": "SELECT host AS name FROM captures",
 }
 
