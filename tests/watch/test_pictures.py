@@ -50,7 +50,7 @@ def test_only_the_contents_pictures_are_changes_and_each_is_marked(shared, site,
             return f"<img width=240 alt={name} src={site.add(Reply(encoded(image, **options), 'image/png'))}>"
 
         moved = chart((200, 90, 60) if new else (60, 90, 200))
-        bar = "<div style='position:fixed;top:0;left:0;width:99%;height:230px;background:#333'></div>"
+        bar = "<div style='position:fixed;top:0;left:0;width:99%;height:290px;background:#333'></div>"
         frame = site.add(html(picture("Framed", moved)))
         return html(
             f"""{bar * new}<header>{picture("Logo", moved)}</header><main><h1>Harbour</h1>
