@@ -5,7 +5,6 @@ from itertools import dropwhile, islice
 from datasette.utils.asgi import Response
 
 from recorder.model.evidence import Capture
-from recorder.model.text import Box
 from recorder.store.queries import sources
 from recorder.text.panes import Highlight, Pane, pane
 from recorder.watch.timeline import all_captures, timeline_entry
@@ -56,9 +55,7 @@ def compare(context: Context) -> Response:
     sides = []
     for name, seen, places in marked:
         holder = catalogue.capture(seen.holder_id)
-        boxes: dict[int | None, list[Box]] = {}  # by the state whose picture they are on
-        for box in (box for own_boxes, _ in places for box in own_boxes):
-            boxes.setdefault(box.state, []).append(box)
+        boxes = [box for own_boxes, _ in places for box in own_boxes]
         text_pane = _pane(context, holder, diff.mode, [chunk_id for _, chunk_id in places])
         sides.append((name, seen, holder, boxes, text_pane))
     return context.page("compare.html", diff=diff, most=MOST_CHANGES, sides=sides)
