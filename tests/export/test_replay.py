@@ -37,6 +37,7 @@ def bundle(tmp_path_factory):
             "Posted one.Posted two.": site.add(
                 f"{start}ask('one').then(show).then(()=>ask('two')).then(show)</script>"
             ),
+            "Has a state.": site.add("<details><summary>Has a state.</summary>Folded.</details>"),
             "For browsers.": site.add(
                 lambda r: html(
                     "For browsers." if "Chrome" in r.headers["User-Agent"] else "For other clients."
