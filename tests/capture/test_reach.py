@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from helpers import text_of
+from helpers import BIN, serving, text_of
 from loopback import Reply, html
 from PIL import Image
 
@@ -174,3 +174,10 @@ def test_a_carousel_that_draws_one_slide_and_a_section_deep_in_a_box(shared, sit
     capture = shared.capture(site.add(carousel + box))
     assert (capture.outcome, facts(shared, capture)) == ("complete", [1, 2, 3, 4])
     assert shared.cite(capture.id, "Fact 4.").attachments["screenshot"].visibility == "shown"
+
+
+def test_browse_shows_each_state(shared, everything):
+    with serving(BIN / "recorder", "browse", "--archive", shared.path) as client:
+        page = client.get(f"/index/-/capture/{everything.id}").text
+    for state in everything.states:
+        assert f"/tile/{state.evidence['screenshot'].evidence_id}/1" in page

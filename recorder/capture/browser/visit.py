@@ -142,8 +142,19 @@ class _Visitor:
         if job.profile.print_pdf:
             await print_pdf(tab, job, result.final.view)
         if job.profile.open_sections and "rendered_dom" in job.modes:
-            deadline = self._started + _REACHING_SHARE * (job.deadline - self._started)
-            result.whole = await reach(tab, self._traffic, job, self._loaded, self._drops_rows, deadline)
+            result.whole = await self._reach()
+
+    async def _reach(self) -> WholePage | None:
+        job = self._job
+        deadline = self._started + _REACHING_SHARE * (job.deadline - self._started)
+        try:
+            return await reach(self._tab, self._traffic, job, self._loaded, self._drops_rows, deadline)
+        except Exception as error:  # whatever a page does to us here, the view as loaded is kept
+            if is_driver_death(error):
+                raise
+            reason = f"only the view as loaded was read: the recorder failed on the rest ({error!a})"
+            job.log.fell_short(Cause.PAGE_BEHAVIOUR, reason[:500])
+            return None
 
     def _load_failure(self, url: str, browser_error: str) -> PageFailure:
         """Prefers the tunnel's or the guard's reason, since the browser sees only a closed connection."""
