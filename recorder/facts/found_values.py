@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from recorder.facts.statements import Statement, statements
+from recorder.facts.wording import wording
 from recorder.language.values import Stated, stated
 from recorder.model.facts import Shape, Value
 from recorder.text.page import PageText
@@ -58,7 +59,6 @@ def found_values(
 def _found_value(page: PageText, shape: Shape, statement: Statement, value: Stated) -> FoundValue:
     first, until, doubt = statement.period(value_holds_dates=shape.type in ("date", "text"))
     start, end = value.start, value.end
-    wording = statement.wording(start, end)
     before = page.asserted[max(start - 20, statement.start) : start]
     return FoundValue(
         value.readings[0],
@@ -66,7 +66,7 @@ def _found_value(page: PageText, shape: Shape, statement: Statement, value: Stat
         end,
         page.text[start:end],
         statement,
-        wording,
+        wording(statement, start, end),
         first,
         until,
         value.doubt,

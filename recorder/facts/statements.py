@@ -6,12 +6,12 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from recorder.language.dates import WrittenDate, dates_in, days_in
-from recorder.language.folding import fold_loosely
 from recorder.language.quantities import quantities
 from recorder.language.values import Stated, stated
-from recorder.model.base import sha256
+from recorder.model.context import ContextKind
 from recorder.model.facts import Shape
 from recorder.model.text import Locator
+from recorder.text.context.parts import Part, context_of
 from recorder.text.page import PageText
 
 _SHORT = 80
@@ -32,73 +32,90 @@ _TO = re.compile(r" ?[-–—] ?| to ")
 
 
 class Statement:
-    def __init__(self, page: PageText, unit: int, start: int, end: int, language: str | None) -> None:
+    def __init__(self, page: PageText, number: int, start: int, end: int, language: str | None) -> None:
+        """`number` is that of its sentence or row among the page's units."""
+        self.page, self.number, self.unit = page, number, page.units[number]
         self.start, self.end, self.language = start, end, language
         self.words = page.asserted[start:end]
-        self.locator: Locator = page.locator(start)
-        self._page, self._number = page, unit
-        self._unit = page.units[unit]
+
+    @cached_property
+    def locator(self) -> Locator:
+        return self.page.locator(self.start)
+
+    @cached_property
+    def context(self) -> list[Part]:
+        """All that must be read with it, from the outside in."""
+        return context_of(self.page, self.start, self.end)
+
+    def parts(self, *kinds: ContextKind) -> list[Part]:
+        return [part for part in self.context if part.kind in kinds]
 
     @property
     def is_cell(self) -> bool:
-        return bool(self._unit.cells)
+        return bool(self.unit.cells)
 
     @property
     def has_lead_in(self) -> bool:
-        return self._unit.lead_in is not None
+        """Whether it is a list item that finishes a sentence, as after "You may not:"."""
+        return self.unit.lead_in is not None
 
     @property
     def unit_words(self) -> str:
         """The whole sentence or row."""
-        return self._page.asserted[self._unit.start : self._unit.end]
+        return self.page.asserted[self.unit.start : self.unit.end]
 
     @cached_property
     def introduction(self) -> str | None:
         """A list's lead-in, a table's caption, or the label that stands before a bare value."""
-        page, number = self._page, self._number
-        if self._unit.lead_in is not None:
-            return page.words(page.units[self._unit.lead_in])
-        if self.is_cell:
-            number = page.first_row(number)
-        elif not page.is_fragment(self._unit) or len(self.words) > _SHORT:
+        page = self.page
+        if self.unit.lead_in is not None:
+            number = self.unit.lead_in
+        elif self.is_cell:
+            number = page.first_row(self.number) - 1
+        elif page.is_fragment(self.unit) and len(self.words) <= _SHORT:
+            number = self.number - 1
+        else:
             return None
-        before = page.units[number - 1] if number else None
-        if before is None or before.cells or page.blocks[page.block_index(before.start)].kind != "paragraph":
-            return None
-        words = page.words(before)
-        return (
-            words if words[-1] in ":：" or (page.is_fragment(before) and len(words) <= 2 * _SHORT) else None
-        )
+        for part in self.parts("lead_in", "caption", "label", "notice"):
+            if part.unit == number and (part.text[-1] in ":：" or page.is_fragment(page.units[number])):
+                return part.text
+        return None
 
     @property
     def own_labels(self) -> list[str]:
         """The labels of these words alone: a cell's row and column headers, or else the introduction."""
-        at = self.locator
-        labels = [at.row_header if at.column != 1 else None, at.column_header]
-        return [label for label in (labels if self.is_cell else [self.introduction]) if label]
+        if self.is_cell:
+            return [part.text for part in self.parts("row_header", "column_header")]
+        return [self.introduction] if self.introduction else []
 
     @property
     def headings(self) -> list[str]:
-        caption = self.introduction if self.is_cell else None
-        return [*self._unit.section, *([caption] if caption else [])]
+        """The headings above it, and for a cell its table's caption and the title of its group of rows."""
+        caption = [self.introduction] if self.is_cell and self.introduction else []
+        headings, groups = ([part.text for part in self.parts(kind)] for kind in ("heading", "row_group"))
+        return [*headings, *caption, *groups]
+
+    @property
+    def notices(self) -> list[str]:
+        return [part.text for part in self.parts("notice")]
 
     @cached_property
-    def remarks(self) -> list[str]:
-        """The row's other cells, except bare amounts: the next column's fee is another fact."""
-        remarks = []
-        for cell in self._unit.cells:
-            words, header = self._page.asserted[cell.start : cell.end].strip(), cell.column_header
+    def other_cells(self) -> list[str]:
+        """The row's other cells but the first, and but bare amounts: the next column is another fact."""
+        others = []
+        for cell in self.unit.cells:
+            words, header = self.page.asserted[cell.start : cell.end].strip(), cell.column_header
             if not words or cell.column == 1 or self.start <= cell.start < self.end:
                 continue
             if [quantity[:2] for quantity in quantities(words, self.language)] != [(0, len(words))]:
-                remarks.append(f"{header}: {words}" if header else words)
-        return remarks
+                others.append(f"{header}: {words}" if header else words)
+        return others
 
     def __str__(self) -> str:
         labelled = ": ".join(
             filter(None, (", ".join(label.rstrip(":： ") for label in self.own_labels), self.words))
         )
-        return "; ".join([labelled, *self.remarks]).replace("\n", " ")
+        return "; ".join([labelled, *self.other_cells]).replace("\n", " ")
 
     @property
     def in_full(self) -> str:
@@ -109,16 +126,9 @@ class Statement:
         found = stated(shape, self.words, self.language, self.own_labels)
         return [value._replace(start=value.start + self.start, end=value.end + self.start) for value in found]
 
-    def wording(self, start: int, end: int) -> str:
-        """A digest of all that is said around the value at these offsets."""
-        text = self._page.asserted
-        around = f"{text[self.start : start]}\0{text[end : self.end]}"
-        parts = [*self.headings, *self.own_labels, around, *self.remarks]
-        return sha256("\n".join(fold_loosely(part).rstrip(".:") for part in parts).encode())
-
     def period(self, value_holds_dates: bool) -> tuple[date | None, date | None, str | None]:
         """The first day in force, the first day no longer in force, and any doubt about them."""
-        text = self.in_full if not value_holds_dates else "\n".join([*self.headings, *self.remarks])
+        text = self.in_full if not value_holds_dates else "\n".join([*self.headings, *self.other_cells])
         firsts, lasts, previous_end = set[date](), set[date](), None
         for written in sorted(
             [*dates_in(text, self.language), *days_in(text, self.language), *_years_in(text)]
