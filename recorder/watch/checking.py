@@ -121,7 +121,7 @@ class DueCheck:
         old, found = compared
         if found and found.content_changed is None:
             return self.failed(found.reason or "", capture.id), []
-        if found and found.changes and (report := self._stood_in(catalogue, found)):
+        if found and found.mode and found.changes and (report := self._stood_in(catalogue, found)):
             return report, []
         # Someone's own capture may have seen a version that came and went between two checks.
         between = (

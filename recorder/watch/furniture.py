@@ -4,6 +4,7 @@ A zone's name is not enough. The words must be what such a zone holds, and no am
 notice may have been put among them.
 """
 
+import re
 from functools import cached_property
 
 from recorder.model.watch import NoiseReason
@@ -24,6 +25,8 @@ REASONS: dict[Zone, NoiseReason] = {
 }
 BOXES = ("advert", "consent", "site_dialog")
 """The zones that come and go as a whole."""
+# A consent banner counts its partners and their cookies, and the counts drift.
+_PARTNER_COUNT = re.compile(r"\d+ (?=(?:\w+ )?(?:partn|parten|vendor|third|soci[oa]s|anbieter|cookie))", re.I)
 _LONGEST_MENU_LABEL = 2
 _MENU_REACH = 2
 _CARD_REACH = 6
@@ -50,8 +53,9 @@ class Furniture:
             return REASONS[zone] if any(self._belongs(*side, difference) for side in sides) else None
         if not all(self._belongs(*side, difference) for side in sides):
             return None
-        # A consent banner counts its partners.
-        if not matters_anywhere(was, now, self._new.language, with_counts=zone != "consent"):
+        if zone == "consent":
+            was, now = _PARTNER_COUNT.sub("", was), _PARTNER_COUNT.sub("", now)
+        if not matters_anywhere(was, now, self._new.language):
             return REASONS[zone]
         return REASONS[zone] if zone in BOXES and self._is_box_replaced(difference) else None
 

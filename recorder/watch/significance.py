@@ -79,23 +79,23 @@ def is_amendment(old: str, new: str) -> bool:
     return old in new or new in old or fuzz.ratio(old, new) >= _ALIKE
 
 
-def _stated(words: str, language: str | None, with_counts: bool) -> list[object]:
+def _stated(words: str, language: str | None) -> list[object]:
     """The dates and amounts. A number with no unit counts only in a statement: a menu has "Basket (3)"."""
     dates = [*dates_in(words, language), *days_in(words, language)]
     found = quantities(words, language, sorted((written.start, written.end) for written in dates))
-    with_counts = with_counts and (len(words.split()) >= _SHORTEST_STATEMENT or is_sentence(words))
+    is_statement = len(words.split()) >= _SHORTEST_STATEMENT or is_sentence(words)
     amounts = [
         words[amount.start : amount.end]
         for amount in found
         if amount.unit
-        or (with_counts and not re.fullmatch(r"(?:19|20)\d\d", words[amount.start : amount.end]))
+        or (is_statement and not re.fullmatch(r"(?:19|20)\d\d", words[amount.start : amount.end]))
     ]
     return [*(written.readings for written in dates if written.precision != "month"), *amounts]
 
 
-def matters_anywhere(old: str, new: str, language: str | None, with_counts: bool = True) -> bool:
+def matters_anywhere(old: str, new: str, language: str | None) -> bool:
     """Whether an amount, a deadline or a notice came, went or was edited, or a negation was edited."""
-    if _stated(old, language, with_counts) != _stated(new, language, with_counts):
+    if _stated(old, language) != _stated(new, language):
         return True
     return _turns_around(old, new)
 

@@ -112,7 +112,7 @@ def _visitor(capture: Capture) -> list[object]:
 def _contradicts(
     catalogue: Catalogue, source: SourceSettings, version: Observation, later: Observation
 ) -> bool:
-    from recorder.watch.diff import diff, shows_an_edit  # it loads the main-text extractor
+    from recorder.watch.diff import diff, shows_an_edit  # it is slow to load, and seldom needed
 
     if later.shows is Shows.PART:
         return shows_an_edit(catalogue, version, later, source)

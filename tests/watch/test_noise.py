@@ -64,6 +64,7 @@ NOISE = [
     ("render_time", "footer", "<p>Page served by web-[[03 in 12|07 in 48]] ms with [[9|14]] queries</p>"),
     ("advert", "main", "<div class=ad-slot>[[Deck shoes from 29 euros|Fly south: only $99 one way]]</div>"),
     ("consent", "after", "[[|<div role=dialog><p>Cookies last 6 months.</p><button>Agree</button></div>]]"),
+    ("consent", "after", "<div class=cookie-bar>We and our [[842|851]] partners use cookies.</div>"),
     ("site_dialog", "after", "<div id=loginModal><p>[[Welcome back.|Use your email to get in.]]</p></div>"),
     ("decoration", "header", "<p><img src=/logo.png alt='[[Crest|Harbour crest]]'></p>"),
     ("render_time", "main", "<p>Page generated in [[0.04|0.31]] seconds</p>"),
