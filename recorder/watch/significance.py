@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
 
 from recorder.language.dates import dates_in, days_in, month_names, weekday_names
 from recorder.language.negation import NEGATION, OBLIGATION, RESTRICTION
@@ -76,7 +77,9 @@ def is_sentence(words: str) -> bool:
 def is_amendment(old: str, new: str) -> bool:
     """Whether the new words are the old ones edited, and not others in their place."""
     old, new = (re.sub(r"\d+", "0", words).casefold().rstrip(".") for words in (old, new))
-    return old in new or new in old or fuzz.ratio(old, new) >= _ALIKE
+    before, after = re.findall(r"\w+", old), re.findall(r"\w+", new)
+    is_only_longer = Indel.distance(before, after) == abs(len(before) - len(after))
+    return is_only_longer or old in new or new in old or fuzz.ratio(old, new) >= _ALIKE
 
 
 def _stated(words: str, language: str | None) -> list[object]:

@@ -125,6 +125,7 @@ CHANGES = [
     (None, "aside", "<ul><li><a href=/apply>Apply</a>[[<li><a href=/appeal>Appeal</a>|]]</ul>"),
     (None, "footer", "<p>[[<a href=tel:111>111|<a href=tel:222>222]]</a></p>"),
     (None, "menu", "<li>[[Open|Closed]] on Sundays"),
+    ("amount", "after", "<div class=cookie-bar>On cookies, see [[|the fee of 27 euros a year ]]here.</div>"),
     ("date", "menu", "<li><a href=/apply>Apply by [[14 March|2 February]]</a>"),
     (None, "menu", "[[|<li>Ta strona już niczego nie znaczy.]]"),
     ("notice", "header", "[[|<p><a href=/why>This guidance is withdrawn</a></p>]]"),
