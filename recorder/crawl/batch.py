@@ -13,7 +13,7 @@ from recorder.crawl.checkpoints import Checkpoint, checkpoints_of, with_checkpoi
 from recorder.crawl.crawler import Crawler, Listeners
 from recorder.crawl.frontier import Frontier
 from recorder.crawl.logins import Logins
-from recorder.crawl.resuming import batch_to_resume, request_digest, sole_runner
+from recorder.crawl.resuming import batch_to_resume, request_digests, sole_runner
 from recorder.crawl.sources import SitemapFetcher, read_local
 from recorder.model.base import new_id, now
 from recorder.model.batch import Batch, BatchEnd, BatchSummary, Crawl
@@ -45,14 +45,14 @@ class BatchRun:
         self._store.check_writable()
         if len(named) == 1 and not (sitemaps or self._crawl.depth or isinstance(resume, str)):
             return self._finish(None, self._crawler(None, logins, frontier), frontier)
-        digest = request_digest([*named], sitemaps, self._options, self._crawl)
-        if not (batch := batch_to_resume(self._catalogue, digest, resume, self._listeners.note)):
+        digests = request_digests([*named], sitemaps, self._options, self._crawl)
+        if not (batch := batch_to_resume(self._catalogue, digests, resume, self._listeners.note)):
             start = self._fetch(sitemaps, logins, frontier)
             shown = tuple(map(Redactor().url, sitemaps))
             crawl = self._crawl.model_copy(
                 update={"exclude": tuple(map(Redactor().url, self._crawl.exclude))}
             )
-            batch = Batch(batch_id=new_id("bat"), request_sha256=digest, crawl=crawl, sitemaps=shown)
+            batch = Batch(batch_id=new_id("bat"), request_sha256=digests[0], crawl=crawl, sitemaps=shown)
             self._store.commit([with_checkpoint(Draft(batch), start)])
         with sole_runner(self._store, batch):
             checkpoints = checkpoints_of(self._store, batch)
