@@ -8,7 +8,7 @@ from recorder.history.observations import Observation
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
 from recorder.model.base import Mode
-from recorder.model.errors import NotFoundError
+from recorder.model.errors import InputError, NotFoundError
 from recorder.model.evidence import Capture, PageDocument
 from recorder.model.watch import Change, Check, Diff, DiffVerdict, SecondLook, SetAside, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
@@ -182,7 +182,7 @@ def _compare_whole(
     second_look: SecondLook | None,
 ) -> _Comparison:
     """The words, pictures and documents. A change in any is a change; without one, any doubt decides."""
-    page = _compare_content(catalogue, old, new, source, second_look)
+    page = _or_file_pictures(catalogue, old, new, _compare_content(catalogue, old, new, source, second_look))
     pictures = _compare_pictures(catalogue, old, new, source, second_look)
     pairs = watched_pairs(catalogue, old, new, source)
     parts = [page, pictures, *(_compare_document(catalogue, old, new, pair) for pair in pairs)]
@@ -207,7 +207,8 @@ def _compare_document(catalogue: Catalogue, old: Capture, new: Capture, pair: Pa
     name = f"the {document.relation} document {document.url}"
     if not (before and after):
         return _Comparison("content_changed", f"{name} is {'new' if after else 'no longer on the page'}")
-    found = _compare_content(catalogue, _alone(old, before), _alone(new, after), None, None)
+    old, new = _alone(old, before), _alone(new, after)
+    found = _or_file_pictures(catalogue, old, new, _compare_content(catalogue, old, new, None, None))
     reason = found.reason and f"{name}: {found.reason}"
     if found.changes:
         reason = f"{name} has changed"
@@ -253,6 +254,23 @@ def _compare_content(
     elif not found.changes and compared.both.is_across_versions:
         verdict, reason = verdict_if_unchanged(old, new), _NEWLY_REACHED if compared.both.unread else None
     return _Comparison(verdict, reason, mode, compared.digests, tuple(found.changes), tuple(found.set_aside))
+
+
+def _or_file_pictures(catalogue: Catalogue, old: Capture, new: Capture, words: _Comparison) -> _Comparison:
+    """Two editions of a file with the same words are alike only if their pictures and charts are."""
+    before, after = old.evidence.get("http_fetch"), new.evidence.get("http_fetch")
+    if words.verdict != "formatting_only" or not (before and after) or _is_same_file(old, new):
+        return words
+    if words.mode == "rendered_dom":
+        return words
+    # Imported here, since most watched pages have no such files.
+    from recorder.watch.file_pictures import first_picture_change
+
+    try:
+        change = first_picture_change(catalogue.store, before, after)
+    except InputError as error:
+        return words._replace(verdict="could_not_check", reason=f"its pictures were not compared: {error}")
+    return words._replace(verdict="content_changed", changes=(change,)) if change else words
 
 
 def _compare_pictures(

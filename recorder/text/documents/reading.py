@@ -14,14 +14,14 @@ from typing import IO, Any, Literal
 from recorder.model.errors import InputError, LimitError
 from recorder.text.limits import check_spare_memory
 
-FileKind = Literal["pdf", "picture"]
+FileKind = Literal["pdf", "picture", "artwork"]
 MAX_READER_BYTES = 2_000_000_000
 MAX_SECONDS = 180
 MAX_PAGE_SECONDS = 60
 MAX_SCANS = 100
 # Added to MAX_SECONDS for each page that is recognised.
 SCAN_SECONDS = 20
-_NAMES = {"pdf": "the PDF", "picture": "the picture"}
+_NAMES = {"pdf": "the PDF", "picture": "the picture", "artwork": "the PDF"}
 
 
 def messages_of_reader(

@@ -52,7 +52,7 @@ def _extract(package: Package, form: OfficeFormat) -> Extracted:
                 "some numbers of lists or notes are given in plain digits, and may be drawn otherwise"
             )
     if any(map(_PICTURE.search, package.names())):
-        notes.append("its pictures, charts and embedded files are not read or compared")
+        notes.append("its pictures, charts and embedded files are compared, but not read")
     if not outline:
         notes.insert(0, "the file has no text, so it cannot be quoted")
     about = package.optional_tree("meta.xml" if form in ("odt", "ods") else "docProps/core.xml")

@@ -3,7 +3,8 @@
 The arguments are `pdf` or `picture`, the most bytes of memory, the most scans to recognise, the width of a
 preview or 0 for full size, and the pages to draw, or none to read them all. Each message is its length in
 four bytes and then a marshalled dictionary: {"png"} or {"jpeg"} for a page drawn, or {"pages", "title",
-"sizes"} and then {"pieces", "scan", "pixels"} a page, or {"error", "is_limit"}.
+"sizes"} and then {"pieces", "scan", "pixels"} a page, or {"error", "is_limit"}. With `artwork` in place of
+`pdf`, the messages are those of artwork.py.
 """
 
 import gc
@@ -29,6 +30,9 @@ def _messages(
     kind: str, data: bytes, most_scans: int, width: int, pages: list[int]
 ) -> Iterator[dict[str, Any]]:
     try:
+        if kind == "artwork":
+            yield from PdfFile(data).artwork()
+            return
         file = PdfFile(data) if kind == "pdf" else PictureFile(data)
         if pages:
             yield from (_drawn(file.picture(page - 1), width) for page in pages)

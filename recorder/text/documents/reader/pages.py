@@ -3,9 +3,10 @@
 import hashlib
 import io
 import math
+from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pypdfium2 as pdfium
 from PIL import ExifTags, Image, ImageOps
@@ -16,6 +17,7 @@ from recorder.text.documents.printed.pieces import Piece, pieces_of
 from recorder.text.documents.printed.words import Rule, Word
 from recorder.text.documents.reader import ocr
 from recorder.text.documents.reader.annotations import added_by, annotations_of, set_on_lines
+from recorder.text.documents.reader.artwork import artwork_of
 from recorder.text.documents.reader.glyphs import TextLayer
 from recorder.text.documents.reader.ink import Pictures, mark_hidden
 from recorder.text.documents.reader.page import PdfPage, bounds
@@ -88,6 +90,11 @@ class PdfFile:
                 )
             picture: Image.Image = page.render(PIXELS_PER_POINT).to_pil()
             return picture
+
+    def artwork(self) -> Iterator[dict[str, Any]]:
+        for index in range(self.pages):
+            with closing(self._document[index]) as opened:
+                yield from artwork_of(PdfPage(opened))
 
     def read(self, index: int, recogniser: Recogniser) -> PageReading:
         with closing(self._document[index]) as opened:
