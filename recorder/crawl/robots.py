@@ -1,4 +1,4 @@
-"""What each site's robots.txt allows, by RFC 9309."""
+"""Reads and keeps each site's robots.txt."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,26 +8,25 @@ from time import monotonic
 from protego import Protego
 
 from recorder.capture.http.guard import Zone
+from recorder.capture.http.robots import AGENT, LONGEST, rules_in
 from recorder.capture.pool.engine import Engine
 from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest
 from recorder.crawl.files import file_request, served_body, why_unread
 from recorder.model.urls import origin, without_userinfo
 
-AGENT = "evidence-recorder"
 MAX_CRAWL_DELAY = 60
-_LONGEST = 512_000
 _KEPT_SECONDS = 24 * 3600
 
 
 def _rules(draft: Captured) -> Protego | str:
     """The rules, or why they are unknown, which forbids everything."""
     fetch = draft.entry.evidence.get("http_fetch")
-    status = fetch.http.status if fetch and fetch.http else None
-    if not fetch or not status or status >= 500 or status == 429 or fetch.truncated in ("time", "disconnect"):
-        return f"robots.txt could not be read: {why_unread(draft)}"
-    text = served_body(draft, _LONGEST) if status < 300 else b""
-    return Protego.parse(text.decode("utf-8-sig", errors="replace"))
+    if fetch and fetch.http:
+        rules = rules_in(fetch.http.status, fetch.truncated, served_body(draft, LONGEST))
+        if rules is not None:
+            return rules
+    return f"robots.txt could not be read: {why_unread(draft)}"
 
 
 def _site(request: CaptureRequest) -> tuple[str, Zone | None]:
@@ -46,7 +45,7 @@ class Robots:
         unknown = {_site(request): request for request in requests if not self.has_rules_for(request)}
         sites = list(unknown)
         file_requests = [
-            file_request(f"{origin(page.url)}/robots.txt", page.profile, page.reach, _LONGEST)
+            file_request(f"{origin(page.url)}/robots.txt", page.profile, page.reach, LONGEST)
             for page in unknown.values()
         ]
         for batch in self._engine.run(file_requests):

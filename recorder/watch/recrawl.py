@@ -45,6 +45,14 @@ def _urgency(report: CheckReport) -> tuple[bool, int, str, str]:
     return not report.broken_quotes, by_result, report.source, report.url
 
 
+def _is_as_unread_as(baseline: Capture, capture: Capture) -> bool:
+    """A file that gives no text was once `complete`. The same bytes, got in good order, still confirm it."""
+    old, new = baseline.evidence["http_fetch"], capture.evidence.get("http_fetch")
+    if not (new and new.http) or old.text or new.text or capture.outcome != "partial":
+        return False
+    return not (new.truncated or capture.bad_certificates or "mismatch" in new.http.digest_checks.values())
+
+
 class Recrawl:
     def __init__(self, attacher: Attacher, engine: Engine, now: datetime, notify: tuple[str, ...]) -> None:
         self._attacher, self._engine, self._now, self._notify = attacher, engine, now, notify
@@ -189,7 +197,7 @@ class Recrawl:
             report = due.not_modified(new.http)
             return report, [_stored(report, revisit)]
         is_same = (capture.status, raw_digest(capture)) == (baseline.status, raw_digest(baseline))
-        if capture.outcome == "complete" and is_same:
+        if is_same and (capture.outcome == "complete" or _is_as_unread_as(baseline, capture)):
             if not is_conditional and self._differed_meanwhile(due, baseline):
                 return None
             report = due.same_file(capture)

@@ -4,10 +4,12 @@ import base64
 import io
 import json
 import socket
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from helpers import FEE, FETCH, commit_files, everything_in, make_pdf, records, run
 from loopback import Reply, Site, html, raw, redirect
+from office_files import docx, paragraph
 from PIL import Image
 
 from recorder import AmbiguousQuoteError, Archive, InputError
@@ -273,3 +275,52 @@ def test_a_document_in_an_ignored_region_raises_no_alert(archive, site):
         site.add(pdf(own), "/own.pdf"), site.add(pdf(news), "/news.pdf")
         results.append(look(archive).result)
     assert results == ["first", "unchanged", "changed"]
+
+
+@pytest.mark.browser
+def test_a_document_behind_a_tab_is_stored_and_its_place_is_explained(shared, site, tmp_path):
+    file = site.add(pdf("The winter fee is 75 euros."))
+    page = f"""{INTRO}<div role=tablist><button role=tab aria-selected=true aria-controls=p>Summer</button>
+        <button role=tab aria-selected=false aria-controls=p>Winter</button>
+        <button role=tab aria-selected=false aria-controls=p>Contact</button></div>
+        <div role=tabpanel id=p>Free in summer.</div><script>
+        const tabs = [...document.querySelectorAll("[role=tab]")];
+        const panels = ["Free in summer.", "<em" + "bed src={file} type=application/pdf>", "Call us."];
+        tabs.forEach((tab, n) => tab.onclick = () => {{
+            tabs.forEach(other => other.ariaSelected = other === tab); p.innerHTML = panels[n] }})</script>"""
+    capture = shared.capture(site.add(page))
+    assert (capture.outcome, [document.url for document in capture.documents]) == ("complete", [file])
+    assert shared.cite(capture.capture_id, "winter fee is 75 euros").locator.page == 2
+    stored = capture.documents[0].evidence.evidence_id
+    assert any(stored in action.detail and "load plugin" in action.detail for action in capture.actions)
+    shared.export(capture.capture_id, output=tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text()
+    assert f'href="#file-{stored}"' in report and f'id="file-{stored}"' in report
+
+
+def test_a_linked_file_on_another_origin_needs_the_leave_of_that_one(archive, site):
+    with Site() as other:
+        url = site.add(f"{INTRO}<a href={other.add(pdf(FEE), '/files/fees.pdf')}>Fees</a>")
+        hosts = [f"127.0.0.1:{server.port}" for server in (site, other)]
+        archive.add_source("kiosk", url, render=False, linked_documents="a", allowed_hosts=hosts)
+        other.add(Reply("User-agent: *\nDisallow: /files", "text/plain"), "/robots.txt")
+        assert "robots.txt does not allow it" in look(archive).reason
+        other.add(Reply(status=500), "/robots.txt")
+        assert "robots.txt could not be read" in look(archive).reason
+        assert other.requests("/files/fees.pdf") == []
+        other.add(Reply(status=404), "/robots.txt")
+        assert look(archive).result == "first"
+
+
+def test_a_file_that_was_complete_without_text_before_the_upgrade_raises_no_alert(archive, site):
+    broken = docx(paragraph("<w:r>"))
+    archive.add_source("kiosk", site.add(Reply(broken, "application/octet-stream"), "/broken.docx"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("recorder.capture.evidence.served.extract_served", lambda *_: None)
+        assert look(archive).result == "first"
+    for days in (1, 30):
+        (report,) = archive.recrawl(force=True, now=datetime.now(UTC) + timedelta(days))
+        assert (report.result, report.alert) == ("unchanged", None)
+    assert archive.get(report.new_capture_id).outcome == "partial"
+    site.add(Reply(docx(paragraph("<w:t>")), "application/octet-stream"), "/broken.docx")
+    assert look(archive).result == "could_not_check"

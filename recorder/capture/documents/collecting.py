@@ -21,6 +21,11 @@ from recorder.text.served import decode
 if TYPE_CHECKING:
     from recorder.capture.browser.visit import Visit
 
+_NO_VIEWER = (
+    "The page embeds it, and the browser has no viewer of its own, "
+    'so the screenshot may show a blank or "Couldn\'t load plugin" in its place'
+)
+
 
 @dataclass
 class Documents:
@@ -67,6 +72,13 @@ async def collect_documents(
         document, records = await asyncio.to_thread(document_evidence, job, got, number)
         result.found.append(document)
         result.records += records
+        if (
+            is_rendered
+            and "screenshot" in job.modes
+            and document.evidence
+            and document.relation == "embedded"
+        ):
+            job.log.did("document", f"stored {document.url} as {document.evidence.evidence_id}. {_NO_VIEWER}")
     if visit:
         taken = {id(exchange) for got in all_got if not got.fault for exchange in got.exchanges}
         visit.exchanges = [exchange for exchange in visit.exchanges if id(exchange) not in taken]
@@ -79,12 +91,10 @@ def _succeeded(status: int | None) -> bool:
 
 def _rendered_frames(visit: "Visit") -> list[FrameHtml]:
     views = [recorded.view for recorded in (visit.final, visit.untouched) if recorded]
-    frames = (
-        # A frame that a script wrote has no address, and resolves links as the page does.
-        FrameHtml(html, url if url.startswith("http") else view.url)
-        for view in views
-        for html, url in view.unmasked
-    )
+    seen = [(html, url, view.url) for view in views for html, url in view.unmasked]
+    seen += [(html, url, views[0].url) for html, url in (visit.whole.frames if visit.whole else ())]
+    # A frame that a script wrote has no address, and resolves links as the page does.
+    frames = (FrameHtml(html, url if url.startswith("http") else page) for html, url, page in seen)
     return list(dict.fromkeys(frames))
 
 

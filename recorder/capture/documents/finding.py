@@ -14,10 +14,15 @@ from recorder.capture.log import Cause
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Relation
 from recorder.model.records import header
-from recorder.text.html.documents import Markup, is_document_name, is_document_type, is_document_url
+from recorder.text.html.documents import (
+    Markup,
+    is_document_name,
+    is_document_type,
+    is_document_url,
+    may_embed,
+)
 from recorder.text.served import format_of
 
-_MAY_EMBED = re.compile(r"<(?:embed|object|i?frame)\b|pdfViewer", re.I)
 _FILE_NAME = re.compile(r"filename\*?=\"?([^\";]+)", re.I)
 
 
@@ -85,7 +90,7 @@ def _read_markup(job: Job, frames: Sequence[FrameHtml]) -> tuple[dict[str, bool]
     """The embedded addresses, each with whether it is surely a document's; the links; and if pdf.js shows."""
     embeds, links, shows_pdf_js = dict[str, bool](), list[str](), False
     for html, url in frames:
-        if not (job.linked_documents or _MAY_EMBED.search(html)):
+        if not (job.linked_documents or may_embed(html)):
             continue
         try:
             markup = Markup(html, url)

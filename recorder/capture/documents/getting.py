@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from urllib.request import DataHandler, Request
 
 from recorder.capture.documents.finding import Lead, is_document
@@ -34,6 +35,10 @@ class Getter:
         self._request, self._fetch = request, fetch
         self._job = replace(job, deadline=clock() + job.profile.limits.seconds)
         self._bytes_left = job.profile.limits.document_bytes
+        self._robots: dict[str, Callable[[str], bool] | str] = {}
+        """For each origin, whether it allows a URL, or why that is unknown."""
+        if request.robots_allow:
+            self._robots[origin(job.url)] = request.robots_allow
 
     async def get_all(self, leads: Sequence[Lead]) -> list[Got]:
         most = self._job.profile.limits.documents
@@ -52,11 +57,11 @@ class Getter:
             lead.received[-1].from_browser = True
             return self._judged(lead, list(lead.received))
         url = without_userinfo(lead.received[0].url if lead.received else lead.url)
-        if objection := self._objection(lead, url):
+        if objection := self._objection(lead, url) or await self._robots_objection(lead, url):
             return Got(lead, fault=objection)
         await asyncio.sleep(self._request.pause)
         self._job = self._job.extended_by(self._request.pause)
-        fetched = await self._fetch(self._job_for(lead, url), lead)
+        fetched = await self._fetch(self._job_for(lead, url, self._bytes_left), lead)
         if fetched.failure:
             is_needed = lead.is_certain or lead.relation == "linked"
             return Got(lead, fetched.exchanges, fault=fetched.failure.reason) if is_needed else None
@@ -67,7 +72,7 @@ class Getter:
         return f"the page's documents are larger than {self._job.profile.limits.document_bytes:,} bytes"
 
     def _objection(self, lead: Lead, url: str) -> str | None:
-        job, robots_allow = self._job, self._request.robots_allow
+        job = self._job
         if not url.startswith(("http:", "https:")):
             return "no web server has it"
         if lead.received and lead.received[0].method != "GET":
@@ -76,18 +81,32 @@ class Getter:
             return self._size_limit
         if lead.relation == "linked" and job.allowed_hosts and not is_allowed(url, job.allowed_hosts):
             return "it is off the allowed hosts"
-        if (
-            lead.relation == "linked"
-            and robots_allow
-            and origin(url) == origin(job.url)
-            and not robots_allow(url)
-        ):
-            return "robots.txt does not allow it"
         return None
 
-    def _job_for(self, lead: Lead, url: str) -> Job:
+    async def _robots_objection(self, lead: Lead, url: str) -> str | None:
+        """Following a link is crawling. What a page embeds is part of the page."""
+        if lead.relation != "linked" or not self._request.robots_allow:
+            return None
+        if (site := origin(url)) not in self._robots:
+            self._robots[site] = await self._read_robots(f"{site}/robots.txt")
+        if isinstance(allows := self._robots[site], str):
+            return f"robots.txt could not be read: {allows}"
+        return None if allows(url) else "robots.txt does not allow it"
+
+    async def _read_robots(self, url: str) -> Callable[[str], bool] | str:
+        # Imported here, since most captures follow no links.
+        from recorder.capture.http.robots import AGENT, LONGEST, rules_in
+
+        lead = Lead(url, "embedded", is_certain=True)  # so that it may redirect to any host
+        fetched = await self._fetch(self._job_for(lead, url, LONGEST), lead)
+        if fetched.failure or (response := fetched.final) is None:
+            return fetched.failure.reason if fetched.failure else "there was no response"
+        rules = rules_in(response.status, response.truncated, response.decoded(LONGEST)[0])
+        return f"HTTP {response.status}" if rules is None else partial(rules.can_fetch, user_agent=AGENT)
+
+    def _job_for(self, lead: Lead, url: str, most_bytes: int) -> Job:
         job, limits = self._job, self._job.profile.limits
-        limits = limits.model_copy(update={"body_bytes": min(limits.body_bytes, self._bytes_left)})
+        limits = limits.model_copy(update={"body_bytes": min(limits.body_bytes, most_bytes)})
         return replace(
             job,
             url=url,

@@ -20,6 +20,7 @@ _DOCUMENT_NAME = re.compile(r"\.(?:pdf|doc[xm]?|xls[xm]?|odt|ods)$", re.I)
 _OTHER_MEDIA_NAME = re.compile(r"\.(?:svg|png|jpe?g|gif|webp|swf|mp[34]|wav|mid|mov|wmv|html?)$", re.I)
 # A parser leaves a template's content out of the tree, but a reader sees a shadow root's.
 _SHADOW_ROOT = re.compile(r"<template(?=\s[^<>]{0,200}shadowrootmode)", re.I)
+_MAY_EMBED = re.compile(r"<(?:embed|object|i?frame)\b|pdfViewer", re.I)
 _EMBEDDING = "embed[src], object[data], iframe[src], frame[src]"
 _LINKS = "a[href], area[href]"
 
@@ -40,6 +41,11 @@ def is_document_name(name: str) -> bool:
 
 def is_document_url(url: str) -> bool:
     return is_document_name(unquote(urlsplit(url).path))
+
+
+def may_embed(html: str) -> bool:
+    """A quick look, which spares most pages the parser."""
+    return bool(_MAY_EMBED.search(html))
 
 
 def _may_be_document(url: str) -> bool:

@@ -1,7 +1,7 @@
 """Finds what can be opened on a page, reads each part with what is nested in it, and merges the text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from recorder.capture.browser.reach import pagers, scrollers, sections, slides, tabs
@@ -25,6 +25,8 @@ class WholePage:
     extracted: Extracted
     states: list[ReachedState]
     """In the order of their numbers."""
+    frames: list[tuple[str, str]] = field(repr=False)
+    """The unmasked HTML and URL of the frames seen on the way that may lead to documents. Never stored."""
 
 
 @dataclass
@@ -125,7 +127,7 @@ async def reach(
     sources: dict[int | None, Source] = {None: Source(None, 0, _fonts(view.extracted))}
     for number, (trial, state) in enumerate(kept.items(), 1):
         sources[trial] = Source(number, state.top, _fonts(state.view.extracted))
-    return WholePage(merge(view.extracted, pieces, sources), list(kept.values()))
+    return WholePage(merge(view.extracted, pieces, sources), list(kept.values()), list(trials.frames))
 
 
 def _fonts(extracted: Extracted) -> Sequence[dict[str, float]]:

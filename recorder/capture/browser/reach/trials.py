@@ -23,6 +23,7 @@ from recorder.capture.log import Cause
 from recorder.model.errors import LimitError
 from recorder.model.text import Extracted
 from recorder.text.geometry import Area
+from recorder.text.html.documents import may_embed
 from recorder.text.html.figures import figures
 from recorder.text.html.rendered import RenderedText
 
@@ -97,6 +98,8 @@ class Trials:
         self._ended: NotReached | None = None
         self.current = loaded
         self.states: dict[int, ReachedState] = {}
+        self.frames: dict[tuple[str, str], None] = {}
+        """The HTML and URL of each frame seen that may lead to a document, also in states with no words."""
         self.carousels: list[Element] = []
         """What changes in these is their own doing, and no trial's."""
         self.missed: dict[tuple[Cause, str], list[str]] = {}
@@ -258,6 +261,9 @@ class Trials:
             self._traffic.learn_secrets()
         snapshot = await Snapshot.take(tab, job)
         await snapshot.read_markup(tab, job)
+        for html, document in zip(snapshot.markup, snapshot.documents, strict=True):
+            if job.linked_documents or may_embed(html):
+                self.frames[html, document.url] = None
         page = snapshot.pictured(job, math.inf)
         text = snapshot.read(job, page)
         reading = Reading(Tree(snapshot, text), text, await extract(tab, text, 1), self._count)
