@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from recorder.catalogue import Catalogue
+from recorder.catalogue import Catalogue, is_id
 from recorder.history.documents import Pair, paired_documents
 from recorder.history.observations import Observation
 from recorder.history.pages import PageHistory
@@ -48,6 +48,8 @@ def compare(catalogue: Catalogue, first: str, second: str | None) -> Diff:
     settings = source.settings if source else None
     if old:
         return diff(catalogue, old, new, settings)
+    if not is_id(first):  # the newest capture may be of the address that this one redirects to
+        new = history.latest() or new
     if (result := diff_from_previous(catalogue, history, new, settings)) is None:
         raise NotFoundError(f"There is no earlier usable capture of {history.page} to compare with.")
     return result

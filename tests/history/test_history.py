@@ -259,3 +259,11 @@ def test_the_spelling_of_escapes_does_not_split_a_page():
         page_address("https://example.org/tasaci%c3%b3n/%7Ea%2fb")
         == "https://example.org/tasaci%C3%B3n/~a%2Fb"
     )
+
+
+def test_diff_by_an_address_that_redirects_sees_a_capture_of_its_target(archive, site):
+    target = site.add(fee(240), "/diff-target")
+    archive.capture(old := site.add(redirect(target), "/diff-old"), FETCH)
+    site.add(fee(260), "/diff-target")
+    edited = archive.capture(target, FETCH)
+    assert (archive.diff(old).new_id, archive.diff(old).content_changed) == (edited.id, True)
