@@ -35,7 +35,7 @@ def test_striking_a_sentence_out_is_an_edit(archive, site, way, modes):
     new = archive.capture(site.add(body.format(way.format(sentence)), "/struck"), modes)
     anchoring = archive.reattach(fee.id, new.id)
     assert (anchoring.state, anchoring.holds) == ("changed", False)
-    assert archive.reattach(neighbour.id, new.id).holds
+    assert archive.reattach(neighbour.id, new.id).state == "context_changed"
     assert [change.new for change in archive.diff(old.id, new.id).changes] == [f"~~{sentence}~~"]
     for passage in (fee, archive.cite(new.id, sentence), archive.cite(new.id, f"welcome. {sentence}")):
         assert status(archive, sentence, passage) == "unsupported"
