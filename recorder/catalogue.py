@@ -16,6 +16,7 @@ from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Layout, Text
 from recorder.model.url_secrets import without_secrets
 from recorder.model.urls import normalise, without_userinfo
+from recorder.store.entries import is_inert
 from recorder.store.index import Index
 from recorder.store.queries import captures, passages
 from recorder.store.store import Store
@@ -73,6 +74,11 @@ class Catalogue:
             named, wanted = type(found).__name__.lower(), kind.__name__.lower()
             raise InputError(
                 f"{reference} is the ID of this kind of record: {named}. Give that of a {wanted}."
+            )
+        if is_inert(found):
+            raise InputError(
+                f"This {found.kind} came in {found.received[-1].file}, and decides nothing in this archive. "
+                f"`recorder show {found.id}` prints it, and a report of its captures lists it."
             )
         return found
 

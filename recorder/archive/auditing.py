@@ -115,16 +115,22 @@ class AuditingMethods(ArchiveBase):
             force=force,
         )
 
-    def import_archive(self, file: str | Path, case: str | None = None) -> Imported:
-        """Verifies another tool's archive, and brings in its pages, marked as imported.
+    def import_archive(
+        self, file: str | Path, case: str | None = None, trust: Sequence[str | Path] | str | Path = ()
+    ) -> Imported:
+        """Verifies a bundle or another tool's archive, and brings in what it holds, marked as imported.
+
+        A bundle's entries keep their IDs. If one differs from what is stored under its ID, nothing is
+        imported. Its checks, facts and answers are kept on record, and decide nothing here.
 
         :param file: A .warc, .warc.gz or .wacz file.
         :param case: A label for the imported pages.
-        :return: The IDs of the new captures, and why any page was left out.
+        :param trust: The only keys that may have signed it, as fingerprints or public key files.
+        :return: The IDs of the new captures, why anything was left out, and who signed a bundle.
         """
         from recorder.importing.archives import import_archive
 
-        return import_archive(self._catalogue.store, Path(file), case)
+        return import_archive(self._catalogue.store, Path(file), case, several(trust))
 
 
 def _request_timestamp(authority: str, covers: str) -> Timestamp:

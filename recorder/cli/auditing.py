@@ -106,15 +106,25 @@ def export(as_json: bool, **options: Any) -> None:
 @click.option(
     "--capture", metavar="ID", help="Attach annotations to this capture, not to their URLs' latest."
 )
+@click.option(
+    "--trust",
+    multiple=True,
+    metavar="KEY",
+    help="Require this signer: a fingerprint or a public key file. Repeatable.",
+)
 @common_options
-def import_file(file: str, case: str | None, capture: str | None, as_json: bool) -> None:
-    """Bring in another tool's pages (.warc, .warc.gz, .wacz) or annotations (.json, .jsonld, .jsonl).
+def import_file(
+    file: str, case: str | None, capture: str | None, trust: tuple[str, ...], as_json: bool
+) -> None:
+    """Bring in a bundle or another tool's pages (.wacz, .warc.gz, .warc), or annotations (.json, .jsonl).
 
     \b
       recorder import received.wacz --case audit-7
     """
     archive = open_archive()
     if file.lower().endswith((".json", ".jsonld", ".jsonl")):
+        if trust:
+            raise InputError("--trust does not apply to a file of annotations, which has no signature.")
         annotations = archive.import_annotations(file, capture)
         for imported in annotations:
             if as_json:
@@ -127,13 +137,26 @@ def import_file(file: str, case: str | None, capture: str | None, as_json: bool)
         return
     if capture:
         raise InputError("--capture applies only to a file of annotations.")
-    result = archive.import_archive(file, case)
+    result = archive.import_archive(file, case, trust)
     if as_json:
         print_json(result)
         return
     for reason in result.skipped:
         warn(f"Skipped {reason}")
-    say(f"Imported {count(len(result.capture_ids), 'page')} into {archive.path}.\nNext: {suggest('list')}")
+    for loss in result.losses:
+        warn(f"Its exporter says that it may be incomplete. {loss}")
+    pages = len(result.capture_ids)
+    others = f" and {count(result.entries - pages, 'other record')}" if result.entries > pages else ""
+    say(f"Imported {count(pages, 'page')}{others} into {archive.path}.")
+    if result.present:
+        say(f"Here already: {count(result.present, 'record')}.")
+    if result.signer:
+        advice = "which you trust" if result.is_trusted else "which you have not named as trusted"
+        say(f"Signed by {result.signer}, {advice}.")
+    for key in result.first_signers:
+        if key != result.signer:
+            say(f"It says that some of it was first sealed by {key}.")
+    say(f"Next: {suggest('list')}")
 
 
 @click.command()

@@ -48,8 +48,9 @@ def capture(result: Capture, brief: bool = False) -> None:
             lines.append(f"Title: {result.title}")
         if result.final_url not in (None, result.url):
             lines.append(f"Ended at: {result.final_url}")
-        if result.imported_from:
+        if result.is_by_another_tool:
             lines.append(f"Imported from: {result.imported_from}")
+        lines += result.how_received()
         lines += map(_evidence, result.evidence.values())
         lines += (f"{_evidence(evidence)} (untouched)" for evidence in result.untouched.values())
         if result.states:

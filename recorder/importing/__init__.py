@@ -1,1 +1,1 @@
-"""Brings other tools' archives in."""
+"""Brings our own bundles and other tools' archives in."""

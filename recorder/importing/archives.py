@@ -1,9 +1,11 @@
-"""Brings another tool's pages into the archive: verified first, and marked as imported."""
+"""Brings a WARC or WACZ into the archive: verified first, and marked as imported."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from recorder.capture.evidence.imported import imported_draft, is_document
+from recorder.importing.bundles import import_bundle
 from recorder.importing.foreign import responses
 from recorder.model.audit import Imported
 from recorder.model.errors import DamageError, InputError
@@ -16,15 +18,22 @@ _MOST_IN_ONE_COMMIT = 50
 _BYTES_IN_ONE_COMMIT = 20_000_000
 
 
-def import_archive(store: Store, file: Path, case: str | None) -> Imported:
+def import_archive(store: Store, file: Path, case: str | None, trust: Sequence[str | Path] = ()) -> Imported:
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name a .warc, .warc.gz or .wacz file.")
-    if faults := verify(file).faults:
+    verified = verify(file, trust=trust)
+    if faults := verified.faults:
         raise DamageError(
             f"{file} was not imported: {faults[0].problem}. `recorder verify` lists every fault."
         )
     with file.open("rb") as stream:
-        source = f"{file.name} (sha256:{hashlib.file_digest(stream, 'sha256').hexdigest()})"
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    if verified.head:  # only our own files have a seal
+        return import_bundle(store, file, digest, verified, case)
+    return _import_pages(store, file, f"{file.name} (sha256:{digest})", case)
+
+
+def _import_pages(store: Store, file: Path, source: str, case: str | None) -> Imported:
     ids, skipped, waiting, size = [], [], list[Draft](), 0
     for response in responses(file):
         if isinstance(response, str):

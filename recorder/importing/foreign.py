@@ -85,9 +85,7 @@ def _records(file: IO[bytes]) -> Iterator[Any]:
     stream = gzip.GzipFile(fileobj=file, mode="rb") if is_gzip else file
     for record in WARCIterator(stream, no_record_parse=True):
         is_web = record.rec_headers.get_header("WARC-Target-URI", "").startswith(("http://", "https://"))
-        # In our own exports, the browser's copy of a page would only repeat the fetch's.
-        is_repeat = record.rec_headers["Recorder-Mode"] == "browser"
-        if record.rec_type in ("response", "resource", "revisit") and is_web and not is_repeat:
+        if record.rec_type in ("response", "resource", "revisit") and is_web:
             yield record
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from recorder.model.base import Entry, Frozen
+from recorder.model.base import Entry, Frozen, Sealing
 from recorder.model.url_secrets import StoredUrl
 
 
@@ -38,13 +38,9 @@ class Export(Entry):
     """Damage in the archive that the export may be incomplete for."""
 
 
-class Custody(Frozen):
-    """Where exported entries were first sealed."""
+class Custody(Sealing):
+    """Where the exporter's archive sealed some entries."""
 
-    commit: int
-    seal: str
-    sealed_at: datetime
-    signer: str
     entry_ids: tuple[str, ...]
 
 
@@ -62,6 +58,17 @@ class Imported(Frozen):
     file: str
     capture_ids: tuple[str, ...]
     skipped: tuple[str, ...]
+    signer: str | None = None
+    """Of a bundle of ours. The fields below also apply only to one."""
+    is_trusted: bool = False
+    first_signers: tuple[str, ...] = ()
+    """The keys that first sealed its entries, as the bundle says."""
+    entries: int = 0
+    """How many were added, captures included."""
+    present: int = 0
+    """How many were here already."""
+    losses: tuple[str, ...] = ()
+    """What its exporter says that it may lack."""
 
 
 class Timestamp(Entry):

@@ -44,6 +44,41 @@ def current_actor() -> str | None:
         return None
 
 
+class Sealing(Frozen):
+    """The commit in which an archive stored something."""
+
+    commit: int
+    seal: str
+    sealed_at: datetime
+    signer: str
+
+
+class Receipt(Frozen):
+    """That an entry was imported from a bundle."""
+
+    file: str
+    sha256: str
+    signer: str
+    """Of the bundle. The importer verified this signature."""
+    export_id: str
+    sealed: Sealing | None
+    """In the exporter's archive. This is the exporter's word."""
+    may_be_incomplete: bool
+    """The exporter said that their archive was damaged."""
+    imported_at: datetime
+    imported_by: str | None
+
+    def __str__(self) -> str:
+        words = (
+            f"{self.imported_by or 'An unnamed user'} imported it on {self.imported_at:%Y-%m-%d %H:%M} UTC "
+            f"from {self.file}, a bundle signed by {self.signer}."
+        )
+        if self.sealed:
+            key = "the same key" if self.sealed.signer == self.signer else self.sealed.signer
+            words += f" The bundle says that {key} sealed it on {self.sealed.sealed_at:%Y-%m-%d %H:%M} UTC."
+        return f"{words} The bundle says that it may be incomplete." if self.may_be_incomplete else words
+
+
 class Entry(Frozen):
     """A JSON document in the archive: one observation or decision, and who made it."""
 
@@ -51,6 +86,10 @@ class Entry(Frozen):
     created_at: datetime = Field(default_factory=now)
     actor: str | None = Field(default_factory=current_actor)
     software: str = SOFTWARE
+    received: tuple[Receipt, ...] = Field(default=(), exclude_if=lambda receipts: not receipts)
+    """Each import that brought it here, oldest first. Empty if it was made in this archive."""
+    withheld: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    """The fields that an export emptied, because they tell of something outside it."""
 
     @property
     def id(self) -> str:
@@ -59,6 +98,13 @@ class Entry(Frozen):
     def contents(self) -> list["Content"]:
         """The stored payloads that this entry vouches for."""
         return []
+
+    def how_received(self) -> list[str]:
+        """In sentences, latest import first. Only that one was seen here."""
+        latest_first = [str(receipt) for receipt in reversed(self.received)]
+        return latest_first[:1] + [
+            f"Before that, by the sender's account: {step}" for step in latest_first[1:]
+        ]
 
 
 class Content(Frozen):

@@ -219,6 +219,11 @@ class Capture(Entry):
     """The cluster worker that made it."""
 
     @property
+    def is_by_another_tool(self) -> bool:
+        """False for one that came in a bundle from the recorder that made it, and so has its profile."""
+        return self.imported_from is not None and self.profile is None
+
+    @property
     def document(self) -> Evidence | None:
         """The rendered page, or else the file as it was served."""
         return self.evidence.get("rendered_dom") or self.evidence.get("http_fetch")

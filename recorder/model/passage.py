@@ -86,6 +86,8 @@ class Reattachment(Anchoring):
 
     @property
     def is_conclusive(self) -> bool:
+        if self.received:  # it is only the sender's word
+            return False
         return super().is_conclusive and (self.compares_context or not self.holds)
 
 

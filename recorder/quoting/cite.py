@@ -142,9 +142,8 @@ class Citer:
             notes.append(f"This quotes {stand_in}.")
         notes += _evidence_notes(self.capture, self._view[place.mode])
         if self.capture.imported_from:
-            notes.append(
-                f"The page was captured by another tool, and imported from {self.capture.imported_from}."
-            )
+            maker = "by another tool" if self.capture.is_by_another_tool else "in another archive"
+            notes.append(f"The page was captured {maker}, and imported from {self.capture.imported_from}.")
         return Passage(
             passage_id=new_id("psg"),
             capture_id=self.capture.capture_id,

@@ -68,6 +68,12 @@ class QuoteTracker:
         seen, state, loss = self._decide(
             passage, own, PageHistory(store, passage.url).newer_than(own, at), fits
         )
+        if seen.imported_from and not loss:
+            # The address that an import says it ended at is cited, so what we saw there counts too.
+            ended_at = PageHistory(store, self.catalogue.capture(own.capture_id).final_url or passage.url)
+            ours = (later for later in ended_at.newer_than(own, at) if not later.imported_from)
+            if (there := self._decide(passage, own, ours, fits))[2]:
+                seen, state, loss = there
         history = PageHistory(store, passage.url)  # comparing may have brought damage to light
         damage = store.damage().affecting([passage.id, own.capture_id], seen.commit, at)
         if not loss and (damage := damage or history.damage_since(seen, at)):

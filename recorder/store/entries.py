@@ -41,6 +41,34 @@ KINDS: dict[str, type[Entry]] = {
 }
 
 
+def is_inert(entry: Entry) -> bool:
+    """Whether it is only kept on record. Another archive's checks and decisions decide nothing here."""
+    return bool(entry.received) and not isinstance(
+        entry, Capture | Extraction | Passage | Reattachment | Note | Label
+    )
+
+
+def subjects_of(entry: Entry) -> list[str]:
+    """What a check, fact, review, answer or acknowledgement is about: IDs, or else a check's URL."""
+    match entry:
+        case Check():
+            subjects = [entry.new_capture_id or entry.state.version_id or entry.url]
+        case Fact():
+            subjects = [entry.capture_id] if entry.capture_id else []
+        case Review():
+            subjects = [entry.fact_id]
+        case Answer():
+            cited = (citation.passage_id for claim in entry.claims for citation in claim.citations)
+            subjects = [*(entry.passage_ids or ()), *cited]
+        case Decision():
+            subjects = [*entry.passage_ids]
+        case Acknowledgement():
+            subjects = [entry.subject_id.partition(".")[0]]
+        case _:
+            subjects = []
+    return list(dict.fromkeys(subjects))
+
+
 def entry_record(entry: Entry) -> Record:
     # A `urn:` target keeps replay tools from serving this JSON in place of the page.
     uri = f"urn:recorder:{entry.kind}:{entry.id}"

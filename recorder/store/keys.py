@@ -33,6 +33,11 @@ class SigningKey:
         return base64.b64encode(r.to_bytes(_HALF) + s.to_bytes(_HALF)).decode()
 
 
+def throwaway_key() -> SigningKey:
+    """For an archive that ends with the process. It is stored nowhere."""
+    return SigningKey(ec.generate_private_key(ec.SECP384R1()))
+
+
 def key_path() -> Path:
     return Path(os.environ.get("RECORDER_KEY") or user_folder() / "signing-key.pem")
 

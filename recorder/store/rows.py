@@ -23,12 +23,13 @@ from recorder.model.text import Text
 from recorder.model.url_secrets import PLACEHOLDER, without_secrets
 from recorder.model.urls import endpoint, normalise, page_address
 from recorder.model.watch import Check, Delivery, Source
+from recorder.store.entries import is_inert, subjects_of
 from recorder.store.keys import fingerprint
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 14
+INDEX_VERSION = 15
 TABLES = (
     "payloads",
     "entries",
@@ -52,6 +53,7 @@ TABLES = (
     "notes",
     "labels",
     "holds",
+    "received_records",
 )
 Row = tuple[str, dict[str, Any]]
 # Kana, Han, Hangul, Thai, Lao, Burmese and Khmer are searched by character, having no spaces to go by.
@@ -111,6 +113,10 @@ def entry_rows(entry: Entry, commit: int, offset: int, head_digest: str) -> Iter
 
 
 def _rows_by_kind(entry: Entry) -> Iterator[Row]:
+    if is_inert(entry):
+        for subject in subjects_of(entry):
+            yield "received_records", {"entry_id": entry.id, "kind": entry.kind, "subject": subject}
+        return
     if isinstance(entry, Capture):
         yield from _capture_rows(entry)
     for text in texts_of(entry):
@@ -247,6 +253,8 @@ def _capture_rows(capture: Capture) -> Iterator[Row]:
         "modes": " ".join(capture.evidence),
         "has_content": capture.has_content,
     }
+    if capture.received:  # it belongs to no batch of ours, and to no other page's history
+        row |= {"batch_id": None, "redirected_to": None}
     yield "captures", row
     for evidence in capture.all_evidence():
         row = evidence.model_dump(include={"evidence_id", "capture_id", "mode", "media_type"})

@@ -311,3 +311,14 @@ CREATE TABLE holds (
 );
 CREATE INDEX holds_by_case ON holds (case_label);
 CREATE INDEX holds_by_commit ON holds (commit_number);
+
+-- Checks, facts, reviews, answers and acknowledgements from bundles, with what each is about.
+-- They are in no other table, so that they decide nothing here.
+CREATE TABLE received_records (
+    entry_id TEXT NOT NULL REFERENCES entries (id),
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX received_records_by_subject ON received_records (subject);
+CREATE INDEX received_records_by_commit ON received_records (commit_number);

@@ -1,7 +1,7 @@
 """One archive: commits drafts, and reads stored entries and bytes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -108,6 +108,15 @@ class Store:
         if not drafts:
             return
         members, payloads = self._prepare(drafts)
+        self.commit_members(members, lambda content: payloads[content.sha256], past_missing)
+
+    def commit_members(
+        self,
+        members: Sequence[tuple[bytes, Stored]],
+        read: Callable[[Content], bytes],
+        past_missing: bool = False,
+    ) -> None:
+        """Commits finished gzip members. `read` gives the payloads of their entries' texts."""
         key = self.key
         with self._indexer.appending(past_missing) as (index, number, previous):
             note_change_of_signer(self.folder, index, key)
@@ -116,7 +125,7 @@ class Store:
                 records = [writer.add_member(*member) for member in members]
                 sealed = writer.seal(key, number, previous)
             with index.transaction():
-                index.apply(number, records, sealed, False, lambda content: payloads[content.sha256])
+                index.apply(number, records, sealed, False, read)
 
     def _prepare(self, drafts: Sequence[Draft]) -> tuple[list[tuple[bytes, Stored]], dict[str, bytes]]:
         members, payloads = [], {}

@@ -53,7 +53,7 @@ def imports_of_page(index: Index, page: str) -> list[IndexRow]:
 
 def page_that_ended_at(index: Index, page: str) -> str | None:
     """The page asked for by the last capture that ended at this address, however it got there."""
-    sql = "SELECT page FROM captures WHERE final_page = ? ORDER BY rowid DESC LIMIT 1"
+    sql = "SELECT page FROM captures WHERE final_page = ? ORDER BY imported_from NOTNULL, rowid DESC LIMIT 1"
     return next(iter(first_column(index, sql, (page,))), None)
 
 
