@@ -124,10 +124,9 @@ class AnsweringMethods(ArchiveBase):
         :param answer_id: The answer's ID.
         :param format: `markdown` or `html`.
         """
-        from recorder.claims.rendering import render
         from recorder.model.answers import Answer
 
-        return render(self._catalogue.one(answer_id, Answer), format)
+        return self._rendered(self._catalogue.one(answer_id, Answer), format)
 
     def trace(self, id: str) -> Trace:
         """Returns what a record rests on, and what rests on it.

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from recorder.capture.pool.engine import Engine
     from recorder.capture.request import CaptureRequest
     from recorder.catalogue import Catalogue
+    from recorder.model.answers import Answer
     from recorder.model.audit import Selection
     from recorder.model.base import Entry
     from recorder.model.evidence import Capture
@@ -73,6 +74,13 @@ class ArchiveBase:
         from recorder.model.records import Draft
 
         self._catalogue.store.commit([Draft(entry) for entry in entries])
+
+    def _rendered(self, answer: Answer, format: str) -> str:
+        from recorder.claims.rendering import render
+        from recorder.provenance.superseded import superseded
+
+        stale = {citation.passage_id: citation.reason for citation in superseded(self._tracker, answer.id)}
+        return render(answer, format, stale)
 
     def _run_captures(self, requests: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
         """Yields each capture once it is on disk, with its request's position."""

@@ -1,8 +1,7 @@
 """Looks up what an answer cites, has each claim weighed, and makes the record of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
@@ -10,12 +9,12 @@ from pydantic_core import from_json
 
 from recorder.catalogue import UNREADABLE
 from recorder.claims.judge.judge import installed_judge
+from recorder.claims.spellings import spelt
 from recorder.claims.verdicts import Accepted, Excerpt, Verdict, weigh
 from recorder.facts.families import family_of
 from recorder.facts.serving import serve
-from recorder.facts.statements import Statement, statements
+from recorder.facts.statements import statements
 from recorder.files.reading import read_text, read_text_file
-from recorder.language.normalise import normalise
 from recorder.model.answers import Answer, Citation, Claim, SubmittedAnswer, SubmittedClaim
 from recorder.model.base import Entry, new_id
 from recorder.model.errors import InputError
@@ -27,7 +26,9 @@ from recorder.quoting.pinning import Pins, why_not_the_page
 from recorder.quoting.tracking import QuoteTracker, is_hidden
 from recorder.store.queries import sources
 from recorder.store.queries.facts import accepted_within
+from recorder.text.context.parts import context_of
 from recorder.text.markdown import without_fence
+from recorder.text.page import PageText
 from recorder.watch.registry import source_of
 
 
@@ -115,7 +116,7 @@ class Checker:
                 Verdict("unsupported", reasons) if reasons else Verdict("uncited", ("It cites no passage.",))
             )
         else:
-            verdict = self._weigh(normalise(claim.text), holding)
+            verdict = self._weigh(claim.text, holding)
             verdict = verdict._replace(reasons=(*verdict.reasons, *lapsed))
         used = {verdict.fact_id, *(fact.id for fact in named)}
         citations = (
@@ -174,7 +175,9 @@ class Checker:
         if status.loss and not fault:
             fault = f"{passage.id} cannot be relied on. {status.loss}"
         text = catalogue.text_named(passage.text_id)
-        if not catalogue.page(text).asserted[passage.start : passage.end].strip():
+        page = catalogue.page(text)
+        touched = [*statements(page, text.language, passage.start, passage.end)]
+        if not page.asserted[passage.start : passage.end].strip():
             fault = fault or f"{passage.id} is struck out or hidden on the page."
         source = source_of(catalogue, passage.url)
         citation = Citation(
@@ -185,18 +188,13 @@ class Checker:
             captured_at=capture.started_at,
             verified_at=status.verified_at,
             holds=not fault,
+            statement=_whole_statement(page, passage),
+            context=tuple(part.as_model() for part in context_of(page, passage.start, passage.end)),
         )
-        touched = [*statements(catalogue.page(text), text.language, passage.start, passage.end)]
-        headings = dict.fromkeys(heading for statement in touched for heading in statement.headings)
         fact_ids = accepted_within(catalogue.index, passage.text_id, passage.start, passage.end)
         audience = source.settings.audience if source else None
         others = sources.audiences(catalogue.index) if audience else []
-        cells = [
-            (label, statement.words)
-            for statement in touched
-            if (label := statement.locator.row_header) and statement.locator.column != 1
-        ]
-        excerpt = Excerpt([*_spellings(touched)], [*headings], text.language, audience, others, cells)
+        excerpt = Excerpt([*spelt(touched)], status.verified_at.year, audience, others)
         facts = [*catalogue.sound(fact_ids, Fact)]
         return _Cited(citation, fault, is_hidden(passage), passage.locator.machine_read, excerpt, facts)
 
@@ -205,15 +203,10 @@ def _covers(given: Passage, cited: Passage) -> bool:
     return given.text_id == cited.text_id and given.start <= cited.start and cited.end <= given.end
 
 
-def _spellings(touched: list[Statement]) -> Iterator[list[str]]:
-    """A list item is whole only with its lead-in, and a cell only with its labels or its row."""
-    for words, group in groupby(touched, lambda statement: statement.unit_words):
-        members = [*group]
-        if members[0].is_cell:
-            values = [cell for cell in members if cell.locator.column != 1]
-            yield from ([str(cell), words] for cell in values[:1] or members)
-            yield from ([str(cell)] for cell in values[1:])
-            continue
-        for statement in members:
-            with_lead_in = [str(statement), f"{statement.introduction or ''} {words}"]
-            yield with_lead_in if statement.has_lead_in else [*with_lead_in, words]
+def _whole_statement(page: PageText, passage: Passage) -> str:
+    """The sentences and rows that a passage touches, with a pipe between cells."""
+    units = (page.units[number] for number in page.units_of(passage.start, passage.end) if page.units)
+    return " ".join(
+        " | ".join(page.marked(span.start, span.end) for span in unit.cells) or page.labelled_words(unit)
+        for unit in units
+    )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from recorder.claims.formatting import key
+from recorder.claims.spellings import Spelt
 from recorder.language.folding import fold
 from recorder.language.sentences import split_sentences
 from recorder.language.stems import content_words
@@ -16,55 +18,69 @@ _LINKS = frozenset(
 )
 # These change what is said, though they carry no content. So does any sign but plain punctuation: "< €240".
 _NOT_LINKS = re.compile(r"\b(?:was|were|had|been|from|or|and|by)\b|[^\w\s.,:;=()'\"’“”。-]|\B-\B", re.I)
-# Here capitals count: 5 mW is not 5 MW, and 5 Mb is not 5 MB.
-_UNIT_SIGN = re.compile(r"(\d ?[mMkKgGtTpP](?:[WVAJLlBbgm]|Hz|Wh|Pa|Sv|bps))\b")
+
+
+class Match(NamedTuple):
+    source: Spelt
+    is_whole_row: bool
 
 
 class Verbatim(NamedTuple):
-    is_whole: bool
-    missing: tuple[str, ...]
-    """The claim's sentences that are not statements of the evidence."""
-    longer: str | None
+    runs: list[list[Match]]
+    """Each place where the claim is one statement, or several that follow one another."""
+    found: list[Spelt]
+    """The statements that are sentences of the claim."""
+    missing: list[str]
+    """The claim's other sentences."""
+    longer: Spelt | None
     """A statement that has the claim's words, and goes on."""
-    has_some: bool
 
 
-def _key(words: str) -> str:
-    parts = _UNIT_SIGN.split(" ".join(fold(words).split()))
-    plain = "".join(part if n % 2 else part.casefold() for n, part in enumerate(parts)).rstrip(".。 ")
-    return (plain[1:-1] if plain[:1] == plain[-1:] == '"' else plain).rstrip(".")
+def verbatim(claim: str, passages: Sequence[Sequence[Spelt]]) -> Verbatim:
+    """How much of a claim the evidence says word for word."""
+    runs = [
+        run for passage in passages for first in range(len(passage)) if (run := _run(claim, passage[first:]))
+    ]
+    if runs:
+        return Verbatim(runs, [], [], None)
+    sources, found, missing = [source for passage in passages for source in passage], [], []
+    for sentence in split_sentences(claim):
+        same = [source for source in sources if _run(sentence, [source])]
+        found += same
+        missing += [] if same else [sentence]
+    return Verbatim([], found, missing, next((each for each in sources if around(claim, each)), None))
 
 
-def verbatim(claim: str, statements: Sequence[Sequence[str]]) -> Verbatim:
-    """How much of a claim the evidence says word for word.
-
-    `statements` holds the spellings of each whole sentence or row of the evidence, in order.
-    """
-    keys = {_key(spelling) for spellings in statements for spelling in spellings}
-    claim = " ".join(claim.split())
-    parts = split_sentences(claim)
-    if _key(claim) in keys or _is_run(_key(claim), statements):
-        return Verbatim(True, (), None, True)
-    missing = tuple(part for part in parts if _key(part) not in keys)
-    inside = re.compile(rf"(?<![\w-])(?<!\d[.,]){re.escape(_key(claim))}(?![\w-]|[.,]\d)")
-    longer = next(
-        (spellings[0] for spellings in statements if any(map(inside.search, map(_key, spellings)))), None
-    )
-    # Two sentences from different places may say something else together, as "It is free." does.
-    return Verbatim(False, missing, longer, len(missing) < len(parts))
+def around(claim: str, source: Spelt) -> tuple[str, str] | None:
+    """What a statement says before and after the claim's words, if it has them."""
+    language = source.statement.language
+    wanted, whole = key(claim, language), key(source.text, language)
+    if wanted not in whole:
+        return None
+    inside = re.search(rf"(?<![\w-])(?<!\d[.,]){re.escape(wanted)}(?![\w-]|[.,]\d)", whole)
+    return (whole[: inside.start()], whole[inside.end() :]) if inside else None
 
 
-def _is_run(claim: str, statements: Sequence[Sequence[str]]) -> bool:
-    """Whether the claim is several statements that follow one another."""
-    for first in range(len(statements)):
-        rest = claim
-        for spellings in statements[first:]:
-            known = next((key for key in map(_key, spellings) if key and rest.startswith(key)), None)
-            if known is None or rest[len(known) : len(known) + 1] not in ("", ".", "。", " "):
-                break
-            if not (rest := rest[len(known) :].lstrip(". 。")):
-                return True
-    return False
+def _run(claim: str, sources: Sequence[Spelt]) -> list[Match] | None:
+    language = sources[0].statement.language
+    rest, run = key(claim, language), list[Match]()
+    for source in sources:
+        if run and run[-1].is_whole_row and run[-1].source.statement.number == source.statement.number:
+            continue
+        known = [
+            (len(words), spelling in source.rows)
+            for spelling in (*source.spellings, *source.rows)
+            if (words := key(spelling, language))
+            and rest.startswith(words)
+            and rest[len(words) : len(words) + 1] in ("", ".", "。", " ")
+        ]
+        if not known:
+            return None
+        length, is_whole_row = max(known)
+        run.append(Match(source, is_whole_row))
+        if not (rest := rest[length:].lstrip(". 。")):
+            return run
+    return None
 
 
 def states_fact(claim: str, fact: Fact, family: FamilySettings, agency: str | None) -> bool:
@@ -89,8 +105,9 @@ def states_fact(claim: str, fact: Fact, family: FamilySettings, agency: str | No
 
 def _place_of(value: Value, claim: str, family: FamilySettings) -> tuple[int, int] | None:
     if family.type == "text":
-        words = _key(value.text)
-        return next((span for span in mentions(claim, words) if _key(claim[slice(*span)]) == words), None)
+        words = fold(value.text).strip('".。 ')
+        spans = mentions(claim, words)
+        return next((span for span in spans if key(claim[slice(*span)], None) == key(words, None)), None)
     found = stated(family, claim, None)
     if len(found) != 1 or not any(is_same(reading, value) for reading in found[0].readings):
         return None

@@ -17,6 +17,16 @@ _CLAUSE_END = re.compile(
 )
 _LEADS_IN = re.compile(rf"({NEGATION.pattern}):", re.I)
 _FILLERS = frozenset(content_words("longer more yet ever any also even always need to"))
+_PERIODS = {
+    name: re.compile(rf"\b(?:{adjectives}|(?:per|a|an|each|every) {name})\b", re.I)
+    for name, adjectives in {
+        "hour": "hourly",
+        "day": "daily",
+        "week": "weekly",
+        "month": "monthly",
+        "year": "yearly|annual(?:ly)?|per annum",
+    }.items()
+}
 
 
 class Words(NamedTuple):
@@ -39,7 +49,8 @@ def figures(text: str, language: str | None) -> Figures:
 def mismatches(claim: str, evidence: Sequence[Words], context: Sequence[Words]) -> list[str]:
     """How a claim departs from its evidence. `context`, such as headings, may supply a figure."""
     stated = [figures(*words) for words in dict.fromkeys((*evidence, *context))]
-    return [*dict.fromkeys((*_figures_missing(claim, stated), *_negations(claim, evidence)))]
+    periods = _other_period(claim, [words.text for words in (*evidence, *context)])
+    return [*dict.fromkeys((*_figures_missing(claim, stated), *periods, *_negations(claim, evidence)))]
 
 
 def _figures_missing(claim: str, stated: list[Figures]) -> Iterator[str]:
@@ -60,6 +71,17 @@ def _figures_missing(claim: str, stated: list[Figures]) -> Iterator[str]:
         is_a_year = not quantity.unit and all(years & {*end} for end in _ends(quantity))
         if not is_a_year and not is_among(quantity, found):
             yield f"The number {written!r} is not in the cited passages."
+
+
+def _other_period(claim: str, evidence: Sequence[str]) -> Iterator[str]:
+    """A monthly fee is not an annual one, though the amount is the same."""
+    claimed, stated = _periods(claim), _periods(" ".join(evidence))
+    if claimed and stated and not claimed & stated:
+        yield f"The claim counts by the {min(claimed)}, and the cited passages by the {min(stated)}."
+
+
+def _periods(text: str) -> set[str]:
+    return {name for name, pattern in _PERIODS.items() if pattern.search(text)}
 
 
 def _states(day: str, claimed: str, years: set[Decimal]) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from recorder.model.base import Entry, Frozen
+from recorder.model.context import ContextPart
 from recorder.model.facts import Listed, identifier
 from recorder.model.profile import Setting
 
@@ -58,6 +59,10 @@ class Citation(Frozen):
     captured_at: datetime
     verified_at: datetime
     holds: bool
+    statement: str | None = None
+    """The whole sentences or rows that `exact` is part of."""
+    context: tuple[ContextPart, ...] | None = None
+    """Both are None in an answer of format 1."""
 
 
 class Claim(Frozen):
@@ -69,7 +74,7 @@ class Claim(Frozen):
     support_status: Support
     reasons: tuple[str, ...]
     decided_by: str
-    """`checks`, `verbatim`, `fact`, or the name of the model that judged."""
+    """`checks`, `context`, `verbatim`, `fact`, or the name of the model that judged."""
     score: float | None = None
     citations: tuple[Citation, ...]
 

@@ -34,7 +34,7 @@ class Credulous:
 
 @pytest.fixture
 def credulous(monkeypatch):
-    monkeypatch.setattr(checking, "installed_judge", Credulous)
+    monkeypatch.setattr(checking, "installed_judge", lambda language: Credulous())
 
 
 def verdict(archive, text, *passage_ids, **answer):
@@ -80,7 +80,7 @@ def test_with_no_judge_only_whole_statements_are_supported(shared, permits, clai
     ("claim", "quote", "reason"),
     [
         ("Residents pay £85 for a permit in 2027.", "85 pounds", None),
-        ("The rate is 3.75%-4.00%.", "The rate", None),
+        ("The rate stands at 3.75%-4.00%.", "The rate", None),
         ("You will hear within 14 days.", "two weeks", None),
         ("Applications close on 2027-03-31.", "Apply", None),
         ("Applications close in March 2027.", "Apply", None),
@@ -233,7 +233,7 @@ def test_provenance_runs_both_ways_and_finds_what_is_superseded(archive, site, f
         {"claims": [*claims, {"text": "Adult 240 euros", "passage_ids": fee.passage_id}]}
     ).claims
     assert [each.support_status for each in again] == ["unsupported", "supported", "unsupported"]
-    assert "no longer holds" in again[2].reasons[0]
+    assert "cannot be relied on" in again[2].reasons[0]
     assert archive.get(answer.id) == answer and archive.verify().ok
 
 

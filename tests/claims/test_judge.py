@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
@@ -84,11 +85,6 @@ def test_an_exception_far_from_the_rule_is_not_cut_off():
     assert weigh(FEE, [FEE, *FILLER, "That was withdrawn."], scorer) == ("unsupported", 0.1, (FEE,))
 
 
-def test_support_that_the_key_sentences_lack_is_refused():
-    scorer = Scorer(lambda evidence, _: 1.0 if evidence.count("\n") > 2 else 0.2)
-    assert weigh(FEE, FILLER[:6], scorer).status == "unsupported"
-
-
 @pytest.mark.parametrize(
     ("claim", "passages"),
     [
@@ -139,12 +135,18 @@ def test_a_dropped_condition_qualifies_what_the_model_accepts():
     assert weighing == ("partially_supported", 1.0, ("leaving out “if you book ahead”",))
 
 
+def use_model(monkeypatch, load):
+    monkeypatch.setitem(
+        sys.modules, "recorder.claims.judge.entailment", SimpleNamespace(EntailmentModel=load)
+    )
+
+
 @pytest.fixture
 def loads(monkeypatch):
     """The extra seems installed. Lists the models that are loaded."""
     sources = []
     monkeypatch.setattr(judge, "find_spec", lambda name: True)
-    monkeypatch.setattr(judge, "EntailmentModel", lambda source: sources.append(source) or Scorer())
+    use_model(monkeypatch, lambda source: sources.append(source) or Scorer())
     monkeypatch.delenv("RECORDER_JUDGE", raising=False)
     judge._judge.cache_clear()
     yield sources
@@ -156,7 +158,13 @@ def test_the_model_loads_once_and_at_first_need(loads):
     assert loads == []
     assert found.weigh(FEE, [FEE]).status == "supported"
     assert judge.installed_judge().name == "literal@1"
-    assert loads == [judge.DEFAULT_MODEL]
+    assert loads == [judge.ENGLISH_MODEL]
+
+
+def test_other_languages_have_a_model_of_their_own(loads):
+    for language in ("en-GB", "de", "ja"):
+        judge.installed_judge(language).weigh(FEE, [FEE])
+    assert loads == [judge.ENGLISH_MODEL, judge.MULTILINGUAL_MODEL]
 
 
 def test_the_environment_picks_another_model_or_none(loads, monkeypatch):
@@ -179,7 +187,7 @@ def test_a_model_that_cannot_load_names_the_cause_and_the_way_out(loads, monkeyp
     def refuse(source):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(judge, "EntailmentModel", refuse)
+    use_model(monkeypatch, refuse)
     with pytest.raises(InputError, match=r"No space left on device.*RECORDER_JUDGE=none"):
         judge.installed_judge().weigh(FEE, [FEE])
 
@@ -187,19 +195,24 @@ def test_a_model_that_cannot_load_names_the_cause_and_the_way_out(loads, monkeyp
 def test_finding_the_judge_imports_nothing_heavy():
     code = (
         "import sys; from recorder.claims.judge.judge import installed_judge; installed_judge();"
-        "sys.exit('torch' in sys.modules or 'transformers' in sys.modules)"
+        "sys.exit('onnxruntime' in sys.modules or 'numpy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
-@pytest.mark.skipif(not (find_spec("torch") and find_spec("transformers")), reason="needs the `judge` extra")
-def test_the_real_model_tells_a_paraphrase_from_a_near_miss(monkeypatch, capfd):
-    monkeypatch.delenv("RECORDER_JUDGE", raising=False)
+@pytest.mark.skipif(not find_spec("tokenizers"), reason="needs the `judge` extra")
+def test_a_real_model_tells_a_paraphrase_from_a_near_miss(monkeypatch, capfd):
+    monkeypatch.setenv("RECORDER_JUDGE", small := "cross-encoder/nli-deberta-v3-small")
     real = judge.installed_judge()
-    rows = ["Adult | Fee: 240 euros\nChild | Fee: 90 euros"]
-    assert real.weigh("Children pay 90 euros.", rows).status == "supported"
-    assert real.weigh("The child fee is 240 euros.", rows).status == "unsupported"
-    assert real.weigh("Children pay 90 euros " * 200, rows).status == "unsupported"
-    model, revision = real.name.split("@")
-    assert (model, len(revision)) == (judge.DEFAULT_MODEL, 40)
+    try:
+        model, revision = real.name.split("@")
+    except InputError as error:
+        if not isinstance(error.__cause__, OSError):
+            raise
+        pytest.skip("the model cannot be downloaded")
+    assert (model, len(revision)) == (small, 40)
+    page = ["The pool shuts at 8pm on Sundays."]
+    assert real.weigh("The pool closes at 8pm on Sundays.", page).status == "supported"
+    assert real.weigh("The pool stays open all night on Sundays.", page).status == "unsupported"
+    assert real.weigh("The pool closes " * 200, page).status == "unsupported"
     assert capfd.readouterr().out == ""

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from threading import Lock
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from recorder.claims.judge.entailment import EntailmentModel
 from recorder.claims.judge.weighing import Weighing, weigh
 from recorder.model.errors import InputError
 
+if TYPE_CHECKING:
+    from recorder.claims.judge.entailment import EntailmentModel
+
 __all__ = ["Judge", "Weighing", "installed_judge"]
 
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+_EXTRA = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _WAY_OUT = "set RECORDER_JUDGE=none to check claims without a judge"
 
 
@@ -25,13 +29,14 @@ class Judge(Protocol):
     def weigh(self, claim: str, passages: Sequence[str]) -> Weighing: ...
 
 
-def installed_judge() -> Judge | None:
-    """The model loads when the judge is first asked for its name or a weighing."""
+def installed_judge(language: str | None = None) -> Judge | None:
+    """The judge for text in `language`, or else in English. Its model loads when it is first needed."""
     chosen = os.environ.get("RECORDER_JUDGE", "").strip()
     if chosen.lower() == "none":
         return None
-    if find_spec("transformers") and find_spec("torch"):
-        return _judge(chosen or DEFAULT_MODEL)
+    if all(map(find_spec, _EXTRA)):
+        is_english = (language or "en").lower().partition("-")[0] == "en"
+        return _judge(chosen or (ENGLISH_MODEL if is_english else MULTILINGUAL_MODEL))
     if chosen:
         raise InputError(
             f"RECORDER_JUDGE names {chosen}, which needs the `judge` extra. Install it, or {_WAY_OUT}."
@@ -43,7 +48,7 @@ class _LocalJudge:
     def __init__(self, source: str) -> None:
         self._source = source
         self._model: EntailmentModel | None = None
-        # A server's threads share one model, and its tokenizer is not safe to use from two at once.
+        # A server's threads share one model, which is loaded once and uses every core.
         self._lock = Lock()
 
     @property
@@ -55,11 +60,13 @@ class _LocalJudge:
         with self._lock:
             return weigh(claim, passages, self._loaded())
 
-    def _loaded(self) -> EntailmentModel:
+    def _loaded(self) -> "EntailmentModel":
+        from recorder.claims.judge.entailment import EntailmentModel
+
         if self._model is None:
             try:
                 self._model = EntailmentModel(self._source)
-            except Exception as error:  # The hub client, safetensors and torch share no narrower base.
+            except Exception as error:  # The hub client, safetensors and ONNX Runtime share no narrower base.
                 cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
                 raise InputError(
                     f"The judge's model {self._source} cannot be loaded: {cause}. "

@@ -9,6 +9,8 @@ from recorder.claims.judge.readings import readings
 
 # Set for the default model, on the claims named in docs/figures.md.
 ACCEPTED_FROM = 0.9
+# Each clause costs a reading, so clauses are tried only against evidence of at most so many characters.
+_SHORT_EVIDENCE = 300
 
 
 class Weighing(NamedTuple):
@@ -35,7 +37,7 @@ def weigh(claim: str, passages: Sequence[str], scorer: Scorer) -> Weighing:
         omissions = tuple(f"leaving out “{words}”" for words in dropped_conditions(claim, evidence))
         return Weighing("partially_supported" if omissions else "supported", score, omissions)
     weighing = Weighing("unsupported", score, (claim,))
-    for opening, rest in cuts(claim):
+    for opening, rest in cuts(claim) if sum(map(len, evidence)) <= _SHORT_EVIDENCE else ():
         if (_score(opening, evidence, scorer) or 0.0) < ACCEPTED_FROM:
             break
         weighing = Weighing("partially_supported", score, (rest,))

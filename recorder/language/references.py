@@ -1,0 +1,66 @@
+"""The closed classes of words by which one sentence speaks of another: "this", "however", "as follows"."""
+
+import re
+
+from recorder.language.framing import UNTRUE
+from recorder.language.negation import NEGATION
+
+_POINTING = {
+    "en": "this|that|these|those|it|such|so|the above|none of|neither",
+    "de": r"das(?= (?:ist|war|stimmt|gilt|galt|trifft|wäre|hat|sind)\b)|dies\w*|es|dem ist|so",
+    "fr": "ce|c|ceci|cela|ça|cet|cette|ces|il n",
+    "es": "est[oae]s?|es[oae]s?|ello|no es|es|era",
+    "it": "ciò|quest[oaie]|non è|è|era",
+    "pt": "ist?s?o|es[st][ae]s?|não é|é",
+    "nl": "d[ai]t|deze|het (?:is|was)",
+    "pl": "to|ten|ta|te|tak",
+    "sv": "det|detta|dessa|denna",
+    "ru": r"эт\w{1,3}|так",
+}
+_POINTING_INSIDE_WORDS = "これ|それ|この|その|上記|这|這|此|上述"
+_CONTRAST = {
+    "en": "but|however|yet|in (?:fact|reality|truth|practice)|actually|or so|except|only|unless|not|no(?!\\s)"
+    "|nope|nothing",
+    "de": "aber|doch|jedoch|allerdings|tatsächlich|in wahrheit|in wirklichkeit|von wegen|nein|nur|außer",
+    "fr": "mais|or(?=,)|pourtant|cependant|toutefois|en (?:fait|réalité)|non|sauf|rien",
+    "es": "pero|sin embargo|en realidad|salvo|solo|nada",
+    "it": "ma|però|tuttavia|in realtà|niente|nulla",
+    "pt": "mas|porém|contudo|na verdade",
+    "nl": "maar|echter|in werkelijkheid|nee|niets|alleen",
+    "pl": "ale|jednak|w rzeczywistości|nic",
+    "sv": "men|dock|nej",
+    "ru": "но|однако|на самом деле|нет",
+}
+_CONTRAST_INSIDE_WORDS = "しかし|ただし|実際は|いいえ|但|然而|其实|事实上"
+_AHEAD = (
+    r"\b(?:following|follows|below|like (?:this|these)|here (?:is|are)|folgende\w*|suivante?s?"
+    r"|ci-dessous|voici"
+    r"|siguientes?|seguent[ei]|seguintes?|volgende|onderstaande|poniższ\w+|följande|следующ\w+)\b|以下|次の|如下"
+)
+_OPENING_WORDS = 2
+_LONGEST_REMARK = 80
+
+LANGUAGES = frozenset({*_POINTING, "ja", "zh"})
+"""Those in which a sentence that points at another can be told from one that does not."""
+POINTING = re.compile(rf"\b(?:{'|'.join(_POINTING.values())})\b|{_POINTING_INSIDE_WORDS}", re.I)
+POINTING_AHEAD = re.compile(_AHEAD, re.I)
+CONTRAST = re.compile(rf"\W*(?:(?:{'|'.join(_CONTRAST.values())})\b|{_CONTRAST_INSIDE_WORDS})", re.I)
+"""Matches at the start of a sentence."""
+
+
+def points_back(sentence: str) -> bool:
+    """Whether it opens with a word such as "this", and so speaks of what was just said."""
+    found = POINTING.search(sentence)
+    return bool(found and len(sentence[: found.start()].split()) < _OPENING_WORDS)
+
+
+def is_rebuttal(sentence: str) -> bool:
+    """Whether it calls what was just said untrue, as "This is false." and "Wrong!" do."""
+    is_about_it = points_back(sentence) or len(sentence.split()) <= _OPENING_WORDS
+    is_label = sentence.rstrip()[-1:] not in ".!。！"
+    return is_about_it and not is_label and len(sentence) <= _LONGEST_REMARK and bool(UNTRUE.search(sentence))
+
+
+def disowns_what_follows(sentence: str) -> bool:
+    """As "Scam messages look like this." and "The following are not in force." do."""
+    return bool(POINTING_AHEAD.search(sentence) and (UNTRUE.search(sentence) or NEGATION.search(sentence)))
