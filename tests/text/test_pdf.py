@@ -331,3 +331,58 @@ def test_a_page_that_takes_too_long_is_given_up(monkeypatch):
     with pytest.raises(LimitError, match=r"0\.5 s for a page"):
         render_page(slow, 1)
     assert time.monotonic() - started < 10
+
+
+def in_font(name, *operators):
+    return extract_pdf(pdf(operators).replace(b"/BaseFont/Helvetica/", f"/BaseFont/{name}/".encode()))
+
+
+@pytest.mark.parametrize(
+    ("font", "rows", "is_table"),
+    [
+        ("Courier", [("fee = 40;", "// a day"), ("tax = of(fee);", "// due"), ("put(tax);", "//")], False),
+        ("Courier", [("Berth", "Fee"), ("North (old)", "40.50"), ("South", "1 200")], True),
+        ("Helvetica", [("A", "=", "B + C"), ("B", "=", "2 C"), ("C", "=", "D - 1")], False),
+        ("Helvetica", [("Aim . . . . . . .", "1"), ("Fees . . . . . . .", "4"), ("Appeals", "12")], False),
+        ("Helvetica", [("Day . . . . . . . .", "9"), ("Night . . . . . . . .", "4"), ("Week", "40")], True),
+        ("Helvetica", [("Stay", "Fee"), ("Day . . . . . . . .", "4"), ("Week . . . . . . . .", "20")], True),
+    ],
+)  # fmt: skip
+def test_code_formulas_and_contents_are_no_tables(font, rows, is_table):
+    extracted = in_font(font, table((72, 250, 330)[: len(rows[0])], 600, *rows))
+    assert any(block.table for block in extracted.blocks) == is_table
+    assert extracted.text.split() == " ".join(cell for row in rows for cell in row).split()
+
+
+def test_a_note_in_the_margin_does_not_interrupt_the_text():
+    text = [
+        f"{left} and {right}".lower().replace(".", "") for left, right in zip(LEFT, RIGHT, strict=True)
+    ] * 3
+    note = [line(40, 655 - 9 * n, words, 8) for n, words in enumerate(("Harbour", "Office,", "Quay 4"))]
+    assert " ".join(text) in said(extract_pdf(pdf([lines(150, 700, *text, step=14), *note])))
+
+
+def ruled(*boxes):
+    """Each is a column, a row, how many of each it spans, and its words."""
+    drawn = []
+    for column, row, columns, rows, words in boxes:
+        x, y = 72 + 120 * column, 600 - 20 * row
+        drawn += [f"{x} {y - 20 * rows} {120 * columns} {20 * rows} re S", line(x + 4, y - 14, words)]
+    return drawn
+
+
+def test_headers_that_span_columns_of_words():
+    head = [(0, 0, 1, 2, "Office"), (1, 0, 2, 1, "Opening"), (1, 1, 1, 1, "Weekdays"), (2, 1, 1, 1, "Sunday")]
+    rows = [("Harbour", "open", "closed"), ("Town hall", "mornings", "on call")]
+    body = [(x, y, 1, 1, words) for y, row in enumerate(rows, 2) for x, words in enumerate(row)]
+    assert cells(extract_pdf(pdf(ruled(*head, *body))))["Town hall", "Opening / Sunday"] == "on call"
+
+
+def test_rows_without_upright_lines_keep_the_columns_of_the_others():
+    rows = [("North", "4", "20"), ("South", "5", "25")]
+    body = [(x, y, 1, 1, words) for y, row in enumerate(rows, 1) for x, words in enumerate(row)]
+    bare = table(
+        (76, 196, 316), 586, ("Berth", "Day", "Week"), ("",) * 3, ("",) * 3, ("East", "6", "30"), step=20
+    )
+    found = cells(extract_pdf(pdf([*ruled(*body), "72 600 m 432 600 l S 72 520 360 20 re S", bare])))
+    assert (found["South", "Day"], found["East", "Week"]) == ("5", "30")

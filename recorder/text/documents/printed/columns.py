@@ -136,10 +136,19 @@ def _are_columns(left: list[Line], right: list[Line], is_last_pair: bool) -> boo
         return len(shared) < 3 or len(shared) < 0.8 * max(len(own), len(starts))
     if len(shared) >= 2 and len(shared) >= 0.6 * len(starts):
         return False
+    if _is_margin_note(other, text):
+        return True
     is_wide = _width(other) > 0.6 * _width(text)
     beside = sum(any(_is_level(line, start) for start in starts) for line in other)
     is_independent = len(text) >= 4 * len(starts) and beside < 0.4 * len(other)
     return is_independent and (is_wide or (not is_last_pair and len(text) >= 15 and len(other) >= 4))
+
+
+def _is_margin_note(lines: list[Line], text: list[Line]) -> bool:
+    """Smaller print beside running text, on lines of its own. A table's cells share their size or lines."""
+    apart = [line for line in lines if not any(abs(line.baseline - other.baseline) < 0.5 for other in text)]
+    is_smaller = median(line.size for line in lines) < 0.95 * median(line.size for line in text)
+    return is_smaller and len(apart) >= max(3, len(lines) / 2) and len(text) >= 2 * len(lines)
 
 
 def _is_level(one: Line, other: Line) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from recorder.text.documents.printed.lines import (
@@ -17,6 +17,7 @@ from recorder.text.documents.printed.lines import (
     rows_of,
     starts_in_lower_case,
 )
+from recorder.text.documents.printed.lookalikes import is_no_table
 from recorder.text.documents.printed.words import Rule, Word
 from recorder.text.geometry import Area
 
@@ -99,12 +100,50 @@ def ruled_grids(words: list[Word], level: list[Area], upright: list[Area]) -> It
         inner = [rule for rule in down if area.left + 5 < rule.left < area.right - 5]
         if len(across) < 2 or not inner:
             continue
-        inside = [word for word in words if _holds(area, word)]
+        across = _rules_above(area, level, words) + across
+        area = _extent(across, down)
         borders = sorted({rule.left for rule in inner})
-        rows = [_cut_by_rules(row, inner) for row in rows_of(inside)]
+        uncut = rows_of(word for word in words if _holds(area, word))
+        inner += _implied_rules(uncut, borders, across, inner, area)
+        rows = [_cut_by_rules(row, inner) for row in uncut]
         if sum(len(row) > 1 for row in rows) > 1 and (grid := _grid(rows, borders, across, inner)).is_table:
             words = [word for word in words if not _holds(area, word)]
             yield grid
+
+
+def _rules_above(area: Area, level: list[Area], words: list[Word]) -> list[Area]:
+    """Those of a table's first rows, if these have lines only above and below them."""
+    found, top = [], area.top
+    for rule in sorted(level, key=lambda rule: -rule.top):
+        is_as_wide = max(abs(rule.left - area.left), abs(rule.right - area.right)) <= _TOUCHING
+        if rule.top >= top - _TOUCHING or not is_as_wide:
+            continue
+        between = rows_of(word for word in words if _holds(area._replace(top=rule.top, bottom=top), word))
+        if not 0 < len(between) <= 3 or len(between[0]) < 2 or top - rule.top > 5 * between[0][0].size:
+            break
+        found.append(rule)
+        top = rule.top
+    return found
+
+
+def _implied_rules(
+    rows: list[Row], borders: list[float], across: list[Area], down: list[Area], area: Area
+) -> list[Area]:
+    """A row may lack the lines between its columns, and still have words in each and none across two."""
+    edges = sorted({area.top, area.bottom, *(rule.top for rule in across)})
+    implied = []
+    for band, group in groupby(rows, lambda row: bisect(edges, row[0].baseline - row[0].size / 3)):
+        lines = [line for row in group for line in row]
+        drawn = _crossing(down, lines[0])
+        if not 0 < band < len(edges) or len(drawn) == len(borders):
+            continue
+        for left, right in pairwise([area.left, *drawn, area.right]):
+            lacking = [x for x in borders if left < x < right]
+            inside = (line for line in lines if line.right > left and line.left < right)
+            spans = {(bisect(lacking, line.left), bisect(lacking, line.right)) for line in inside}
+            if spans == {(column, column) for column in range(len(lacking) + 1)}:
+                implied += [Area(x, edges[band - 1], x, edges[band]) for x in lacking]
+    return implied
 
 
 def _holds(area: Area, word: Word) -> bool:
@@ -134,7 +173,7 @@ def _networks(level: list[Area], upright: list[Area]) -> list[tuple[list[Area], 
 
 
 def _crossing(rules: list[Area], line: Line) -> list[float]:
-    return sorted(rule.left for rule in rules if rule.top < line.baseline - line.size / 3 < rule.bottom)
+    return sorted({rule.left for rule in rules if rule.top < line.baseline - line.size / 3 < rule.bottom})
 
 
 def _cut_by_rules(row: Row, rules: list[Area]) -> Row:
@@ -144,8 +183,8 @@ def _cut_by_rules(row: Row, rules: list[Area]) -> Row:
     return [Line(words) for words in parts.values()]
 
 
-def unruled_grid(rows: list[Row], start: int, level: list[Area]) -> tuple[Grid, int] | None:
-    """The table that begins at a row, if one does, and the row after it."""
+def unruled_grid(rows: list[Row], start: int, level: list[Area]) -> tuple[Grid | None, int] | None:
+    """The table that begins at a row, if one does, and the row after it. A look-alike has no grid."""
     size, stop, lines = rows[start][0].size, start, list[Line]()
     for number in range(start, len(rows)):
         row, above = rows[number], rows[max(number - 1, start)]
@@ -169,6 +208,9 @@ def unruled_grid(rows: list[Row], start: int, level: list[Area]) -> tuple[Grid, 
         return None
     left, right = min(row[0].left for row in several), max(row[-1].right for row in several)
     across = [rule for rule in level if min(rule.right, right) - max(rule.left, left) > 0.7 * (right - left)]
+    top, bottom = rows[start][0].baseline - 2 * size, rows[stop - 1][0].baseline + size
+    if is_no_table(several, has_rules=sum(top < rule.top < bottom for rule in across) > 1):
+        return None, stop
     grid = _grid(rows[start:stop], [(left + right) / 2 for left, right in gaps], across, [])
     return (grid, stop) if grid.is_table else None
 

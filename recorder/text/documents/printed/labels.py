@@ -144,8 +144,16 @@ def _header_rows(rows: list[_Row], needs_proof: bool) -> int:
                 or (is_first_of_many and not needs_proof)
             )
         if not is_header or number in (_MOST_HEADER_ROWS, len(rows) - 1):
-            return number
+            return 2 if number < 2 and _has_two_tiers(rows) else number
     return 0
+
+
+def _has_two_tiers(rows: list[_Row]) -> bool:
+    """Whether words span columns that the next row names one by one, beside a corner as high as both."""
+    if len(rows) < 3 or rows[1][0][2].column == 0 or any(_has_amount(cell[1]) for cell in rows[0] + rows[1]):
+        return False
+    below = [at.column for _, _, at in rows[1]]
+    return any(sum(at.column <= column <= at.last_column for column in below) > 1 for _, _, at in rows[0])
 
 
 def _has_amount(piece: Piece) -> bool:

@@ -25,6 +25,7 @@ from recorder.text.documents.printed.lines import (
     starts_in_lower_case,
     with_brackets_facing,
 )
+from recorder.text.documents.printed.lookalikes import LEADER
 from recorder.text.documents.printed.words import Rule, Word, upright_area, upright_rule
 from recorder.text.geometry import Area
 
@@ -33,7 +34,6 @@ WORD_END = "\0"
 Place = Literal["body", "top", "bottom", "side", "apart"]
 _MARGIN = 0.12
 _LEAST_NUMBERED_LINES = 12
-_LEADER = re.compile(r"(?:\. ?){6}")
 BREAKS_WORD = re.compile(r"[^\W\d]-\Z")
 
 
@@ -196,13 +196,14 @@ class _Layer:
             end = next(end for end in ends if end >= number)
             if len(row) > 1 and (found := unruled_grid(rows[:end], number, level)):
                 grid, stop = found
-                _mirror(grid)
+                if grid:
+                    _mirror(grid)
             if grid:
                 yield from self._prose(lines)
                 yield from self._cells(grid)
                 lines = []
             else:
-                lines.append(joined(row))
+                lines += map(joined, rows[number:stop])
             number = stop
         yield from self._prose(lines)
 
@@ -293,7 +294,7 @@ def _starts_paragraph(
         return True
     if _heading_level(line) != _heading_level(last) or first_word.machine_read != last.words[0].machine_read:
         return True
-    if _LEADER.search(last.text):
+    if LEADER.search(last.text):
         return True
     if starts_in_lower_case(line) or BREAKS_WORD.search(last.text[-2:]):
         return False

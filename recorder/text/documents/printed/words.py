@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from recorder.text.geometry import Area
+
+Face = Literal["fixed", "mathematical"]
+"""A font with letters of one width, or one for formulas."""
 
 
 class Tag(NamedTuple):
@@ -35,6 +38,7 @@ class Word:
     The words of annotations have negative numbers, and -1 is for a word that is always set apart.
     """
     bold: bool = False
+    face: Face | None = None
     raised: bool = False
     struck: bool = False
     hidden: bool = False

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pypdfium2 import raw
 
 from recorder.text.documents.printed.lines import RIGHT_TO_LEFT
-from recorder.text.documents.printed.words import Tag, Word, upright, upright_area
+from recorder.text.documents.printed.words import Face, Tag, Word, upright, upright_area
 from recorder.text.documents.reader.page import PdfPage, address_of, moved, moved_area
 from recorder.text.geometry import Area
 
@@ -19,6 +19,12 @@ from recorder.text.geometry import Area
 _TOKEN = re.compile("[^\\s\ufffe\x02\x00]+[\ufffe\x02]?")
 _HYPHENS = str.maketrans("\ufffe\x02", "--")
 _BOLD_NAME = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|sfbx", re.I)
+_FACE_NAMES: dict[Face, re.Pattern[bytes]] = {
+    "fixed": re.compile(
+        rb"mono(?!type)|monl|courier|consol|menlo|typewriter|(?<!uni)code|(?:cm|sf)(?:sl|i)?tt", re.I
+    ),
+    "mathematical": re.compile(rb"math|cm(?:mi|sy|ex)|ms[ab]m", re.I),
+}
 _LEFT_TO_RIGHT_PART = re.compile(r"[$€£₪]?[^\W_](?:.*[^\W_])?[%٪]?", re.S)
 _PRESENTATION_FORM = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]")
 _SKEW = 5
@@ -43,6 +49,7 @@ class Style(NamedTuple):
     angle: int
     baseline: float
     bold: bool
+    face: Face | None
     tag: Tag | None
 
 
@@ -55,7 +62,7 @@ class TextLayer:
         self._rectangles = (ctypes.c_float * 8)()
         self._rectangles_at = ctypes.addressof(self._rectangles)
         self._styles: dict[int, Style] = {}
-        self._bold_fonts: dict[int, bool] = {}
+        self._fonts: dict[int, tuple[bool, Face | None]] = {}
         self.sources: dict[Word, tuple[int, range | list[int]]] = {}
         """For each word, the address of its text object and the numbers of its characters."""
         self.other_objects: dict[Word, set[int]] = {}
@@ -135,7 +142,9 @@ class TextLayer:
         if not text.isprintable():
             # Characters outside the basic plane arrive as two surrogates.
             text = text.translate(_HYPHENS).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        word = Word(text, box, left, right, style.baseline, style.size, style.angle, token, style.bold)
+        word = Word(
+            text, box, left, right, style.baseline, style.size, style.angle, token, style.bold, style.face
+        )
         word.tag = style.tag
         self.sources[word] = owner, characters
         return word
@@ -153,15 +162,17 @@ class TextLayer:
             stretch = abs(own.a * own.d - own.b * own.c) / (math.hypot(own.a, own.b) or 1)
             baseline = upright(*moved(self._page.matrix, x.value, y.value), angle)[1]
             size, tag = max(round(abs(font_size) * stretch, 2), 0.01), self._tags.get(drawn.content_id)
-            self._styles[owner] = Style(size, angle % 360, baseline, self._is_bold(drawn.handle), tag)
+            self._styles[owner] = Style(size, angle % 360, baseline, *self._font(drawn.handle), tag)
         return self._styles[owner]
 
-    def _is_bold(self, text_object: Any) -> bool:
+    def _font(self, text_object: Any) -> tuple[bool, Face | None]:
+        """Whether it is bold, and its face."""
         font = raw.FPDFTextObj_GetFont(text_object)
-        if (key := address_of(font)) not in self._bold_fonts:
+        if (key := address_of(font)) not in self._fonts:
             raw.FPDFFont_GetBaseFontName(font, name := ctypes.create_string_buffer(256), 256)
-            self._bold_fonts[key] = bool(_BOLD_NAME.search(name.value))
-        return self._bold_fonts[key]
+            face = next((face for face, names in _FACE_NAMES.items() if names.search(name.value)), None)
+            self._fonts[key] = bool(_BOLD_NAME.search(name.value)), face
+        return self._fonts[key]
 
     def _right_to_left_words(self, characters: range, token: int) -> Iterator[Word]:
         """PDFium gives some words as they are read and some as they are drawn, so their places decide."""
