@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from recorder.model.audit import FileHash
     from recorder.model.evidence import CaptureSummary
     from recorder.model.moments import Moment
-    from recorder.model.text import Chunk, Hit, TextView
+    from recorder.model.text import Chunk, Hit, SearchPage, TextView
 
 
 class ReadingMethods(ArchiveBase):
@@ -124,10 +124,12 @@ class ReadingMethods(ArchiveBase):
         case: str | None = None,
         limit: int = 20,
         current: bool = False,
+        offset: int = 0,
     ) -> builtins.list[Hit]:
-        """Returns the chunks that hold all the words, best first.
+        """Returns the chunks that match keywords or a question, best first.
 
-        :param query: Plain words. No character is an operator.
+        :param query: Keywords, which must all be there in some form, or a question. No character is an
+            operator.
         :param url: Only captures that asked for this URL or ended at it; `*` stands for any characters.
         :param site: Only this host and its subdomains.
         :param since: Only captures from this day or time on, in UTC.
@@ -135,13 +137,31 @@ class ReadingMethods(ArchiveBase):
         :param case: Only captures with this case label.
         :param limit: The most hits to return.
         :param current: Only the current versions of registered sources that were checked recently.
+        :param offset: How many of the best hits to pass over.
         """
-        from recorder.search.search import query_words, search
+        return [*self.search_page(query, url, site, since, until, case, limit, current, offset).hits]
+
+    def search_page(
+        self,
+        query: str,
+        url: str | None = None,
+        site: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        case: str | None = None,
+        limit: int = 20,
+        current: bool = False,
+        offset: int = 0,
+    ) -> SearchPage:
+        """Returns the hits of `search`, with their total and the offset of the next ones."""
+        from recorder.model.text import SearchPage
+        from recorder.search.search import query_words, search_page
 
         words, ids = query_words(query), []
         if current:
             from recorder.watch.versions import current_versions
 
             if not (ids := [version.capture_id for version in current_versions(self._catalogue)]):
-                return []
-        return search(self._catalogue, words, selection_of(ids, url, site, since, until, case), limit)
+                return SearchPage()
+        selection = selection_of(ids, url, site, since, until, case)
+        return search_page(self._catalogue, words, selection, limit, offset)

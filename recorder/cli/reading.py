@@ -137,23 +137,31 @@ def text(id: str, main: bool, markdown: bool, chunks: bool, as_json: bool) -> No
 @click.argument("words", nargs=-1, required=True)
 @selection_options
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@click.option("--offset", type=click.IntRange(0), default=0, help="Pass over this many hits.")
 @click.option("--current", is_flag=True, help="Only the current versions of registered sources.")
 @common_options
 def search(words: tuple[str, ...], as_json: bool, **selection: Any) -> None:
-    """Find the chunks of text that hold all these words, best first.
+    """Find the chunks of text that match keywords or a question, best first.
 
     \b
       recorder search annual fee --site example.org --since 2027-01-01
+      recorder search "What is the annual mooring fee?"
     """
-    hits = open_archive().search(" ".join(words), **selection)
+    found = open_archive().search_page(" ".join(words), **selection)
     if as_json:
-        print_json(hits)
+        print_json(found.hits)
     else:
-        for hit in hits:
+        for hit in found.hits:
+            lacks = f"Without: {', '.join(hit.missing_words)}" if hit.missing_words else None
             say(f"{hit.chunk_id}  {describe.when(hit.captured_at)}  {hit.url}")
-            say("\n".join(f"  {line}" for line in (str(hit.locator), hit.snippet) if line))
-    if not hits:
+            say(
+                "\n".join(f"  {line}" for line in (hit.warning, str(hit.locator), hit.snippet, lacks) if line)
+            )
+    more = f" For the next, add --offset {found.next_offset}." if found.next_offset else ""
+    if not found.total:
         warn("Nothing found.")
+    elif more or not as_json:
+        warn(found.describe(selection["offset"]) + more)
 
 
 @click.command()

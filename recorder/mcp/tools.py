@@ -74,20 +74,29 @@ class Tools:
 
     def search(
         self,
-        words: str,
+        words: Annotated[str, Field(description="Keywords or a question, in the language of the pages.")],
         site: str | None = None,
         since: str | None = None,
         limit: Annotated[int, Field(ge=1, le=200)] = 20,
         current: Annotated[bool, Field(description="Only the current versions of approved sources.")] = False,
+        offset: Annotated[int, Field(ge=0, le=100_000, description="A reply's `next_offset`.")] = 0,
     ) -> Reply:
-        """Find chunks that hold all these words in the pages recorded so far, old versions too.
+        """Find chunks in the pages recorded so far, old versions too. It does not search the web.
 
-        It does not search the web.
+        A hit may be about something else if it has `missing_words`, and is not the page's own words if it has
+        a `warning`.
         """
-        hits = self._archive.search(words, site=site, since=since, limit=limit, current=current)
+        found = self._archive.search_page(
+            words, site=site, since=since, limit=limit, current=current, offset=offset
+        )
         fields = {"chunk_id", "capture_id", "url", "title", "captured_at", "snippet"}
+        fields |= {"warning", "missing_words"}
         return self._pager.reply(
-            {}, (hit.model_dump(mode="json", include=fields) | {"section": str(hit.locator)} for hit in hits)
+            found.model_dump(exclude={"hits"}),
+            (
+                hit.model_dump(mode="json", include=fields) | {"section": str(hit.locator)}
+                for hit in found.hits
+            ),
         )
 
     def cite(

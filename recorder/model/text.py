@@ -294,6 +294,31 @@ class Hit(Chunk):
     mode: str
     snippet: str
     score: float
+    outcome: str = "complete"
+    """Its capture's."""
+    warning: str | None = None
+    """Set if the words are not the page's own, but those of a block, a login wall or an error page."""
+    matches: tuple[tuple[int, int], ...] = ()
+    """Where the query's words stand in the stored text."""
+    missing_words: tuple[str, ...] = ()
+    """The query's words that neither the chunk nor its headings, headers or title have."""
+
+
+class SearchPage(Frozen):
+    hits: tuple[Hit, ...] = ()
+    total: int = 0
+    is_total_exact: bool = True
+    """If not, there are at least `total` hits."""
+    next_offset: int | None = None
+    """The `offset` that gives the next hits. None after the last."""
+
+    def describe(self, offset: int) -> str:
+        total = f"{self.total:,}" if self.is_total_exact else f"at least {self.total:,}"
+        if not self.hits:
+            return f"No more hits: there are {total}."
+        if len(self.hits) == self.total and self.is_total_exact:
+            return "1 hit." if self.total == 1 else f"{total} hits."
+        return f"Hits {offset + 1:,} to {self.next_offset or self.total:,} of {total}."
 
 
 class TextView(Frozen):

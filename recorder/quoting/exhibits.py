@@ -111,9 +111,13 @@ def quote_highlights(
 
 
 def exhibit_pane(
-    catalogue: Catalogue, exhibit: Exhibit, quotes: Sequence[Anchoring], wanted: int | None = None
+    catalogue: Catalogue,
+    exhibit: Exhibit,
+    quotes: Sequence[Anchoring],
+    wanted: int | None = None,
+    found: Sequence[Highlight] = (),
 ) -> Pane | None:
     if not (exhibit.text and exhibit.text.length):
         return None
-    highlights = [*quote_highlights(catalogue, quotes, "http_fetch", exhibit.text)]
+    highlights = [*quote_highlights(catalogue, quotes, "http_fetch", exhibit.text), *found]
     return pane(catalogue.page(exhibit.text), highlights, wanted)

@@ -1,122 +1,109 @@
-"""Ranked chunks for a query of plain words."""
+"""Ranked chunks for keywords or a question."""
 
-import re
-import unicodedata
+from collections import defaultdict
+from itertools import groupby
 
-from recorder.anchors.locate import character_edges
 from recorder.catalogue import Catalogue
 from recorder.history.observations import rank
-from recorder.language.folding import caseless
 from recorder.language.normalise import normalise
+from recorder.language.search_terms import is_unspaced, words_of
 from recorder.model.audit import Selection
-from recorder.model.errors import DamageError, InputError
-from recorder.model.text import Chunk, Hit
+from recorder.model.errors import InputError
+from recorder.model.text import Hit, SearchPage
+from recorder.search.hits import hit_of
+from recorder.search.query import read_query
+from recorder.store.index import Index
 from recorder.store.queries import IndexRow
-from recorder.store.queries.search import BlockSearch
-from recorder.store.rows import searchable
-from recorder.text.page import PageText
+from recorder.store.queries import search as queries
 
 MAX_WORDS = 100
-# Only the newest matches are ranked, so that a common word costs no more in a large archive.
-MOST_RANKED = 1000
-_SNIPPET_LENGTH = 240
-_USUAL_WORDS = 20
-_WIDEST_ROW = 20
-
-
-def search(catalogue: Catalogue, words: list[str], selection: Selection, limit: int) -> list[Hit]:
-    """A chunk that many captures of a page share is given once, from the newest."""
-    blocks = BlockSearch(catalogue.index, selection)
-    hits: list[Hit] = []
-    for score, equals in _ranked(blocks.matches(words, max(MOST_RANKED, 2 * limit)), words):
-        places = [
-            row | place for row in equals[: 4 * limit] for place in blocks.places(row["body"], 4 * limit)
-        ]
-        # The raw and the rendered text often hold the same words. The rendered one is given.
-        places.sort(key=lambda row: (rank(row), row["mode"], row["text_id"]), reverse=True)
-        taken: dict[str, str] = {}
-        for row in places:
-            if taken.setdefault(row["page"], row["text_id"]) == row["text_id"]:
-                if hit := _hit(catalogue, row, score, words):
-                    hits.append(hit)
-                else:
-                    del taken[row["page"]]
-                if len(hits) == limit:
-                    return hits
-    return hits
+# All matches are ranked. Telling a hit from its repeats in other captures costs more, so counting stops here.
+MOST_COUNTED = 2000
 
 
 def query_words(query: str) -> list[str]:
-    words = normalise(query).split()
-    if len(words) > MAX_WORDS:
+    typed = normalise(query).split()
+    length = sum(len(word) / 2 if is_unspaced(word) else 1 for word in words_of(query))
+    if max(len(typed), length) > MAX_WORDS:
         raise InputError(f"A search takes at most {MAX_WORDS} words.")
-    if not words:
+    if not typed:
         raise InputError("Give at least one word to search for.")
-    return words
+    return typed
 
 
-def _tokens(text: str) -> list[str]:
-    if not text.isascii():
-        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", searchable(text)))
-    return re.findall(r"\w+", text.casefold())
+def search(catalogue: Catalogue, words: list[str], selection: Selection, limit: int) -> list[Hit]:
+    return [*search_page(catalogue, words, selection, limit, 0).hits]
 
 
-def _ranked(matches: list[IndexRow], words: list[str]) -> list[tuple[float, list[IndexRow]]]:
-    """The matches in groups of equal text, best first.
-
-    This is BM25 without its weight for rare words, for which every match in the archive would be counted.
-    """
-    wanted, by_text = _tokens(" ".join(words)), dict[str, list[IndexRow]]()
-
-    def score(text: str) -> float:
-        tokens = _tokens(text[:10_000])
-        damping = 0.3 + 0.9 * len(tokens) / _USUAL_WORDS
-        total = sum(count / (count + damping) for count in map(tokens.count, {*wanted}))
-        is_phrase = len(wanted) > 1 and f" {' '.join(wanted)} " in f" {' '.join(tokens)} "
-        return round(total * (1.5 if is_phrase else 1), 4)
-
-    for row in matches:
-        by_text.setdefault(row["text"], []).append(row)
-    return sorted(((score(text), rows) for text, rows in by_text.items()), key=lambda pair: -pair[0])
-
-
-def _hit(catalogue: Catalogue, row: IndexRow, score: float, words: list[str]) -> Hit | None:
-    """None if its text is damaged, of which the store tells the user."""
-    try:
-        chunk = catalogue.get(f"{row['text_id']}.{row['number']}")
-    except DamageError:
-        return None
-    if not isinstance(chunk, Chunk) or chunk.text != row["text"]:
-        raise DamageError("The index disagrees with the records. Run `recorder verify`.")
-    shown = _whole_row(catalogue.page(catalogue.text_named(row["text_id"])), row["number"] - 1)
-    return Hit(
-        **dict(chunk),
-        url=row["url"],
-        title=row["title"],
-        captured_at=row["captured_at"],
-        mode=row["mode"],
-        snippet=_snippet(shown, words),
-        score=score,
+def search_page(
+    catalogue: Catalogue, words: list[str], selection: Selection, limit: int, offset: int
+) -> SearchPage:
+    """A chunk that many captures of a page share is given once, from the newest."""
+    if limit < 1 or offset < 0:
+        raise InputError("A search's limit must be at least 1, and its offset at least 0.")
+    query = read_query(catalogue.index, words)
+    for wanted in query.attempts:
+        rows, is_all = _best(catalogue.index, wanted, selection, offset + limit + 1)
+        if rows:
+            break
+    else:
+        return SearchPage()
+    hits, position = list[Hit](), offset
+    while position < len(rows) and len(hits) < limit:
+        row = rows[position]
+        held = {*wanted.required, *(term for n, term in enumerate(wanted.weights) if row[f"worth_{n}"])}
+        missing = tuple(term.word for term in query.terms if term not in held)
+        # A damaged text gives way to an earlier one with the same words.
+        readable = (hit_of(catalogue, row | place, query, missing) for place in row["places"])
+        if hit := next(filter(None, readable), None):
+            hits.append(hit)
+        position += 1
+    has_more = position < len(rows) or not is_all
+    return SearchPage(
+        hits=tuple(hits), total=len(rows), is_total_exact=is_all, next_offset=position if has_more else None
     )
 
 
-def _whole_row(page: PageText, index: int) -> str:
-    """A cell says little without the others of its row."""
-    own = page.blocks[index]
-    if not own.locator.table:
-        return page.marked(own.start, own.end)
-    row = own.locator.table, own.locator.row
-    near = page.blocks[max(index - _WIDEST_ROW, 0) : index + _WIDEST_ROW]
-    cells = [cell for cell in near if (cell.locator.table, cell.locator.row) == row]
-    return " | ".join(page.marked(cell.start, cell.end) for cell in cells)
+def _best(
+    index: Index, wanted: queries.Wanted, selection: Selection, fewest: int
+) -> tuple[list[IndexRow], bool]:
+    """At least the `fewest` best hits, if there are so many, and whether those are all."""
+    most = MOST_COUNTED
+    while True:
+        blocks = queries.ranked(index, wanted, selection, most)
+        rows = _placed(blocks, queries.places(index, {block["body"] for block in blocks}, selection))
+        if len(blocks) < most or len(rows) >= fewest:
+            return rows, len(blocks) < most
+        most *= 4
 
 
-def _snippet(text: str, words: list[str]) -> str:
-    spelling = caseless(text)
-    found = re.search("|".join(re.escape(caseless(word).text) for word in words), spelling.text)
-    first = spelling.original_span(found.start(), found.start() + 1)[0] if found else 0
-    start = max(min(first - _SNIPPET_LENGTH // 3, len(text) - _SNIPPET_LENGTH), 0)
-    start = text.find(" ", start, first) + 1 or character_edges(text, start)[0] if start else 0
-    end = character_edges(text, start + _SNIPPET_LENGTH)[1]
-    opening, closing = "…" if start > 0 else "", "…" if end < len(text) else ""
-    return opening + text[start:end].replace("\n", " ") + closing
+def _placed(blocks: list[IndexRow], places: list[IndexRow]) -> list[IndexRow]:
+    """Each block on each page that has it, with its `places` there, the newest first."""
+    by_body: dict[int, list[IndexRow]] = defaultdict(list)
+    for place in sorted(places, key=rank, reverse=True):
+        by_body[place["body"]].append(place)
+    rows: list[IndexRow] = []
+    taken: dict[tuple[str, str], IndexRow] = {}
+    for _, equals in groupby(blocks, lambda block: block["score"]):
+        found = [(block, place) for block in equals for place in by_body[block["body"]]]
+        # Hits keep the order in which they first come, so that ranking more blocks only adds later ones.
+        order: dict[tuple[str, str], int] = {}
+        for block, place in found:
+            order.setdefault((place["page"], block["text"]), len(order))
+        found.sort(key=_newness, reverse=True)
+        found.sort(key=lambda pair: order[pair[1]["page"], pair[0]["text"]])
+        for block, place in found:
+            own = place | {"number": block["number"]}
+            first = taken.get(key := (place["page"], block["text"]))
+            if first is None or first["places"][0]["text_id"] == place["text_id"]:
+                rows.append(block | {"places": [own]})
+                taken.setdefault(key, rows[-1])
+            else:
+                first["places"].append(own)
+    return rows
+
+
+def _newness(pair: tuple[IndexRow, IndexRow]) -> tuple[object, ...]:
+    """The raw and the rendered text often hold the same words. The rendered one is given."""
+    block, place = pair
+    return rank(place), place["mode"], place["text_id"], -block["number"]

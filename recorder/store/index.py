@@ -12,9 +12,10 @@ from typing import Any
 from sqlite_utils import Database
 from sqlite_utils.db import Table
 
+from recorder.language.search_terms import indexed_labels, indexed_text, language_of
 from recorder.model.base import Content, Entry
 from recorder.model.errors import DamageError, StorageError
-from recorder.model.text import Block, Text
+from recorder.model.text import Text
 from recorder.model.version import APPLICATION_ID
 from recorder.store.entries import read_entry
 from recorder.store.rows import (
@@ -23,9 +24,8 @@ from recorder.store.rows import (
     body_number,
     commit_row,
     rows_of,
-    searchable,
     texts_of,
-    with_words_rejoined,
+    title_of,
 )
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
@@ -128,18 +128,18 @@ class Index:
         read: Callable[[Content], bytes],
     ) -> None:
         """Adds one commit's records, inside a transaction."""
-        rows, texts = list[Row](), list[Text]()
+        rows, texts = list[Row](), list[tuple[Entry | None, Text]]()
         for record in records:
             try:
                 entry = read_entry(record)
                 rows += rows_of(record, entry, number)
-                texts += texts_of(entry)
+                texts += ((entry, text) for text in texts_of(entry))
             except (ValueError, DamageError):  # the rest of a damaged archive stays readable
                 damaged = True
         self._insert_rows(rows)  # first, since `read` looks payloads up in these rows
-        for text in texts:
+        for entry, text in texts:
             try:
-                self._add_blocks(text, read)
+                self._add_blocks(text, title_of(entry, text), read)
             except (ValueError, DamageError):
                 damaged = True
         self._insert_rows([("commits", commit_row(number, sealed, damaged))])
@@ -148,7 +148,7 @@ class Index:
         """Adds rows and the blocks of an entry's texts, inside a transaction. `read` gives stored bytes."""
         self._insert_rows(rows)
         for text in texts_of(entry):
-            self._add_blocks(text, read)
+            self._add_blocks(text, title_of(entry, text), read)
 
     def add_loss(self, first: int, last: int) -> None:
         """Notes that these commits held entries that could not be indexed."""
@@ -164,27 +164,31 @@ class Index:
         for table, own_rows in by_table.items():
             _ExistingTable(self._database, table).insert_all(own_rows, ignore=True)
 
-    def _add_blocks(self, text: Text, read: Callable[[Content], bytes]) -> None:
-        body = body_number(text)
+    def _add_blocks(self, text: Text, title: str | None, read: Callable[[Content], bytes]) -> None:
+        body = body_number(text, title)
         if not text.length or self.value("SELECT 1 FROM blocks WHERE body = ?", body):
             return
         words, blocks = read(text.content).decode(), enumerate(read_outline(read(text.outline)), 1)
+        language = language_of(words, text.language)
         last_id = self.value("SELECT coalesce(max(id), 0) FROM blocks")
         # A text can have a million blocks. insert_all would inspect each value and set a savepoint every few
         # hundred rows, at which FTS5 writes a new segment. So these go straight to the connection.
         insert_many = self._database.conn.executemany
         with self._database.atomic():  # an outline that is malformed half-way leaves no rows
+            insert_many("INSERT OR IGNORE INTO search_languages VALUES (?)", [(language,)])
             while batch := list(islice(blocks, _BLOCKS_AT_ONCE)):
                 rows, searched = [], []
                 for number, block in batch:
                     own = words[block.start : block.end]
                     rows.append((last_id + number, body, number, own))
-                    findable = searchable(with_words_rejoined(own))
-                    searched.append((last_id + number, findable, searchable(_nearest_labels(block))))
+                    # A title finds its page through the first block, and only helps to find the others.
+                    heading = title if number == 1 else None
+                    nearest = (heading, *block.headings[-1:], block.row_header, block.column_header)
+                    labels = (
+                        indexed_labels(part, language) for part in (nearest, (title, *block.headings[:-1]))
+                    )
+                    searched.append((last_id + number, indexed_text(own, language), *labels))
                 insert_many("INSERT INTO blocks (id, body, number, text) VALUES (?, ?, ?, ?)", rows)
-                insert_many("INSERT INTO blocks_fts (rowid, text, context) VALUES (?, ?, ?)", searched)
-
-
-def _nearest_labels(block: Block) -> str:
-    """A search finds a block by its own heading and its table headers too."""
-    return " ".join(filter(None, (*block.headings[-1:], block.row_header, block.column_header)))
+                insert_many(
+                    "INSERT INTO blocks_fts (rowid, text, labels, page) VALUES (?, ?, ?, ?)", searched
+                )

@@ -1,7 +1,6 @@
 """The index rows that a record stands for. Live indexing, reindexing and verifying all use these."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC
@@ -29,7 +28,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 15
+INDEX_VERSION = 16
 TABLES = (
     "payloads",
     "entries",
@@ -56,29 +55,19 @@ TABLES = (
     "received_records",
 )
 Row = tuple[str, dict[str, Any]]
-# Kana, Han, Hangul, Thai, Lao, Burmese and Khmer are searched by character, having no spaces to go by.
-_UNSPACED = re.compile(
-    "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-    "\u2190-\u2bff©®°\U0001f000-\U0003ffff]"
-)
-_BROKEN_WORD = re.compile(r"\b\w++(?:-\n\w++)+")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_LONGEST_TITLE = 200
 
 
-def searchable(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text.translate(_LIGATURES))
+def body_number(text: Text, title: str | None) -> int:
+    """Texts that are equal in all that is searched share their rows, under this number."""
+    return int(sha256(json.dumps([*text.identity, text.language, title]).encode())[:15], 16)
 
 
-def with_words_rejoined(text: str) -> str:
-    """A hyphen that ends a line may or may not belong to the word, so the word is also added without it."""
-    if "-\n" not in text:
-        return text
-    return " ".join([text, *(word.replace("-\n", "") for word in _BROKEN_WORD.findall(text))])
-
-
-def body_number(text: Text) -> int:
-    """Equal texts with equal blocks share their rows, under this number."""
-    return int(sha256("".join(text.identity).encode())[:15], 16)
+def title_of(entry: Entry | None, text: Text) -> str | None:
+    """The title by which a search finds the text too. A page's documents do not share the page's."""
+    if not isinstance(entry, Capture) or entry.document_with(text.evidence_id):
+        return None
+    return entry.title and entry.title[:_LONGEST_TITLE]
 
 
 def texts_of(entry: Entry | None) -> list[Text]:
@@ -121,7 +110,8 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
         yield from _capture_rows(entry)
     for text in texts_of(entry):
         row = text.model_dump(include={"text_id", "evidence_id", "extractor_version", "awaits_ocr"})
-        yield "texts", row | {"entry_id": entry.id, "sha256": text.content.sha256, "body": body_number(text)}
+        body = body_number(text, title_of(entry, text))
+        yield "texts", row | {"entry_id": entry.id, "sha256": text.content.sha256, "body": body}
     if isinstance(entry, Passage):
         columns = {"passage_id", "capture_id", "evidence_id", "url", "exact", "start", "end", "script_only"}
         yield "passages", entry.model_dump(include={*columns, "text_id"}) | {"locator": str(entry.locator)}

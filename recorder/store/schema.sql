@@ -99,8 +99,10 @@ CREATE TABLE blocks (
 );
 CREATE INDEX blocks_by_body ON blocks (body);
 CREATE VIRTUAL TABLE blocks_fts USING fts5 (
-    text, context, content = '', tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M* So'"
+    text, labels, page, content = '',
+    tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M* So'"
 );
+CREATE TABLE search_languages (language TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE passages (
     passage_id TEXT PRIMARY KEY,
     capture_id TEXT NOT NULL REFERENCES captures (capture_id),

@@ -8,7 +8,7 @@ from recorder.model.base import Entry
 from recorder.model.errors import DamageError
 from recorder.model.text import Text
 from recorder.store.index_reader import IndexReader
-from recorder.store.rows import TABLES, body_number, commit_row, rows_of
+from recorder.store.rows import TABLES, commit_row, rows_of
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 from recorder.text.outline import read_outline
@@ -47,12 +47,12 @@ class CommitRows:
         for table, row in rows_of(record, entry, self._number):
             self._expected[table].append(row)
 
-    def expect_blocks(self, text: Text) -> bool:
+    def expect_blocks(self, text: Text, body: int) -> bool:
         """Returns whether they could be compared, which needs the text in this very file."""
         content, outline = self._payloads.get(text.content.sha256), self._payloads.get(text.outline.sha256)
         if content is None or outline is None:
             return False
-        if not blocks_agree(self._index, body_number(text), content, outline):
+        if not blocks_agree(self._index, body, content, outline):
             self._blocks_agree = False
         return True
 

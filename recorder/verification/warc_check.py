@@ -17,7 +17,7 @@ from recorder.store.entries import read_entry
 from recorder.store.keys import fingerprint, signed_by
 from recorder.store.reader import Damage, scan
 from recorder.store.references import DamagedPlace, QuoteReference, Reference, Referent, TextPayloads
-from recorder.store.rows import body_number, texts_of
+from recorder.store.rows import body_number, texts_of, title_of
 from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal, seal_parts
 from recorder.store.warc import GZIP_HEADER, Stored
 from recorder.verification.digests import DigestCheck
@@ -170,12 +170,13 @@ class WarcCheck:
             if (name := payload_name(content.uri, content.sha256)) not in revisited:
                 self._refer(name, f"the record of {content.uri}", record)
         for text in texts_of(entry):
+            body = body_number(text, title_of(entry, text))
             yield TextPayloads(
                 text.text_id,
                 content=payload_name(text.content.uri, text.content.sha256),
                 outline=payload_name(text.outline.uri, text.outline.sha256),
-                body=body_number(text),
-                is_compared=bool(self._rows and self._rows.expect_blocks(text)),
+                body=body,
+                is_compared=bool(self._rows and self._rows.expect_blocks(text, body)),
             )
         if isinstance(entry, Passage):
             yield QuoteReference(

@@ -22,6 +22,7 @@ from recorder.store.queries import IndexRow, answers, facts, passages
 from recorder.text.panes import only_in, pane
 from recorder.verification.capture_check import check_capture
 from recorder.web.context import Context
+from recorder.web.search import found_words
 
 MOST_QUOTES = 200
 MOST_LOOKS = 50
@@ -61,6 +62,7 @@ def capture(context: Context) -> Response:
     for mode, other in (TEXT_MODES, TEXT_MODES[::-1]):
         if mode in pages:
             marks = [*quote_highlights(catalogue, quotes, mode, texts[mode])]
+            marks += found_words(context, texts[mode])
             if other in pages:
                 marks += only_in(pages[mode], pages[other])
             panes[mode] = pane(pages[mode], marks, _wanted_chunk(context, texts[mode]))
@@ -86,7 +88,16 @@ def capture(context: Context) -> Response:
         texts=texts,
         panes=panes,
         exhibits=[
-            (exhibit, exhibit_pane(catalogue, exhibit, quotes, _wanted_chunk(context, exhibit.text)))
+            (
+                exhibit,
+                exhibit_pane(
+                    catalogue,
+                    exhibit,
+                    quotes,
+                    _wanted_chunk(context, exhibit.text),
+                    found_words(context, exhibit.text),
+                ),
+            )
             for exhibit in shown_files
         ],
         exhibits_left_out=files_left_out,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from datasette.utils.asgi import Forbidden, Response
 
 from recorder.model.errors import InputError, NotFoundError, RecorderError
-from recorder.web import captures, files, grounding, home, memento, versions
+from recorder.web import captures, files, grounding, home, memento, search, versions
 from recorder.web.context import Context, Viewer
 from recorder.web.tables import page_of
 
@@ -28,8 +28,8 @@ class Endpoint(NamedTuple):
 
 _ENDPOINTS = (
     Endpoint("home", home.home, _PAGES),
-    Endpoint("search", home.search, _PAGES),
-    Endpoint(r"search\.json", home.search_json, (*_PAGES, "sources", "checks")),
+    Endpoint("search", search.search, _PAGES),
+    Endpoint(r"search\.json", search.search_json, (*_PAGES, "sources", "checks")),
     Endpoint(f"capture/{_ID}", captures.capture, _PAGES),
     Endpoint(f"passage/{_ID}", captures.passage, _QUOTES),
     Endpoint("timeline", versions.timeline, _PAGES),
@@ -61,7 +61,7 @@ def routes(
             tables = await _visible(datasette, request.actor, name)
             if not tables or not tables.issuperset(endpoint.tables):
                 raise Forbidden("view-table")
-            is_search_request = request.method == "POST" and endpoint.view is home.search_json
+            is_search_request = request.method == "POST" and endpoint.view is search.search_json
             if request.method not in ("GET", "HEAD") and not is_search_request:
                 return Response.text("These pages only read.", 405, {"Allow": "GET, HEAD"})
             if (body := await _body(request)) is None:
@@ -111,6 +111,6 @@ def _respond(endpoint: Endpoint, context: Context) -> Response:
         status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 500
         # Where the archive lies on this machine is nothing for a visitor to know.
         message = str(error).replace(str(context.catalogue.store.folder.path), "the archive")
-        if endpoint.view is home.search_json:
+        if endpoint.view is search.search_json:
             return Response.json({"error": message}, status)
         return context.page("error.html", status, message=message)

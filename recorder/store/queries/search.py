@@ -1,75 +1,142 @@
 """The blocks of text that match a full-text query, and the captures that they stand in."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
+from recorder.language.search_terms import spaced
 from recorder.model.audit import Selection
 from recorder.store.index import Index
 from recorder.store.queries import IndexRow, first_column
 from recorder.store.queries.captures import conditions
-from recorder.store.rows import searchable
 
-FEW_CAPTURES = 500
+# What a word counts for in a block's own text, its heading or headers, and the title or a higher heading.
+_WORTH = (("text", 1.0), ("labels", 0.8), ("page", 0.6))
+_PHRASE_BONUS = 1.5
 _CHOSEN = """
-FROM texts CROSS JOIN evidence USING (evidence_id) CROSS JOIN captures USING (capture_id)
+FROM captures CROSS JOIN evidence USING (capture_id) CROSS JOIN texts USING (evidence_id)
 WHERE NOT untouched AND {where}
 """
-_NEWEST = """
-SELECT body, number, blocks.text FROM blocks_fts CROSS JOIN blocks ON blocks.id = blocks_fts.rowid
-WHERE blocks_fts MATCH :query {narrowed} AND EXISTS (SELECT 1 {chosen} AND texts.body = blocks.body)
-ORDER BY blocks_fts.rowid DESC LIMIT :most
+# A text's blocks are numbered in a row, so `id - number` puts the text stored last first.
+# The inner LIMIT keeps SQLite from working out each word's worth again wherever it is used.
+_RANKED = """
+SELECT best.*, blocks.text FROM (
+    SELECT id, body, number, {names}, round(({score}) * bonus * {length_factor}, 4) AS score FROM (
+        SELECT blocks.id, body, number, length(blocks.text) AS length, {worths}, {bonus} AS bonus,
+            {is_bare_label} AS is_bare_label
+        FROM blocks_fts CROSS JOIN blocks ON blocks.id = blocks_fts.rowid
+        WHERE blocks_fts MATCH :candidates {narrowed} ORDER BY blocks_fts.rowid DESC LIMIT -1
+    ) WHERE {is_enough} ORDER BY score DESC, id - number DESC, id LIMIT :most
+) AS best CROSS JOIN blocks USING (id) ORDER BY score DESC, id - best.number DESC, id
 """
-# Most matches are in other captures. This passes over each with one look-up, where EXISTS takes three.
-_IN_NAMED_CAPTURES = """
-AND blocks.body IN (
-    SELECT body FROM json_each(:ids) CROSS JOIN evidence ON capture_id = value
-    CROSS JOIN texts USING (evidence_id)
-)
-"""
-# A text's blocks are numbered in a row, so a few captures are searched without passing over the rest.
-_WITHIN = """
-SELECT blocks.body, number, blocks.text FROM (
-    SELECT (SELECT min(id) FROM blocks WHERE blocks.body = texts.body) AS first,
-        (SELECT max(id) FROM blocks WHERE blocks.body = texts.body) AS last
-    FROM evidence CROSS JOIN texts USING (evidence_id)
-    WHERE capture_id IN (SELECT value FROM json_each(:few)) GROUP BY body ORDER BY first DESC LIMIT -1
-)
-CROSS JOIN blocks_fts ON blocks_fts.rowid BETWEEN first AND last
-CROSS JOIN blocks ON blocks.id = blocks_fts.rowid
-WHERE blocks_fts MATCH :query AND first IS NOT NULL LIMIT :most
-"""
+_LENGTH_FACTOR = "iif(is_bare_label, 0.75, 1) / (1 + min(length, 2000) / 4000.0)"
+_IS_BARE_LABEL = "length(blocks.text) < 40 AND blocks.text NOT GLOB '*[0-9.。]*'"
+_HOLDS = "blocks.id IN (SELECT rowid FROM blocks_fts WHERE blocks_fts MATCH :{})"
+# SQLite takes the other columns from the row that has the maximum. Imports have an order of their own.
 _PLACES = """
-SELECT text_id, url, page, title, captured_at, mode, imported_from, captures.rowid AS position
-{chosen} AND body = :body ORDER BY texts.rowid DESC LIMIT :most
+SELECT body, text_id, url, page, title, captured_at, outcome, mode, imported_from,
+    captures.rowid AS position, max(iif(imported_from IS NULL, captures.rowid, captured_at))
+FROM json_each(:bodies) CROSS JOIN texts ON body = value CROSS JOIN evidence USING (evidence_id)
+CROSS JOIN captures USING (capture_id)
+WHERE NOT untouched AND {where} GROUP BY body, page, mode, imported_from IS NULL
 """
 
 
-class BlockSearch:
-    """Within one selection of captures."""
+class Term(NamedTuple):
+    """A word of a query."""
 
-    def __init__(self, index: Index, selection: Selection) -> None:
-        self._index, self._names_captures = index, bool(selection.ids)
-        self._where, self._values = conditions(selection)
-        self._chosen = _CHOSEN.format(where=self._where)
+    word: str
+    tokens: tuple[str, ...]
+    beginnings: tuple[str, ...] = ()
+    """A token that begins with one of these is the word too."""
 
-    def matches(self, words: Sequence[str], most: int) -> list[IndexRow]:
-        """The blocks that hold all the words, last stored first: each one's `body`, `number` and `text`."""
-        values = self._values | {"query": _query(words), "most": most}
-        sql = f"SELECT capture_id FROM captures WHERE {self._where} LIMIT {FEW_CAPTURES + 1}"
-        if len(few := first_column(self._index, sql, values)) <= FEW_CAPTURES:
-            return self._index.query(_WITHIN, values | {"few": json.dumps(few)})
-        narrowed = _IN_NAMED_CAPTURES if self._names_captures else ""
-        return self._index.query(_NEWEST.format(chosen=self._chosen, narrowed=narrowed), values)
 
-    def places(self, body: int, most: int) -> list[IndexRow]:
-        """The texts that consist of those blocks, with their captures."""
-        return self._index.query(
-            _PLACES.format(chosen=self._chosen), self._values | {"body": body, "most": most}
+class Wanted(NamedTuple):
+    """What a block must have to match, and how it is scored."""
+
+    required: Sequence[Term]
+    counted: Sequence[Term]
+    """It must have `fewest` of these, which come rarest first."""
+    fewest: int
+    weights: dict[Term, float]
+    """The terms that are scored. They include the counted ones."""
+    phrase: str | None = None
+    """A block with these very words in a row scores more."""
+    is_question: bool = False
+    """A heading or a label then scores less, since it answers nothing."""
+    by_labels: bool = False
+    """A block need not have any of the words itself, if its heading or table headers have one."""
+
+
+def languages(index: Index) -> list[str]:
+    """Those that the archive's texts were stemmed in."""
+    return first_column(index, "SELECT language FROM search_languages")
+
+
+def frequency(index: Index, term: Term, most: int) -> int:
+    """How many blocks have the term, counted up to `most`."""
+    sql = "SELECT count(*) FROM (SELECT 1 FROM blocks_fts WHERE blocks_fts MATCH ? LIMIT ?)"
+    return int(index.value(sql, _any([term]), most))
+
+
+def ranked(index: Index, wanted: Wanted, selection: Selection, most: int) -> list[IndexRow]:
+    """The best of all matching blocks. `worth_N` is 0 where a block lacks the Nth of the scored terms."""
+    where, values = conditions(selection)
+    candidates = _candidates(wanted)
+    values |= {"candidates": candidates, "most": most}
+    names = {term: f"worth_{number}" for number, term in enumerate(wanted.weights)}
+
+    def holds(name: str, expression: str) -> str:
+        values[name] = f"({expression}) AND {candidates}"
+        return _HOLDS.format(name)
+
+    def worth(term: Term) -> str:
+        cases = (
+            f"WHEN {holds(f'{names[term]}_{column}', f'{column}: {_any([term])}')} THEN {share}"
+            for column, share in _WORTH
         )
+        return f"CASE {' '.join(cases)} ELSE 0 END AS {names[term]}"
+
+    has_phrase = holds("phrase", f"text: {_phrase(wanted.phrase)}") if wanted.phrase else "0"
+    present = " + ".join(f"({names[term]} > 0)" for term in wanted.counted) or "0"
+    chosen = f"AND +body IN (SELECT body {_CHOSEN.format(where=where)})"
+    sql = _RANKED.format(
+        names=", ".join(names.values()),
+        worths=", ".join(map(worth, names)),
+        score=" + ".join(f"{weight} * {names[term]}" for term, weight in wanted.weights.items()),
+        bonus=f"iif({has_phrase}, {_PHRASE_BONUS}, 1)",
+        is_bare_label=_IS_BARE_LABEL if wanted.is_question else "0",
+        length_factor=_LENGTH_FACTOR,
+        narrowed="" if selection == Selection() else chosen,
+        is_enough=f"{present} >= {wanted.fewest}",
+    )
+    return index.query(sql, values)
 
 
-def _query(words: Sequence[str]) -> str:
-    # Quoted, each word is a phrase to the search engine and never an operator.
-    phrases = ['"{}"'.format(searchable(word).replace('"', '""')) for word in words]
-    # A heading or a row's label may supply some of the words, but the chunk itself must hold one.
-    return f"({' '.join(phrases)}) AND text: ({' OR '.join(phrases)})"
+def places(index: Index, bodies: Iterable[int], selection: Selection) -> list[IndexRow]:
+    """For each page and mode, the newest text that consists of a body's blocks, with its capture."""
+    where, values = conditions(selection)
+    parameters: dict[str, Any] = values | {"bodies": json.dumps([*bodies])}
+    return index.query(_PLACES.format(where=where), parameters)
+
+
+def _candidates(wanted: Wanted) -> str:
+    parts = [_any([term]) for term in wanted.required]
+    if wanted.fewest:  # a block with enough of them has one of these rarest
+        parts.append(_any(wanted.counted[: len(wanted.counted) - wanted.fewest + 1]))
+    # Or a word of the title would find every block of its page.
+    columns = "{text labels}" if wanted.by_labels else "text"
+    parts.append(f"{columns}: {_any(dict.fromkeys([*wanted.required, *wanted.weights]))}")
+    return " AND ".join(parts)
+
+
+def _any(terms: Iterable[Term]) -> str:
+    phrases = []
+    for term in terms:
+        phrases += [*map(_phrase, term.tokens), *(f"{_phrase(start)}*" for start in term.beginnings)]
+    return f"({' OR '.join(phrases)})"
+
+
+def _phrase(words: str) -> str:
+    """Quoted, words are a phrase to the search engine and never an operator."""
+    return '"{}"'.format(spaced(words).replace('"', '""'))

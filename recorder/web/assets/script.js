@@ -27,3 +27,6 @@ document.addEventListener("click", ({ target }) => {
 
 // Positions on the picture are known only once its tiles have loaded.
 addEventListener("load", () => find(new URLSearchParams(location.search).get("quote") ?? "change"));
+
+// A search hit names its words, which may stand far into a long paragraph.
+addEventListener("load", () => document.querySelector('[data-quotes~="words"]')?.scrollIntoView({ block: "center" }));
