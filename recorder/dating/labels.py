@@ -139,9 +139,3 @@ def label_of(before: str, language: str | None) -> Label:
         return "other"
     is_prose = len(re.findall(r"\b[a-zà-ÿа-я]{2,}", clause)) > 1 and not _AUTHOR.match(clause.strip())
     return "other" if is_prose and not _CLAUSE_END.search(gap) else "none"
-
-
-def names_publication(words: str) -> bool:
-    return bool(re.search(rf"\b{_PUBLISHED}\b", words, re.I)) and not re.search(
-        rf"\b{_UPDATED}\b", words, re.I
-    )

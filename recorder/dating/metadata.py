@@ -1,8 +1,8 @@
-"""Dates in markup: JSON-LD, meta tags, microdata, microformats and time elements."""
+"""Dates that markup names outright. htmldate gives neither their time and zone, nor which is the update."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
@@ -18,48 +18,18 @@ from recorder.model.dates import Role
 _MOST_ELEMENTS = 200
 _LONGEST_VALUE = 80
 
-_Meaning = tuple[Role, SignalSource]
-_PUBLISHED: _Meaning = ("published", SignalSource.METADATA)
-_UPDATED: _Meaning = ("updated", SignalSource.METADATA)
-_HINTED: _Meaning = ("published", SignalSource.HINT)
 # Matched against a name's letters, so that a vendor's prefix and punctuation do not matter.
-_NAMES = (
-    (re.compile(r"(modified|updated?|revised|lastmod|modification)(time|date|at|on)?$"), _UPDATED),
-    (
-        re.compile(r"(publish(ed)?|publication|pub|issued|firstpublished)(time|date|datetime|at|on)?$"),
-        _PUBLISHED,
-    ),
-    (re.compile(r"^citation(online)?date$|releasedate$"), _HINTED),
-    (
-        re.compile(
-            r"^(dc|dcterms|sailthru|article|og)?date$|(created|creation)(time|date|at)?$|^uploaddate$"
-        ),
-        _HINTED,
-    ),
-)
-_PROPERTIES = {
-    "datePublished": _PUBLISHED,
-    "dateModified": _UPDATED,
-    "dateCreated": _HINTED,
-    "uploadDate": _HINTED,
+_NAMES: dict[Role, re.Pattern[str]] = {
+    "updated": re.compile(r"(modified|updated?|revised|lastmod|modification)(time|date|at|on)?$"),
+    "published": re.compile(r"(publish(ed)?|publication|pub|issued)(time|date|datetime|at|on)?$"),
 }
+_PROPERTIES: dict[str, Role] = {"datePublished": "published", "dateModified": "updated"}
 # Things on or around a page, whose dates are their own.
 _OTHER_THING = re.compile(
     r"Comment|Answer|ImageObject|ItemList|ListItem|WebSite|Organization|Person|Event|Book|Movie|Product|Music"
 )
 _WRITING = re.compile(r"Article|Posting|Report|Recipe")
-_MICROFORMATS = (
-    ":is(time, abbr):is(.published, .dt-published, .entry-date, .post-date, .updated, .dt-updated), "
-    "time[pubdate], [property~='dc:date']:not(meta)"
-)
-_IN_SCRIPT = re.compile(
-    r"""(datePublished|[pP]ublish(?:ed)?_?(?:[dD]ate|[aA]t|[tT]ime)|[pP]ub(?:lication)?_?[dD]ate)"""
-    r"""\\?["']?\s{0,3}[:=]\s{0,3}\\?["']([^"'\\]{8,40})"""
-)
-_WRAPPING = re.compile(r"^[^{\[]*(?:\[CDATA\[[^{\[]*)?|(?:;|(?://|/\*)? ?\]\]>(?: ?\*/)?|-->)$")
 _EVENT_START = re.compile(r'"startDate"\s{0,3}:\s{0,3}"(\d{4}-\d\d-\d\d)')
-_UPDATE_CLASS = re.compile("updated|modified", re.I)
-_PUBLICATION_CLASS = re.compile("publish|entry-date|post-date", re.I)
 
 
 def _value(words: object, language: str | None) -> WrittenDate | None:
@@ -75,9 +45,9 @@ def _value(words: object, language: str | None) -> WrittenDate | None:
     return found[0] if len(found) == 1 and not is_placeholder else None
 
 
-def _signals(name: str, meaning: _Meaning, words: object, language: str | None) -> Iterator[Signal]:
+def _signals(name: str, role: Role, words: object, language: str | None) -> Iterator[Signal]:
     if written := _value(words, language):
-        yield Signal(*meaning, name, written.readings, written.precision)
+        yield Signal(role, SignalSource.METADATA, name, written.readings, written.precision)
 
 
 def _entities(data: Any) -> Iterator[dict[str, Any]]:
@@ -97,31 +67,28 @@ def _json_ld(document: Document, language: str | None) -> Iterator[Signal]:
     entities: list[dict[str, Any]] = []
     for script in document.json_ld:
         try:
-            entities += _entities(json.loads(_WRAPPING.sub("", script.strip()), strict=False))
+            entities += _entities(json.loads(script, strict=False))
         except (ValueError, RecursionError):  # templates often leave a quotation mark or a comma astray
             pairs = re.findall(rf'"({"|".join(_PROPERTIES)})"\s*:\s*"([^"]*)"', script)
             entities += [{name: value} for name, value in pairs]
     writings = [entity for entity in entities if _WRITING.search(str(entity.get("@type")))]
-    titles = " ".join(document.titles)
-    named = [entity for entity in writings if str(entity.get("headline") or "\n") in titles]
+    named = [entity for entity in writings if str(entity.get("headline") or "\0") in document.title]
     for entity in (named or writings or entities)[:_MOST_ELEMENTS]:
-        for name, meaning in _PROPERTIES.items():
-            yield from _signals(f"json-ld {name}", meaning, entity.get(name), language)
+        for name, role in _PROPERTIES.items():
+            yield from _signals(f"json-ld {name}", role, entity.get(name), language)
 
 
 def _meta_tags(document: Document, language: str | None) -> Iterator[Signal]:
     for name, content in islice(document.meta.items(), 5 * _MOST_ELEMENTS):
         letters = re.sub("[^a-z]", "", name[:_LONGEST_VALUE])
-        meaning = next((meaning for pattern, meaning in _NAMES if pattern.search(letters)), None)
-        if meaning and not re.search("video|image|book|music", letters):
+        role = next((role for role, pattern in _NAMES.items() if pattern.search(letters)), None)
+        if role and not re.search("video|image|book|music", letters):
             for value in content[:_MOST_ELEMENTS]:
-                yield from _signals(f"meta {name}", meaning, value, language)
+                yield from _signals(f"meta {name}", role, value, language)
 
 
 def _stated(node: LexborNode) -> str:
-    attributes = node.attributes
-    title = attributes.get("title") if node.tag == "abbr" else None
-    return attributes.get("content") or attributes.get("datetime") or title or normalise(node.text())
+    return node.attributes.get("content") or node.attributes.get("datetime") or normalise(node.text())
 
 
 def _is_of_other_thing(node: LexborNode) -> bool:
@@ -131,42 +98,15 @@ def _is_of_other_thing(node: LexborNode) -> bool:
     return owner is not None and bool(_OTHER_THING.search(owner.attributes["itemtype"] or ""))
 
 
-def _unanimous(signals: Iterable[Signal]) -> list[Signal]:
-    """The first signal, if all agree. If they differ, some date other stories, and none is returned."""
-    found = list(signals)
-    return found[:1] if all(signal.allows(found[0].readings[0]) for signal in found) else []
-
-
 def _microdata(document: Document, language: str | None) -> Iterator[Signal]:
-    for name, meaning in _PROPERTIES.items():
-        nodes = document.own(f"[itemprop~={name} i], [property$=':{name}']:not(meta)", _MOST_ELEMENTS)
+    for name, role in _PROPERTIES.items():
+        nodes = document.tree.css(f"[itemprop~={name} i]")[:_MOST_ELEMENTS]
         values = (_stated(node) for node in nodes if not _is_of_other_thing(node))
-        yield from _unanimous(
-            s for value in values for s in _signals(f"microdata {name}", meaning, value, language)
-        )
-
-
-def _says_updated(node: LexborNode) -> bool:
-    names = f"{node.attributes.get('class')} {node.attributes.get('itemprop')}"
-    return bool(_UPDATE_CLASS.search(names)) and not _PUBLICATION_CLASS.search(names)
-
-
-def _microformats(document: Document, language: str | None) -> Iterator[Signal]:
-    nodes = document.own(_MICROFORMATS, _MOST_ELEMENTS)
-    for name, meaning in (("published", _HINTED), ("updated", _UPDATED)):
-        values = (_stated(node) for node in nodes if _says_updated(node) == (meaning == _UPDATED))
-        yield from _unanimous(
-            s for value in values for s in _signals(f"microformat {name}", meaning, value, language)
-        )
-
-
-def _script_data(document: Document, language: str | None) -> list[Signal]:
-    pairs = (pair for script in document.scripts for pair in _IN_SCRIPT.finditer(script))
-    return _unanimous(
-        signal
-        for pair in islice(pairs, _MOST_ELEMENTS)
-        for signal in _signals(f"script data {pair[1]}", _HINTED, pair[2], language)
-    )
+        found = [
+            signal for value in values for signal in _signals(f"microdata {name}", role, value, language)
+        ]
+        if all(signal.allows(found[0].readings[0]) for signal in found):  # or some date other stories
+            yield from found[:1]
 
 
 def announces_event(document: Document, signal: Signal) -> bool:
@@ -176,7 +116,7 @@ def announces_event(document: Document, signal: Signal) -> bool:
 
 
 def metadata_signals(document: Document, language: str | None) -> list[Signal]:
-    readers = (_json_ld, _meta_tags, _microdata, _microformats, _script_data)
+    readers = (_json_ld, _meta_tags, _microdata)
     found = dict.fromkeys(signal for read in readers for signal in read(document, language))
     return list(found)[:_MOST_ELEMENTS]
 
@@ -184,7 +124,7 @@ def metadata_signals(document: Document, language: str | None) -> list[Signal]:
 def time_elements(document: Document, language: str | None) -> dict[str, WrittenDate]:
     """The date that markup gives for words such as "Tuesday", unless the same words stand for several."""
     meanings: dict[str, set[WrittenDate]] = {}
-    for node in document.own("time[datetime]", _MOST_ELEMENTS):
+    for node in document.tree.css("time[datetime]")[:_MOST_ELEMENTS]:
         words = normalise(node.text())
         if 2 < len(words) <= _LONGEST_VALUE and (written := _value(_stated(node), language)):
             meanings.setdefault(words, set()).add(written)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from recorder.dating.document import Document
-from recorder.dating.headline import byline_area, headline_index, opening
+from recorder.dating.headers import ECHO, ECHOES, header_signals
+from recorder.dating.headline import byline_area, opening
+from recorder.dating.library import library_signals
 from recorder.dating.metadata import announces_event, metadata_signals, time_elements
 from recorder.dating.signal import Signal, SignalSource, earliest, instant, latest
-from recorder.dating.transport import ECHO, ECHOES, header_signals, url_signals
 from recorder.dating.visible import Reader
 from recorder.dating.weigh import Choice, publication, update
-from recorder.language.dates import WrittenDate, locale_of
+from recorder.language.dates import locale_of
 from recorder.model.dates import Dates, PageDate
 from recorder.model.records import Headers, header
 from recorder.model.text import Block
@@ -43,30 +44,32 @@ def _language(page: Observed, document: Document | None) -> str | None:
     return next((tag for tag in tags if locale_of(tag) and "," not in str(tag)), None)
 
 
-def _signals(page: Observed) -> Iterator[Signal]:
+def _signals(page: Observed) -> list[Signal]:
     document = Document(page.html) if page.html else None
-    language, byline, marked = _language(page, document), range(0), dict[str, WrittenDate]()
-    title = None
-    if document:
-        headline = headline_index(page.text, page.blocks, document.titles)
-        if headline is not None:
-            title = page.text[page.blocks[headline].start : page.blocks[headline].end]
-            byline = byline_area(page.blocks, headline)
-        document.mark_asides(title)
-        marked = time_elements(document, language)
-        yield from metadata_signals(document, language)
-    else:
-        byline = opening(page.text)
-    for signal in Reader(page.text, page.blocks, language, byline, document, marked, title).signals(
-        page.retrieved
-    ):
-        if document and signal.source == SignalSource.BYLINE and announces_event(document, signal):
-            signal = replace(signal, role="event", source=SignalSource.PROSE, name="main text")
-        is_clock = document and document.prints_own_clock and _is_today(signal, page.retrieved)
+    found = [_doubted(signal, page.retrieved) for signal in _own_signals(page, document)]
+    found += [
+        _doubted(signal, page.retrieved)
+        for signal in library_signals(document, page.url, page.retrieved, found)
+    ]
+    return found + [_doubted(signal, page.retrieved) for signal in header_signals(page.headers)]
+
+
+def _own_signals(page: Observed, document: Document | None) -> Iterator[Signal]:
+    language = _language(page, document)
+    if document is None:
+        yield from Reader(page.text, page.blocks, language, opening(page.text), None, {}).signals(
+            page.retrieved
+        )
+        return
+    yield from metadata_signals(document, language)
+    byline, marked = byline_area(page.text, page.blocks, document.title), time_elements(document, language)
+    for signal in Reader(page.text, page.blocks, language, byline, document, marked).signals(page.retrieved):
+        if (signal.source == SignalSource.BYLINE or signal.is_dateline) and announces_event(document, signal):
+            signal = replace(
+                signal, role="event", source=SignalSource.PROSE, name="main text", is_dateline=False
+            )
+        is_clock = document.prints_own_clock and _is_today(signal, page.retrieved)
         yield replace(signal, doubt=ECHOES) if is_clock else signal
-    canonical = document.canonical_url if document else None
-    yield from list(url_signals(page.url, "URL")) or url_signals(canonical or "", "canonical URL")
-    yield from header_signals(page.headers)
 
 
 def _is_today(signal: Signal, retrieved: datetime) -> bool:
@@ -82,7 +85,7 @@ def _doubted(signal: Signal, retrieved: datetime) -> Signal:
         return replace(signal, doubt=ECHOES)
     if all(earliest(reading) > retrieved for reading in signal.readings):
         return replace(signal, doubt=_FUTURE)
-    if signal.source in (SignalSource.BYLINE, SignalSource.HINT) and _is_today(signal, retrieved):
+    if signal.source in (SignalSource.BYLINE, SignalSource.LIBRARY) and _is_today(signal, retrieved):
         return replace(signal, doubt=_TODAY)
     return signal
 
@@ -105,7 +108,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
         notes.append(f"it can be read as {' or '.join(signal.readings)}")
     if signal.source == SignalSource.RELATIVE:
         notes.append("it is counted back from the retrieval time")
-    if signal.source in (SignalSource.BYLINE, SignalSource.HINT, SignalSource.URL):
+    if signal.source in (SignalSource.BYLINE, SignalSource.LIBRARY):
         notes.append("the page does not say that this is when it was published")
     start, end = signal.span or (None, None)
     for reading in signal.readings:
@@ -117,7 +120,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
             signal=signal.name,
             precision=signal.precision,
             approximate=signal.source == SignalSource.RELATIVE,
-            reliable=not signal.doubt and len(signal.readings) == 1,
+            reliable=not (signal.doubt or signal.is_unconfirmed) and len(signal.readings) == 1,
             notes=(*notes, *zone_notes),
             text_id=page.text_id if signal.span else None,
             start=start,
@@ -127,7 +130,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
 
 
 def dates_of(page: Observed) -> Dates:
-    found = [_doubted(signal, page.retrieved) for signal in _signals(page)]
+    found = _signals(page)
     signals = _with_todays_byline([signal for signal in found if signal.role != "event"])
     sound = [signal for signal in signals if not signal.doubt]
     # A future date is reported, as unreliable, only if the page says outright what it is and has no other.

@@ -10,7 +10,6 @@ from recorder.model.dates import Precision, Role
 
 # A day written without a zone began somewhere between these offsets.
 _FURTHEST_EAST, _FURTHEST_WEST = timedelta(hours=14), timedelta(hours=12)
-DATE_LINE = "visible Date line"
 _DAY = len("2026-10-28")
 
 
@@ -19,9 +18,8 @@ class SignalSource(Enum):
     METADATA = auto()
     BYLINE = auto()
     """A date with no label, beside the headline."""
-    URL = auto()
-    HINT = auto()
-    """Markup that names a date without saying that the page was published then."""
+    LIBRARY = auto()
+    """What htmldate finds in the address, the markup or the text."""
     RELATIVE = auto()
     HEADER = auto()
     PROSE = auto()
@@ -36,7 +34,10 @@ class Signal:
     precision: Precision
     span: tuple[int, int] | None = None
     by_headline: bool = False
-    is_whole_line: bool = False
+    is_dateline: bool = False
+    """It stands apart from any sentence, with no label that gives it to something else."""
+    is_unconfirmed: bool = False
+    """It may be reported for want of a better one, but not as reliable."""
     doubt: str | None = None
     """Why it cannot stand as the page's date."""
     notes: tuple[str, ...] = ()

@@ -14,12 +14,12 @@ from recorder.dating.labels import (
     label_above,
     label_after,
     label_of,
-    names_publication,
     without_filler,
 )
 from recorder.dating.relative import relative_date
-from recorder.dating.signal import DATE_LINE, Signal, SignalSource, agree, day_of
-from recorder.language.dates import WrittenDate, dates_in, days_in, locale_of
+from recorder.dating.signal import Signal, SignalSource, agree
+from recorder.language.dates import WrittenDate, dates_in, locale_of
+from recorder.language.search_terms import language_of
 from recorder.model.text import Block
 
 _LONGEST_LINE = 200
@@ -29,19 +29,10 @@ _LONGEST_LABEL = 90
 _FIRST_DATES, _LAST_DATES = 400, 50
 _SHORT_LINE = re.compile(rf"^.{{3,{_LONGEST_BYLINE}}}$", re.M)
 _RUNS_ON = re.compile(r",? (?:[a-zà-ÿа-я]+,? ){3}|.*。")
-# "Bern, 17.08.2007 - " and "WASHINGTON (Wire), May 3, 2020 --" open a report.
-_PLACE = re.compile(r"(?:[^\W\d_a-z][^\s,\d]*,? ){0,3}[^\W\d_a-z][^\s,\d]*(?:, | \()(?:den |le )?")
-_DATELINE_END = re.compile(r"\)?(?: ?[/(][^/()]{2,30}[/)])? ?(?:[-–—]{1,2}|[.:]) ?[^\W\d_a-z]")
+_DOTTED = re.compile(r"\d+\. ?\d+\. ?\d{4}")
 _SCHEDULE = re.compile(
     r"[ ,]*(?:[-–]|to|bis) ?\d\d?[:.]\d\d|\n(?:time|venue|where|uhrzeit|lieu|hora)\b", re.I
 )
-_ENGLISH = re.compile(r" (?:the|and|with|that|of) ")
-_SAMPLE = 20_000
-_LONE = "the only dateline"
-_SIGNED = re.compile(r"(?:(?:posted |written )?by|von|par|por|door) [^|·•\d]{2,40}|", re.I)
-_SETS_OFF = re.compile(r"\Z| ?[|·•]")
-_SHORTEST_HEADLINE = 15
-_YEARLESS = 3
 
 
 @dataclass
@@ -53,60 +44,32 @@ class Reader:
     document: Document | None
     marked: Mapping[str, WrittenDate]
     """What time elements say that their words mean."""
-    headline: str | None = None
 
     def signals(self, retrieved: datetime) -> Iterator[Signal]:
-        written = sorted([*dates_in(self.text, self.language), *self._completed_bylines()])
-        del written[_FIRST_DATES:-_LAST_DATES]
-        found = (
-            self._signal(date, last.end if last else 0) for last, date in pairwise([None, *written]) if date
-        )
-        signals = [
-            self._explained(signal) if len(signal.readings) > 1 else signal for signal in found if signal
-        ]
-        # Further down, a line that is only a date or a signature counts if the page has no second one.
-        lone = [signal for signal in signals if signal.name == _LONE]
-        is_one_day = len({day_of(signal.readings[0]) for signal in lone}) == 1
-        for signal in signals:
-            if signal.name == _LONE and not is_one_day:
-                yield replace(signal, role="event", source=SignalSource.PROSE, name="main text")
-            else:
-                yield signal
+        written = dates_in(self.text, self.language)
+        written = written[:_FIRST_DATES] + written[_FIRST_DATES:][-_LAST_DATES:]
+        for last, date in pairwise([None, *written]):
+            if date and (signal := self._signal(date, last.end if last else 0)):
+                yield self._explained(signal) if len(signal.readings) > 1 else signal
         yield from self._undated_lines(retrieved)
-
-    def _completed_bylines(self) -> Iterator[WrittenDate]:
-        """A byline with no year, if the markup has that very day in exactly one year."""
-        if self.document is None:
-            return
-        offset = self.byline.start
-        for day in days_in(self.text[offset : self.byline.stop], self.language)[:_YEARLESS]:
-            if len(day.readings) == 1 and len(years := self.document.years_of(day.readings[0])) == 1:
-                reading = years.pop() + day.readings[0][1:]
-                yield WrittenDate(offset + day.start, offset + day.end, (reading,), "day")
 
     def _explained(self, signal: Signal) -> Signal:
         """Narrows an ambiguous date to one reading, if something on the page says how to read it."""
         words = self.text[slice(*signal.span or (0, 0))]
         if meant := self.marked.get(words):
-            fitting, why = (
-                [r for r in signal.readings if agree(r, meant.readings[0])],
-                "its time element tells the day from the month",
-            )
-        elif re.match(r"\d+\. ?\d+\. ?\d{4}", words) and self._is_not_english:
-            fitting, why = (
-                list(dates_in(words, "de")[0].readings),
-                "outside English, a dotted date begins with its day",
-            )
+            fitting = [reading for reading in signal.readings if agree(reading, meant.readings[0])]
+            why = "its time element tells the day from the month"
+        elif _DOTTED.match(words) and self._is_not_english:
+            fitting = [*dates_in(words, "de")[0].readings]
+            why = "outside English, a dotted date begins with its day"
         else:
             return signal
         return replace(signal, readings=(fitting[0],)).noting(why) if fitting else signal
 
     @cached_property
     def _is_not_english(self) -> bool:
-        """Templates declare English for pages in any language, so common English words are counted too."""
-        sample, locale = self.text[:_SAMPLE], locale_of(self.language)
-        is_declared = locale is not None and locale.language != "en"
-        return is_declared or len(_ENGLISH.findall(sample)) < (sample.count(" ") - 100) / 200
+        locale = locale_of(self.language)
+        return bool(locale and locale.language != "en") or language_of(self.text, None) != "en"
 
     def _undated_lines(self, retrieved: datetime) -> Iterator[Signal]:
         """Lines such as "Updated Tuesday", whose date is in the markup or counts back from now."""
@@ -116,7 +79,7 @@ class Reader:
                 continue
             start, end = line.start() + date.start, line.start() + date.end
             signal = self._signal(date._replace(start=start, end=end), 0)
-            if signal is None or signal.role == "event" or signal.name == _LONE:
+            if signal is None or signal.role == "event":
                 continue
             if self.text[start:end] in self.marked:
                 yield signal.noting("the date is that of its time element")
@@ -167,19 +130,8 @@ class Reader:
     def _is_dateline(self, date: WrittenDate, line: tuple[int, int], label: Label) -> bool:
         """Whether the date stands apart from any sentence."""
         (start, end), block = line, self._block(date.start)
-        if _SCHEDULE.match(self.text, date.end):
-            return False
-        if (
-            block.kind == "paragraph"
-            and start == block.start
-            and _PLACE.fullmatch(self.text, start, date.start)
-        ):
-            place_is_label = label_of(self.text[start : date.start], self.language) != "none"
-            if not place_is_label and not date.until and _DATELINE_END.match(self.text, date.end, end):
-                return True
-        # A heading tells of what happened on a day, and seldom at what minute.
+        # A heading tells of what happened on a day.
         is_in_heading = block.kind == "heading" and (end - start) - (date.end - date.start) > 15
-        is_in_heading &= date.precision != "minute" or self.text[block.start : block.end] == self.headline
         is_in_paragraph = block.page and block.end - block.start > _LONGEST_LINE
         return not (
             label == "other"
@@ -187,42 +139,12 @@ class Reader:
             or is_in_paragraph
             or end - start > _LONGEST_BYLINE
             or _RUNS_ON.match(self.text, date.end, end)
-        )
-
-    def _follows_own_title(self, date: WrittenDate, line: tuple[int, int]) -> bool:
-        """Whether a date follows the page's own headline elsewhere, as in a list of the site's stories."""
-        if len(self.headline or "") < _SHORTEST_HEADLINE or date.precision == "month" or not line[0]:
-            return False
-        before, after = self.text[line[0] : date.start], self.text[date.end : line[1]]
-        if before.startswith(f"{self.headline} "):
-            return names_publication(before.removeprefix(self.headline or "") + after[:20])
-        above = self._block(line[0] - 1)
-        return (
-            not before
-            and not after
-            and above.kind == "heading"
-            and self.text[above.start : above.end] == self.headline
-        )
-
-    def _stands_alone(self, date: WrittenDate, line: tuple[int, int]) -> bool:
-        before = without_filler(self.text[line[0] : date.start], self.language)
-        is_listed = self._block(date.start).kind in ("item", "cell")
-        return not is_listed and bool(
-            _SIGNED.fullmatch(before) and _SETS_OFF.match(self.text[date.end : line[1]])
+            or _SCHEDULE.match(self.text, date.end)
         )
 
     def _signal(self, date: WrittenDate, last_end: int) -> Signal | None:
         block, line = self._block(date.start), self._line(date.start, date.end)
         by_headline = date.start in self.byline
-        if not by_headline and self._follows_own_title(date, line):
-            return Signal(
-                "published",
-                SignalSource.HINT,
-                "beside its own title",
-                date.readings,
-                date.precision,
-                date[:2],
-            )
         if block.region in ("navigation", "aside", "dialog", "header") and not by_headline:
             return None
         if self.document and self.document.stands_aside(self.text[slice(*line)]):
@@ -239,18 +161,9 @@ class Reader:
         if date.precision == "month":
             return None
         is_dateline = self._is_dateline(date, line, label)
-        if label == "date" and by_headline and not _SCHEDULE.match(self.text, date.end):
-            return replace(event, role="published", source=SignalSource.BYLINE, name=DATE_LINE)
-        if is_dateline:
-            if by_headline or label == "date":
-                byline = replace(event, role="published", source=SignalSource.BYLINE, name="visible byline")
-                return replace(byline, is_whole_line=self._stands_alone(date, line))
-            if len(self.marked) == 1 and self.text[date.start : date.end] in self.marked:
-                return replace(
-                    event, role="published", source=SignalSource.HINT, name="the only time element"
-                )
-            if block.region in (None, "main") and self._stands_alone(date, line):
-                return replace(event, role="published", source=SignalSource.HINT, name=_LONE)
+        if is_dateline and by_headline:
+            return replace(event, role="published", source=SignalSource.BYLINE, name="visible byline")
         if block.region not in (None, "main"):
             return None
+        event = replace(event, is_dateline=is_dateline)
         return event.noting(f"it opens a range that ends on {date.until}") if date.until else event

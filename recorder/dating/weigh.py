@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from recorder.dating.signal import DATE_LINE, Signal, SignalSource, agree, day_of, earliest, instant, latest
+from recorder.dating.signal import Signal, SignalSource, agree, day_of, earliest, instant, latest
 
 # Each source counts once: three meta tags come from one database field.
 _WEIGHTS = {
     SignalSource.METADATA: 3,
     SignalSource.LABELLED_LINE: 3,
     SignalSource.BYLINE: 2,
-    SignalSource.URL: 2,
-    SignalSource.HINT: 1,
+    SignalSource.LIBRARY: 1,
 }
 _UPDATE_ORDER = (
     SignalSource.LABELLED_LINE,
@@ -20,7 +19,7 @@ _UPDATE_ORDER = (
     SignalSource.RELATIVE,
     SignalSource.HEADER,
 )
-_UNLABELLED = (SignalSource.BYLINE, SignalSource.HINT)
+_UNLABELLED = (SignalSource.BYLINE, SignalSource.LIBRARY)
 _MOST_LISTED = 4
 
 
@@ -38,18 +37,7 @@ def _listed(signals: Sequence[Signal]) -> str:
 def _nearest(signals: Sequence[Signal]) -> list[Signal]:
     """Where a kind of signal stands by the headline, drops the rest of that kind: they date other stories."""
     sources = {signal.source for signal in signals if signal.by_headline}
-    near = [signal for signal in signals if signal.by_headline or signal.source not in sources]
-    # Among bylines, one that says "Date" is the plainest, and next one with no other words.
-    plainest = max((_plainness(signal) for signal in near if signal.source == SignalSource.BYLINE), default=0)
-    return [
-        signal for signal in near if signal.source != SignalSource.BYLINE or _plainness(signal) == plainest
-    ]
-
-
-def _plainness(signal: Signal) -> int:
-    if signal.name == DATE_LINE:
-        return 2
-    return 1 if signal.is_whole_line else 0
+    return [signal for signal in signals if signal.by_headline or signal.source not in sources]
 
 
 def _weigh(candidates: Sequence[Signal], witnesses: Sequence[Signal], what: str) -> Choice:
@@ -115,9 +103,7 @@ def publication(signals: Sequence[Signal]) -> Choice:
         if any(min(other.readings) < min(signal.readings) for other in rivals):
             return True
         # A byline that shows both dates means the unlabelled one as the publication.
-        is_beside_update = signal.name == DATE_LINE or (
-            signal.by_headline and any(u.by_headline for u in same)
-        )
+        is_beside_update = signal.by_headline and any(update.by_headline for update in same)
         return len(rivals) == len(stated) and not is_beside_update
 
     witnesses = [signal for signal in published if not may_be_update(signal)]

@@ -168,7 +168,7 @@ def test_the_four_kinds_of_date_are_kept_apart():
         '<script type="application/ld+json">{"headline": "A "b"", "datePublished": "2026-03-04",}</script>',
         '<link rel="canonical" href="/2026/03/04/fees">',
         '<span itemprop="datePublished" content="2026-03-04"></span>',
-        '<script>start({"publishedAt": "2026-03-04"})</script>',
+        '<meta name="sailthru.date" content="2026-03-04">',
     ],
 )
 def test_publication_in_markup(head):
@@ -359,27 +359,29 @@ def test_the_rendered_page_is_preferred(archive, site):
 @pytest.mark.parametrize(
     ("body", "published"),
     [
-        (f"{HEADLINE}<p>Date: 18 October 2026<p>Notice - 14 October 2026{BODY}", "2026-10-18"),
-        (f"{HEADLINE}<p>Monday 19 October 2026<p>Notice - 14 October 2026{BODY}", "2026-10-19"),
-        (
-            f"<ul><li>News<li>19 October 2026<li>7 minutes<li>Print<li>Share</ul>{HEADLINE}{BODY}",
-            "2026-10-19",
-        ),
+        (f"{HEADLINE}<p>Monday 19 October 2026{BODY}", "2026-10-19"),
         (f"{HEADLINE}{BODY * 2}<p>By Ada on 19 October 2026 | Harbour", "2026-10-19"),
+        (f"{HEADLINE}{BODY * 2}<p class=post-date>19 October 2026{BODY}<p>20 October 2026", "2026-10-19"),
         (f"{HEADLINE}{BODY * 2}<p>19 October 2026{BODY}<p>20 October 2026", None),
-        (f"{HEADLINE}{BODY * 2}<p>Deadline<p>19 October 2026", None),
-        (
-            (
-                f"{HEADLINE}{BODY * 2}<aside><h3>Harbour fees rise</h3><p>19 October 2026<h3>Other</h3><p>"
-                "1 May 2026</aside>"
-            ),
-            "2026-10-19",
-        ),
-        (f"{HEADLINE}<p id=story-20251019>October 19{BODY}", "2025-10-19"),
+        (f"{HEADLINE}{BODY * 2}<p>Deadline<p class=date>19 October 2026", None),
+        (f"{HEADLINE}{BODY}<p>The board met on 2026-10-19 and agreed.", None),
         (f"{HEADLINE}<p>October 19{BODY}", None),
-        (f"{HEADLINE}<p id=story-20251019 class=a-20241019>October 19{BODY}", None),
+        (f"<meta itemprop=copyrightYear content=2026>{HEADLINE}{BODY}", None),
+        (f"<meta property=og:image content=/2026/10/19/a.png>{HEADLINE}{BODY}", None),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_unlabelled_dates_count_only_where_nothing_else_can_be_meant(body, published):
     assert values(dated(body)) == (published, None)
+
+
+def test_a_day_that_only_the_library_sees_is_not_reliable():
+    hidden = article(foot='<abbr class="published" title="2026-03-04"></abbr>').published
+    assert (hidden.value, hidden.signal, hidden.reliable) == ("2026-03-04", "htmldate", False)
+    in_address = article(url="https://harbour.example/2026/03/04/fees").published
+    assert (in_address.value, in_address.reliable) == ("2026-03-04", True)
+
+
+def test_a_page_that_is_only_an_address_is_not_downloaded(site):
+    url = site.add(meta("article:published_time", "2026-03-04"))
+    assert dates_of(Observed("cap", "https://harbour.example/", NOW, html=url)).published is None

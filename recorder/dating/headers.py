@@ -1,4 +1,4 @@
-"""Dates in a page's address and in its server's headers."""
+"""The date in a server's Last-Modified header."""
 
 import re
 from collections.abc import Iterator
@@ -10,16 +10,6 @@ from recorder.model.records import Headers, header
 
 ECHO = timedelta(minutes=2)
 ECHOES = "it only echoes the time of the response"
-
-# A date counts where it opens a path segment; further into a slug, it is what the page is about.
-_IN_PATH = re.compile(r"/((?:199|20\d)\d)(?:([-/_])(\d\d?)\2(\d\d?)|(\d\d)(\d\d))(?=[-/_.]|$)")
-
-
-def url_signals(url: str, name: str) -> Iterator[Signal]:
-    path = re.split("[?#]", url)[0]
-    if match := _IN_PATH.search(path):
-        for written in dates_in(f"{match[1]}-{match[3] or match[5]}-{match[4] or match[6]}", None):
-            yield Signal("published", SignalSource.URL, name, written.readings, "day")
 
 
 def header_signals(headers: Headers) -> Iterator[Signal]:
