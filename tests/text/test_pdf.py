@@ -386,3 +386,18 @@ def test_rows_without_upright_lines_keep_the_columns_of_the_others():
     )
     found = cells(extract_pdf(pdf([*ruled(*body), "72 600 m 432 600 l S 72 520 360 20 re S", bare])))
     assert (found["South", "Day"], found["East", "Week"]) == ("5", "30")
+
+
+def test_a_short_header_still_spans_its_columns_with_no_line_below_it():
+    rules = [f"{x} 520 m {x} {600 if x in (72, 192, 552) else 580} l S" for x in range(72, 553, 120)]
+    rules += [f"72 {y} m 552 {y} l S" for y in (600, 560, 540, 520)]
+    rows = [
+        ("", "", "Fee", ""),
+        ("Berth", "Day", "Week", "Year"),
+        ("North", "4", "20", "90"),
+        ("East", "6", "30", "99"),
+    ]
+    found = cells(
+        extract_pdf(pdf([*rules, line(76, 586, "Place"), table(range(76, 500, 120), 586, *rows, step=20)]))
+    )
+    assert found["East", "Fee / Day"] == "6"

@@ -129,20 +129,24 @@ def _rules_above(area: Area, level: list[Area], words: list[Word]) -> list[Area]
 def _implied_rules(
     rows: list[Row], borders: list[float], across: list[Area], down: list[Area], area: Area
 ) -> list[Area]:
-    """A row may lack the lines between its columns, and still have words in each and none across two."""
-    edges = sorted({area.top, area.bottom, *(rule.top for rule in across)})
+    """A row may lack the lines between its columns, and still have words in several and none across two."""
+    heights = sorted(rule.top for rule in across)
+
+    def surroundings(row: Row) -> tuple[int, list[float]]:
+        return bisect(heights, row[0].baseline - row[0].size / 3), _crossing(down, row[0])
+
     implied = []
-    for band, group in groupby(rows, lambda row: bisect(edges, row[0].baseline - row[0].size / 3)):
-        lines = [line for row in group for line in row]
-        drawn = _crossing(down, lines[0])
-        if not 0 < band < len(edges) or len(drawn) == len(borders):
+    for (_, drawn), group in groupby(rows, surroundings):
+        if len(drawn) == len(borders):
             continue
+        own = [*group]
+        top, bottom = own[0][0].baseline - own[0][0].size / 2, own[-1][0].baseline
         for left, right in pairwise([area.left, *drawn, area.right]):
             lacking = [x for x in borders if left < x < right]
-            inside = (line for line in lines if line.right > left and line.left < right)
-            spans = {(bisect(lacking, line.left), bisect(lacking, line.right)) for line in inside}
-            if spans == {(column, column) for column in range(len(lacking) + 1)}:
-                implied += [Area(x, edges[band - 1], x, edges[band]) for x in lacking]
+            inside = [[line for line in row if line.right > left and line.left < right] for row in own]
+            is_crossed = any(line.left < x < line.right for row in inside for line in row for x in lacking)
+            if not is_crossed and any(len(row) > 1 for row in inside):
+                implied += [Area(x, top, x, bottom) for x in lacking]
     return implied
 
 
