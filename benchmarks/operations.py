@@ -170,7 +170,8 @@ def on_the_archive(site: Site, scratch: Path) -> list[Operation]:
     rows = (f"listed {n},{site.origin}/listed/{n}" for n in range(100))
     (registry := scratch / "sources.csv").write_text("\n".join(["name,url", *rows]))
     return [
-        Operation("list --limit", ["list", "--limit", 20], lambda a: a.list(limit=20), web="-/home"),
+        Operation("list --limit", ["list", "--limit", 20], lambda a: a.list(limit=20)),
+        Operation("inbox", ["inbox"], lambda a: a.inbox(), web="-/home"),
         Operation(
             "list --site",
             ["list", "--site", "site1.localhost", "--limit", 20],

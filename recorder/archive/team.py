@@ -8,19 +8,33 @@ from typing import TYPE_CHECKING
 from recorder.archive.base import ArchiveBase, several
 
 if TYPE_CHECKING:
-    from recorder.model.team import Acknowledgement, Hold, Label, Note
+    from recorder.model.moments import Moment
+    from recorder.model.team import Acknowledgement, Hold, InboxItem, Label, Note
 
 
 class TeamMethods(ArchiveBase):
-    def acknowledge(self, id: str, note: str | None = None) -> Acknowledgement:
-        """Records that a person accepts known damage, which until then ends the verdicts it could affect.
+    def inbox(self, now: Moment | None = None) -> list[InboxItem]:
+        """Returns what needs a person and has not been acknowledged, each item with an `id`.
 
-        :param id: The damage's ID, which begins `dmg_` and is given wherever the damage is reported.
+        :param now: The time to take as the present, when judging what is overdue or too old to serve.
+        """
+        from recorder.model.moments import moment
+        from recorder.team.inbox import Inbox
+
+        self._catalogue.store.require_archive()
+        return Inbox(self._tracker, moment(now)).items()
+
+    def acknowledge(self, id: str, note: str | None = None) -> Acknowledgement:
+        """Records that a person has seen an item of the inbox, and takes that one occurrence off it.
+
+        No verdict changes, except those that damage had ended.
+
+        :param id: The item's ID, or a unique prefix of it.
         :param note: What was found or decided. It is stored with the record.
         """
         from recorder.team.acknowledging import acknowledge
 
-        return acknowledge(self._catalogue.store, id, note)
+        return acknowledge(self._tracker, id, note)
 
     def note(self, id: str, text: str) -> Note:
         """Adds a signed note to a capture, a passage or a change.

@@ -13,11 +13,11 @@ _SECTIONS = {
     "Capture": "capture profiles login",
     "Read": "list show text search dates browse",
     "Quote": "cite reattach history",
-    "Watch": "source recrawl diff",
+    "Watch": "source recrawl diff inbox acknowledge",
     "Ground answers": "fact ask check trace mcp",
     "Audit": "verify export import head timestamp key",
     "Keep cases": "note label hold",
-    "Maintain": "acknowledge reindex reextract",
+    "Maintain": "reindex reextract",
 }
 
 

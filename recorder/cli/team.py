@@ -2,7 +2,48 @@
 
 import click
 
-from recorder.cli.shared import common_options, count, open_archive, print_json, print_result, say
+from recorder.cli.shared import (
+    common_options,
+    count,
+    finish,
+    open_archive,
+    print_json,
+    print_result,
+    say,
+    suggest,
+)
+
+
+@click.command()
+@common_options
+def inbox(as_json: bool) -> None:
+    """List what needs a person: changes, lost quotes, facts, stale answers, sources and damage.
+
+    \b
+      recorder inbox
+      recorder acknowledge chk_3f9a --note "Tariff sheet updated"
+
+    Exit status 1 if there is anything.
+    """
+    items = open_archive().inbox()
+    if as_json:
+        print_json(items)
+    elif not items:
+        say("Nothing needs attention.")
+    else:
+        for item in items:
+            since = f"{item.since:%Y-%m-%d %H:%M} UTC" if item.since else None
+            lines = [
+                "  ".join(filter(None, (item.id, since, item.url))),
+                item.summary,
+                *(item.details or "").splitlines(),
+            ]
+            say(" ".join(item.title.split())[:200], item.kind.replace("_", " ").ljust(14))
+            say("".join(f"  {line}\n" for line in lines))
+        say(
+            f"{count(len(items), 'item')}. Sign one off with: {suggest('acknowledge', 'ID', '--note', 'TEXT')}"
+        )
+    finish(not items)
 
 
 @click.command()
@@ -10,12 +51,15 @@ from recorder.cli.shared import common_options, count, open_archive, print_json,
 @click.option("--note", metavar="TEXT", help="What you found or decided. It is stored with the record.")
 @common_options
 def acknowledge(subjects: tuple[str, ...], note: str | None, as_json: bool) -> None:
-    """Accept damage that cannot be repaired, so that verdicts are given again.
+    """Sign off items of the inbox.
 
     \b
+      recorder acknowledge chk_3f9a psg_71c2 --note "Tariff sheet updated"
       recorder acknowledge dmg_3f9a --note "No backup has this commit"
 
-    A lost commit may have held a rejection, so look over the facts afterwards.
+    It silences these occurrences only, and makes no quote hold and no fact fresh.
+    Once damage is accepted, verdicts are given again. A lost commit may have held
+    a rejection, so look over the facts afterwards.
     """
     archive = open_archive()
     for subject in subjects:

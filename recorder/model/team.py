@@ -1,8 +1,38 @@
 """What people decide about an archive, on the record."""
 
+from datetime import datetime
 from typing import Literal
 
-from recorder.model.base import Entry
+from recorder.model.base import Entry, Frozen
+
+InboxKind = Literal[
+    "damage",
+    "change",
+    "quote",
+    "pending_fact",
+    "withheld_fact",
+    "stale_answer",
+    "failing_source",
+    "overdue_source",
+    "never_checked",
+]
+
+
+class InboxItem(Frozen):
+    """One occurrence of something that needs a person."""
+
+    id: str
+    """The subject's ID. Where a subject can need attention again, a hyphen and the occurrence follow."""
+    kind: InboxKind
+    subject_id: str
+    title: str
+    """The source's name, the quote, the fact or the claim."""
+    summary: str
+    """What happened. The words of the page are never in it."""
+    details: str | None = None
+    url: str | None = None
+    since: datetime | None = None
+    capture_id: str | None = None
 
 
 class Acknowledgement(Entry):

@@ -1,27 +1,61 @@
-"""A person accepts damage that cannot be repaired, so that verdicts can be given again."""
+"""A person has seen an item of the inbox. Only for damage does that let verdicts be given again."""
 
 from collections.abc import Iterable
 from contextlib import closing
+from datetime import timedelta
 
-from recorder.model.base import Entry, new_id
+from recorder.model.base import Entry, new_id, now
 from recorder.model.errors import DamageError, NotFoundError
 from recorder.model.facts import Review
 from recorder.model.records import Draft
 from recorder.model.team import Acknowledgement
+from recorder.quoting.tracking import QuoteTracker
 from recorder.store.chain import replacement_id
 from recorder.store.damage import DamagedCommit, replacement
 from recorder.store.index import Index
 from recorder.store.queries import damage as queries
+from recorder.store.queries.inbox import acknowledged_beginning
 from recorder.store.store import Store
+from recorder.team.inbox import Inbox
+from recorder.team.wording import storable
+
+_FAR_AHEAD = timedelta(days=36_500)
 
 
-def acknowledge(store: Store, reference: str, note: str | None) -> Acknowledgement:
+def acknowledge(tracker: QuoteTracker, reference: str, note: str | None) -> Acknowledgement:
+    store, typed = tracker.catalogue.store, reference.strip().lower()
     store.require_archive()
-    typed = reference.strip().lower()
+    note = storable(note, "note") if note and note.strip() else None
+    if typed.startswith("dmg_"):
+        return _acknowledge_damage(store, typed, note)
+    # A bare kind, such as "chk_", would silence whatever happened to be there.
+    is_specific = bool(typed.partition("_")[2])
+    items = Inbox(tracker).items(typed) if is_specific else []
+    if not items and is_specific:
+        if len(earlier := acknowledged_beginning(store.index, typed)) == 1:
+            return tracker.catalogue.one(
+                queries.acknowledgement_of(store.index, earlier[0]) or "", Acknowledgement
+            )
+        # What `inbox` listed for a time to come is acknowledged only by its whole ID.
+        items = [item for item in Inbox(tracker, now() + _FAR_AHEAD).items(typed) if item.id == typed]
+    if len(items) > 1:
+        raise NotFoundError(f"{reference} begins the IDs of {len(items)} items. Give more of it.")
+    if not items:
+        raise NotFoundError(
+            f"Nothing in the inbox has the ID {reference}. `recorder inbox` lists what waits."
+        )
+    record = Acknowledgement(
+        acknowledgement_id=new_id("ack"), subject_id=items[0].id, description=items[0].summary, note=note
+    )
+    store.commit([Draft(record)])
+    return record
+
+
+def _acknowledge_damage(store: Store, typed: str, note: str | None) -> Acknowledgement:
     store.told_of(typed)
     if accepted := _accept_replacements(store, typed, note):
         return accepted
-    damage = _named(store, reference)
+    damage = _named(store, typed)
     if known := queries.acknowledgement_of(store.index, damage.id):
         earlier = store.entry(known)
         assert isinstance(earlier, Acknowledgement)
@@ -37,14 +71,14 @@ def acknowledge(store: Store, reference: str, note: str | None) -> Acknowledgeme
     return record
 
 
-def _named(store: Store, reference: str) -> DamagedCommit:
-    known, typed = store.damage(), reference.strip().lower()
-    matching = [damage for damage in known if typed.startswith("dmg_") and damage.id.startswith(typed)]
+def _named(store: Store, typed: str) -> DamagedCommit:
+    known = store.damage()
+    matching = [damage for damage in known if damage.id.startswith(typed)]
     if len(matching) == 1:
         return matching[0]
     waiting = ", ".join(damage.id for damage in known.open)
     hint = f"These wait: {waiting}." if waiting else "No damage is known; `recorder verify` looks for it."
-    raise NotFoundError(f"{reference} does not name one thing to acknowledge. {hint}")
+    raise NotFoundError(f"{typed} does not name one thing to acknowledge. {hint}")
 
 
 def _accept_replacements(store: Store, typed: str, note: str | None) -> Acknowledgement | None:
@@ -52,7 +86,7 @@ def _accept_replacements(store: Store, typed: str, note: str | None) -> Acknowle
 
     The store may refuse to open in that state, so the index is read as it lies.
     """
-    if not typed.startswith("dmg_") or not store.folder.index.exists():
+    if not store.folder.index.exists():
         return None
     with closing(Index(store.folder.index)) as index:
         seals = queries.seals(index) if index.is_current_version else []
