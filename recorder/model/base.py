@@ -4,6 +4,9 @@ import getpass
 import hashlib
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -37,9 +40,22 @@ def iso(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+_acting: ContextVar[str | None] = ContextVar("acting", default=None)
+
+
+@contextmanager
+def acting_as(actor: str) -> Iterator[None]:
+    """Names who acts in this thread or task, where one process serves several people."""
+    token = _acting.set(actor)
+    try:
+        yield
+    finally:
+        _acting.reset(token)
+
+
 def current_actor() -> str | None:
     try:
-        return os.environ.get("RECORDER_ACTOR") or getpass.getuser()
+        return _acting.get() or os.environ.get("RECORDER_ACTOR") or getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         return None
 

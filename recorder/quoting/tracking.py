@@ -11,7 +11,7 @@ from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
 from recorder.model import context
 from recorder.model.base import Mode, now
-from recorder.model.passage import HOLDING, Anchoring, Attachment, ChangedQuote, Passage, State
+from recorder.model.passage import Anchoring, Attachment, Passage, State
 from recorder.quoting.anchoring import Attacher, unchecked
 from recorder.store.queries import passages
 
@@ -129,19 +129,9 @@ class QuoteTracker:
                 return seen
         return own
 
-    def changed_quotes(self) -> Iterator[ChangedQuote]:
-        """The passages whose words no longer stand on their page, last quoted first."""
-        for passage in self.catalogue.sound(passages.may_have_changed(self.catalogue.index), Passage):
-            status = self.status(passage)
-            if status.state not in HOLDING:
-                yield ChangedQuote(
-                    passage_id=passage.id,
-                    exact=passage.exact,
-                    state=status.state,
-                    url=passage.url,
-                    capture_id=status.decided_in.capture_id,
-                    captured_at=status.decided_in.seen_at,
-                )
+
+def words_lost(state: State | None, seen: Observation) -> str:
+    return f"The words are {state} in {_named(seen)}."
 
 
 def _named(seen: Observation) -> str:
@@ -155,7 +145,7 @@ def _loss(anchoring: Anchoring, seen: Observation, fits: Fits) -> str | None:
         parts = ", ".join(dict.fromkeys(context.named(change.kind) for change in deciding.context_changes))
         return f"The words stand, but their context ({parts}) has changed in {_named(seen)}."
     if not anchoring.holds:
-        return f"The words are {anchoring.state} in {_named(seen)}."
+        return words_lost(anchoring.state, seen)
     if is_replaced_by_scripts(anchoring.attachments):
         return f"The words are in the served HTML, but not on the rendered page, in {_named(seen)}."
     if not fits(anchoring.attachments[anchoring.mode]):

@@ -5,7 +5,9 @@ comes back, so that an acknowledgement never silences what nobody has seen.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from recorder.catalogue import UNREADABLE
 from recorder.facts.families import families
@@ -13,20 +15,18 @@ from recorder.facts.lineages import lineages, versions
 from recorder.facts.serving import serve
 from recorder.facts.versions import fact_status
 from recorder.history import clocks
-from recorder.history.observations import Observation, observe
-from recorder.history.pages import PageHistory
-from recorder.history.shows import Shows
 from recorder.model.answers import Superseded
 from recorder.model.base import now, sha256
 from recorder.model.facts import Fact, FamilySettings, ServedFact
 from recorder.model.moments import interval_of
-from recorder.model.passage import HOLDING, Passage
+from recorder.model.passage import HOLDING
 from recorder.model.team import InboxItem
 from recorder.model.urls import page_address
 from recorder.model.watch import Check
 from recorder.provenance.superseded import superseded
-from recorder.quoting.tracking import QuoteStatus, QuoteTracker
-from recorder.store.queries import IndexRow, facts, passages, sources
+from recorder.quoting.losses import Loss, Losses
+from recorder.quoting.tracking import QuoteTracker
+from recorder.store.queries import IndexRow, sources
 from recorder.store.queries import inbox as queries
 from recorder.watch.schedule import INTERVALS_BEFORE_ALARM
 
@@ -46,8 +46,16 @@ class Inbox:
         """`at` is the time to take as the present, when judging what is overdue or too old to serve."""
         self._tracker, self._catalogue, self._at = tracker, tracker.catalogue, at
         self._index = self._catalogue.index
-        self._acknowledged = set(queries.acknowledged_beginning(self._index, ""))
-        self._losses: dict[str, tuple[QuoteStatus, Observation]] = {}
+        self._acknowledged = {
+            row["subject_id"]: row["commit_number"] for row in queries.last_acknowledged(self._index)
+        }
+        self._last_signed_off = {
+            subject.partition("-")[0]: commit for subject, commit in self._acknowledged.items()
+        }
+
+    @cached_property
+    def _losses(self) -> Losses:
+        return Losses(self._tracker)
 
     def items(self, prefix: str = "") -> list[InboxItem]:
         """The unacknowledged ones whose ID begins so, kind by kind."""
@@ -97,54 +105,30 @@ class Inbox:
             )
 
     def _quotes(self) -> Iterator[InboxItem]:
-        settled = queries.quotes_still_as_acknowledged(self._index)
         # A fact's own passage is attended to through the fact.
-        candidates = (
-            passage_id
-            for passage_id in passages.may_have_changed(self._index)
-            if passage_id not in settled and not facts.read_from(self._index, passage_id, 1)
-        )
-        for passage in self._catalogue.sound(candidates, Passage):
-            status, first = self._loss(passage)
-            if status.state in HOLDING or self._was_retired_since(passage.url, first.commit):
+        of_facts, retired = queries.passages_of_facts(self._index), queries.retired_pages(self._index)
+        for loss in self._losses.changed():
+            quote = loss.quote
+            if quote.passage_id in of_facts or self._were_acknowledged(quote.passage_id, [loss]):
+                continue
+            retired_in = retired.get(page_address(quote.url)) if retired else None
+            if retired_in and self._losses.has_lasted_since(loss, retired_in):
                 continue
             yield InboxItem(
-                id=_occurrence(f"{passage.id}-{status.state}", first.capture_id),
+                id=_occurrence(quote.passage_id, quote.state, loss.mark),
                 kind="quote",
-                subject_id=passage.id,
-                title=passage.exact,
-                summary=_QUOTE_LOSSES[status.state],
-                url=passage.url,
-                since=first.seen_at,
-                capture_id=status.decided_in.capture_id,
+                subject_id=quote.passage_id,
+                title=quote.exact,
+                summary=_QUOTE_LOSSES[quote.state],
+                url=quote.url,
+                since=loss.first_at,
+                capture_id=quote.capture_id,
             )
 
-    def _loss(self, passage: Passage) -> tuple[QuoteStatus, Observation]:
-        """How a quote stands, and the first of the captures in a row in which it has been lost that way."""
-        if passage.id not in self._losses:
-            status = self._tracker.status(passage)
-            self._losses[passage.id] = status, self._first_like(passage, status)
-        return self._losses[passage.id]
-
-    def _first_like(self, passage: Passage, status: QuoteStatus) -> Observation:
-        first, store = status.decided_in, self._catalogue.store
-        if not status.loss:
-            return first
-        deciding = _states(self._tracker, passage, first)
-        for seen in PageHistory(store, passage.url).newer_than(observe(store, passage.capture_id)):
-            if seen.rank >= first.rank or seen.shows is Shows.NOTHING:
-                continue
-            states = _states(self._tracker, passage, seen)
-            comparable = states.keys() & deciding.keys()
-            if any(states[mode] != deciding[mode] for mode in comparable):
-                break
-            if comparable:
-                first = seen
-        return first
-
-    def _was_retired_since(self, url: str, commit: int) -> bool:
-        last = queries.last_registration_commit(self._index, page_address(url))
-        return last is not None and last > commit and not sources.owner(self._index, url, None)
+    def _were_acknowledged(self, subject_id: str, losses: list[Loss]) -> bool:
+        """A capture that nobody has compared gives a loss another mark, but does not make it a new one."""
+        commit = self._last_signed_off.get(subject_id)
+        return commit is not None and all(self._losses.has_lasted_since(loss, commit) for loss in losses)
 
     def _facts(self) -> Iterator[InboxItem]:
         in_review = set()
@@ -212,8 +196,18 @@ class Inbox:
         for lost in superseded(self._tracker):
             by_answer.setdefault(lost.answer_id, []).append(lost)
         for answer_id, citations in by_answer.items():
+            causes = [self._cause(lost) for lost in citations]
+            losses = [cause for cause in causes if isinstance(cause, Loss)]
+            if len(losses) == len(causes) and self._were_acknowledged(answer_id, losses):
+                continue
+            marks = {
+                f"{cause.quote.passage_id} {cause.quote.state} {cause.mark}"
+                if isinstance(cause, Loss)
+                else cause
+                for cause in causes
+            }
             yield InboxItem(
-                id=_occurrence(answer_id, *sorted({self._cause(lost) for lost in citations})),
+                id=_occurrence(answer_id, *sorted(marks)),
                 kind="stale_answer",
                 subject_id=answer_id,
                 title=citations[0].text or "An answer",
@@ -222,12 +216,12 @@ class Inbox:
                 url=citations[0].url or None,
             )
 
-    def _cause(self, lost: Superseded) -> str:
-        """The reason itself will not do for a lost quote, since it names the newest capture."""
-        for passage in self._catalogue.sound([lost.passage_id], Passage):
-            status, first = self._loss(passage)
-            if status.loss:
-                return f"{passage.id} {first.capture_id}"
+    def _cause(self, lost: Superseded) -> Loss | str:
+        """The quote's loss, or else the reason: a fact was overtaken, or the evidence is damaged."""
+        with suppress(*UNREADABLE):
+            loss = self._losses.of(lost.passage_id)
+            if loss and (loss.quote.state not in HOLDING or not self._catalogue.store.damage().open):
+                return loss
         return f"{lost.passage_id} {lost.reason}"
 
     def _sources(self) -> Iterator[InboxItem]:
@@ -286,16 +280,6 @@ class Inbox:
 
 def _occurrence(subject_id: str, *marks: object) -> str:
     return f"{subject_id}-{sha256(' '.join(map(str, marks)).encode())[:8]}"
-
-
-def _states(tracker: QuoteTracker, passage: Passage, seen: Observation) -> dict[str, str]:
-    """How a quote stands in each of a capture's texts."""
-    attachments = tracker.anchoring(passage, seen).attachments
-    return {
-        mode: "holds" if place.holds else place.state
-        for mode, place in attachments.items()
-        if mode != "screenshot"
-    }
 
 
 def _fact_name(fact: Fact) -> str:

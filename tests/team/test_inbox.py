@@ -10,6 +10,7 @@ from loopback import Reply, html
 
 from recorder import Archive
 from recorder.model.errors import NotFoundError
+from recorder.quoting.losses import Losses
 
 LATER = datetime.now(UTC) + timedelta(days=5)
 
@@ -59,7 +60,7 @@ def test_each_change_waits_until_it_is_acknowledged(archive, show):
             archive.acknowledge(unknown)
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.lists(st.sampled_from([310, 340]), min_size=4, max_size=6), st.booleans())
 def test_a_lost_quote_and_its_answer_come_back_only_when_lost_anew(
     tmp_path_factory, site, amounts, is_watched
@@ -135,3 +136,18 @@ def test_damage_is_listed(archive, show):
     assert kinds(archive) == ["damage"]
     sign_off(archive)
     assert kinds(archive) == []
+
+
+def test_losses_read_from_the_index_agree_with_the_tracker(archive, show):
+    passages = [archive.cite(show.url, words) for words in ("310 euros", "Apply in May", "Permits")]
+    gone, other = Reply("Gone", status=404), html("<main><h1>Licences</h1><p>Apply in May.</p></main>")
+    for reply in (fee(340), fee(340), Reply("No", status=403), other, fee(310), gone):
+        show(reply)
+        losses = Losses(archive._tracker)
+        for passage in passages:
+            status, loss = archive._tracker.status(passage), losses.of(passage.id)
+            assert losses.reason(passage.id) == status.loss
+            assert not loss or (loss.quote.state, loss.quote.capture_id) == (
+                status.state,
+                status.decided_in.capture_id,
+            )

@@ -42,14 +42,14 @@ def failures_in_a_row(index: Index, url: str) -> list[IndexRow]:
     return index.query(sql, {"url": url})
 
 
-def last_registration_commit(index: Index, page: str) -> int | None:
-    """The commit of the latest registration of any source that once had this page."""
+def retired_pages(index: Index) -> dict[str, int]:
+    """The pages that were watched and no longer are, with the commit of their sources' last registration."""
     sql = """
-    SELECT max(later.commit_number) FROM source_urls JOIN sources USING (source_id)
-    JOIN sources AS later ON later.name = sources.name WHERE page = ?
+    SELECT page, max(latest.commit_number) AS retired_in FROM source_urls JOIN sources USING (source_id)
+    JOIN sources AS latest ON latest.rowid = (SELECT max(rowid) FROM sources AS same WHERE same.name = sources.name)
+    GROUP BY page HAVING NOT max(latest.source_id = sources.source_id AND NOT latest.retired)
     """
-    commit: int | None = index.value(sql, page)
-    return commit
+    return {row["page"]: row["retired_in"] for row in index.query(sql)}
 
 
 def acknowledged_beginning(index: Index, prefix: str) -> list[str]:
@@ -67,30 +67,10 @@ def acknowledgement(index: Index, subject_id: str) -> IndexRow | None:
     return first_row(index, sql, (subject_id,))
 
 
-def quotes_still_as_acknowledged(index: Index) -> set[str]:
-    """This only spares work: each capture since the acknowledgement is on record with the same loss.
+def last_acknowledged(index: Index) -> list[IndexRow]:
+    """Each subject, with the commit of its acknowledgement, oldest first."""
+    return index.query("SELECT subject_id, commit_number FROM acknowledgements ORDER BY rowid")
 
-    The subject is the passage's ID, its state and the occurrence, joined by hyphens.
-    """
-    sql = """
-    SELECT passage_id FROM acknowledgements AS seen
-    CROSS JOIN passages ON passage_id = substr(subject_id, 1, instr(subject_id, '-') - 1)
-    CROSS JOIN captures AS own USING (capture_id)
-    WHERE subject_id >= 'psg_' AND subject_id < 'psg_~'
-        AND NOT EXISTS (SELECT 1 FROM captures WHERE redirected_to = own.page)
-        AND NOT EXISTS (
-            SELECT 1 FROM captures AS later WHERE later.page = own.page AND (
-                later.redirected_to IS NOT NULL
-                OR later.commit_number > seen.commit_number AND NOT EXISTS (
-                    SELECT 1 FROM anchorings
-                    WHERE anchorings.passage_id = passages.passage_id AND is_conclusive
-                        AND instr(subject_id, '-' || state || '-') AND anchorings.capture_id = coalesce(
-                            (SELECT version_id FROM checks
-                             WHERE new_capture_id = later.capture_id AND result = 'unchanged'),
-                            later.capture_id
-                        )
-                )
-            )
-        )
-    """
-    return set(first_column(index, sql))
+
+def passages_of_facts(index: Index) -> set[str]:
+    return set(first_column(index, "SELECT DISTINCT passage_id FROM facts"))

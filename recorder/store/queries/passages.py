@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 
 from recorder.store.index import Index
-from recorder.store.queries import first_column
+from recorder.store.queries import IndexRow, first_column
+from recorder.store.queries.captures import OBSERVED
 
 # This only spares work: it leaves out a passage that is on record as holding in its page's last capture.
 MAY_HAVE_CHANGED = """
@@ -32,6 +33,44 @@ WHERE last.imported_from IS NOT NULL
 def may_have_changed(index: Index) -> list[str]:
     """Last quoted first."""
     return first_column(index, f"{MAY_HAVE_CHANGED} ORDER BY passages.rowid DESC")
+
+
+def recorded_losses(index: Index) -> list[IndexRow]:
+    """The passages on record as lost in their page's last capture, where no redirect complicates its history.
+
+    Each row is that capture. `before_id` is the newest one that is not on record with the same loss.
+    """
+    holder = "iif({0}.result = 'unchanged', {0}.version_id, {1}.capture_id)"
+    sql = f"""
+    SELECT {OBSERVED}, passage_id, exact, passages.url AS passage_url, own.page AS own_page,
+        evidence.mode, lost.state, before.capture_id AS before_id,
+        first.captured_at AS first_at, first.commit_number AS first_commit
+    FROM passages
+    CROSS JOIN captures AS own ON own.capture_id = passages.capture_id
+    CROSS JOIN captures ON captures.rowid = (SELECT max(rowid) FROM captures WHERE page = own.page)
+    LEFT JOIN checks ON checks.new_capture_id = captures.capture_id
+    CROSS JOIN (SELECT rowid AS number, state, holds FROM anchorings) AS lost ON lost.number = (
+        SELECT max(rowid) FROM anchorings WHERE passage_id = passages.passage_id AND is_conclusive
+            AND capture_id = {holder.format("checks", "captures")}
+    ) AND NOT lost.holds AND lost.state IS NOT NULL
+    CROSS JOIN evidence ON evidence.evidence_id = passages.evidence_id
+    CROSS JOIN captures AS before ON before.rowid = (
+        SELECT earlier.rowid FROM captures AS earlier
+        LEFT JOIN checks AS made ON made.new_capture_id = earlier.capture_id
+        WHERE earlier.page = own.page AND (
+            earlier.rowid = own.rowid OR made.result IS NOT 'could_not_check' AND NOT EXISTS (
+                SELECT 1 FROM anchorings WHERE passage_id = passages.passage_id AND state = lost.state
+                    AND capture_id = {holder.format("made", "earlier")}
+            )
+        ) ORDER BY earlier.rowid DESC LIMIT 1
+    )
+    CROSS JOIN captures AS first ON first.rowid = (
+        SELECT min(rowid) FROM captures WHERE page = own.page AND rowid > before.rowid
+    )
+    WHERE captures.imported_from IS NULL AND captures.redirected_to IS NULL
+        AND NOT EXISTS (SELECT 1 FROM captures AS other WHERE other.redirected_to = own.page)
+    """
+    return index.query(sql)
 
 
 def of_capture(index: Index, capture_id: str) -> list[str]:
