@@ -40,9 +40,7 @@ def inbox(as_json: bool) -> None:
             ]
             say(" ".join(item.title.split())[:200], item.kind.replace("_", " ").ljust(14))
             say("".join(f"  {line}\n" for line in lines))
-        say(
-            f"{count(len(items), 'item')}. Sign one off with: {suggest('acknowledge', 'ID', '--note', 'TEXT')}"
-        )
+        say(f"{count(len(items), 'item')}. Next: {suggest('acknowledge', 'ID', '--note', 'TEXT')}")
     finish(not items)
 
 

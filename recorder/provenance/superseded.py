@@ -12,21 +12,27 @@ from recorder.language.values import is_same
 from recorder.model.answers import Superseded
 from recorder.model.base import now
 from recorder.model.facts import Fact
+from recorder.quoting.losses import Losses
 from recorder.quoting.tracking import QuoteTracker
 from recorder.store.queries import answers
 
 
-def superseded(tracker: QuoteTracker, answer_id: str | None = None) -> Iterator[Superseded]:
+def superseded(
+    tracker: QuoteTracker, answer_id: str | None = None, losses: Losses | None = None
+) -> Iterator[Superseded]:
     """Of one answer or of all, newest first.
 
-    A passage that an answer was only given is listed if no claim of that answer cites it.
+    A passage that an answer was only given is listed if no claim of that answer cites it. `losses` spares
+    asking again of quotes that the caller has asked of.
     """
     catalogue, listed = tracker.catalogue, set[tuple[str, str]]()
+    if losses is None and answer_id is None:
+        losses = Losses(tracker)
 
     @cache
     def why(passage_id: str, fact_id: str | None) -> str | None:
         try:
-            loss = tracker.status(catalogue.passage(passage_id)).loss
+            loss = losses.reason(passage_id) if losses else tracker.status(catalogue.passage(passage_id)).loss
             return loss or (_why_overtaken(tracker, catalogue.one(fact_id, Fact)) if fact_id else None)
         except UNREADABLE as error:
             return f"Its evidence cannot be read. {error}"

@@ -30,7 +30,7 @@ from recorder.store.queries import IndexRow, sources
 from recorder.store.queries import inbox as queries
 from recorder.watch.schedule import INTERVALS_BEFORE_ALARM
 
-CHANGES_IN_DETAIL = 50
+CHANGES_IN_DETAIL = 20
 """Reading a check's record takes longer than listing it, so only the newest changes come with details."""
 
 _QUOTE_LOSSES = {
@@ -131,7 +131,7 @@ class Inbox:
         return commit is not None and all(self._losses.has_lasted_since(loss, commit) for loss in losses)
 
     def _facts(self) -> Iterator[InboxItem]:
-        in_review = set()
+        in_review: set[tuple[object, ...]] = set()
         for fact in versions(self._catalogue, None, only_pending=True):
             if fact.url and not sources.owner(self._index, fact.url, None):
                 continue
@@ -193,19 +193,15 @@ class Inbox:
 
     def _answers(self) -> Iterator[InboxItem]:
         by_answer: dict[str, list[Superseded]] = {}
-        for lost in superseded(self._tracker):
+        for lost in superseded(self._tracker, losses=self._losses):
             by_answer.setdefault(lost.answer_id, []).append(lost)
         for answer_id, citations in by_answer.items():
             causes = [self._cause(lost) for lost in citations]
             losses = [cause for cause in causes if isinstance(cause, Loss)]
             if len(losses) == len(causes) and self._were_acknowledged(answer_id, losses):
                 continue
-            marks = {
-                f"{cause.quote.passage_id} {cause.quote.state} {cause.mark}"
-                if isinstance(cause, Loss)
-                else cause
-                for cause in causes
-            }
+            marks = {cause for cause in causes if isinstance(cause, str)}
+            marks |= {f"{loss.quote.passage_id} {loss.quote.state} {loss.mark}" for loss in losses}
             yield InboxItem(
                 id=_occurrence(answer_id, *sorted(marks)),
                 kind="stale_answer",

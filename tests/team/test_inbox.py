@@ -147,7 +147,6 @@ def test_losses_read_from_the_index_agree_with_the_tracker(archive, show):
         for passage in passages:
             status, loss = archive._tracker.status(passage), losses.of(passage.id)
             assert losses.reason(passage.id) == status.loss
-            assert not loss or (loss.quote.state, loss.quote.capture_id) == (
-                status.state,
-                status.decided_in.capture_id,
-            )
+            if loss:
+                assert loss.quote.state == status.state
+                assert loss.quote.capture_id == status.decided_in.capture_id

@@ -46,7 +46,8 @@ def retired_pages(index: Index) -> dict[str, int]:
     """The pages that were watched and no longer are, with the commit of their sources' last registration."""
     sql = """
     SELECT page, max(latest.commit_number) AS retired_in FROM source_urls JOIN sources USING (source_id)
-    JOIN sources AS latest ON latest.rowid = (SELECT max(rowid) FROM sources AS same WHERE same.name = sources.name)
+    JOIN sources AS latest
+        ON latest.rowid = (SELECT max(rowid) FROM sources AS same WHERE same.name = sources.name)
     GROUP BY page HAVING NOT max(latest.source_id = sources.source_id AND NOT latest.retired)
     """
     return {row["page"]: row["retired_in"] for row in index.query(sql)}

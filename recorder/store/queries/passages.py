@@ -65,7 +65,10 @@ def recorded_losses(index: Index) -> list[IndexRow]:
         ) ORDER BY earlier.rowid DESC LIMIT 1
     )
     CROSS JOIN captures AS first ON first.rowid = (
-        SELECT min(rowid) FROM captures WHERE page = own.page AND rowid > before.rowid
+        SELECT later.rowid FROM captures AS later
+        LEFT JOIN checks AS made ON made.new_capture_id = later.capture_id
+        WHERE later.page = own.page AND later.rowid > before.rowid AND made.result IS NOT 'could_not_check'
+        ORDER BY later.rowid LIMIT 1
     )
     WHERE captures.imported_from IS NULL AND captures.redirected_to IS NULL
         AND NOT EXISTS (SELECT 1 FROM captures AS other WHERE other.redirected_to = own.page)
