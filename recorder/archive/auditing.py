@@ -12,7 +12,7 @@ from recorder.archive.base import ArchiveBase, selection_of, several
 from recorder.model.errors import InputError, NotFoundError, RecorderError
 
 if TYPE_CHECKING:
-    from recorder.model.audit import Export, Imported, Reindexed, Timestamp, Verification
+    from recorder.model.audit import Export, FileHash, Imported, Reindexed, Timestamp, Verification
     from recorder.model.moments import Moment
 
 
@@ -114,6 +114,18 @@ class AuditingMethods(ArchiveBase):
             print_pdf=lambda page: self._engine.print_pdf(page),  # only a PDF starts the engine
             force=force,
         )
+
+    def checker(self, output: str | Path = "bundle-checker.html", force: bool = False) -> FileHash:
+        """Writes the web page that checks a bundle in any browser, offline. It holds nothing of the archive.
+
+        :param output: The file to write.
+        :param force: Replace the file if it exists.
+        :return: The file's hash, which is the same for everyone with this release.
+        """
+        from recorder.export.checker import write_checker
+
+        self._catalogue.store.folder.refuse_as_output(Path(output))
+        return write_checker(Path(output), force)
 
     def import_archive(
         self, file: str | Path, case: str | None = None, trust: Sequence[str | Path] | str | Path = ()

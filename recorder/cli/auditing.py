@@ -96,8 +96,22 @@ def export(as_json: bool, **options: Any) -> None:
     if result.format in ("wacz", "warc.gz"):
         say(
             "Give the recipient your key's fingerprint by another route. They can then run:\n  "
-            f"recorder verify {result.file} --trust {result.key}"
+            f"recorder verify {result.file} --trust {result.key}\n"
+            "Without Python, they can use the web page that `recorder checker` writes."
         )
+
+
+@click.command()
+@click.option("--output", "-o", default="bundle-checker.html", show_default=True, metavar="FILE")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@common_options
+def checker(output: str, force: bool, as_json: bool) -> None:
+    """Write the web page that checks a bundle offline, for a recipient without Python."""
+    written = open_archive().checker(output, force)
+    if as_json:
+        print_json(written)
+    else:
+        say(f"Wrote {output}. Open it in a browser, and drop a bundle on it.\nSHA-256: {written.sha256}")
 
 
 @click.command("import")

@@ -1,4 +1,4 @@
-"""Copies chosen captures, byte for byte, into one sealed WARC that stands alone."""
+"""Copies chosen captures and the records about them into one sealed WARC that stands alone."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -7,13 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from recorder.model.audit import Custody, Origin, Timestamp
+from recorder.export.case_records import CaseRecords
+from recorder.model.audit import Custody, Origin, Selection, Timestamp
 from recorder.model.base import new_id
 from recorder.model.errors import DamageError
 from recorder.store.commits import Commit, read_commit
 from recorder.store.entries import entry_record
 from recorder.store.queries.damage import seal_of
-from recorder.store.queries.exports import custody_of, entry_heads, exported_entries
+from recorder.store.queries.exports import custody_of, entry_heads
 from recorder.store.scratch import RecordIdSet
 from recorder.store.seal import MOST_LISTED_IN_BUNDLES, SealedWriter
 from recorder.store.store import Store
@@ -27,18 +28,19 @@ OnEntry = Callable[[list[Stored]], None]
 
 
 class Bundle:
-    def __init__(self, store: Store, capture_ids: Sequence[str], losses: tuple[str, ...]) -> None:
+    def __init__(
+        self, store: Store, selection: Selection, capture_ids: Sequence[str], losses: tuple[str, ...]
+    ) -> None:
         self._store = store
         self.export_id = new_id("exp")
-        self.capture_ids, self.losses = capture_ids, losses
-        self.entries = exported_entries(store.index, capture_ids)
-        """The IDs of the entries to copy, by commit."""
+        self.records = CaseRecords(store, selection, capture_ids)
+        self.capture_ids, self.losses = capture_ids, (*losses, *self.records.losses)
         self._commit = lru_cache(8)(self._read_commit)
         self.seal: str | None = None
         self.timestamp: Timestamp | None = None
 
     def custody(self) -> Iterator[Custody]:
-        return custody_of(self._store.index, self.entries)
+        return custody_of(self._store.index, self.records.entries)
 
     def write(self, output: BinaryIO, stamp: Stamper | None, on_entry: OnEntry | None = None) -> None:
         writer = SealedWriter(output, most_listed=MOST_LISTED_IN_BUNDLES)
@@ -67,7 +69,7 @@ class Bundle:
 
     def _chosen_entries(self) -> Iterator[tuple[Path, list[Stored]]]:
         """Each entry's commit file and records, of which the entry itself is the last."""
-        for number, entry_ids in self.entries.items():
+        for number, entry_ids in self.records.entries.items():
             file, wanted = self._store.folder.commit(number), set(entry_ids)
             chosen = [records for records in self._whole_entries(number) if records[-1].entry_id in wanted]
             if len(chosen) != len(wanted):
@@ -96,7 +98,10 @@ class Bundle:
             original_id = record.fields.get("warc-refers-to")
             if original_id and original_id not in copied:
                 placed.append(_copy(*self._original(record), writer, copied))
-            placed.append(_copy(file, record, writer, copied))
+            if abridged := self.records.abridged.get(record.entry_id or ""):
+                placed.append(writer.add(entry_record(abridged)))
+            else:
+                placed.append(_copy(file, record, writer, copied))
         return placed
 
     def _original(self, revisit: Stored) -> tuple[Path, Stored]:

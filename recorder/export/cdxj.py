@@ -78,7 +78,9 @@ def index_entry(lines: CdxjLines, filename: str, read: BlockReader, records: lis
     requests = {
         record.fields.get("warc-concurrent-to"): record for record in records if record.type == "request"
     }
-    answers = [record for record in records if record.type in ("response", "revisit", "resource")]
+    # A check's 304 would be replayed as the plain fetch, in place of what the browser got.
+    types = ("response", "resource") if records[-1].kind == "check" else ("response", "revisit", "resource")
+    answers = [record for record in records if record.type in types]
     # Replay must show the document that the browser got, so it shadows the plain fetch of the same URL.
     from_browser = {
         record.uri

@@ -11,11 +11,13 @@ from typing import BinaryIO
 
 from recorder.catalogue import Catalogue
 from recorder.export.bundle import Bundle, Stamper
+from recorder.export.case_records import CaseRecords
 from recorder.export.outputs import refuse_existing, reserve
 from recorder.export.soundness import exportable
 from recorder.model.audit import Export, Selection
 from recorder.model.errors import InputError, LimitError, NotFoundError
 from recorder.model.records import Draft
+from recorder.model.team import Label, Note
 from recorder.store.files import Folder, new_file
 from recorder.store.keys import fingerprint
 from recorder.verification.warc_check import digest_of
@@ -49,7 +51,7 @@ def export(
     if is_recorded:
         store.check_writable()
     capture_ids, losses = exportable(store, capture_ids, are_named=bool(selection.ids))
-    bundle = Bundle(store, capture_ids, losses)
+    bundle = Bundle(store, selection, capture_ids, losses)
     with ExitStack() as reservations, ExitStack() as files:
         file = files.enter_context(new_file(output))
         _write(form, file, catalogue, bundle, stamp, token_file, print_pdf)
@@ -74,7 +76,7 @@ def export(
             archive_head=store.index.head()[1],
             timestamped_at=timestamp.time if timestamp else None,
             recorded=is_recorded,
-            losses=losses,
+            losses=bundle.losses,
         )
         if is_recorded:
             store.commit([Draft(record)])  # before the file appears, so that a crash hides no export
@@ -105,6 +107,13 @@ def _is_writable(folder: Folder) -> bool:
     return all(os.access(part, os.W_OK) for part in parts if part.exists())
 
 
+def _for_dataset(records: CaseRecords) -> list[str]:
+    """A dataset has no sources or families, without which its checks and facts could not be shown."""
+    evidence = set(records.evidence_ids)
+    notes = [note.id for note in records.all(Note) if note.subject_id in evidence]
+    return [*records.evidence_ids, *(label.id for label in records.all(Label)), *notes]
+
+
 def _write(
     form: str,
     file: BinaryIO,
@@ -123,13 +132,14 @@ def _write(
     elif form == "db":
         from recorder.store.dataset import write_dataset
 
-        entry_ids = [entry_id for ids in bundle.entries.values() for entry_id in ids]
-        write_dataset(catalogue.store, entry_ids, Path(file.name))  # SQLite writes by name
+        entry_ids = _for_dataset(bundle.records)
+        # SQLite writes by name.
+        write_dataset(catalogue.store, entry_ids, Path(file.name), bundle.records.entry)
     elif form in ("csv", "jsonl"):
         from recorder.export.listings import as_csv, as_json_lines
 
         listing = as_csv if form == "csv" else as_json_lines
-        file.writelines(listing(catalogue, bundle.capture_ids))
+        file.writelines(listing(catalogue, map(bundle.records.capture, bundle.capture_ids)))
     else:
         from recorder.export.report import report
 

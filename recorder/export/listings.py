@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from recorder.catalogue import Catalogue
 from recorder.files.spreadsheets import inert
@@ -20,10 +20,10 @@ _COLUMNS = (
 )
 
 
-def as_csv(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[bytes]:
+def as_csv(catalogue: Catalogue, captures: Iterable[Capture]) -> Iterator[bytes]:
     yield codecs.BOM_UTF8 + _csv_line(_COLUMNS)  # the mark tells Excel that it is UTF-8
-    for capture_id in capture_ids:
-        row = _csv_row(catalogue, catalogue.one(capture_id, Capture))
+    for capture in captures:
+        row = _csv_row(catalogue, capture)
         yield _csv_line([row.get(column) for column in _COLUMNS])
 
 
@@ -49,11 +49,10 @@ def _csv_line(values: Sequence[object]) -> bytes:
     return line.getvalue().encode()
 
 
-def as_json_lines(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[bytes]:
-    for capture_id in capture_ids:
-        capture = catalogue.one(capture_id, Capture)
+def as_json_lines(catalogue: Catalogue, captures: Iterable[Capture]) -> Iterator[bytes]:
+    for capture in captures:
         row = capture.model_dump(mode="json")
-        row["passages"] = [passage.model_dump(mode="json") for passage in catalogue.passages(capture_id)]
+        row["passages"] = [passage.model_dump(mode="json") for passage in catalogue.passages(capture.id)]
         row["files"] = {
             evidence.evidence_id: saved_file_hash(catalogue.store, evidence).model_dump()
             for evidence in capture.all_evidence()

@@ -1,22 +1,29 @@
 """The report for a lawyer or an auditor: one HTML file that loads nothing and runs nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from recorder.catalogue import Catalogue
 from recorder.export.bundle import Bundle
+from recorder.export.monitoring import monitoring_log
 from recorder.export.report_exhibits import ReportedExhibit, ReportExhibits
 from recorder.files.templates import data_url, jpeg, template
+from recorder.model.answers import Answer
 from recorder.model.audit import FileHash
-from recorder.model.base import current_actor, now
+from recorder.model.base import Entry, current_actor, now
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
+from recorder.model.facts import Fact, Review
+from recorder.model.freshness import Decision
 from recorder.model.passage import Anchoring, Passage, Reattachment
+from recorder.model.team import Acknowledgement, Label, Note
 from recorder.model.version import SOFTWARE
 from recorder.quoting.content import picture
 from recorder.quoting.hashes import proof_hash, saved_file_hash, text_hash
 from recorder.quoting.proof import proof_picture
+from recorder.store.entries import subjects_of
 from recorder.store.keys import fingerprint
 from recorder.store.queries.exports import reattachments_to
 
@@ -95,10 +102,11 @@ def _reattachments(catalogue: Catalogue, capture_id: str, chosen: set[str]) -> I
             yield reattachment
 
 
-def _captures(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[_ReportedCapture]:
+def _captures(catalogue: Catalogue, bundle: Bundle) -> Iterator[_ReportedCapture]:
+    capture_ids = bundle.capture_ids
     chosen, documents = set(capture_ids), ReportExhibits(catalogue, len(capture_ids) <= MAX_CAPTURES_PICTURED)
     for capture_id in capture_ids:
-        capture = catalogue.one(capture_id, Capture)
+        capture = bundle.records.capture(capture_id)
         anchorings = (*catalogue.passages(capture_id), *_reattachments(catalogue, capture_id, chosen))
         screenshot = capture.evidence.get("screenshot") if len(capture_ids) <= MAX_CAPTURES_PICTURED else None
         strips, rows_shown = _strips(catalogue, screenshot) if screenshot else ([], 0)
@@ -114,6 +122,30 @@ def _captures(catalogue: Catalogue, capture_ids: Sequence[str]) -> Iterator[_Rep
         )
 
 
+def _about_the_captures(catalogue: Catalogue, bundle: Bundle) -> dict[str, object]:
+    records = bundle.records
+    remarks, reviews, cases = defaultdict[str, list[Entry]](list), defaultdict(list), defaultdict(list)
+    for note in records.all(Note):
+        remarks[note.subject_id].append(note)
+    for acknowledgement in records.all(Acknowledgement):
+        remarks[subjects_of(acknowledgement)[0]].append(acknowledgement)
+    for review in records.all(Review):
+        reviews[review.fact_id].append(review)
+    for label in records.all(Label):
+        cases[label.capture_id].append(label.case)
+    answers: list[Entry] = [*records.all(Answer), *records.all(Decision)]
+    return {
+        "numbers": {capture_id: number for number, capture_id in enumerate(bundle.capture_ids, 1)},
+        "cases": cases,
+        "remarks": remarks,
+        "logs": monitoring_log(catalogue.index, records, remarks),
+        "facts": [*records.all(Fact)],
+        "reviews": reviews,
+        "answers": sorted(answers, key=lambda answer: answer.created_at),
+        "answers_left_out": records.answers_left_out,
+    }
+
+
 def report(catalogue: Catalogue, bundle: Bundle, token_file: Path | None = None) -> Iterator[bytes]:
     """The report for the inside of a WACZ if the bundle has been written, and a stand-alone one if not.
 
@@ -127,7 +159,8 @@ def report(catalogue: Catalogue, bundle: Bundle, token_file: Path | None = None)
         token_file=token_file.name if token_file else None,
         count=len(bundle.capture_ids),
         contents=(catalogue.one(capture_id, Capture) for capture_id in bundle.capture_ids),
-        pages=_captures(catalogue, bundle.capture_ids),
+        pages=_captures(catalogue, bundle),
+        **_about_the_captures(catalogue, bundle),
         names=_NAMES,
         exported_at=now(),
         exported_by=current_actor(),

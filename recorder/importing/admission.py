@@ -72,6 +72,9 @@ class Admission:
                 raise self._clash(evidence.evidence_id)
         return Verdict.NEW
 
+    def is_signers_own(self, capture: Capture) -> bool:
+        return capture.id not in self._others_captures
+
     def _flaws(self, entry: Entry) -> Iterator[str]:
         if not _is_id(entry.id, _PREFIXES[entry.kind]):
             yield f"is not the ID of a {entry.kind}"
@@ -134,8 +137,9 @@ class Admission:
     def _require_same(self, entry: Entry, stored: Entry) -> None:
         apart = {"received", "withheld", *entry.withheld, *stored.withheld}
         if isinstance(entry, Capture):
-            apart = {"received", "imported_from"}
-        elif isinstance(entry, Extraction | Anchoring | Note | Label):  # an export never abridges these
+            apart &= {"received", "withheld", "case"}
+            apart.add("imported_from")
+        elif isinstance(entry, Extraction | Anchoring | Note | Label):  # no export abridges these
             apart = {"received"}
         if entry.model_dump(exclude=apart) != stored.model_dump(exclude=apart):
             raise self._clash(entry.id)

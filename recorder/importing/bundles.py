@@ -63,6 +63,8 @@ class _Plan:
     """Kinds and IDs."""
     new_captures: list[str] = field(default_factory=list)
     all_captures: list[str] = field(default_factory=list)
+    cases: list[tuple[str, str]] = field(default_factory=list)
+    """Of captures that are here already. An earlier bundle may have withheld their case."""
     skipped: list[str] = field(default_factory=list)
     first_signers: set[str] = field(default_factory=set)
     present: int = 0
@@ -80,9 +82,8 @@ def import_bundle(
             plan = _plan(store, bundle, receipts)
             for members in _commits(bundle, receipts, plan.new):
                 store.commit_members(members, bundle.payload)
-    if case:
-        outside = [own for own in plan.all_captures if case not in cases.of_capture(store.index, own)]
-        store.commit([Draft(Label(label_id=new_id("lbl"), capture_id=own, case=case)) for own in outside])
+    memberships = [*plan.cases, *((capture_id, case) for capture_id in plan.all_captures if case)]
+    store.commit([*_labels(store, memberships)])
     return Imported(
         file=str(file),
         capture_ids=tuple(plan.new_captures),
@@ -118,6 +119,8 @@ def _plan(store: Store, bundle: BundleFile, receipts: _Receipts) -> _Plan:
                 plan.all_captures.append(entry.id)
             if verdict is Verdict.PRESENT:
                 plan.present += 1
+                if isinstance(entry, Capture) and entry.case and admission.is_signers_own(entry):
+                    plan.cases.append((entry.id, entry.case))
                 continue
             for record in bundle.records_for(bundled, copied):
                 bundle.member(record)  # raises now what copying would raise later
@@ -125,6 +128,12 @@ def _plan(store: Store, bundle: BundleFile, receipts: _Receipts) -> _Plan:
             if isinstance(entry, Capture):
                 plan.new_captures.append(entry.id)
     return plan
+
+
+def _labels(store: Store, memberships: list[tuple[str, str]]) -> Iterator[Draft]:
+    for capture_id, case in dict.fromkeys(memberships):
+        if case not in cases.of_capture(store.index, capture_id):
+            yield Draft(Label(label_id=new_id("lbl"), capture_id=capture_id, case=case))
 
 
 def _as_stored(bundle: BundleFile, receipts: _Receipts, bundled: BundledEntry) -> Entry:

@@ -1,7 +1,7 @@
 """A stand-alone SQLite file: the index's tables for some captures, with their entries and files inside."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -37,13 +37,13 @@ SELECT capture_id, evidence_id, tile, content AS png FROM screenshots JOIN files
 """
 
 
-def write_dataset(store: Store, entry_ids: Sequence[str], file: Path) -> None:
-    """Writes these entries of a store, with their index rows and payloads, to a new `file`."""
+def write_dataset(store: Store, entry_ids: Sequence[str], file: Path, read: Callable[[str], Entry]) -> None:
+    """Writes these entries, as `read` gives them, with their index rows and payloads, to a new `file`."""
     sql = "SELECT commit_number FROM entries WHERE id = ?"
     numbers = {entry_id: store.index.value(sql, entry_id) for entry_id in entry_ids}
     with closing(Index(file)) as index, index.transaction(afresh=True):
         for entry_id, number in numbers.items():
-            entry = store.entry(entry_id)
+            entry = read(entry_id)
             commits = store.index.query("SELECT * FROM commits WHERE number = ?", (number,))
             index.add([("commits", commits[0]), *_rows(entry, number)], entry, store.payload)
     try:
@@ -53,7 +53,7 @@ def write_dataset(store: Store, entry_ids: Sequence[str], file: Path) -> None:
             with database.atomic():
                 database.table("dataset").insert({"format": ARCHIVE_FORMAT})
                 for entry_id, number in numbers.items():
-                    _add_document(database, store, store.entry(entry_id), number)
+                    _add_document(database, store, read(entry_id), number)
     except sqlite3.Error as error:
         raise StorageError(f"Cannot write the dataset: {error}.") from None
 

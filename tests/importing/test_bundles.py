@@ -118,7 +118,7 @@ def test_custody_follows_it_through_a_second_export(archive, sent, tmp_path, mon
     assert not archive.import_archive(file).is_trusted
     second = archive.export(output=tmp_path / "again.wacz")
     archive.export(output=tmp_path / "report.html")
-    assert first.key != second.key
+    assert first.key != second.key and first.key in (tmp_path / "report.html").read_text()
     with Archive(tmp_path / "third") as third:
         assert third.import_archive(tmp_path / "again.wacz").first_signers == (first.key,)
         assert [receipt.signer for receipt in third.get(capture.id).received] == [first.key, second.key]

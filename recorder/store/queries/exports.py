@@ -2,10 +2,11 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from recorder.model.audit import Custody
 from recorder.store.index import Index
+from recorder.store.queries import IndexRow, first_column
 
 _CAPTURES_AND_TEXTS = """
 WITH chosen AS (SELECT value FROM json_each(:ids))
@@ -26,14 +27,68 @@ UNION SELECT commit_number, entry_id FROM anchorings WHERE capture_id IN chosen
 UNION SELECT anchorings.commit_number, entry_id FROM passages JOIN anchorings USING (passage_id)
       WHERE passages.capture_id IN chosen
 """
+# It matches `subjects_of`, which says the same of the records that came in bundles.
+_ABOUT = """
+WITH subjects AS (SELECT value FROM json_each(?))
+SELECT id, kind, commit_number FROM entries WHERE id IN (
+    SELECT check_id FROM checks WHERE new_capture_id IN subjects
+    UNION SELECT check_id FROM checks WHERE version_id IN subjects AND new_capture_id IS NULL
+    UNION SELECT check_id FROM checks WHERE url IN subjects AND coalesce(new_capture_id, version_id) IS NULL
+    UNION SELECT fact_id FROM facts WHERE capture_id IN subjects
+    UNION SELECT review_id FROM reviews WHERE fact_id IN subjects
+    UNION SELECT coalesce(answer_id, cited_by) FROM citations LEFT JOIN claims ON claim_id = cited_by
+          WHERE passage_id IN subjects
+    UNION SELECT acknowledgement_id FROM acknowledgements
+          WHERE substr(subject_id, 1, instr(subject_id || '.', '.') - 1) IN subjects
+    UNION SELECT note_id FROM notes WHERE subject_id IN subjects
+    UNION SELECT label_id FROM labels WHERE capture_id IN subjects
+    UNION SELECT entry_id FROM received_records WHERE subject IN subjects
+) ORDER BY commit_number, offset
+"""
 
 
 def exported_entries(index: Index, capture_ids: Sequence[str]) -> dict[int, list[str]]:
-    """The IDs of the entries that an export of these captures holds, by commit, in order."""
+    """The IDs of these captures, their texts and their quotes, by commit, in order."""
     entries = defaultdict(list)
     for row in index.query(_EXPORTED, {"ids": json.dumps(list(capture_ids))}):
         entries[row["commit_number"]].append(row["id"])
     return dict(entries)
+
+
+def records_about(index: Index, subjects: Collection[str]) -> list[IndexRow]:
+    """The checks, facts, reviews, answers, acknowledgements, notes and labels on these IDs or URLs."""
+    return index.query(_ABOUT, (json.dumps([*subjects]),))
+
+
+def sources_of_case(index: Index, case: str | None) -> set[tuple[str, str]]:
+    """The names and URLs of the sources that carry a case, retired or not."""
+    sql = """
+    SELECT name, url FROM sources JOIN source_urls USING (source_id)
+    WHERE case_label = ?
+        AND sources.rowid = (SELECT max(rowid) FROM sources AS same WHERE same.name = sources.name)
+    """
+    return {(row["name"], row["url"]) for row in index.query(sql, (case,))}
+
+
+def made_for_another_case(index: Index, capture_ids: Sequence[str], case: str) -> list[str]:
+    sql = """
+    SELECT capture_id FROM captures WHERE capture_id IN (SELECT value FROM json_each(?)) AND case_label != ?
+    """
+    return first_column(index, sql, (json.dumps([*capture_ids]), case))
+
+
+def checks_between(index: Index, url: str, check_ids: Sequence[str]) -> list[IndexRow]:
+    """All checks of a URL from the first of these to the last, in order."""
+    sql = """
+    WITH given AS (
+        SELECT rowid AS position FROM checks
+        WHERE url = :url AND check_id IN (SELECT value FROM json_each(:ids))
+    )
+    SELECT check_id, checked_at FROM checks
+    WHERE url = :url AND rowid BETWEEN (SELECT min(position) FROM given) AND (SELECT max(position) FROM given)
+    ORDER BY rowid
+    """
+    return index.query(sql, {"url": url, "ids": json.dumps([*check_ids])})
 
 
 def related_commits(index: Index, capture_ids: Sequence[str]) -> list[int]:

@@ -1,0 +1,200 @@
+"""What goes with the chosen captures: their checks, facts, answers and notes, and nothing of others."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from recorder.model.answers import Answer
+from recorder.model.audit import Selection
+from recorder.model.base import Entry
+from recorder.model.errors import DamageError
+from recorder.model.evidence import Capture
+from recorder.model.facts import Fact
+from recorder.model.freshness import Decision
+from recorder.model.team import Acknowledgement, Label
+from recorder.model.watch import Check, WatchState
+from recorder.store.commits import read_commit
+from recorder.store.entries import subjects_of
+from recorder.store.queries import IndexRow, exports
+from recorder.store.queries.damage import seal_of
+from recorder.store.store import Store
+
+Kind = TypeVar("Kind", bound=Entry)
+_EVIDENCE_ID = re.compile(r"\b(?:cap|psg|fct)_[0-9a-f]{20}\b")
+
+
+class CaseRecords:
+    def __init__(self, store: Store, selection: Selection, capture_ids: Sequence[str]) -> None:
+        self._store, self._selection = store, selection
+        self._sealed_whole = lru_cache(8)(self._whole_entries)
+        self.entries = exports.exported_entries(store.index, capture_ids)
+        """The IDs of the entries to export, by commit."""
+        self.evidence_ids = [entry_id for ids in self.entries.values() for entry_id in ids]
+        """Those of the captures, their texts and their quotes."""
+        self._inside = set(self.evidence_ids)
+        self._kinds: dict[str, tuple[str, int]] = {}
+        """Of what goes with the captures: its kind and its commit."""
+        self._case_sources = exports.sources_of_case(store.index, selection.case)
+        self._watched: set[tuple[str, str]] = set()
+        """The sources and URLs of the checks so far."""
+        self.abridged: dict[str, Entry] = {}
+        """What is exported in the place of entries that tell of something outside the export."""
+        self.answers_left_out = 0
+        """Those that also rest on evidence outside the export."""
+        self._damaged = Counter[str]()
+        if selection.case is not None:
+            for capture_id in exports.made_for_another_case(store.index, capture_ids, selection.case):
+                self._withhold(store.entry(capture_id), case=None)
+        self._gather()
+
+    @property
+    def losses(self) -> tuple[str, ...]:
+        counts = ", ".join(f"{kind}: {number}" for kind, number in self._damaged.items())
+        if not counts:
+            return ()
+        return (f"Records about these captures are left out, because they are damaged ({counts}).",)
+
+    def entry(self, entry_id: str) -> Entry:
+        """As it is exported."""
+        return self.abridged.get(entry_id) or self._store.entry(entry_id)
+
+    def capture(self, capture_id: str) -> Capture:
+        capture = self.entry(capture_id)
+        assert isinstance(capture, Capture)
+        return capture
+
+    def all(self, kind: type[Kind]) -> Iterator[Kind]:
+        """Oldest first."""
+        name = kind.model_fields["kind"].default
+        found = [(commit, entry_id) for entry_id, (own, commit) in self._kinds.items() if own == name]
+        for _, entry_id in sorted(found, key=lambda pair: pair[0]):
+            if isinstance(entry := self.entry(entry_id), kind):
+                yield entry
+
+    def __contains__(self, entry_id: str) -> bool:
+        return entry_id in self._inside
+
+    def _gather(self) -> None:
+        """In rounds, since a record may be about another: a note on a check, or a review of a fact."""
+        index, added = self._store.index, defaultdict[int, list[str]](list)
+        subjects = self._inside | {url for _, url in self._case_sources}
+        asked, seen = set[str](), set[str]()
+        while subjects:
+            asked |= subjects
+            rows, subjects = exports.records_about(index, subjects), set()
+            for row in rows:
+                if row["id"] in seen:
+                    continue
+                seen.add(row["id"])
+                if (entry := self._sound(row)) is None or not self._admit(entry):
+                    continue
+                self._inside.add(entry.id)
+                self._kinds[entry.id] = entry.kind, row["commit_number"]
+                added[row["commit_number"]].append(entry.id)
+                subjects |= {entry.id, entry.url} if isinstance(entry, Check) else {entry.id}
+            subjects -= asked
+        numbers = sorted({*self.entries, *added})
+        self.entries = {number: [*self.entries.get(number, ()), *added[number]] for number in numbers}
+
+    def _whole_entries(self, number: int) -> set[str]:
+        commit = read_commit(self._store.folder.commit(number))
+        is_as_indexed = commit.sealed and commit.sealed.digest == seal_of(self._store.index, number)
+        return commit.whole_entries() if is_as_indexed else set()
+
+    def _sound(self, row: IndexRow) -> Entry | None:
+        """None for one that is damaged, if a person has accepted that."""
+        number = row["commit_number"]
+        if row["id"] in self._sealed_whole(number):
+            return self._store.entry(row["id"])
+        self._store.note_damage([number])
+        known = [damage for damage in self._store.damage() if damage.number == number]
+        if not known or not known[0].is_acknowledged:
+            advice = known[0].advice if known else "Run `recorder verify`."
+            raise DamageError(
+                f"Nothing was exported, because the {row['kind']} {row['id']} is damaged. {advice}"
+            )
+        self._damaged[row["kind"]] += 1
+        return None
+
+    def _admit(self, entry: Entry) -> bool:
+        match entry:
+            case Label():
+                return entry.case == self._selection.case or self._selection == Selection()
+            case Check():
+                if not self._belongs(entry):
+                    return False
+                self._watched.add((entry.source, entry.url))
+                self._abridge_check(entry)
+            case Fact():
+                self._abridge_fact(entry)
+            case Answer() | Decision() if self._names_outside(entry.model_dump_json()):
+                self.answers_left_out += 1
+                return False
+            case Acknowledgement() if self._may_tell_of_others(entry):
+                self._withhold(entry, description="")
+        return True
+
+    def _belongs(self, check: Check) -> bool:
+        """One that stored no capture goes with the version that it started from, or else with its source."""
+        if check.new_capture_id:
+            return check.new_capture_id in self
+        if not _is_between(check.checked_at, self._selection.since, self._selection.until):
+            return False
+        if check.state.version_id:
+            return check.state.version_id in self
+        is_of_case = (check.source.casefold(), check.url) in self._case_sources and not check.received
+        return is_of_case or (check.source, check.url) in self._watched
+
+    def _abridge_check(self, check: Check) -> None:
+        fields: dict[str, Any] = {}
+        if self._names_outside(check.previous_id):
+            fields["previous_id"] = None
+        if self._names_outside(*check.broken_passages):
+            fields["broken_passages"] = tuple(own for own in check.broken_passages if own in self)
+        # An alert quotes the version before, and each passage that broke.
+        if check.alert and (fields or self._names_outside(check.alert)):
+            fields["alert"] = None
+        if self._names_outside(check.reason):
+            fields["reason"] = None
+        if self._names_outside(check.state.version_id, check.state.stand_in_id):
+            version_id = check.state.version_id
+            fields["state"] = WatchState(version_id=None if self._names_outside(version_id) else version_id)
+        self._withhold(check, **fields)
+
+    def _abridge_fact(self, fact: Fact) -> None:
+        fields: dict[str, Any] = {}
+        if self._names_outside(fact.predecessor_id):
+            fields["predecessor_id"] = None
+        if self._names_outside(fact.passage_id):
+            fields["passage_id"] = None
+        if self._names_outside(*fact.other_passage_ids):
+            fields["other_passage_ids"] = tuple(own for own in fact.other_passage_ids if own in self)
+        # Its reasons may give the value before, or another source's.
+        if fact.reasons and (
+            fields or fact.change == "source_conflict" or self._names_outside(*fact.reasons)
+        ):
+            fields["reasons"] = ()
+        self._withhold(fact, **fields)
+
+    def _may_tell_of_others(self, acknowledgement: Acknowledgement) -> bool:
+        """What a person was told of a passage or an answer may quote any later capture."""
+        if self._selection == Selection():
+            return False
+        (subject_id,) = subjects_of(acknowledgement)
+        is_whole_check = subject_id.startswith("chk_") and subject_id not in self.abridged
+        return not is_whole_check or self._names_outside(acknowledgement.description)
+
+    def _names_outside(self, *texts: str | None) -> bool:
+        return any(found not in self for text in texts for found in _EVIDENCE_ID.findall(text or ""))
+
+    def _withhold(self, entry: Entry, **emptied: Any) -> None:
+        if emptied:
+            withheld = tuple(dict.fromkeys((*entry.withheld, *emptied)))
+            self.abridged[entry.id] = entry.model_copy(update=emptied | {"withheld": withheld})
+
+
+def _is_between(moment: datetime, since: datetime | None, until: datetime | None) -> bool:
+    return (since is None or since <= moment) and (until is None or moment <= until)

@@ -1,0 +1,122 @@
+"""The monitoring log of a report: on which days each page was checked, and what was found."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
+
+from recorder.export.case_records import CaseRecords
+from recorder.model.watch import Check, CheckResult
+from recorder.store.index import Index
+from recorder.store.queries.exports import checks_between
+
+_LONGEST_RECRAWL = timedelta(hours=12)
+
+
+@dataclass
+class Run:
+    """Checks in a row that found the same."""
+
+    result: CheckResult | None
+    """None for checks that are not in the export."""
+    first: Check | None
+    times: list[datetime]
+
+    @property
+    def days(self) -> str:
+        return days_in_words(_day(moment) for moment in self.times)
+
+
+@dataclass
+class PageLog:
+    source: str
+    url: str
+    bundle_signer: str | None
+    """If another archive made the checks, who signed the bundle that they came in."""
+    runs: list[Run] = field(default_factory=list)
+    recorded_at_other_times: list[datetime] = field(default_factory=list)
+    """When the checks were stored whose own time is far from that, as `recrawl` allows with `now`."""
+
+    def times(self, *results: CheckResult) -> list[datetime]:
+        """Of the checks with these results, or of all that are in the export."""
+        runs = (run for run in self.runs if run.result and (not results or run.result in results))
+        return sorted(moment for run in runs for moment in run.times)
+
+    def days(self, *results: CheckResult) -> str:
+        return days_in_words(map(_day, self.times(*results)))
+
+    @property
+    def other_days(self) -> str:
+        return days_in_words(map(_day, self.recorded_at_other_times))
+
+    @property
+    def left_out(self) -> int:
+        return sum(len(run.times) for run in self.runs if run.result is None)
+
+    @property
+    def longest_gap(self) -> tuple[datetime, datetime] | None:
+        """Between two checks that saw the page."""
+        seen = self.times("first", "unchanged", "changed")
+        return max(pairwise(seen), key=lambda pair: pair[1] - pair[0], default=None)
+
+
+def monitoring_log(index: Index, records: CaseRecords, remarked: Container[str]) -> list[PageLog]:
+    """A check in `remarked` has notes, and so gets a line of its own."""
+    logs: dict[tuple[str, str, str | None], PageLog] = {}
+    checks = defaultdict(list)
+    for check in records.all(Check):
+        key = check.source, check.url, check.received[-1].signer if check.received else None
+        checks[key].append(check)
+        logs.setdefault(key, PageLog(*key))
+    for key, log in logs.items():
+        log.recorded_at_other_times = [
+            check.created_at
+            for check in checks[key]
+            if abs(check.created_at - check.checked_at) > _LONGEST_RECRAWL
+        ]
+        for item in checks[key] if log.bundle_signer else _with_gaps(index, checks[key]):
+            _append(log.runs, item, remarked)
+    return list(logs.values())
+
+
+def _with_gaps(index: Index, checks: list[Check]) -> Iterator[Check | datetime]:
+    """With the time of each check that lies between them and is not exported. It may have found a change."""
+    exported = {check.id: check for check in checks}
+    for row in checks_between(index, checks[0].url, [*exported]):
+        yield exported.get(row["check_id"]) or datetime.fromisoformat(row["checked_at"])
+
+
+def _append(runs: list[Run], item: Check | datetime, remarked: Container[str]) -> None:
+    if isinstance(item, datetime):
+        run = Run(None, None, [item])
+    else:
+        run = Run("unchanged" if item.result == "not_modified" else item.result, item, [item.checked_at])
+    if runs and _can_join(runs[-1], run, remarked):
+        runs[-1].times += run.times
+    else:
+        runs.append(run)
+
+
+def _can_join(earlier: Run, later: Run, remarked: Container[str]) -> bool:
+    if earlier.result != later.result or earlier.result in ("first", "changed"):
+        return False
+    if earlier.first is None or later.first is None:
+        return True
+    has_remarks = earlier.first.id in remarked or later.first.id in remarked
+    return earlier.first.reason == later.first.reason and not has_remarks
+
+
+def _day(moment: datetime) -> date:
+    return moment.astimezone(UTC).date()
+
+
+def days_in_words(days: Iterable[date]) -> str:
+    """As in "2027-01-02 to 2027-01-05, 2027-01-09". A span has no day missing."""
+    spans: list[list[date]] = []
+    for day in sorted(set(days)):
+        if spans and day - spans[-1][-1] == timedelta(days=1):
+            spans[-1].append(day)
+        else:
+            spans.append([day])
+    return ", ".join(f"{span[0]} to {span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)
