@@ -15,7 +15,7 @@ _SECTIONS = {
     "Quote": "cite reattach history",
     "Watch": "source recrawl diff inbox acknowledge",
     "Ground answers": "fact ask check trace mcp",
-    "Audit": "verify export import head timestamp key",
+    "Audit": "verify export checker import head timestamp key",
     "Keep cases": "note label hold",
     "Maintain": "reindex reextract",
 }
