@@ -35,8 +35,11 @@ class TextWriter:
 
     def write(self, piece: str) -> tuple[int, int] | None:
         """Append inline text. Returns its span, or None if it was only white space."""
-        piece = printable(piece)
-        words = _single_spaced(piece)
+        if piece.isascii() and piece.isprintable() and "  " not in piece:  # as most cells and words are
+            words = piece.strip()
+        else:
+            piece = printable(piece)
+            words = _single_spaced(piece)
         if piece[:1].isspace():
             self._gap = self._gap or " "
         if not words:

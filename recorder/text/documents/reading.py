@@ -21,6 +21,12 @@ MAX_PAGE_SECONDS = 60
 MAX_SCANS = 100
 # Added to MAX_SECONDS for each page that is recognised.
 SCAN_SECONDS = 20
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # Otherwise glibc hands each page's pictures back to the system, and asks for that memory anew.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 _NAMES = {"pdf": "the PDF", "picture": "the picture", "artwork": "the PDF"}
 
 
@@ -38,7 +44,7 @@ def messages_of_reader(
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment | {"OPENBLAS_NUM_THREADS": "1"},
+            env=environment | _TUNING,
             start_new_session=True,  # or Ctrl-C would stop it, and be recorded as a fault of the file
         )
     except OSError as error:

@@ -218,13 +218,20 @@ def _rounded(value: Decimal, decimals: int) -> Decimal:
     return value.quantize(Decimal(1).scaleb(-decimals), context=_ROUNDING)
 
 
+@lru_cache(1024)
+def _places(tokens: tuple[_Token, ...]) -> tuple[list[int], int, list[str]]:
+    """Which tokens take a digit, how many digits there are at least, and each token's text."""
+    places = [index for index, token in enumerate(tokens) if token.code in _PLACES]
+    zeroes = next((len(places) - n for n, index in enumerate(places) if tokens[index].code == "0"), 0)
+    return places, zeroes, [token.text for token in tokens]
+
+
 def _filled(digits: str, tokens: tuple[_Token, ...], is_grouped: bool = False) -> str:
     """Puts digits in their places from the right. The leftmost place takes all that are left over."""
-    places = [index for index, token in enumerate(tokens) if token.code in _PLACES]
-    shown = [token.text for token in tokens]
+    places, zeroes, texts = _places(tokens)
+    shown = [*texts]
     if not places:
         return "".join(shown) + digits
-    zeroes = next((len(places) - n for n, index in enumerate(places) if tokens[index].code == "0"), 0)
     drawn = list(digits.rjust(zeroes, "0"))
     if is_grouped:
         for index in range(len(drawn) - 4, -1, -3):

@@ -21,6 +21,13 @@ from recorder.text.documents.office.package import Element, Package, attribute, 
 _LAST_COLUMN = 16_384
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_VALUE_TYPE = f"{_OFFICE}value-type"
+_FORMULA = f"{_TABLE}formula"
+_STYLE = f"{_TABLE}style-name"
+_CELL = f"{_TABLE}table-cell"
+_COLUMNS_SPANNED = f"{_TABLE}number-columns-spanned"
+_ROWS_SPANNED = f"{_TABLE}number-rows-spanned"
+_REPEATED = f"{_TABLE}number-columns-repeated"
 _PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
 _HYPERLINK = re.compile(r'(?:\w+:)?=HYPERLINK\(\s*"([^"]+)"\s*[;)]', re.I)
 
@@ -82,9 +89,12 @@ class _SheetReader:
 
     def add_rows(self, row: Element) -> None:
         cells, column, is_folded = [], 1, _is_folded(row)
+        row_style = row.get(f"{_TABLE}default-cell-style-name")
         for element in row:
-            count = whole_number(element.get(f"{_TABLE}number-columns-repeated"), 1)
-            if cell := self._cell(element, column, row.get(f"{_TABLE}default-cell-style-name"), is_folded):
+            # One call for all attributes is several times as fast as asking lxml for each.
+            stated = dict(element.items())
+            count = whole_number(stated.get(_REPEATED), 1)
+            if cell := self._cell(element, stated, column, row_style, is_folded):
                 for number in range(column, column + count):
                     self._package.count_block(len(cell.text))
                     cells.append(cell if count == 1 else replace(cell, column=number))
@@ -101,33 +111,38 @@ class _SheetReader:
         covered = self._columns[column - 1 : column - 1 + columns]
         return bool(covered) and covered[0][0] and all(is_hidden for is_hidden, _ in covered)
 
-    def _cell(self, element: Element, column: int, row_style: str | None, is_folded: bool) -> GridCell | None:
-        kind = element.get(f"{_OFFICE}value-type")
-        formula = element.get(f"{_TABLE}formula")
-        if not (len(element) or kind):
+    def _cell(
+        self, element: Element, stated: dict[str, str], column: int, row_style: str | None, is_folded: bool
+    ) -> GridCell | None:
+        kind = stated.get(_VALUE_TYPE)
+        formula = stated.get(_FORMULA)
+        if not ((children := element[:]) or kind):
             if formula:
                 self.sheet.uncalculated.append((self._row_number, column))
             return None
         column_style = self._columns[column - 1][1] if column <= len(self._columns) else None
-        around, plain, stands_out = self._look(
-            element.get(f"{_TABLE}style-name") or row_style or column_style
-        )
+        around, plain, stands_out = self._look(stated.get(_STYLE) or row_style or column_style)
         cell = GridCell(column, "", kind not in (None, "string", "boolean"), stands_out)
-        cell.is_hidden = plain.is_hidden or element.tag != f"{_TABLE}table-cell"
-        has_paragraph = len(element) > 0
-        if len(element) == 1 and element[0].tag == _PARAGRAPH and not len(element[0]) and not plain.is_struck:
-            cell.text = element[0].text or ""
-        elif len(element):
+        cell.is_hidden = plain.is_hidden or element.tag != _CELL
+        has_paragraph = bool(children)
+        if (
+            len(children) == 1
+            and children[0].tag == _PARAGRAPH
+            and not len(children[0])
+            and not plain.is_struck
+        ):
+            cell.text = children[0].text or ""
+        elif children:
             is_hidden = is_folded or self._is_hidden(column, 1)
             self._read_paragraphs(element, cell, replace(around, is_hidden=is_hidden))
         if not cell.text.strip():
             # Some programs store only the value. If there is a paragraph too, the format hides the value.
             names = ("string-value", "value", "date-value", "boolean-value")
-            cell.text = next(filter(None, (element.get(_OFFICE + name) for name in names)), "")
+            cell.text = next(filter(None, (stated.get(_OFFICE + name) for name in names)), "")
             cell.content, cell.is_hidden = None, cell.is_hidden or has_paragraph
             if not cell.text.strip() or (cell.is_hidden and cell.text == "0"):
                 return None
-        if element.get(f"{_TABLE}number-columns-spanned") or element.get(f"{_TABLE}number-rows-spanned"):
+        if stated.get(_COLUMNS_SPANNED) or stated.get(_ROWS_SPANNED):
             cell.columns, cell.rows = spans_of(element)
         if formula and (link := _HYPERLINK.match(formula)):
             cell.href = link[1]

@@ -30,6 +30,7 @@ _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
 _HYPERLINK = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.I)
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|P[+-]\d+|.)', re.S)
+_VALUE = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}v"
 _AROUND_CELLS = ("col", "mergeCell", "hyperlink", "headerFooter", "conditionalFormatting")
 
 _RichText = str | list[Piece]
@@ -235,7 +236,7 @@ class _SheetReader:
         value: _RichText | None = None
         formula = None
         for child in element[:]:  # a list of a few children is made faster than an iterator
-            name = local_name(child)
+            name = "v" if child.tag == _VALUE else local_name(child)
             if name == "v":
                 value = child.text or ("" if kind == "str" else None)
             elif name == "is":

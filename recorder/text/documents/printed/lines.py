@@ -24,10 +24,11 @@ class Line:
 
     def __init__(self, words: list[Word]) -> None:
         self.words = words
-        self.left, self.right = words[0].left, max(word.right for word in words[-2:])
-        longest = max(words[:8], key=lambda word: len(word.text))
+        texts = [word.text for word in words]
+        self.left, self.right = words[0].left, max(words[-1].right, words[-2:][0].right)
+        longest = words[texts.index(max(texts[:8], key=len))]
         self.size, self.baseline = longest.size, longest.baseline
-        self.text = " ".join([word.text for word in words])
+        self.text = " ".join(texts)
 
     @property
     def bold(self) -> bool:
@@ -60,6 +61,8 @@ def rows_of(words: Iterable[Word]) -> list[Row]:
 def _cut_at_gaps(words: list[Word]) -> Row:
     gaps = [after.left - before.right for before, after in pairwise(words)]
     cuts = [n for n, gap in enumerate(gaps, 1) if gap > GAP * words[n].size and gap > GAP * words[n - 1].size]
+    if not cuts:
+        return [Line(words)]
     cuts = [n for n in cuts if not _is_stretched_space(words, gaps, n)]
     row: Row = []
     for start, end in pairwise([0, *cuts, len(words)]):

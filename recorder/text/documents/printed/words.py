@@ -71,6 +71,8 @@ def upright_area(area: Area, angle: int) -> Area:
 
 
 def upright_rule(rule: Rule, angle: int) -> Rule:
+    if not angle and rule[:2] <= rule[2:]:
+        return rule
     start, end = sorted((upright(rule.x0, rule.y0, angle), upright(rule.x1, rule.y1, angle)))
     return Rule(*start, *end)
 

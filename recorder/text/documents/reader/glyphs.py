@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from pypdfium2 import raw
 
 from recorder.text.documents.printed.lines import RIGHT_TO_LEFT
 from recorder.text.documents.printed.words import Face, Tag, Word, upright, upright_area
-from recorder.text.documents.reader.page import PdfPage, address_of, moved, moved_area
+from recorder.text.documents.reader.page import Matrix, PdfPage, address_of, moved, moved_area
 from recorder.text.geometry import Area
 
 # PDFium marks a hyphen that ends a line with U+FFFE or U+0002, and joins the lines.
@@ -40,6 +41,22 @@ _code_of = _by_address(raw.FPDFText_GetUnicode, ctypes.c_uint)
 _object_of = _by_address(raw.FPDFText_GetTextObject, ctypes.c_void_p)
 _box_of = _by_address(raw.FPDFText_GetCharBox, ctypes.c_int, *[ctypes.c_void_p] * 4)
 _loose_box_of = _by_address(raw.FPDFText_GetLooseCharBox, ctypes.c_int, ctypes.c_void_p)
+_matrix_of = _by_address(raw.FPDFText_GetMatrix, ctypes.c_int, ctypes.c_void_p)
+_origin_of = _by_address(raw.FPDFText_GetCharOrigin, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+_font_size_of = _by_address(raw.FPDFText_GetFontSize, ctypes.c_double)
+
+
+@lru_cache(256)
+def _size_and_angle(
+    page: Matrix, font_size: float, a: float, b: float, c: float, d: float
+) -> tuple[float, int]:
+    """As shown, of letters that are drawn through the matrix a, b, c, d."""
+    along = moved((*page[:4], 0, 0), a * font_size, b * font_size)
+    angle = round(math.degrees(math.atan2(along[1], along[0])))
+    if abs(angle - 90 * round(angle / 90)) <= _SKEW:
+        angle = 90 * round(angle / 90)
+    stretch = abs(a * d - b * c) / (math.hypot(a, b) or 1)
+    return max(round(abs(font_size) * stretch, 2), 0.01), angle
 
 
 class Style(NamedTuple):
@@ -61,6 +78,9 @@ class TextLayer:
         self._text = self._all_characters()
         self._rectangles = (ctypes.c_float * 8)()
         self._rectangles_at = ctypes.addressof(self._rectangles)
+        self._origin = (ctypes.c_double * 2)()
+        self._shift = page.matrix[4:] if page.matrix[:4] == (1, 0, 0, -1) else None
+        """Where the page's corner is, unless the page is turned."""
         self._styles: dict[int, Style] = {}
         self._fonts: dict[int, tuple[bool, Face | None]] = {}
         self.sources: dict[Word, tuple[int, range | list[int]]] = {}
@@ -133,35 +153,33 @@ class TextLayer:
         # This runs for every word, and min() and max() take several times as long.
         left, top = x0 if x0 < left else left, y0 if y0 > top else top
         right, bottom = x1 if x1 > right else right, y1 if y1 < bottom else bottom
+        if self._shift and left <= right and bottom <= top:
+            x, y = self._shift
+            return tuple.__new__(Area, (left + x, y - top, right + x, y - bottom))  # quicker than Area()
         return moved_area(self._page.matrix, left, top, right, bottom)
 
     def _word(self, text: str, characters: range | list[int], owner: int, token: int) -> Word:
-        style = self._styles.get(owner) or self._style(owner, characters[0])
+        size, angle, baseline, bold, face, tag = self._styles.get(owner) or self._style(owner, characters[0])
         box = self._box(characters[0], characters[-1])
-        left, _, right, _ = upright_area(box, style.angle) if style.angle else box
+        left, _, right, _ = upright_area(box, angle) if angle else box
         if not text.isprintable():
             # Characters outside the basic plane arrive as two surrogates.
             text = text.translate(_HYPHENS).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        word = Word(
-            text, box, left, right, style.baseline, style.size, style.angle, token, style.bold, style.face
-        )
-        word.tag = style.tag
+        word = Word(text, box, left, right, baseline, size, angle, token, bold, face)
+        word.tag = tag
         self.sources[word] = owner, characters
         return word
 
     def _style(self, owner: int, index: int) -> Style:
         if owner not in self._styles:
-            drawn, characters = self._page.texts[owner], self._characters.raw
-            raw.FPDFText_GetMatrix(characters, index, own := raw.FS_MATRIX())
-            raw.FPDFText_GetCharOrigin(characters, index, x := ctypes.c_double(), y := ctypes.c_double())
-            font_size = raw.FPDFText_GetFontSize(characters, index)
-            along = moved((*self._page.matrix[:4], 0, 0), own.a * font_size, own.b * font_size)
-            angle = round(math.degrees(math.atan2(along[1], along[0])))
-            if abs(angle - 90 * round(angle / 90)) <= _SKEW:
-                angle = 90 * round(angle / 90)
-            stretch = abs(own.a * own.d - own.b * own.c) / (math.hypot(own.a, own.b) or 1)
-            baseline = upright(*moved(self._page.matrix, x.value, y.value), angle)[1]
-            size, tag = max(round(abs(font_size) * stretch, 2), 0.01), self._tags.get(drawn.content_id)
+            drawn, at = self._page.texts[owner], ctypes.addressof(self._origin)
+            _matrix_of(self._address, index, self._rectangles_at)
+            _origin_of(self._address, index, at, at + 8)
+            size, angle = _size_and_angle(
+                self._page.matrix, _font_size_of(self._address, index), *self._rectangles[:4]
+            )
+            baseline = upright(*moved(self._page.matrix, *self._origin[:]), angle)[1]
+            tag = self._tags.get(drawn.content_id)
             self._styles[owner] = Style(size, angle % 360, baseline, *self._font(drawn.handle), tag)
         return self._styles[owner]
 

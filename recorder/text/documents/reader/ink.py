@@ -21,7 +21,7 @@ SMALLEST_SIZE = 1.5
 _MOST_PIXELS = 12_000_000
 _SMALL_MARK = 2.5
 _MOST_LAYERS = 6
-_THRESHOLD = [255 * (level >= CONTRAST) for level in range(256)]
+_THRESHOLD = bytes(255 * (level >= CONTRAST) for level in range(256))
 
 
 class Pictures:
@@ -66,7 +66,7 @@ class Ink:
         difference = ImageChops.difference(one, other)
         if difference.mode != "L":
             difference = difference.convert("L", (0.7, 0.7, 0.7, 0))
-        self._pixels, self._scale = difference.point(_THRESHOLD).tobytes(), scale
+        self._pixels, self._scale = difference.tobytes(), scale
         self._width, self._height = difference.size
         self._bands: dict[tuple[float, float, bool], bytes] = {}
 
@@ -89,7 +89,7 @@ class Ink:
             )
             width, row = self._width, 0
             for y in range(max(top, 0), min(bottom + 1, self._height)):
-                row |= int.from_bytes(self._pixels[y * width : (y + 1) * width])
+                row |= int.from_bytes(self._pixels[y * width : (y + 1) * width].translate(_THRESHOLD))
             self._bands[key] = row.to_bytes(width)
         return self._bands[key]
 
@@ -102,7 +102,7 @@ class Ink:
         top, bottom = int((box.top + down) * self._scale), int((box.top + box.height / 2) * self._scale) + 1
         left, right, width = max(left, 0), max(min(right, self._width), 0), self._width
         for y in range(max(top, 0), min(bottom, self._height)):
-            if self._pixels.find(255, y * width + left, y * width + right) >= 0:
+            if 255 in self._pixels[y * width + left : y * width + right].translate(_THRESHOLD):
                 return True
         return False
 
