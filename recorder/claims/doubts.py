@@ -1,25 +1,26 @@
 """What in a statement's context a claim leaves unaccounted for. Pure.
 
-Standing on a page is not enough. Each heading and label above a statement must be a plain topic, or be
-repeated by the statement or the claim, so one in unknown words counts against it. The lists of words such
-as "myth" only make a doubt graver, or add one where a sentence looks harmless.
+Standing on a page is not enough. Each heading and label above a statement must be a plain topic, be its
+section's subject, or be repeated by the claim, so one in unknown words counts against it. The lists of words
+such as "myth" only make a doubt graver, or add one where a sentence looks harmless.
 """
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from recorder.claims.subjects import is_slight, subjects
 from recorder.facts.statements import Statement
 from recorder.language import references
-from recorder.language.framing import ALLEGED, SET_ASIDE, SUPPOSED, TRUE_LABEL, UNTRUE, distancing
+from recorder.language.dates import dates_in
+from recorder.language.framing import ALLEGED, SCOPE, SET_ASIDE, SUPPOSED, TRUE_LABEL, UNTRUE, distancing
 from recorder.language.negation import NEGATION, RESTRICTION
 from recorder.language.notices import HOW_TO_READ, NOT_IN_FORCE
 from recorder.language.quotations import quotations
 from recorder.language.topics import likely_language, names_a_topic, shared_words, unexplained, words_of
 from recorder.model.context import ContextKind, named
 from recorder.text.context.parts import Part
-from recorder.text.page import PageText
+from recorder.text.context.survey import first_block
 
 _LABELS: tuple[ContextKind, ...] = ("heading", "label", "caption", "row_group", "row_header", "column_header")
 _NUMBERING = re.compile(
@@ -36,8 +37,13 @@ _REPORTS = re.compile(
 )
 _DENIES = re.compile(rf"{NEGATION.pattern}|{RESTRICTION.pattern}", re.I)
 _PAST = re.compile(r"\b(?:was|were|used to|war|galt|était|era)\b", re.I)
+# In words.
 _LONGEST_RETORT = 3
 _LONGEST_REMARK = 12
+_LONGEST_LABEL = 8
+_OPENING = 6
+_LONGEST_NOTICE = 25
+# In characters.
 _QUOTE_REACH = 3000
 
 
@@ -53,7 +59,7 @@ class ContextReader:
     def __init__(self, statement: Statement, claim: str, year: int) -> None:
         self._statement, self._claim, self._year = statement, claim, year
         self._language = statement.language
-        self._titles = [part for part in statement.parts("heading") if part.text in _titles(statement.page)]
+        self._titles = [part for part in statement.parts("heading") if part.text in subjects(statement.page).titles]
         self._said = " ".join([claim, statement.words])
         self._subject = " ".join([self._said, *(part.text for part in self._titles)])
 
@@ -94,25 +100,46 @@ class ContextReader:
         text = _NUMBERING.sub("", part.text)
         under = f"It stands under the {named(part.kind)} {_quoted(part.text)}"
         is_title, is_header = part in self._titles, part.kind in ("row_header", "column_header")
+        # A longer one is a headline, in which "past" or "false" may be said of anything.
+        is_short = len(text.split()) <= _LONGEST_LABEL
         if "~~" in text:
             yield Doubt(f"{under}, which is struck out.", True)
-        elif self._left_out([*distancing(text), *SET_ASIDE.findall(text)]):
-            yield Doubt(f"{under}, so the page may not assert it.", not is_title)
+        elif self._left_out([*distancing(text), *(SET_ASIDE.findall(text) if is_short else ())]):
+            yield Doubt(f"{under}, so the page may not assert it.", is_short and not is_title)
+        elif self._is_stray_line(part):
+            return
         elif self._has_other_year(text):
             yield Doubt(f"{under}, and the claim does not name that year.")
         elif is_title or (is_whole_row and is_header):
             return  # A title names the page's subject, and a whole row keeps its columns' order.
-        elif not (self._explains(text) or self._names_one_of(part, text) or self._heads_another_list(part)):
+        elif not (self._explains(text) or self._names_one_of(part, text) or self._is_subject(part)):
             yield Doubt(f"{under}, which the claim does not account for.")
+
+    def _is_subject(self, part: Part) -> bool:
+        """A heading that says whom its section is for must be in the claim, however often it comes up."""
+        section = self._statement.unit.section
+        if part.kind != "heading" or part.text not in section or self._left_out(SCOPE.findall(part.text)):
+            return False
+        own = section[: section.index(part.text) + 1]
+        return subjects(self._statement.page).is_subject(own, self._language)
 
     def _explains(self, text: str) -> bool:
         return not unexplained(self._without_this_year(text), self._subject, self._language)
 
-    def _heads_another_list(self, part: Part) -> bool:
-        """A line such as "You may not:" is spent on the list that it introduces."""
+    def _is_stray_line(self, part: Part) -> bool:
+        """Whether a label heads something else: another list, or nothing, as a byline or a credit does."""
+        page, statement = self._statement.page, self._statement
         if part.kind != "label" or part.unit is None:
             return False
-        return self._statement.page.units[part.unit + 1].lead_in == part.unit
+        if page.units[part.unit + 1].lead_in == part.unit:
+            return True
+        if first_block(page, page.units[part.unit]).setting or part.text[-1] in ":：":
+            return False
+        if SCOPE.search(part.text):
+            return False
+        is_just_above = page.block_index(statement.start) == page.block_index(page.units[part.unit].start) + 1
+        is_byline = any(date.precision != "month" for date in dates_in(part.text, self._language))
+        return is_byline or "©" in part.text or not (is_just_above or statement.is_cell or statement.parts("lead_in"))
 
     def _names_one_of(self, part: Part, text: str) -> bool:
         """A claim on sheds accounts for "Sheds and huts", and one on adults for the row "Adult (16+)"."""
@@ -141,21 +168,34 @@ class ContextReader:
         text, reason = part.text, f"The page has the notice {_quoted(part.text)}"
         if self._is_carried(text):
             return
-        is_about_the_page = references.POINTING.search(text) or references.POINTING_AHEAD.search(text)
-        is_related = is_about_the_page or shared_words(text, self._subject, self._language)
-        if NOT_IN_FORCE.search(text):
-            yield Doubt(f"{reason}.", bool(is_about_the_page) or len(words_of(text)) <= _LONGEST_RETORT)
+        page = self._statement.page
+        is_marked_up = part.unit is not None and first_block(page, page.units[part.unit]).setting == "notice"
+        is_short = len(text.split()) <= _LONGEST_NOTICE
+        is_about_the_page = is_short and (references.THIS.match(text) or references.POINTING_AHEAD.search(text))
+        shared = [word for word in shared_words(text, self._subject, self._language) if not is_slight(word)]
+        is_related = is_about_the_page or (is_marked_up and is_short and shared)
+        if NOT_IN_FORCE.search(text) and (is_short or is_marked_up or references.THIS.match(text)):
+            yield Doubt(f"{reason}.", bool(is_about_the_page or NOT_IN_FORCE.match(text)))
         elif HOW_TO_READ.search(text):
             if any(map(str.isdigit, self._claim)):
                 yield Doubt(f"{reason}, which the claim leaves out.")
-        elif is_related or distancing(text) or self._has_other_year(text) or self._is_unreadable(text):
+        elif is_related or (is_marked_up and self._may_be_about_the_page(text)):
             yield Doubt(f"{reason}, which the claim does not account for.")
+
+    def _may_be_about_the_page(self, notice: str) -> bool:
+        if self._is_unreadable(notice):
+            return True
+        is_short = len(notice.split()) <= _LONGEST_NOTICE
+        signs = (references.THIS, SET_ASIDE, SUPPOSED, _PAST)
+        return is_short and (self._has_other_year(notice) or any(sign.search(notice) for sign in signs))
 
     def _of_neighbour(self, part: Part) -> Iterator[Doubt]:
         text, distance = part.text, (part.unit or 0) - self._statement.number
         if distance < 0:
-            # A supposition lasts for its paragraph.
-            words = distancing(text) if distance == -1 else SUPPOSED.findall(text) + ALLEGED.findall(text)
+            # A supposition, or someone else's view, lasts for its paragraph.
+            words = ALLEGED.findall(text) + SUPPOSED.findall(" ".join(text.split()[:_OPENING]))
+            if distance == -1:
+                words += UNTRUE.findall(text) + NOT_IN_FORCE.findall(text)
             is_set_right = TRUE_LABEL.fullmatch(self._statement.words.partition(":")[0])
             announces = distance == -1 and (text[-1] in ":：" or references.disowns_what_follows(text))
             if not is_set_right and (self._left_out(words) or announces):
@@ -170,7 +210,7 @@ class ContextReader:
         if references.CONTRAST.match(sentence) or self._is_unreadable(sentence):
             return True
         is_short = len(sentence.split()) <= _LONGEST_REMARK
-        points = references.points_back(sentence) or (is_short and references.POINTING.search(sentence))
+        points = references.points_back(sentence) or references.ends_by_pointing(sentence)
         if distancing(sentence) and (points or is_short):
             return True
         if points and is_short and (_DENIES.search(sentence) or _PAST.search(sentence)):
@@ -181,7 +221,7 @@ class ContextReader:
             or shared_words(sentence, self._subject, self._language)
         )
         is_retort = len(words_of(sentence)) <= _LONGEST_RETORT
-        return bool(not has_own_matter and (is_retort or (is_short and references.points_back(sentence))))
+        return bool(not has_own_matter and (is_retort or (is_short and points)))
 
     def _qualifies(self, note: Part) -> bool:
         if note.kind == "footnote":
@@ -211,10 +251,17 @@ class ContextReader:
         return is_mostly_quoted and not is_framed
 
     def _is_unreadable(self, sentence: str) -> bool:
-        language = self._language or likely_language(f"{self._statement.words} {sentence}")
-        if language is None:
-            return not re.search("[\u3040-\u9fff]", sentence)
-        return language[:2].lower() not in references.LANGUAGES
+        """Whether it is in a language whose words for "this" and "but" are not known here."""
+        if re.search("[\u3040-\u9fff]", sentence):
+            return False
+        declared = (self._language or "")[:2].lower()
+        if declared in references.LANGUAGES:
+            return False
+        # A few words say little, so they do not overrule what the page declares.
+        text = f"{self._statement.words} {sentence}"
+        is_guessed = not declared or len(text.split()) > _LONGEST_NOTICE
+        guess = likely_language(text) if is_guessed else None
+        return guess not in references.LANGUAGES or (guess == "en" and bool(declared))
 
     def _is_carried(self, text: str) -> bool:
         return {*words_of(text)} <= {*words_of(self._claim)}
@@ -234,18 +281,3 @@ class ContextReader:
 
 def _quoted(text: str) -> str:
     return f"“{text[:200]}”"
-
-
-_known_titles: WeakKeyDictionary[PageText, set[str]] = WeakKeyDictionary()
-
-
-def _titles(page: PageText) -> set[str]:
-    """The site's name, and the content's heading of the first rank if it has just one."""
-    if page not in _known_titles:
-        headings = [block for block in page.blocks if block.kind == "heading"]
-        own = [block for block in headings if block.region in ("main", None)]
-        first_rank = [block for block in own if block.level == 1]
-        titles = [block for block in headings if block.region == "header"]
-        titles += first_rank if len(first_rank) == 1 else []
-        _known_titles[page] = {block.headings[-1] for block in titles if block.headings}
-    return _known_titles[page]

@@ -26,7 +26,7 @@ from recorder.model.facts import Fact, FamilySettings
 FindJudge = Callable[[str | None], Judge | None]
 _GIVE_FIGURES: tuple[ContextKind, ...] = ("heading", "label", "caption", "row_group")
 # A claim that is word for word needs no proof of entailment. The judge only has to find none in the context.
-_VETOED_BELOW = 0.5
+_VETOED_BELOW = 0.3
 _MOST_DOUBTS = 3
 
 

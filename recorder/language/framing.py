@@ -33,12 +33,12 @@ _UNTRUE_INSIDE_WORDS = (
 _SUPPOSED = {
     "en": "examples?|suppose|supposing|imagine|hypothetical(?:ly)?|let['’]s say|scenarios?|case study"
     "|fictional",
-    "de": r"\w*beispiel\w*|angenommen,|stellen sie sich vor",
+    "de": r"\w*beispiele?|beispielrechnung|angenommen,|stellen sie sich vor",
     "fr": "exemples?|supposons|imaginons|imaginez",
     "es": "ejemplos?|supongamos|imagin[ae]",
     "it": "esempio?|supponiamo",
     "pt": "exemplos?|suponha",
-    "nl": r"\w*voorbeeld\w*|stel dat",
+    "nl": r"\w*voorbeeld(?:en)?|stel dat",
     "pl": r"przykład\w*|załóżmy",
     "sv": r"\w*exempel",
     "ru": r"пример\w?|например|предположим",
@@ -67,6 +67,13 @@ _SET_ASIDE = {
     "it": r"precedenti|vecchi[eo]?|propost[ae]|bozza|commenti",
     "nl": r"oude|vorige|voormalige?|voorstel\w*|reacties",
 }
+_SCOPE = {
+    "en": "if|unless|only|except|before|after|until|outside|abroad|aged|residents?|visitors?|citizens?|nationals"
+    "|students?|children|adults?|pensioners?|seniors|members?|businesses|employe[er]s|tenants|landlords",
+    "de": "wenn|falls|nur|außer|bis|ausland|studierende|kinder|rentner|unternehmen|mitglieder",
+    "fr": "si|sauf|avant|après|étranger|résidents|étudiants|mineurs?|majeurs?|enfants|retraités|entreprises",
+    "es": "solo|salvo|antes|hasta|extranjeros?|residentes|estudiantes|menores|jubilados|empresas",
+}
 _TRUE = (
     r"(?:the |die |la |les |de )?(?:facts?|truth|reality|true|fakt(?:en|y)?|tatsachen?|wahrheit"
     r"|richtig(?: ist)?"
@@ -83,6 +90,8 @@ UNTRUE = _any_of(_UNTRUE, _UNTRUE_INSIDE_WORDS)
 SUPPOSED = _any_of(_SUPPOSED, _SUPPOSED_INSIDE_WORDS)
 ALLEGED = _any_of(_ALLEGED)
 SET_ASIDE = _any_of(_SET_ASIDE, "旧|改正前|過去の")
+SCOPE = _any_of(_SCOPE, "場合|の方|のみ|仅限")
+"""A condition, or a group of people."""
 TRUE_LABEL = re.compile(rf"\W*{_TRUE}(?: ?#?\d+)?\W*", re.I)
 """Matches in full a label such as "The facts", which sets right what a heading above it calls untrue."""
 

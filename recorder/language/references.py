@@ -43,6 +43,12 @@ _LONGEST_REMARK = 80
 LANGUAGES = frozenset({*_POINTING, "ja", "zh"})
 """Those in which a sentence that points at another can be told from one that does not."""
 POINTING = re.compile(rf"\b(?:{'|'.join(_POINTING.values())})\b|{_POINTING_INSIDE_WORDS}", re.I)
+THIS = re.compile(
+    r"\b(?:this|these|dies\w+|ce|cet|cette|ces|est[ae]s?|estos|quest[oaie]|dit|deze|t[ae]n?|de[nt][nt]a|эт\w{1,3})\b"
+    "|この|本ページ|本页|此",
+    re.I,
+)
+"""In a notice, "this" is the page that it stands on."""
 POINTING_AHEAD = re.compile(_AHEAD, re.I)
 CONTRAST = re.compile(rf"\W*(?:(?:{'|'.join(_CONTRAST.values())})\b|{_CONTRAST_INSIDE_WORDS})", re.I)
 """Matches at the start of a sentence."""
@@ -52,6 +58,11 @@ def points_back(sentence: str) -> bool:
     """Whether it opens with a word such as "this", and so speaks of what was just said."""
     found = POINTING.search(sentence)
     return bool(found and len(sentence[: found.start()].split()) < _OPENING_WORDS)
+
+
+def ends_by_pointing(sentence: str) -> bool:
+    """As "We never said that." does."""
+    return bool(POINTING.fullmatch(sentence.rstrip(".! ").rpartition(" ")[2]))
 
 
 def is_rebuttal(sentence: str) -> bool:
