@@ -107,9 +107,7 @@ class ReadingMethods(ArchiveBase):
         from recorder.quoting.views import file_hash
 
         if isinstance(found := self.get(id), Answer):
-            from recorder.claims.rendering import render
-
-            self._write(output, file := render(found, Path(output).suffix).encode())
+            self._write(output, file := self._rendered(found, Path(output).suffix).encode())
             return made_file_hash(file, "the checked answer, as written for its reader")
         self._write(output, file := self.content(id))
         return file_hash(self._catalogue, id, file)

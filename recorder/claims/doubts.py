@@ -36,7 +36,8 @@ _REPORTS = re.compile(
     r"\b(?:said|says?|told|wrote|stated|according to|sagte?|laut|selon|según|dijo)\b|[\"“„«「]", re.I
 )
 _DENIES = re.compile(rf"{NEGATION.pattern}|{RESTRICTION.pattern}", re.I)
-_PAST = re.compile(r"\b(?:was|were|used to|war|galt|était|era)\b", re.I)
+_TO_THE_READER = re.compile(r"\b(?:you|us|please|welcome|thanks|sie|vous|nous)\b|세요|ください|请", re.I)
+_PAST = re.compile(r"\b(?:(?<!it )was|were|used to|war|galt|était|era)\b", re.I)
 # In words.
 _LONGEST_RETORT = 3
 _LONGEST_REMARK = 12
@@ -59,7 +60,9 @@ class ContextReader:
     def __init__(self, statement: Statement, claim: str, year: int) -> None:
         self._statement, self._claim, self._year = statement, claim, year
         self._language = statement.language
-        self._titles = [part for part in statement.parts("heading") if part.text in subjects(statement.page).titles]
+        self._titles = [
+            part for part in statement.parts("heading") if part.text in subjects(statement.page).titles
+        ]
         self._said = " ".join([claim, statement.words])
         self._subject = " ".join([self._said, *(part.text for part in self._titles)])
 
@@ -73,6 +76,9 @@ class ContextReader:
                 yield Doubt(
                     f"It stands in {article} {part.text}, not in the page's own words.", not is_attributed
                 )
+        block = first_block(statement.page, statement.unit)
+        if block.kind == "code" and not subjects(statement.page).is_preformatted:
+            yield Doubt("It stands in a block of code, which may be only a sample.")
         labels = statement.parts(*_LABELS)
         for position, part in enumerate(labels):
             is_set_right = any(TRUE_LABEL.fullmatch(inner.text) for inner in labels[position + 1 :])
@@ -139,7 +145,11 @@ class ContextReader:
             return False
         is_just_above = page.block_index(statement.start) == page.block_index(page.units[part.unit].start) + 1
         is_byline = any(date.precision != "month" for date in dates_in(part.text, self._language))
-        return is_byline or "©" in part.text or not (is_just_above or statement.is_cell or statement.parts("lead_in"))
+        return (
+            is_byline
+            or "©" in part.text
+            or not (is_just_above or statement.is_cell or statement.parts("lead_in"))
+        )
 
     def _names_one_of(self, part: Part, text: str) -> bool:
         """A claim on sheds accounts for "Sheds and huts", and one on adults for the row "Adult (16+)"."""
@@ -171,7 +181,9 @@ class ContextReader:
         page = self._statement.page
         is_marked_up = part.unit is not None and first_block(page, page.units[part.unit]).setting == "notice"
         is_short = len(text.split()) <= _LONGEST_NOTICE
-        is_about_the_page = is_short and (references.THIS.match(text) or references.POINTING_AHEAD.search(text))
+        is_about_the_page = is_short and (
+            references.THIS.match(text) or references.POINTING_AHEAD.search(text)
+        )
         shared = [word for word in shared_words(text, self._subject, self._language) if not is_slight(word)]
         is_related = is_about_the_page or (is_marked_up and is_short and shared)
         if NOT_IN_FORCE.search(text) and (is_short or is_marked_up or references.THIS.match(text)):
@@ -183,11 +195,15 @@ class ContextReader:
             yield Doubt(f"{reason}, which the claim does not account for.")
 
     def _may_be_about_the_page(self, notice: str) -> bool:
-        if self._is_unreadable(notice):
-            return True
-        is_short = len(notice.split()) <= _LONGEST_NOTICE
-        signs = (references.THIS, SET_ASIDE, SUPPOSED, _PAST)
-        return is_short and (self._has_other_year(notice) or any(sign.search(notice) for sign in signs))
+        """A box with a sentence or two in it is, unless it is seen to be about the office or the site."""
+        if len(notice.split()) > _LONGEST_NOTICE:
+            return False
+        if references.ABOUT_THE_SERVICE.search(notice):
+            return self._has_other_year(notice)
+        signs = (references.THIS, SET_ASIDE, SUPPOSED)
+        return (
+            notice[-1] in ".。!" or self._has_other_year(notice) or any(sign.search(notice) for sign in signs)
+        )
 
     def _of_neighbour(self, part: Part) -> Iterator[Doubt]:
         text, distance = part.text, (part.unit or 0) - self._statement.number
@@ -200,6 +216,8 @@ class ContextReader:
             announces = distance == -1 and (text[-1] in ":：" or references.disowns_what_follows(text))
             if not is_set_right and (self._left_out(words) or announces):
                 yield Doubt(f"It follows {_quoted(text)}, so the page may not assert it.")
+            elif distance == -1 and text[-1] in "?？" and not self._explains(text):
+                yield Doubt(f"It answers {_quoted(text)}, which the claim does not account for.")
         elif distance == 1 and references.is_rebuttal(text):
             yield Doubt(f"The page goes on: {_quoted(text)}", True)
         elif (distance == 1 and self._is_remark(text)) or (distance == 2 and references.is_rebuttal(text)):
@@ -220,8 +238,11 @@ class ContextReader:
             or names_a_topic(sentence, self._language)
             or shared_words(sentence, self._subject, self._language)
         )
-        is_retort = len(words_of(sentence)) <= _LONGEST_RETORT
-        return bool(not has_own_matter and (is_retort or (is_short and points)))
+        words = len(words_of(sentence))
+        is_retort = words <= _LONGEST_RETORT and not _TO_THE_READER.search(sentence)
+        # "It" mostly stands for a thing, and "this" for what was said.
+        is_about_it = points and is_short and (words <= _LONGEST_RETORT + 1 or not sentence.startswith("It "))
+        return not has_own_matter and bool(is_retort or is_about_it)
 
     def _qualifies(self, note: Part) -> bool:
         if note.kind == "footnote":

@@ -3,10 +3,13 @@
 import re
 from functools import lru_cache
 
+from babel.numbers import get_territory_currencies
+
 from recorder.claims.mismatches import figures
 from recorder.language.folding import fold
 from recorder.language.normalise import normalise
 from recorder.language.quantities import Quantity
+from recorder.language.units import could_be
 
 # A dash or ">" before a number may be its sign.
 _BLOCK_MARK = re.compile(r"^\s*(?:#{1,6} |[-*+•>] (?![\d$€£¥])|\d{1,2}\) )+")
@@ -23,8 +26,9 @@ _SOURCE = (
     r"(?:the|this) (?:cited |official )?(?:web ?)?(?:page|site|source|document|text|passage|table|guidance)"
 )
 _INTRODUCTIONS = {
-    "en": rf"{_SOURCE} (?:says|states|reads|notes|explains|confirms|shows)(?: that\b)?"
-    rf"|(?:according to|as stated (?:on|in)|per) {_SOURCE}",
+    "en": rf"{_SOURCE} (?:says|states|reads|notes|explains|confirms|shows|indicates|mentions|reports)"
+    rf"(?: that\b)?|(?:it says (?:on|in) {_SOURCE}|(?:on|in) {_SOURCE},? it says)(?: that\b)?"
+    rf"|(?:according to|as (?:stated|written|shown) (?:on|in)|(?:as )?per|from|quoting) {_SOURCE}",
     "de": r"(?:laut|gemäß) (?:der |dem )?(?:web)?(?:seite|site|quelle|dokument)"
     r"|auf der (?:web)?seite (?:steht|heißt es)|die (?:web)?seite sagt",
     "fr": r"(?:selon|d['’]après) (?:la page|le site|la source|le document)"
@@ -44,6 +48,7 @@ _INTRODUCTION = re.compile(
 )
 # Here capitals count: 5 mW is not 5 MW, and 5 Mb is not 5 MB.
 _UNIT_SIGN = re.compile(r"(\d ?[mMkKgGtTpP](?:[WVAJLlBbgm]|Hz|Wh|Pa|Sv|bps))\b")
+_ONE_COUNTRY = {"JA": "JP", "SV": "SE", "DA": "DK", "NB": "NO", "NO": "NO"}
 _IN_QUOTES = re.compile(r"""" ?([^"]+?) ?"|'(.+)'|「(.+)」""")
 
 
@@ -75,16 +80,24 @@ def key(words: str, language: str | None) -> str:
     words = " ".join(words.split())
     dates, quantities = figures(words, language)
     spelt = [(*date[:2], date.readings[0]) for date in dates if len(date.readings) == 1 and not date.until]
-    spelt += [(*quantity[:2], amount) for quantity in quantities if (amount := _spelt(quantity))]
+    spelt += [(*quantity[:2], amount) for quantity in quantities if (amount := _spelt(quantity, language))]
     for start, end, figure in sorted(spelt, reverse=True):
         words = f"{words[:start]}⟨{figure}⟩{words[end:]}"
     parts = _UNIT_SIGN.split(fold(words))
     return "".join(part if n % 2 else part.casefold() for n, part in enumerate(parts)).rstrip(".。 ")
 
 
-def _spelt(quantity: Quantity) -> str | None:
+def _spelt(quantity: Quantity, language: str | None) -> str | None:
     """A number with no unit may be a code or a version, so it stays as it is written."""
     ends = [quantity.readings, *([quantity.upper] if quantity.upper else [])]
     if quantity.unit is None or quantity.is_part_of_name or any(len(end) != 1 for end in ends):
         return None
-    return " ".join([*(f"{end[0].normalize():f}" for end in ends), quantity.unit.name])
+    unit = next((code for code in _currencies(language) if could_be(quantity.unit.name, code)), None)
+    return " ".join([*(f"{end[0].normalize():f}" for end in ends), unit or quantity.unit.name])
+
+
+@lru_cache(100)
+def _currencies(language: str | None) -> list[str]:
+    """Those of the country that a page declares: "$" is USD in en-US, and in plain "en" it is not guessed."""
+    own, _, territory = (language or "").upper().partition("-")
+    return [*get_territory_currencies(territory or _ONE_COUNTRY.get(own, ""))]

@@ -38,7 +38,7 @@ class _Kept(NamedTuple):
         return any(source.why_stale for source in self.sources)
 
 
-def render(answer: Answer, format: str, stale: Mapping[str, str] | None = None) -> str:
+def render(answer: Answer, format: str, stale: Mapping[str, str]) -> str:
     """An answer's supported claims, as Markdown or HTML. Its free text is unchecked, and so left out.
 
     `stale` says, by passage ID, why a citation can no longer be relied on.
@@ -47,7 +47,7 @@ def render(answer: Answer, format: str, stale: Mapping[str, str] | None = None) 
         raise InputError(f"An answer is written as Markdown (.md) or HTML (.html), not as {format!r}.")
     by_passage = dict[str, _Source]()
     kept = [
-        _kept(claim, by_passage, stale or {})
+        _kept(claim, by_passage, stale)
         for claim in answer.claims
         if claim.support_status in ("supported", "partially_supported")
     ]

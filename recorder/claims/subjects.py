@@ -15,6 +15,7 @@ from recorder.text.page import PageText
 _SHORTEST_SECTION = 250
 _LONGEST_SECTION = 10_000
 _SHORTEST_WORD = 4
+_NEARLY_ALL = 0.8
 _ENOUGH_OF_A_HEADLINE = 4
 
 
@@ -28,6 +29,9 @@ class Subjects:
                     if len(self._texts[unit.section[:depth]]) < _LONGEST_SECTION:
                         self._texts[unit.section[:depth]] += f" {page.words(unit)}"
         self.titles = _titles(page)
+        code = sum(block.end - block.start for block in page.blocks if block.kind == "code")
+        self.is_preformatted = code > len(page.text) * _NEARLY_ALL
+        """Some pages set all their prose as code."""
 
     def is_subject(self, section: tuple[str, ...], language: str | None) -> bool:
         """Whether a section repeats most of its heading's own words."""

@@ -32,7 +32,8 @@ _UNTRUE_INSIDE_WORDS = (
 )
 _SUPPOSED = {
     "en": "examples?|suppose|supposing|imagine|hypothetical(?:ly)?|let['’]s say|scenarios?|case study"
-    "|fictional",
+    "|fictional|assume"
+    r"|(?-i:(?:Take|Consider|Meet) [A-Z][a-z]+,)",
     "de": r"\w*beispiele?|beispielrechnung|angenommen,|stellen sie sich vor",
     "fr": "exemples?|supposons|imaginons|imaginez",
     "es": "ejemplos?|supongamos|imagin[ae]",
@@ -68,7 +69,8 @@ _SET_ASIDE = {
     "nl": r"oude|vorige|voormalige?|voorstel\w*|reacties",
 }
 _SCOPE = {
-    "en": "if|unless|only|except|before|after|until|outside|abroad|aged|residents?|visitors?|citizens?|nationals"
+    "en": "if|unless|only|except|before|after|until|outside|abroad|aged|residents?|visitors?|citizens?"
+    "|nationals"
     "|students?|children|adults?|pensioners?|seniors|members?|businesses|employe[er]s|tenants|landlords",
     "de": "wenn|falls|nur|außer|bis|ausland|studierende|kinder|rentner|unternehmen|mitglieder",
     "fr": "si|sauf|avant|après|étranger|résidents|étudiants|mineurs?|majeurs?|enfants|retraités|entreprises",

@@ -16,6 +16,13 @@ _POINTING = {
     "pl": "to|ten|ta|te|tak",
     "sv": "det|detta|dessa|denna",
     "ru": r"эт\w{1,3}|так",
+    "da": "dette",
+    "nb": "slik",
+    "no": "slik",
+    "fi": "tämä|näin|se ei",
+    "cs": "toto|tohle",
+    "tr": "bu|böyle",
+    "ko": "이는|이것은|그것은|이(?= )",
 }
 _POINTING_INSIDE_WORDS = "これ|それ|この|その|上記|这|這|此|上述"
 _CONTRAST = {
@@ -29,6 +36,10 @@ _CONTRAST = {
     "nl": "maar|echter|in werkelijkheid|nee|niets|alleen",
     "pl": "ale|jednak|w rzeczywistości|nic",
     "sv": "men|dock|nej",
+    "fi": "mutta|kuitenkin|ei(?!\\s)",
+    "cs": "avšak|ve skutečnosti",
+    "tr": "ama|ancak|fakat|oysa|aslında|hayır",
+    "ko": "그러나|하지만|다만|사실",
     "ru": "но|однако|на самом деле|нет",
 }
 _CONTRAST_INSIDE_WORDS = "しかし|ただし|実際は|いいえ|但|然而|其实|事实上"
@@ -44,11 +55,21 @@ LANGUAGES = frozenset({*_POINTING, "ja", "zh"})
 """Those in which a sentence that points at another can be told from one that does not."""
 POINTING = re.compile(rf"\b(?:{'|'.join(_POINTING.values())})\b|{_POINTING_INSIDE_WORDS}", re.I)
 THIS = re.compile(
-    r"\b(?:this|these|dies\w+|ce|cet|cette|ces|est[ae]s?|estos|quest[oaie]|dit|deze|t[ae]n?|de[nt][nt]a|эт\w{1,3})\b"
+    r"\b(?:this|these|dies\w+|ce|cet|cette|ces|est[ae]s?|estos|quest[oaie]|dit|deze|t[ae]n?|de[nt][nt]a"
+    r"|эт\w{1,3})\b"
     "|この|本ページ|本页|此",
     re.I,
 )
 """In a notice, "this" is the page that it stands on."""
+ABOUT_THE_SERVICE = re.compile(
+    r"\b(?:offices?|phones?|lines|holidays?|maintenance|browser|newsletter|sign (?:in|up)|log ?in|survey"
+    r"|feedback"
+    r"|beta|welcome|delays?|busy|weather|strike|scams?|fraud\w*|language|field|subscribe|app|büro|telefon\w*"
+    r"|wartung\w*|feiertag\w*|willkommen|bureaux?|navigateur|bienvenue|oficinas?|navegador|mantenimiento)\b"
+    "|メンテナンス|年末年始|混雑",
+    re.I,
+)
+"""A notice with one of these tells of the office or the site, and not of what the page says."""
 POINTING_AHEAD = re.compile(_AHEAD, re.I)
 CONTRAST = re.compile(rf"\W*(?:(?:{'|'.join(_CONTRAST.values())})\b|{_CONTRAST_INSIDE_WORDS})", re.I)
 """Matches at the start of a sentence."""

@@ -27,7 +27,10 @@ _TOPICS = {
     permit licence license ticket certificate current currently today now latest new standard official section
     article chapter part paragraph schedule table list page content result decision news announcement update
     glance brief scope purpose definition right duty responsibility limit size access delivery refund return
-    appeal complaint safety privacy feature usage installation setting start""",
+    appeal complaint safety privacy feature usage installation setting start force effect applicable actual
+    present correct really entry admission membership subscription parking travel transport arrival collection
+    facility building equipment insurance account data benefit allowance grant scheme invoice penalty fine
+    reference""",
     "german": """der die das den dem des ein eine einen ist sind und oder für zu zur zum im in am an auf von
     mit bei über wie was wann wo wer welche viel hoch lange ich sie ihr ihre wir uns unser kann muss brauche
     gilt es gebühr kosten kostet preis betrag höhe beitrag tarif satz entgelt zahlung auszahlung regel
@@ -74,6 +77,25 @@ _TOPICS = {
     "russian": """и или в на для о по что как сколько когда где кто стоимость цена тариф плата оплата пошлина
     размер сумма правила условия требования общие информация сведения важно факт вопрос ответ помощь контакты
     адрес часы режим работы срок заявление документы необходимые услуга действующие текущие статья""",
+    "danish": """og eller i på for om af hvad hvor gebyr gebyrer pris priser takst betaling regler vilkår krav
+    information fakta spørgsmål svar kontakt åbningstider ansøgning""",
+    "norwegian": """og eller i på for om av hva hvor gebyr avgift pris priser koster betaling regler vilkår
+    krav informasjon fakta spørsmål svar kontakt åpningstider søknad""",
+    "finnish": """ja tai maksu maksut hinta hinnat hinnasto säännöt ehdot yleistä tietoa ohjeet yhteystiedot
+    aukioloajat hakeminen hakemus palvelut""",
+    "czech": """a nebo v na pro o kolik jak poplatek poplatky správní cena ceny ceník platba pravidla podmínky
+    informace kontakt úřední hodiny otevírací doba lhůta žádost doklady služby""",
+    "turkish": """ve veya ücret ücretler ücreti harç harçlar fiyat fiyatlar ödeme kurallar koşullar şartlar
+    genel bilgi iletişim çalışma saatleri başvuru gerekli belgeler""",
+    "hungarian": """a az és díj díjak ár árak fizetés szabályok feltételek tudnivalók kapcsolat
+    nyitvatartás""",
+    "romanian": """și sau de taxă taxe tarif tarife preț plată reguli condiții informații contact program acte
+    necesare""",
+    "greek": """και τέλη κόστος τιμές πληρωμή όροι πληροφορίες επικοινωνία ωράριο αίτηση δικαιολογητικά""",
+    "indonesian": """dan atau biaya tarif harga pembayaran aturan syarat persyaratan informasi kontak jam
+    layanan""",
+    "arabic": """و الرسوم التكلفة الأسعار الدفع الشروط المتطلبات معلومات الخدمة المستندات المطلوبة ساعات
+    العمل""",
 }
 _STEMMERS = {
     "en": "english",
@@ -86,6 +108,17 @@ _STEMMERS = {
     "pl": "polish",
     "sv": "swedish",
     "ru": "russian",
+    "da": "danish",
+    "nb": "norwegian",
+    "no": "norwegian",
+    "fi": "finnish",
+    "cs": "czech",
+    "tr": "turkish",
+    "hu": "hungarian",
+    "ro": "romanian",
+    "el": "greek",
+    "id": "indonesian",
+    "ar": "arabic",
 }
 # These scripts have no spaces, so their terms are found inside the text.
 _UNSPACED_TOPICS = re.compile(
@@ -128,7 +161,9 @@ def names_a_topic(sentence: str, language: str | None) -> bool:
     strange = unexplained(sentence, "", language)
     terms = (term for term in _UNSPACED_TOPICS.findall(sentence) if len(term) > 1)
     words = {word for word in words_of(sentence) if len(word) >= _SHORTEST_PART}
-    return bool(any(terms) or words & _OF_THINGS or words - {*strange} - _OF_WORDS_THEMSELVES)
+    return bool(
+        any(terms) or _OF_THINGS.intersection(words_of(sentence)) or words - {*strange} - _OF_WORDS_THEMSELVES
+    )
 
 
 def likely_language(text: str) -> str | None:
@@ -150,7 +185,7 @@ _OF_WORDS_THEMSELVES = frozenset(
 )
 # These are said of things and never of sentences, so "It is free." is no remark on the one before it.
 _OF_THINGS = frozenset(
-    """free payable paid available optional compulsory mandatory included issued sent collected refundable
+    """free due payable paid available optional compulsory mandatory included issued sent collected refundable
     kostenlos fällig gratuit gratuite gratuito gratuita gratis""".split()
 )
 
