@@ -82,7 +82,9 @@ class ContextReader:
         labels = statement.parts(*_LABELS)
         for position, part in enumerate(labels):
             is_set_right = any(TRUE_LABEL.fullmatch(inner.text) for inner in labels[position + 1 :])
-            if not (is_set_right and UNTRUE.search(part.text)):
+            if part.kind == "caption" and part.text[-1] in ".。!":
+                yield from self._of_lead_in(part)
+            elif not (is_set_right and UNTRUE.search(part.text)):
                 yield from self._of_label(part, is_whole_row)
         yield from (doubt for part in statement.parts("lead_in") for doubt in self._of_lead_in(part))
         yield from (doubt for part in statement.parts("notice") for doubt in self._of_notice(part))
@@ -168,7 +170,7 @@ class ContextReader:
             return
         if self._left_out(distancing(part.text)):
             yield Doubt(f"{reason}, so the page may not assert it.", part.text[-1] in ":：")
-        elif part.unit == self._statement.unit.lead_in:
+        elif part.unit is not None and part.unit == self._statement.unit.lead_in:
             return  # It is a part of the statement, and is compared with the claim as that.
         elif announces and not self._explains(references.POINTING_AHEAD.sub("", part.text)):
             yield Doubt(f"{reason}, which the claim does not account for.")
