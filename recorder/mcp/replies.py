@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -84,6 +84,12 @@ class Pager:
         return self._first(
             head, [Reply(untrusted_text=_fenced("\n\n".join(page))) for page in _pages(pieces, _length(head))]
         )
+
+    def laid_out(self, result: dict[str, Any], lay_out: Callable[[int, int], Iterable[str]]) -> Reply:
+        """`lay_out` makes the pages, given their length and how much of the first is taken."""
+        head = _plain(result)
+        pages = lay_out(PAGE_LENGTH, _length(head))
+        return self._first(head, [Reply(untrusted_text=_fenced(page)) for page in pages])
 
     def _first(self, head: dict[str, Any], pages: list[Reply]) -> Reply:
         pages[0].result = head

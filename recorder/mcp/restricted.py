@@ -15,10 +15,12 @@ from recorder.capture.secrets.credentials import gather
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.profile import Profile
+from recorder.model.text import Block, Text
 from recorder.model.url_secrets import PLACEHOLDER
 from recorder.model.urls import normalise
 from recorder.model.validation import suggestion
 from recorder.model.watch import Source
+from recorder.text.page import PageText
 
 
 class AgentArchive(Archive):
@@ -35,6 +37,20 @@ class AgentArchive(Archive):
     def no_older_than(self, url: str, max_age: timedelta) -> Capture:
         return self._recent([url], max_age)[0]
 
+    def readable_text(self, id: str, main: bool) -> tuple[Text, PageText, Sequence[Block]]:
+        """A text, and those of its blocks that are asked for."""
+        view = self.text_view(id, main)
+        text = self._catalogue.text_named(view.text_id)
+        page, starts = self._catalogue.page(text), {start for start, _ in view.spans}
+        return text, page, [block for block in page.blocks if block.start in starts]
+
+    def capture_of(self, id: str) -> Capture:
+        return self._catalogue.capture(id)
+
+    def holder_of(self, id: str) -> Capture:
+        """The capture whose evidence is read for this one, or for one of its parts."""
+        return self._catalogue.readable_capture(id)
+
     def add_source(self, name: str, urls: Iterable[str] | str, **settings: Any) -> Source:
         addresses = list(map(normalise, several(urls)))
         if any(
@@ -48,7 +64,7 @@ class AgentArchive(Archive):
 
     def _restricted(self, request: CaptureRequest) -> CaptureRequest:
         if "login" not in self.allowed and gather(request.url, request.profile).logged_in:
-            raise InputError("That would use a login, which the operator has not allowed (--allow login).")
+            raise InputError("That would use a login, which the operator has not allowed.")
         # Not even `private` opens the link-local addresses, where clouds keep their credentials.
         most = Zone.LOOPBACK if "private" in self.allowed else Zone.PUBLIC
         return replace(request, reach=most if request.reach is None else min(request.reach, most))

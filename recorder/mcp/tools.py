@@ -10,6 +10,7 @@ from PIL import Image as Pillow
 from pydantic import Field
 
 from recorder.catalogue import is_id
+from recorder.mcp.reading import read_reply
 from recorder.mcp.replies import Pager, Reply
 from recorder.mcp.restricted import AgentArchive
 from recorder.model.answers import SubmittedClaim
@@ -51,25 +52,24 @@ class Tools:
 
     def read(
         self,
-        page: Annotated[str, Field(description="A URL, or the ID of a capture.")],
+        page: Annotated[
+            str, Field(description="A URL, or the ID of a capture or of one of its `documents`.")
+        ],
         max_age_seconds: Annotated[
             int, Field(ge=0, le=10**9, description="A URL with no capture this recent is captured now.")
         ] = 3600,
-        main: Annotated[bool, Field(description="Leave out menus, footers and banners.")] = True,
+        main: Annotated[
+            bool, Field(description="Leave out menus, footers and banners, though one may qualify the page.")
+        ] = False,
     ) -> Reply:
-        """Read a page as Markdown.
+        """Read a whole page as Markdown, with its folded sections and tabs.
 
-        Each chunk follows a marker such as ⟦12⟧; its ID is `text_id`, a dot and that number.
+        A chunk follows a marker such as ⟦12⟧; its ID is `text_id`, a dot and that number.
         """
-        archive = self._archive
-        max_age = timedelta(seconds=max_age_seconds)
-        found = archive.get(page) if is_id(page) else archive.no_older_than(page, max_age)
-        capture = found if isinstance(found, Capture) else archive.get(getattr(found, "capture_id", page))
-        if not isinstance(capture, Capture):
-            raise InputError(f"{page} is neither a capture nor part of one.")
-        view = archive.text_view(capture.id, main, markdown=True, numbered=True)
-        return self._pager.text(
-            _summary(capture) | {"text_id": view.text_id, "note": view.note}, view.text.split("\n\n")
+        archive, max_age = self._archive, timedelta(seconds=max_age_seconds)
+        capture = archive.capture_of(page) if is_id(page) else archive.no_older_than(page, max_age)
+        return read_reply(
+            archive, self._pager, capture, page if is_id(page) else None, main, _summary(capture)
         )
 
     def search(

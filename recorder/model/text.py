@@ -8,6 +8,7 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, overload
 
+from recorder.model.advice import advice
 from recorder.model.base import Content, Frozen
 
 BlockKind = Literal["paragraph", "heading", "item", "cell", "code", "line"]
@@ -94,6 +95,8 @@ class Block(NamedTuple):
     """In order. They do not overlap."""
     setting: Setting | None = None
     """What its markup declares it to be. A `title` heads a folded section; `emphasis` is all in bold."""
+    extent: tuple[int, int] | None = None
+    """How many rows and columns its cell covers, if that is more than one place."""
 
     def shifted(self, by: int) -> "Block":
         """The same block, `by` characters further on in a text."""
@@ -266,6 +269,15 @@ class Text(Frozen):
     def number(self) -> int:
         """Its extractor's version, or more if the same version had read the evidence before."""
         return int(self.text_id.rpartition(".")[2])
+
+    @property
+    def note_for_reader(self) -> str | None:
+        """The stored note on unread scans tells the operator what to install."""
+        if self.note and self.awaits_ocr:
+            return advice(
+                self.note, for_agent="it has scans that were not read, which only the operator can mend"
+            )
+        return self.note
 
     @property
     def identity(self) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from recorder.anchors.attach import attach
 from recorder.anchors.locate import Span, context, find, nearest
 from recorder.history.shows import Shows, evidence_shows, what_stood_in
 from recorder.language.normalise import normalise
+from recorder.model.advice import advice
 from recorder.model.base import Mode, new_id
 from recorder.model.errors import AmbiguousQuoteError, InputError, LimitError, QuoteNotFoundError
 from recorder.model.evidence import Capture, Evidence, EvidenceMode
@@ -173,7 +174,7 @@ class Citer:
             for text in self._attacher.texts(document.view).values()
         ]
         if not any(text.length for text in (*self.sources.values(), *of_documents)):
-            notes = [text.note for text in self.sources.values() if text.note]
+            notes = [note for text in self.sources.values() if (note := text.note_for_reader)]
             why = "; ".join(notes or capture.reasons) or "its evidence holds none"
             return f"{capture.capture_id} has no text to quote: {why}."
         if quote is None:
@@ -192,9 +193,10 @@ class Citer:
                 f"The quote is only in hidden text of {capture.capture_id}: in the DOM, but no reader saw it."
             )
         near = next(filter(None, (nearest(page, quote) for page in pages)), None)
-        hint = (
-            f" The nearest text is:\n  {near}" if near else f" `recorder text {capture.capture_id}` shows it."
+        shows = advice(
+            f"`recorder text {capture.capture_id}` shows it.", for_agent="The tool `read` shows it."
         )
+        hint = f" The nearest text is:\n  {near}" if near else f" {shows}"
         return f"The quote was not found in {capture.capture_id}.{hint}"
 
 
@@ -231,9 +233,10 @@ def _choose(page: PageText, spans: list[Span], wanted: Wanted) -> Span:
     if wanted.occurrence is not None:
         raise QuoteNotFoundError(f"There is no occurrence {wanted.occurrence}, only:\n{_places(page, spans)}")
     if len(spans) > 1:
+        ways = advice("--occurrence N, --prefix or --suffix", for_agent="`occurrence` or a chunk's ID")
         raise AmbiguousQuoteError(
             f"The quote occurs {len(spans)} times:\n{_places(page, spans)}\n"
-            "Choose one with --occurrence N, --prefix or --suffix, or quote more words."
+            f"Choose one with {ways}, or quote more words."
         )
     return spans[0]
 

@@ -10,6 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from recorder.model.advice import advice
 from recorder.store.chain import damage_id, is_replaced, replacement_id
 from recorder.store.commits import read_commit
 from recorder.store.files import Folder
@@ -32,9 +33,10 @@ class DamagedCommit:
 
     @property
     def advice(self) -> str:
-        return (
+        return advice(
             f"{self.problem}. Restore it from a backup and run `recorder reindex`, or accept the damage with "
-            f"`recorder acknowledge {self.id}`."
+            f"`recorder acknowledge {self.id}`.",
+            for_agent=f"{self.problem}. Only the operator can mend that, so tell the user.",
         )
 
 

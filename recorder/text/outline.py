@@ -44,7 +44,13 @@ def _block_json(block: Block) -> str:
     struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
     hidden = f',"hidden":{compact_json(block.hidden)}' if block.hidden else ""
     marks = f',"marks":{compact_json(block.marks)}' if block.marks else ""
-    rest = links + struck + _members(state=block.state, setting=block.setting) + hidden + marks
+    rest = (
+        links
+        + struck
+        + _members(state=block.state, setting=block.setting, extent=block.extent)
+        + hidden
+        + marks
+    )
     return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}{rest}}}'
 
 
@@ -96,6 +102,7 @@ class _StoredBlock:
     hidden: tuple[tuple[int, int], ...] = ()
     marks: tuple[Mark, ...] = ()
     setting: Setting | None = None
+    extent: tuple[int, int] | None = None
 
 
 @cache
@@ -138,5 +145,6 @@ def _from_stored(stored: _StoredBlock) -> Block:
         hidden=stored.hidden,
         marks=stored.marks,
         setting=stored.setting,
+        extent=stored.extent,
         machine_read=at.machine_read,
     )

@@ -73,6 +73,8 @@ class TableRow:
         cell = Cell(
             self, self.next_column, columns, is_header, slots=self.next_column - first_tried + columns
         )
+        if rows > 1 or columns > 1:
+            cell.extent = max(rows, 1), columns
         if rows > 1:
             for column in range(cell.column, cell.column + cell.columns):
                 self.table.reaching_down[column] = cell, self.number + rows - 1
@@ -90,6 +92,7 @@ class Cell:
     is_header: bool
     slots: int
     """The places in the grid that it covers in its own row, or passed over to reach its column."""
+    extent: tuple[int, int] | None = None
     span: tuple[int, int] | None = None
     marks: Sequence[Mark] = ()
 

@@ -164,8 +164,8 @@ def test_logins_and_files_need_the_operators_leave(site, tmp_path, monkeypatch):
     )
     monkeypatch.setenv("STAFF_KEY", "a-long-secret-value")
     with agent(tmp_path, "private") as call:
-        assert "--allow login" in call.refusal("capture", urls=[url], profile="staff")
-        assert "--allow login" in call.refusal("read", page=url.replace("//", "//user:secret@"))
+        assert "has not allowed" in call.refusal("capture", urls=[url], profile="staff")
+        assert "has not allowed" in call.refusal("read", page=url.replace("//", "//user:secret@"))
         assert "no profile" in call.refusal("capture", urls=[url], profile="profiles/staff.toml")
         assert site.requests("/members") == []
     with agent(tmp_path, "private", "login", "sources", "export", "review") as call:

@@ -8,6 +8,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Protocol
 
 from recorder.claims.judge.weighing import Weighing, weigh
+from recorder.model.advice import advice
 from recorder.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ __all__ = ["Judge", "Weighing", "installed_judge"]
 ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 _EXTRA = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
-_WAY_OUT = "set RECORDER_JUDGE=none to check claims without a judge"
+_FOR_AGENT = "The judge's model cannot be loaded. Only the operator can mend that, so tell the user."
 
 
 class Judge(Protocol):
@@ -39,7 +40,11 @@ def installed_judge(language: str | None = None) -> Judge | None:
         return _judge(chosen or (ENGLISH_MODEL if is_english else MULTILINGUAL_MODEL))
     if chosen:
         raise InputError(
-            f"RECORDER_JUDGE names {chosen}, which needs the `judge` extra. Install it, or {_WAY_OUT}."
+            advice(
+                f"RECORDER_JUDGE names {chosen}, which needs the `judge` extra. Install it, or "
+                "set RECORDER_JUDGE=none to check claims without a judge.",
+                for_agent=_FOR_AGENT,
+            )
         )
     return None
 
@@ -69,8 +74,12 @@ class _LocalJudge:
             except Exception as error:  # The hub client, safetensors and ONNX Runtime share no narrower base.
                 cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
                 raise InputError(
-                    f"The judge's model {self._source} cannot be loaded: {cause}. "
-                    f"Name another model or a folder in RECORDER_JUDGE, or {_WAY_OUT}."
+                    advice(
+                        f"The judge's model {self._source} cannot be loaded: {cause}. "
+                        "Name another model or a folder in RECORDER_JUDGE, or "
+                        "set RECORDER_JUDGE=none to check claims without a judge.",
+                        for_agent=_FOR_AGENT,
+                    )
                 ) from error
         return self._model
 

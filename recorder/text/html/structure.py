@@ -317,6 +317,7 @@ class Structure:
                     column=cell.column,
                     row_header=cell.row_header(text),
                     column_header=cell.column_header(text),
+                    extent=cell.extent,
                 )
             yield block
 

@@ -205,6 +205,7 @@ class BlockWriter:
                     column_header=headers.get(cell.column),
                     row=row.number,
                     row_header=row_header,
+                    extent=(cell.rows, cell.columns) if cell.rows > 1 or cell.columns > 1 else None,
                 )
                 if block.end:
                     yield block
