@@ -17,6 +17,7 @@ from recorder.model.text import Chunk, Layout, Text
 from recorder.model.url_secrets import without_secrets
 from recorder.model.urls import normalise, without_userinfo
 from recorder.store.entries import is_inert
+from recorder.store.erased import refuse_if_erased
 from recorder.store.index import Index
 from recorder.store.queries import captures, passages
 from recorder.store.store import Store
@@ -137,6 +138,8 @@ class Catalogue:
         if len(ids) > 1:
             raise NotFoundError(f"{prefix} begins more than one ID: {', '.join(ids)}. Give more of it.")
         if not ids:
+            for start in starts:
+                refuse_if_erased(self.index, start)
             where = self.store.folder.path
             raise NotFoundError(
                 f"Nothing in {where} has the ID {prefix}. `recorder list` shows the captures."

@@ -22,7 +22,7 @@ NEGATIVE, COULD_NOT_RUN, INTERRUPTED = 1, 2, 130
 # Titles and texts come from pages, so their control characters must not reach the terminal.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _GOOD_STATES = ("complete", "exact", "moved", "intact", "first", "unchanged")
-_DOUBTFUL_STATES = ("partial", "ambiguous", "unchecked")
+_DOUBTFUL_STATES = ("partial", "ambiguous", "unchecked", "erased")
 
 
 class Commands(click.Group):

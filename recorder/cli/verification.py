@@ -36,6 +36,10 @@ def describe_verification(result: Verification) -> None:
         say(_finding(finding), "unchecked")
     if (more := len(result.unchecked) - _FINDINGS_SHOWN) > 0:
         say(f"and {more} more; --json lists them", "unchecked")
+    for erasure in result.erasures:
+        who = f"{erasure.actor or 'an unnamed user'} ({erasure.erasure_id})"
+        what = count(len(erasure.capture_ids), "capture")
+        say(f"{what}, {when(erasure.erased_at)} by {who}: {erasure.reason}", "erased")
     totals = [
         count(result.captures, "capture"),
         count(result.records, "record"),

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field, replace
 
 from recorder.model.base import Content
 from recorder.model.batch import Batch
-from recorder.model.errors import DamageError
+from recorder.model.errors import DamageError, ErasedError
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft, Record
 from recorder.store.queries.batches import checkpoint_rows, count_captures
+from recorder.store.queries.erasures import touched_batch
 from recorder.store.store import Store
 
 _URI = "urn:recorder:trail:"
@@ -28,6 +29,10 @@ class Checkpoint:
     problems: list[str] = field(default_factory=list)
 
 
+def is_checkpoint(uri: str) -> bool:
+    return uri.startswith(_URI)
+
+
 def with_checkpoint(draft: Draft, checkpoint: Checkpoint) -> Draft:
     entry, payload = draft.entry, json.dumps(vars(checkpoint)).encode()
     record = Record("resource", _URI + entry.id, entry.created_at, "application/json", payload)
@@ -36,6 +41,8 @@ def with_checkpoint(draft: Draft, checkpoint: Checkpoint) -> Draft:
 
 def checkpoints_of(store: Store, batch: Batch) -> Iterator[tuple[Capture | None, Checkpoint]]:
     """Yields the batch's own checkpoint, then each capture with its checkpoint, oldest first."""
+    if touched_batch(store.index, batch.id):
+        raise ErasedError(f"Pages of batch {batch.id} were erased, so it cannot go on. Start it anew.")
     rows = checkpoint_rows(store.index, batch.id, _URI)
     if len(rows) != count_captures(store.index, batch.id) + 1 or rows[0].uri != _URI + batch.id:
         raise DamageError(f"Records of batch {batch.id} are missing. `recorder verify` lists every fault.")

@@ -79,10 +79,9 @@ class Bundle:
     def _whole_entries(self, number: int) -> Iterator[list[Stored]]:
         """The records of each entry that has no damaged one. Others in the commit may have."""
         commit = self._commit(self._store.folder.commit(number))
-        assert commit.sealed
         sound = {record.head_digest: record for record in commit.records}
         entries, heads = entry_heads(self._store.index, number), list[str]()
-        for head in commit.sealed.seal.records[1:]:  # the first is the commit's warcinfo
+        for head in commit.owned_heads():
             heads.append(head)
             if head in entries or (head in sound and sound[head].entry_id):
                 if all(own in sound for own in heads):

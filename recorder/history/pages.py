@@ -12,10 +12,11 @@ from recorder.history.clocks import TOLERANCE, in_time_order
 from recorder.history.observations import Observation, observation_of
 from recorder.history.shows import Shows
 from recorder.model.base import now
-from recorder.model.errors import DamageError, NotFoundError
+from recorder.model.errors import DamageError, ErasedError, NotFoundError
 from recorder.model.urls import page_address
 from recorder.store.damage import DamagedCommit
-from recorder.store.queries import IndexRow, captures, sources
+from recorder.store.erased import how_erased
+from recorder.store.queries import IndexRow, captures, erasures, sources
 from recorder.store.store import Store
 
 
@@ -73,10 +74,12 @@ class PageHistory:
         return (seen for seen in self.observations(at) if seen.is_version)
 
     def current(self, at: datetime | None = None) -> Observation | None:
-        """The newest version. Raises DamageError if damage may hide a newer one."""
+        """The newest version. Raises DamageError if damage may hide a newer one, or ErasedError."""
         version = next(self.versions(at), None)
         if version and (damage := self.damage_since(version, at)):
             raise DamageError(f"Which version of {self.page} was on record is not known. {damage.advice}")
+        if version and (erasure := self.erased_since(version, at)):
+            raise ErasedError(f"Which version of {self.page} was on record is not known. {erasure}")
         if version and at is not None:
             self._refuse_if_overtaken_by_fast_clock(version, at)
         return version
@@ -96,6 +99,14 @@ class PageHistory:
         later = (newer.capture_id for newer in self.newer_than(seen, at))
         return self._damage.affecting(chain([seen.capture_id, seen.holder_id], later), seen.commit, at)
 
+    def erased_since(self, seen: Observation, at: datetime | None = None) -> str | None:
+        """In a sentence, that a later capture was erased. What it showed is not known any more."""
+        if not erasures.has_gaps(self._index):
+            return None
+        ids = [seen.capture_id, *(newer.capture_id for newer in self.newer_than(seen, at))]
+        gap = erasures.open_gap(self._index, ids, seen.holder_id, at)
+        return f"A later capture of the page {how_erased(gap)}." if gap else None
+
     def newer_than(self, other: Observation, at: datetime | None = None) -> Iterator[Observation]:
         return takewhile(lambda seen: seen.rank > other.rank, self.observations(at))
 
@@ -107,7 +118,7 @@ class PageHistory:
         seen = next((seen for seen in self.observations() if seen.shows is not Shows.NOTHING), None)
         if seen is None or not seen.is_version or seen.imported_from or not self.is_direct(seen):
             return None
-        if self.damage_since(seen):
+        if self.damage_since(seen) or self.erased_since(seen):
             return None
         return seen if since <= self.last_seen(seen) <= now() else None
 

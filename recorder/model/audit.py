@@ -134,16 +134,28 @@ class TimeProof(Frozen):
     """Its certificate leads to a root the user named."""
 
 
+class ErasureFound(Frozen):
+    """What `verify` says of a tombstone."""
+
+    erasure_id: str
+    erased_at: datetime
+    actor: str | None
+    signer: str
+    reason: str
+    capture_ids: tuple[str, ...]
+
+
 class Verification(Frozen):
     path: str
     ok: bool
     intact: bool
-    """Nothing differs from what was sealed. Who sealed it is `trusted`."""
+    """Nothing differs from what was sealed, apart from the `erasures`. Who sealed it is `trusted`."""
     trusted: bool
     faults: tuple[Finding, ...]
     unchecked: tuple[Finding, ...]
     signers: tuple[Signer, ...]
     timestamps: tuple[TimeProof, ...]
+    erasures: tuple[ErasureFound, ...] = ()
     head: str | None
     """The last seal. Kept elsewhere, it lets a later check expose a rollback or a rewrite."""
     files: int

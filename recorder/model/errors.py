@@ -17,6 +17,13 @@ class NotFoundError(RecorderError):
     """An ID or URL that names no record, or more than one."""
 
 
+class ErasedError(NotFoundError):
+    """What was asked for was erased. The message says when and by whom."""
+
+    record_id: str = ""
+    """Empty unless one record was asked for."""
+
+
 class QuoteError(RecorderError):
     """A quote that does not name exactly one place in the evidence."""
 

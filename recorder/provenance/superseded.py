@@ -14,7 +14,8 @@ from recorder.model.base import now
 from recorder.model.facts import Fact
 from recorder.quoting.losses import Losses
 from recorder.quoting.tracking import QuoteTracker
-from recorder.store.queries import answers
+from recorder.store.erased import erasure_notice
+from recorder.store.queries import answers, erasures
 
 
 def superseded(
@@ -38,10 +39,11 @@ def superseded(
             return f"Its evidence cannot be read. {error}"
 
     index = catalogue.index
+    is_all_at_risk = bool(catalogue.store.damage()) or erasures.has_gaps(index)
     for row in (
         answers.citations_of(index, answer_id)
         if answer_id
-        else answers.citations_at_risk(index, bool(catalogue.store.damage()))
+        else answers.citations_at_risk(index, is_all_at_risk)
     ):
         use = row["answer_id"], row["passage_id"]
         if row["claim_id"] is None and use in listed:
@@ -55,6 +57,16 @@ def superseded(
                 passage_id=row["passage_id"],
                 url=row["url"],
                 reason=reason,
+            )
+    for row in erasures.answers(index):
+        if row["rested_on"] and answer_id in (None, row["id"]):
+            yield Superseded(
+                answer_id=row["id"],
+                claim_id=None,
+                text="",
+                passage_id=row["rested_on"],
+                url="",
+                reason=erasure_notice(row),
             )
 
 

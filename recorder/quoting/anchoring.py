@@ -172,6 +172,8 @@ class Attacher:
         seen = history.latest() or self.catalogue.observation(passage.capture_id)
         if damage := history.damage_since(seen):
             return unchecked(passage, seen, damage.advice)
+        if erasure := history.erased_since(seen):
+            return unchecked(passage, seen, erasure)
         return self.reattach(passage, seen)
 
     def reattach(self, passage: Passage, seen: Observation) -> Reattachment:

@@ -4,7 +4,7 @@ import re
 
 from recorder.catalogue import Found
 from recorder.history.shows import what_stood_in
-from recorder.model.errors import NotFoundError
+from recorder.model.errors import ErasedError, NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Text
@@ -41,6 +41,8 @@ class Pins:
             return (
                 self._catalogue.get(reference) if _LONG_ENOUGH.fullmatch(reference.strip().lower()) else None
             )
+        except ErasedError:
+            raise
         except NotFoundError:
             return None
 

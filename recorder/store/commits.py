@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from recorder.model.base import sha256
+from recorder.model.erasure import Rewrite
 from recorder.model.errors import DamageError, LimitError
 from recorder.store.keys import signed_by
 from recorder.store.reader import Damage, scan
-from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal
+from recorder.store.rewrites import as_rewritten, belongs_to, read_rewrite
+from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal, seal_parts
 from recorder.store.warc import GZIP_HEADER, Stored
 
 MAX_ENTRY_BYTES = 64_000_000
@@ -61,11 +63,20 @@ class Commit(NamedTuple):
     damaged: bool
     lacks_entries: bool
     """False only if the seal shows that every record that cannot be read is a payload."""
+    rewrite: Rewrite | None = None
+    """Which records the file says were erased. The caller must see that a tombstone says so too."""
+    seal_member: bytes = b""
+
+    def owned_heads(self) -> list[str]:
+        """The header digests of the entries and of their records, in order."""
+        ownerless = {0, *self.rewrite.erased, *self.rewrite.shared} if self.rewrite else {0}  # 0: warcinfo
+        listed = enumerate(self.sealed.seal.records if self.sealed else ())
+        return [head for position, head in listed if position not in ownerless]
 
     def whole_entries(self) -> set[str]:
         """The IDs of the entries that are sealed and sound, together with all of their records."""
         sound, whole, is_whole = {record.head_digest: record for record in self.records}, set(), True
-        for head in self.sealed.seal.records[1:] if self.sealed else ():
+        for head in self.owned_heads():
             if (record := sound.get(head)) is None:
                 is_whole = False
             elif record.entry_id:
@@ -78,6 +89,7 @@ class Commit(NamedTuple):
 def read_commit(file: Path) -> Commit:
     records: list[Stored] = []
     sealed, first_damage, digest = None, None, hashlib.sha256()
+    rewrite, seal_member = None, b""
     damaged_payloads: set[str | None] = set()
 
     def watcher(fields: dict[str, str]) -> tuple[Callable[[bytes], None], int]:
@@ -98,6 +110,9 @@ def read_commit(file: Path) -> Commit:
                 elif found := read_seal(item):
                     signature = item.fields.get(SIGNATURE_FIELD.lower(), "")
                     sealed = found if signed_by(found.seal.key, signature, item.block) else None
+                    seal_member = seal_parts(found.seal, item.block, signature)[1]
+                elif rewrite is None and (stated := read_rewrite(item)):
+                    rewrite = stated
                 else:
                     records.append(item)
     except (OSError, LimitError):
@@ -105,8 +120,11 @@ def read_commit(file: Path) -> Commit:
     if sealed is None:
         # Past the damage, what looks like a record could be part of a captured file.
         return Commit(records[:first_damage], None, damaged=True, lacks_entries=True)
-    vouched, heads = set(sealed.seal.records), [record.head_digest for record in records]
+    is_misplaced = rewrite is not None and not belongs_to(rewrite, sealed)
+    rewrite = None if is_misplaced else rewrite
+    listed = as_rewritten(sealed.seal, rewrite).records
+    vouched, heads = set(listed), [record.head_digest for record in records]
     sound = [record for record in records if record.head_digest in vouched]
     # The first record is always the warcinfo.
-    unknown = vouched - {*heads, *damaged_payloads, *sealed.seal.records[:1]}
-    return Commit(sound, sealed, damaged=heads != [*sealed.seal.records], lacks_entries=bool(unknown))
+    unknown = vouched - {*heads, *damaged_payloads, *listed[:1]}
+    return Commit(sound, sealed, is_misplaced or heads != [*listed], bool(unknown), rewrite, seal_member)

@@ -4,6 +4,7 @@ from recorder.model.answers import Answer
 from recorder.model.audit import Export, Origin, Timestamp
 from recorder.model.base import Entry
 from recorder.model.batch import Batch, BatchEnd
+from recorder.model.erasure import Erasure
 from recorder.model.evidence import Capture, Extraction
 from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
@@ -37,6 +38,7 @@ KINDS: dict[str, type[Entry]] = {
         Note,
         Label,
         Hold,
+        Erasure,
     )
 }
 

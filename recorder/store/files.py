@@ -52,6 +52,17 @@ class Folder:
             if not _COMMIT_NAME.fullmatch(name) and (match := _STARTS_WITH_NUMBER.match(name)):
                 yield int(match[0]), self.commits / shard / name
 
+    def other_files(self) -> Iterator[Path]:
+        """What lies in the folder and was not put there by the store, such as an export."""
+        own = (self.index, *self.index_journals, self.index_inode, self.unfinished)
+        for file in sorted(self.path.rglob("*")):
+            is_commit = _COMMIT_NAME.fullmatch(file.name) and file == self.commit(
+                int(file.name.partition(".")[0])
+            )
+            is_note = file.suffix == ".lock" or file.parent == self.path / "damage"
+            if not (is_commit or is_note or file in own) and file.is_file():
+                yield file
+
     def _listing(self, first: int) -> Iterator[tuple[str, str]]:
         """The shard and name of each file, from the shard that holds commit `first` on."""
         if not self.commits.is_dir():

@@ -107,6 +107,20 @@ class Index:
                 if self._connection.in_transaction:
                     self._connection.execute("ROLLBACK")
 
+    def await_scrubbing(self) -> None:
+        """Inside a transaction. Until `scrub` has run, whoever opens the index rebuilds it."""
+        self.value("PRAGMA user_version = -1")
+
+    def scrub(self) -> None:
+        """Leaves nothing of deleted rows in the file's free space or in its journal."""
+        self.value("VACUUM")
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise StorageError(
+                f"Another program is reading {self._path}, so erased words may still be in its journal. "
+                "End that program, then run `recorder reindex`."
+            )
+        self.value(f"PRAGMA user_version = {INDEX_VERSION}")
+
     def _create_tables(self) -> None:
         # Full-text tables go first, taking their own shadow tables with them.
         existing = "SELECT type, name FROM sqlite_master WHERE type IN ('view', 'table') ORDER BY rootpage"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
+from recorder.model.erasure import Erasure, Rewrite
 from recorder.model.errors import DamageError, StorageError
 from recorder.store.chain import (
     diverged,
@@ -15,13 +16,16 @@ from recorder.store.chain import (
     require_one_chain,
     seal_on_disk,
 )
-from recorder.store.commits import read_commit
+from recorder.store.commits import Commit, read_commit
 from recorder.store.copies import claim_index, index_identity, index_is_copied
 from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.store.notices import notify
 from recorder.store.payloads import read_payload
 from recorder.store.queries.damage import rejections_in, seal_of
+from recorder.store.queries.erasures import vouches_for
+from recorder.store.rewrites import rewrite_digest
+from recorder.store.rewriting import last_rewrites, rewrite_files, tombstones_in
 
 
 class Indexer:
@@ -38,6 +42,11 @@ class Indexer:
         with self._lock:
             self._close_index()
             self._head = (0, None)
+
+    @property
+    def last_seen(self) -> int:
+        """The last commit that this process knows of."""
+        return self._head[0]
 
     def current(self) -> Index:
         """The index, level with the commits as they are now."""
@@ -223,7 +232,25 @@ class Indexer:
         claim_index(self._folder)
 
     def _catch_up(self, index: Index, afresh: bool, accept_broken_links: bool = False) -> None:
-        folder = self._folder
+        """A tombstone is indexed only once its erasure is done, so whoever comes next finishes one."""
+        erasures, outstanding = self._index_commits(index, afresh, accept_broken_links)
+        if erasures and self._identity:
+            rewrite_files(self._folder, outstanding)
+            if outstanding or not afresh:
+                self._index_commits(index, afresh=True, accept_broken_links=True)
+            index.scrub()
+        elif outstanding:
+            notify(
+                f"Warning: {self._folder.path} still holds records that {outstanding[0].erasure_id} erased. "
+                "Run `recorder reindex` as someone who may write to it."
+            )
+        self._head = index.head()
+
+    def _index_commits(
+        self, index: Index, afresh: bool, accept_broken_links: bool
+    ) -> tuple[list[Erasure], list[Rewrite]]:
+        """Returns the tombstones among the new commits, and what they demand that is not known to be done."""
+        folder, erasures, rewritten = self._folder, list[Erasure](), dict[int, Rewrite]()
         with index.transaction(afresh):
             if self._identity:
                 folder.share_index_journals()
@@ -231,15 +258,30 @@ class Indexer:
             for number in folder.numbers(after=last):
                 if number > last + 1:
                     index.add_loss(last + 1, number - 1)
-                file, last = folder.commit(number), number
-                records, sealed, damaged, is_loss = read_commit(file)
-                if sealed and sealed.seal.commit != number:
-                    sealed, damaged, is_loss = None, True, True
-                if sealed and link_is_broken(sealed.seal.previous, seal_of(index, number - 1)):
-                    if not accept_broken_links:
-                        raise diverged(folder, f"{file} was sealed after another commit {number - 1}")
-                    damaged = is_loss = True
-                index.apply(number, records, sealed, damaged, partial(read_payload, folder, index))
-                if is_loss:
+                commit, last = read_commit(folder.commit(number)), number
+                self._index_commit(index, number, commit, accept_broken_links)
+                erasures += tombstones_in(commit, number)
+                if commit.rewrite:
+                    rewritten[number] = commit.rewrite
+            for number, rewrite in rewritten.items():
+                if not vouches_for(index, number, rewrite_digest(rewrite)):
                     index.add_loss(number, number)
-        self._head = index.head()
+            if erasures and self._identity:
+                index.await_scrubbing()
+        demanded = last_rewrites(erasures).values()
+        return erasures, [rewrite for rewrite in demanded if rewritten.get(rewrite.commit) != rewrite]
+
+    def _index_commit(self, index: Index, number: int, commit: Commit, accept_broken_links: bool) -> None:
+        folder = self._folder
+        sealed, damaged, is_loss = commit.sealed, commit.damaged, commit.lacks_entries
+        if sealed and sealed.seal.commit != number:
+            sealed, damaged, is_loss = None, True, True
+        if sealed and link_is_broken(sealed.seal.previous, seal_of(index, number - 1)):
+            if not accept_broken_links:
+                raise diverged(
+                    folder, f"{folder.commit(number)} was sealed after another commit {number - 1}"
+                )
+            damaged = is_loss = True
+        index.apply(number, commit.records, sealed, damaged, partial(read_payload, folder, index))
+        if is_loss:
+            index.add_loss(number, number)

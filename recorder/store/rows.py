@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 from recorder.model.answers import Answer
 from recorder.model.base import Entry, iso, sha256
 from recorder.model.batch import Batch, BatchEnd
+from recorder.model.erasure import Erasure
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture, Extraction
 from recorder.model.facts import Fact, Family, Review
@@ -24,11 +25,12 @@ from recorder.model.urls import endpoint, normalise, page_address
 from recorder.model.watch import Check, Delivery, Source
 from recorder.store.entries import is_inert, subjects_of
 from recorder.store.keys import fingerprint
+from recorder.store.rewrites import rewrite_digest
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 16
+INDEX_VERSION = 17
 TABLES = (
     "payloads",
     "entries",
@@ -52,6 +54,12 @@ TABLES = (
     "notes",
     "labels",
     "holds",
+    "erasures",
+    "erased",
+    "erased_facts",
+    "gaps",
+    "left_behind",
+    "rewrites",
     "received_records",
 )
 Row = tuple[str, dict[str, Any]]
@@ -129,6 +137,8 @@ def _rows_by_kind(entry: Entry) -> Iterator[Row]:
         yield "acknowledgements", entry.model_dump(include=columns)
     elif isinstance(entry, Note | Label | Hold):
         yield _case_row(entry)
+    elif isinstance(entry, Erasure):
+        yield from _erasure_rows(entry)
     elif isinstance(entry, Delivery):
         yield "deliveries", entry.model_dump(include={"check_id", "target"})
     elif isinstance(entry, Batch):
@@ -148,6 +158,22 @@ def _case_row(entry: Note | Label | Hold) -> Row:
     if isinstance(entry, Label):
         return "labels", row | entry.model_dump(include={"label_id", "capture_id"})
     return "holds", row | entry.model_dump(include={"hold_id", "reason", "released"})
+
+
+def _erasure_rows(erasure: Erasure) -> Iterator[Row]:
+    yield "erasures", erasure.model_dump(include={"erasure_id", "reason"})
+    for entry in erasure.entries:
+        row = entry.model_dump(include={"id", "kind", "rested_on"}) | {"erasure_id": erasure.id}
+        yield "erased", row | {"made_at": iso(entry.created_at), "made_in": entry.commit}
+    for fact in erasure.facts:
+        yield "erased_facts", fact.model_dump() | {"conditions": conditions_key(fact.conditions)}
+    for gap in erasure.gaps:
+        row = gap.model_dump(include={"erased_id", "after_id"})
+        yield "gaps", row | {"seen_at": iso(gap.seen_at), "made_in": gap.commit}
+    for subject_id in (*erasure.baseline_ids, *erasure.batch_ids):
+        yield "left_behind", {"subject_id": subject_id}
+    for rewrite in erasure.rewrites:
+        yield "rewrites", {"rewritten": rewrite.commit, "digest": rewrite_digest(rewrite)}
 
 
 def _source_rows(source: Source) -> Iterator[Row]:
@@ -181,6 +207,7 @@ def _check_row(check: Check) -> dict[str, Any]:
         "reason": check.reason,
         "new_capture_id": check.new_capture_id,
         "version_id": check.state.version_id,
+        "compared_with": check.previous_id,
         "has_alert": bool(check.alert),
         "notify": json.dumps(check.notify),
     }

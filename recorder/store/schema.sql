@@ -167,6 +167,7 @@ CREATE TABLE checks (
     reason TEXT,
     new_capture_id TEXT REFERENCES captures (capture_id),
     version_id TEXT REFERENCES captures (capture_id),
+    compared_with TEXT,
     has_alert INTEGER NOT NULL,
     notify TEXT NOT NULL,
     commit_number INTEGER NOT NULL REFERENCES commits (number)
@@ -324,3 +325,62 @@ CREATE TABLE received_records (
 );
 CREATE INDEX received_records_by_subject ON received_records (subject);
 CREATE INDEX received_records_by_commit ON received_records (commit_number);
+
+CREATE TABLE erasures (
+    erasure_id TEXT PRIMARY KEY,
+    reason TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX erasures_by_commit ON erasures (commit_number);
+
+CREATE TABLE erased (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    rested_on TEXT,
+    made_at TEXT NOT NULL,
+    made_in INTEGER NOT NULL,
+    erasure_id TEXT NOT NULL REFERENCES erasures (erasure_id),
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX erased_by_kind ON erased (kind);
+CREATE INDEX erased_by_commit ON erased (commit_number);
+
+CREATE TABLE erased_facts (
+    fact_id TEXT NOT NULL,
+    field TEXT NOT NULL,
+    conditions TEXT NOT NULL,
+    source_id TEXT NOT NULL,
+    url_number INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX erased_facts_by_field ON erased_facts (field);
+CREATE INDEX erased_facts_by_commit ON erased_facts (commit_number);
+
+-- An erased capture, and the capture of the same page before it.
+CREATE TABLE gaps (
+    erased_id TEXT NOT NULL,
+    after_id TEXT NOT NULL,
+    seen_at TEXT NOT NULL,
+    made_in INTEGER NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX gaps_by_capture ON gaps (after_id);
+CREATE INDEX gaps_by_commit ON gaps (commit_number);
+
+-- Baselines whose check was erased, and batches that lost a checkpoint.
+CREATE TABLE left_behind (
+    subject_id TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX left_behind_by_subject ON left_behind (subject_id);
+CREATE INDEX left_behind_by_commit ON left_behind (commit_number);
+
+-- The states of commit files that tombstones vouch for.
+CREATE TABLE rewrites (
+    rewritten INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX rewrites_by_rewritten ON rewrites (rewritten);
+CREATE INDEX rewrites_by_commit ON rewrites (commit_number);

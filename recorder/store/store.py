@@ -1,8 +1,8 @@
 """One archive: commits drafts, and reads stored entries and bytes."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -13,17 +13,20 @@ from recorder.model.base import Content, Entry
 from recorder.model.errors import DamageError, NotFoundError
 from recorder.model.records import Draft, Record
 from recorder.store.chain import require_not_replaced
-from recorder.store.commits import block_is_intact, damage_at, read_record
+from recorder.store.commits import block_is_intact, damage_at, read_commit, read_record
 from recorder.store.damage import DamageRegister, KnownDamage
 from recorder.store.entries import entry_record, read_entry
+from recorder.store.erased import refuse_resting_on_erased
 from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.store.indexer import Indexer
 from recorder.store.keys import SigningKey, user_key
 from recorder.store.notices import notify
 from recorder.store.payloads import ALL_PLACES, payload_record, places_of, read_payload
+from recorder.store.queries import erasures
 from recorder.store.queries.damage import seal_of
-from recorder.store.seal import SealedWriter
+from recorder.store.rewrites import rewrite_digest
+from recorder.store.seal import Sealed, SealedWriter
 from recorder.store.signers import note_change_of_signer
 from recorder.store.warc import IDENTICAL_PAYLOAD, NOT_MODIFIED, Stored, encode
 
@@ -75,8 +78,13 @@ class Store:
 
     def note_damage(self, numbers: Iterable[int], is_certain: bool = False) -> None:
         for number in numbers:
-            self._damage.note(number, is_certain)
+            self._damage.note(number, is_certain or self._lacks_tombstone(number))
         self.damage()
+
+    def _lacks_tombstone(self, number: int) -> bool:
+        """Whether the commit says that records were erased, and no tombstone does."""
+        rewrite = read_commit(self.folder.commit(number)).rewrite
+        return bool(rewrite and not erasures.vouches_for(self.index, number, rewrite_digest(rewrite)))
 
     def create(self) -> None:
         """Makes an empty archive, if there is none. It needs no key."""
@@ -107,25 +115,58 @@ class Store:
         """Returns once the drafts are on disk and synced. `past_missing` accepts a lost last commit."""
         if not drafts:
             return
+        last_seen = self._indexer.last_seen
         members, payloads = self._prepare(drafts)
-        self.commit_members(members, lambda content: payloads[content.sha256], past_missing)
+        _ = self.key
+        with self._indexer.appending(past_missing) as (index, number, previous):
+            if erasures.last_commit(index) > last_seen:  # it may have taken a revisit's original
+                members, payloads = self._prepare(drafts)
+            self._append(index, number, previous, members, lambda content: payloads[content.sha256])
 
     def commit_members(
-        self,
-        members: Sequence[tuple[bytes, Stored]],
-        read: Callable[[Content], bytes],
-        past_missing: bool = False,
+        self, members: Sequence[tuple[bytes, Stored]], read: Callable[[Content], bytes]
     ) -> None:
         """Commits finished gzip members. `read` gives the payloads of their entries' texts."""
-        key = self.key
-        with self._indexer.appending(past_missing) as (index, number, previous):
-            note_change_of_signer(self.folder, index, key)
-            with self.folder.new_commit(number) as file:
-                writer = SealedWriter(file)
-                records = [writer.add_member(*member) for member in members]
-                sealed = writer.seal(key, number, previous)
-            with index.transaction():
-                index.apply(number, records, sealed, False, read)
+        _ = self.key
+        with self._indexer.appending() as (index, number, previous):
+            self._append(index, number, previous, members, read)
+
+    @contextmanager
+    def erasing(self) -> Iterator[Callable[[Sequence[Entry]], None]]:
+        """Keeps other writers out while an erasure is planned, and gives the way to commit its tombstone.
+
+        Indexing the tombstone removes the records. If this process dies first, the next one does it.
+        """
+        with self._indexer.appending() as (index, number, previous):
+
+            def commit(entries: Sequence[Entry]) -> None:
+                self._write(index, number, previous, [encode(entry_record(entry)) for entry in entries])
+
+            yield commit
+        self._indexer.create()
+
+    def _append(
+        self,
+        index: Index,
+        number: int,
+        previous: str | None,
+        members: Sequence[tuple[bytes, Stored]],
+        read: Callable[[Content], bytes],
+    ) -> None:
+        if erasures.last_commit(index):
+            refuse_resting_on_erased(index, filter(None, (read_entry(record) for _, record in members)))
+        records, sealed = self._write(index, number, previous, members)
+        with index.transaction():
+            index.apply(number, records, sealed, False, read)
+
+    def _write(
+        self, index: Index, number: int, previous: str | None, members: Sequence[tuple[bytes, Stored]]
+    ) -> tuple[list[Stored], Sealed]:
+        note_change_of_signer(self.folder, index, self.key)
+        with self.folder.new_commit(number) as file:
+            writer = SealedWriter(file)
+            records = [writer.add_member(*member) for member in members]
+            return records, writer.seal(self.key, number, previous)
 
     def _prepare(self, drafts: Sequence[Draft]) -> tuple[list[tuple[bytes, Stored]], dict[str, bytes]]:
         members, payloads = [], {}

@@ -15,6 +15,7 @@ from recorder.store.queries.exports import custody_of, exported_entries, related
 from recorder.store.references import Reference, ReferenceTable
 from recorder.store.store import Store
 from recorder.verification.commit_check import check_commit, check_link, resolve_references
+from recorder.verification.erasure_check import require_tombstones
 from recorder.verification.events import FileSummary
 from recorder.verification.index_check import INDEX_FILE
 from recorder.verification.ledger import Ledger
@@ -49,6 +50,8 @@ def faults_touching(store: Store, capture_ids: Sequence[str]) -> list[Finding]:
             commits.add(number)
         for reference in list(references.unresolved()):
             commits.add_referent(reference)
+        commits.add_tombstones()
+        require_tombstones(ledger)
         resolve_references(store.folder, ledger)
         # The index chose the commits, so finding no fault counts only if the capture was among them.
         touched = {capture_id for fault in ledger.faults for capture_id in fault.capture_ids}
@@ -88,6 +91,13 @@ class _SelectedCommits:
             self.add(number)
             if self._ledger.references.find_sound(reference.name, reference.record_id):
                 return
+
+    def add_tombstones(self) -> None:
+        """Adds the commits that vouch for what the others lack."""
+        for summary in self._ledger.rewritten:  # the list grows as it is walked
+            assert summary.rewrite
+            for number in self._index.commits_with_entry(summary.rewrite.erasure_id):
+                self._summary(number)
 
     def _summary(self, number: int) -> FileSummary:
         if number not in self._summaries:

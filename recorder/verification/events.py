@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from recorder.model.audit import Finding
+from recorder.model.erasure import Erasure, Rewrite
 from recorder.store.references import ReferenceRow
 
 
@@ -38,6 +39,10 @@ class FileSummary(NamedTuple):
     previous: str | None = None
     signer: str | None = None
     """Only if the signature is valid."""
+    rewrite: Rewrite | None = None
+    """Which of its sealed records the file says were erased."""
+    erasures: tuple[Erasure, ...] = ()
+    """The tombstones that its seal vouches for."""
 
 
 CheckEvent = Fault | Unchecked | TimestampToken | FileSummary | ReferenceRow

@@ -11,6 +11,7 @@ from recorder.store.copies import index_is_copied
 from recorder.store.files import Folder
 from recorder.store.index_reader import IndexReader, read_index
 from recorder.verification.commit_check import check_link, commit_name, indexed_captures, resolve_references
+from recorder.verification.erasure_check import not_carried_out, require_tombstones
 from recorder.verification.events import FileSummary
 from recorder.verification.index_check import INDEX_FILE, blocks_agree
 from recorder.verification.ledger import Ledger
@@ -29,23 +30,58 @@ def check_folder(path: Path, ledger: Ledger) -> str | None:
     index_head = _index_head(folder, ledger)
     numbers = folder.numbers()
     last = max(numbers, default=0)
-    previous: FileSummary | None = None
-    for events in check_commits(folder, numbers, index_head):
-        summary = ledger.add(events)
-        if previous and summary:
-            ledger.add(check_link(previous, summary))
-        previous = summary
+    previous = _check_chain(folder, numbers, index_head, None, ledger)
+    # An erasure that began meanwhile has its tombstone in a commit that was not there at the start.
+    if ledger.rewritten and (later := folder.numbers(after=last)):
+        previous = _check_chain(folder, later, index_head, previous, ledger)
+        numbers, last = [*numbers, *later], later[-1]
     with read_index(folder.index) as index:
         _check_gaps(folder, numbers, last if is_copy else max(last, index_head), index, ledger)
         _check_added_files(folder, ledger)
+        require_tombstones(ledger)
         resolve_references(folder, ledger)
         if index_head:
             _check_rest_of_index(folder, index, ledger, is_level=index_head >= last)
+        _check_erasures_done(folder, index_head, last, ledger)
         if is_copy:
             _weigh_copied_index(folder, index, index_head, last, ledger)
         elif index_time != _index_time(folder) and _withdraw_index_faults(ledger):
             ledger.cannot_check(INDEX_FILE, "it was being written meanwhile; verify again to compare it")
     return previous.seal if previous else None
+
+
+def _check_chain(
+    folder: Folder, numbers: list[int], index_head: int, previous: FileSummary | None, ledger: Ledger
+) -> FileSummary | None:
+    """Returns the last commit's summary."""
+    for events in check_commits(folder, numbers, index_head):
+        summary = ledger.add(events)
+        if previous and summary:
+            ledger.add(check_link(previous, summary))
+        previous = summary
+    return previous
+
+
+def _check_erasures_done(folder: Folder, index_head: int, last: int, ledger: Ledger) -> None:
+    """An erasure is done once the index has its tombstone. Nothing can be committed before that."""
+    under_way = {
+        erasure.id
+        for summary in ledger.erasing
+        for erasure in summary.erasures
+        if (summary.commit or 0) > (index_head or last - 1)
+    }
+    if under_way and _withdraw_index_faults(ledger):
+        ledger.cannot_check(INDEX_FILE, "it is from before an erasure, and is rebuilt when next opened")
+    faulty = {fault.file for fault in ledger.faults}
+    for rewrite in not_carried_out(ledger):
+        name, problem = (
+            commit_name(folder, rewrite.commit),
+            f"it holds records that {rewrite.erasure_id} erased",
+        )
+        if rewrite.erasure_id in under_way:
+            ledger.cannot_check(name, f"{problem}; they go when the archive is next opened")
+        elif name not in faulty:
+            ledger.fault(name, f"{problem}, as a file from a backup would; `recorder reindex` removes them")
 
 
 def _index_time(folder: Folder) -> int | None:

@@ -22,6 +22,9 @@ class Ledger:
         self.faults: list[Finding] = []
         self.unchecked: list[Finding] = []
         self.tokens: list[TimestampToken] = []
+        self.erasing: list[FileSummary] = []
+        """The files that hold a tombstone."""
+        self.rewritten: list[FileSummary] = []
         self.signers: Counter[str] = Counter()
         self.files = self.records = self.captures = self.unsigned_files = 0
         self.last_file_with_captures = ""
@@ -58,6 +61,10 @@ class Ledger:
         self.captures += summary.captures
         if summary.captures:
             self.last_file_with_captures = summary.file
+        if summary.erasures:
+            self.erasing.append(summary)
+        if summary.rewrite:
+            self.rewritten.append(summary)
         if summary.signer:
             self.signers[summary.signer] += 1
         else:

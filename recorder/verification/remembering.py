@@ -23,4 +23,5 @@ def remember_damage(store: Store, faults: Iterable[Finding]) -> None:
     # A commit from a diverged copy is sound in itself. Only the index knows that another stood there.
     index = store.index
     replaced = [row["number"] for row in seals(index) if replacement(folder, index, row["number"])]
+    store.note_damage(named)
     store.note_damage([*damaged, *replaced], is_certain=True)

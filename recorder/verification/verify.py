@@ -10,6 +10,7 @@ from recorder.model.errors import InputError, LimitError, NotFoundError, Storage
 from recorder.store.commits import read_record
 from recorder.store.keys import fingerprint_in, trusted_fingerprints
 from recorder.store.references import ReferenceTable
+from recorder.verification.erasure_check import erasures_found, require_named_erasers, require_tombstones
 from recorder.verification.folder_check import check_folder
 from recorder.verification.ledger import Ledger
 from recorder.verification.package import is_package
@@ -53,6 +54,8 @@ def verify(
         if kept_seal and not references.find(kept_seal):
             causes = "this was rolled back or rewritten, or is another archive"
             ledger.fault(path.name, f"the seal {kept_seal} is not here: {causes}")
+        if named_keys:
+            require_named_erasers(ledger, named_keys)
     if named_keys:
         unmet += [Finding(file=path.name, problem=problem) for problem in _unmet_trust(ledger, named_keys)]
     trusted_keys = named_keys or trusted_fingerprints()
@@ -71,6 +74,7 @@ def verify(
         unchecked=tuple(ledger.unchecked),
         signers=signers,
         timestamps=tuple(proofs),
+        erasures=tuple(erasures_found(ledger)),
         head=last_seal,
         files=ledger.files,
         records=ledger.records,
@@ -102,6 +106,7 @@ def _check(path: Path, ledger: Ledger) -> str | None:
             # One commit of an archive may refer to earlier ones. An export stands alone.
             is_whole = bool(summary and summary.is_ours and summary.commit is None)
             ledger.resolve(lambda _, offset: read_record(path, offset).payload, is_whole)
+        require_tombstones(ledger)
     except LimitError as error:
         ledger.fault(path.name, f"refused: {error}")
         return None

@@ -9,6 +9,7 @@ from typing import IO
 
 from recorder.model.audit import Finding, Origin, Timestamp
 from recorder.model.base import Entry, sha256
+from recorder.model.erasure import Erasure, Rewrite
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture
 from recorder.model.passage import Anchoring, Passage
@@ -17,8 +18,9 @@ from recorder.store.entries import read_entry
 from recorder.store.keys import fingerprint, signed_by
 from recorder.store.reader import Damage, scan
 from recorder.store.references import DamagedPlace, QuoteReference, Reference, Referent, TextPayloads
+from recorder.store.rewrites import as_rewritten, belongs_to, read_rewrite, rewrite_member
 from recorder.store.rows import body_number, texts_of, title_of
-from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal, seal_parts
+from recorder.store.seal import SIGNATURE_FIELD, Seal, Sealed, read_seal, seal_parts
 from recorder.store.warc import GZIP_HEADER, Stored
 from recorder.verification.digests import DigestCheck
 from recorder.verification.events import (
@@ -64,6 +66,9 @@ class WarcCheck:
         """References whose capture is not known until the next entry."""
         self._timestamps: list[tuple[Timestamp, int]] = []
         self._seal: tuple[Stored, Sealed] | None = None
+        self._rewrite: tuple[Stored, Rewrite] | None = None
+        self._erasures: dict[str, Erasure] = {}
+        """By the digest of each one's WARC header."""
         self._signer: str | None = None
         self._captures = self._without_digest = 0
 
@@ -114,6 +119,9 @@ class WarcCheck:
             return
         if sealed := read_seal(record):
             self._seal = record, sealed
+            return
+        if self._rewrite is None and (rewrite := read_rewrite(record)):
+            self._rewrite = record, rewrite
             return
         self._records.add(record)
         if not self._digests.checks_anything and record.type != "warcinfo":
@@ -193,6 +201,8 @@ class WarcCheck:
         elif isinstance(entry, Origin):
             for loss in entry.losses:
                 yield self._unchecked(None, f"its exporter says that it may be incomplete: {loss}")
+        elif isinstance(entry, Erasure):
+            self._erasures[record.head_digest] = entry
         elif isinstance(entry, Timestamp):
             self._timestamps.append((entry, record.offset))
         yield from self._flush_pending(capture_id)
@@ -210,6 +220,9 @@ class WarcCheck:
                 self._problem(None, "the seal is missing: the file was cut short, or its seal removed")
             return
         record, (seal, digest) = self._seal
+        if self._rewrite and not belongs_to(self._rewrite[1], self._seal[1]):
+            self._problem(None, "its statement of what was erased is another file's")
+            self._rewrite = None
         unreadable = sorted(offset for offset, _ in self._problems if offset is not None)
         signature = record.fields.get(SIGNATURE_FIELD.lower(), "")
         head, member = seal_parts(seal, record.block, signature)
@@ -219,7 +232,7 @@ class WarcCheck:
                 self._problem(record.offset, "the seal's own header was changed")
         else:
             self._problem(record.offset, f"the seal's signature is {'not valid' if signature else 'missing'}")
-        self._problems += self._records.differences(seal, record.offset, unreadable)
+        self._problems += self._records.differences(self._listed, record.offset, unreadable)
         self._file.seek(0)
         is_gzip = self._file.read(2) == GZIP_HEADER[:2]
         if not is_gzip:
@@ -227,7 +240,8 @@ class WarcCheck:
                 None, "this is a decompressed copy: its records were checked, the sealed gzip bytes not"
             )
         elif not self._problems:
-            self._compare_bytes(seal.sha256, record.offset, member)
+            ending = rewrite_member(self._rewrite[1]) + member if self._rewrite else member
+            self._compare_bytes(self._listed.sha256, (self._rewrite or self._seal)[0].offset, ending)
         yield Referent(digest, self._name, record.offset)
         for timestamp, offset in self._timestamps:
             if seal.commit is not None:
@@ -238,6 +252,12 @@ class WarcCheck:
                 self._problem(offset, "the timestamp is for other bytes than those before it")
                 continue
             yield TimestampToken(timestamp.token, timestamp.covers, self._name, offset)
+
+    @cached_property
+    def _listed(self) -> Seal:
+        """The seal, less any records that the file says were erased. A tombstone must say so too."""
+        assert self._seal
+        return as_rewritten(self._seal[1].seal, self._rewrite[1] if self._rewrite else None)
 
     def _compare_bytes(self, sealed_digest: str, seal_offset: int, member: bytes) -> None:
         if digest_of(self._file, seal_offset) != sealed_digest:
@@ -268,7 +288,9 @@ class WarcCheck:
 
     def _captures_at(self, offset: int | None) -> tuple[str, ...] | None:
         """None if a fault at this offset touches the whole file."""
-        if offset is None or self._impact is None or self._seal is None or offset >= self._seal[0].offset:
+        if offset is None or self._impact is None or self._seal is None:
+            return None
+        if offset >= (self._rewrite or self._seal)[0].offset:
             return None
         if (captures := self._impact.captures_at(offset)) is None:
             return None
@@ -281,7 +303,7 @@ class WarcCheck:
         """None without a validly signed list of all the records."""
         if self._seal is None or not self._signer or self._records.count > len(self._records.heads):
             return None
-        return Impact(self._seal[1].seal.records, self._records, self._entries)
+        return Impact(self._listed.records, self._records, self._entries)
 
     @cached_property
     def _entries(self) -> dict[str, list[str]]:
@@ -309,6 +331,7 @@ class WarcCheck:
 
     def _summary(self) -> FileSummary:
         sealed = self._seal[1] if self._seal else None
+        vouched = sealed.seal.records if sealed and sealed.seal.commit and self._signer else ()
         return FileSummary(
             self._name,
             self._is_ours,
@@ -319,4 +342,6 @@ class WarcCheck:
             commit=sealed.seal.commit if sealed else None,
             previous=sealed.seal.previous if sealed else None,
             signer=self._signer,
+            rewrite=self._rewrite[1] if self._rewrite else None,
+            erasures=tuple(erasure for head, erasure in self._erasures.items() if head in vouched),
         )

@@ -20,10 +20,11 @@ from recorder.model.errors import InputError, StorageError
 from recorder.model.evidence import Capture
 from recorder.model.moments import interval_of
 from recorder.model.records import Draft, Headers, Record
+from recorder.model.url_secrets import without_secrets
 from recorder.model.watch import Check, CheckReport, SourceSettings, WatchState
 from recorder.quoting.anchoring import Attacher
 from recorder.quoting.content import markup
-from recorder.store.queries import IndexRow, sources
+from recorder.store.queries import IndexRow, erasures, sources
 from recorder.watch import registry, schedule
 from recorder.watch.checking import DueCheck
 from recorder.watch.diff import raw_digest
@@ -82,10 +83,23 @@ class Recrawl:
             for url in source.settings.urls:
                 row = sources.last_check_of_url(catalogue.index, url) or self._last_check_as_typed(url)
                 last = next(catalogue.sound([row["check_id"]], Check), None) if row else None
-                if force or last is None or self._is_due(last, interval_of(source.settings.update_pattern)):
+                if state := self._state_after_erasure(url, row):
+                    yield DueCheck(source.settings, url, state, self._now, self._notify)
+                elif force or last is None or self._is_due(last, interval_of(source.settings.update_pattern)):
                     # If the last check is damaged, the index still knows its baseline.
                     state = last.state if last else WatchState(version_id=row["version_id"] if row else None)
                     yield DueCheck(source.settings, url, state, self._now, self._notify)
+
+    def _state_after_erasure(self, url: str, last: IndexRow | None) -> WatchState | None:
+        """What to start from, at once, if an erasure took the last check or its baseline."""
+        index = self._store.index
+        if baseline := erasures.baseline_of(
+            index, without_secrets(url), last["commit_number"] if last else 0
+        ):
+            return WatchState(version_id=baseline)
+        if last and last["version_id"] and erasures.first_among(index, [last["version_id"]]):
+            return WatchState()
+        return None
 
     def _last_check_as_typed(self, url: str) -> IndexRow | None:
         """A source keeps its baseline when a token moves from its URL into the environment."""
@@ -145,6 +159,8 @@ class Recrawl:
             return False
         baseline = next(self._catalogue.sound([due.state.version_id], Capture), None)
         if baseline is None or self._store.damage().touches(baseline.id):
+            return False
+        if PageHistory(self._store, due.url).erased_since(self._catalogue.observation(baseline.id)):
             return False
         # Documents change while the page does not, and a file that only the browser got needs it again.
         served = baseline.evidence.get("http_fetch")

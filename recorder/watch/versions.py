@@ -14,7 +14,7 @@ from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture
 from recorder.model.urls import is_allowed
 from recorder.model.watch import AsOf, CurrentVersion, Source, SourceSettings
-from recorder.store.queries import sources
+from recorder.store.queries import erasures, sources
 from recorder.watch.schedule import INTERVALS_BEFORE_ALARM
 
 
@@ -30,6 +30,7 @@ def as_of(catalogue: Catalogue, reference: str, at: datetime) -> AsOf:
 def current_versions(catalogue: Catalogue) -> Iterator[CurrentVersion]:
     """For each watched page whose last check was good and recent, the version that is current now."""
     present, damage = now(), catalogue.store.damage()
+    has_gaps = erasures.has_gaps(catalogue.index)
     for row in sources.watched_versions(catalogue.index):
         checked_at = datetime.fromisoformat(row["last_checked_at"])
         is_overdue = present - checked_at > INTERVALS_BEFORE_ALARM * timedelta(
@@ -47,6 +48,8 @@ def current_versions(catalogue: Catalogue) -> Iterator[CurrentVersion]:
                 )
             except UNREADABLE:
                 continue
+        if version and has_gaps and PageHistory(catalogue.store, version.url).erased_since(version):
+            continue
         if version and version.shows is Shows.PAGE:
             yield CurrentVersion(
                 source=row["name"],

@@ -25,8 +25,13 @@ from hypothesis import strategies as st
 from recorder import Archive, StorageError, verify
 from recorder.model.records import Draft
 from recorder.model.version import ARCHIVE_FORMAT
+from recorder.store.commits import read_commit
+from recorder.store.files import Folder
 from recorder.store.keys import key_path
+from recorder.store.rewriting import kept_digest, rewritten
 from recorder.verification import workers
+from recorder.verification.commit_check import check_commit
+from recorder.verification.events import Fault
 
 LONG = f"<p>{FEE}.</p>" + "<p>Some more of the rules.</p>" * 40
 
@@ -128,6 +133,63 @@ def test_any_damage_to_a_commit_is_noticed_without_the_index(copy, data):
         assert any(file.name in fault.file for fault in verify(copy).faults)
     finally:
         file.write_bytes(sound)
+
+
+@pytest.fixture(scope="module")
+def erased(tmp_path_factory, site):
+    """Two erasures. One commit lost records to both, and keeps a payload that a later capture shares."""
+    with Archive(tmp_path_factory.mktemp("erased")) as archive:
+        urls = [site.add(f"{LONG}<p>{number}</p>") for number in range(3)]
+        batch = archive.capture_batch(urls, FETCH)
+        archive.cite(batch.pages[0].capture_id, FEE)
+        archive.capture(urls[0], FETCH)
+        for page in batch.pages[:2]:
+            archive.erase(page.capture_id, reason="Retention")
+    for file in archive.path.glob("index.*"):
+        file.unlink()
+    assert verify(archive.path).ok
+    return archive.path
+
+
+@settings(max_examples=120)
+@given(data=st.data())
+def test_any_damage_is_noticed_after_erasures(erased, data):
+    file = data.draw(st.sampled_from(commit_files(erased)))
+    sound = file.read_bytes()
+    try:
+        file.write_bytes(data.draw(damaged(sound, is_zip=False)))
+        assert any(file.name in fault.file for fault in verify(erased).faults)
+    finally:
+        file.write_bytes(sound)
+
+
+def test_every_byte_of_what_a_commit_says_was_erased_counts(erased):
+    file = next(file for file in commit_files(erased) if read_commit(file).rewrite)
+    sound = file.read_bytes()
+    *_, statement, seal = members(sound)
+    try:
+        for at in range(len(sound) - len(seal) - len(statement), len(sound) - len(seal)):
+            file.write_bytes(sound[:at] + bytes([sound[at] ^ 2]) + sound[at + 1 :])
+            assert any(
+                isinstance(event, Fault) for event in check_commit(Folder(erased), int(file.name[:8]), None)
+            ), at
+    finally:
+        file.write_bytes(sound)
+
+
+def test_a_real_tombstone_covers_no_other_record(erased, tmp_path):
+    folder = shutil.copytree(erased, tmp_path / "copy")
+    with Archive(folder) as archive:
+        oldest, tombstone = archive.list()[-1].capture_id, archive.erasures()[0]
+        file = next(own for own in commit_files(folder) if oldest in read_commit(own).whole_entries())
+        commit = read_commit(file)
+        everything = range(1, len(commit.sealed.seal.records))
+        forged = {"commit": commit.sealed.seal.commit, "seal": commit.sealed.digest, "erased": (*everything,)}
+        forged["sha256"] = kept_digest(file, commit, everything)
+        file.write_bytes(b"".join(rewritten(file, commit, tombstone.rewrites[0].model_copy(update=forged))))
+        assert any("no tombstone" in fault.problem for fault in archive.verify().faults)
+        assert archive._catalogue.store.damage().touches(oldest)
+        assert str(file) in archive.reindex().damaged
 
 
 def test_every_byte_of_the_last_seal_counts(copy):

@@ -23,7 +23,7 @@ def family_at(index: Index, field: str, at: datetime | None) -> str | None:
 def versions_at(index: Index, field: str, at: datetime | None) -> list[IndexRow]:
     """With each one's review state at that time, by URL and conditions, and then oldest first."""
     sql = """
-    SELECT fact_id, url, conditions, origin, created_at, effective_from,
+    SELECT fact_id, url, conditions, origin, created_at, effective_from, commit_number,
         review_state = 'pending' AND coalesce(superseded_at <= :at, 0) AS is_superseded,
         coalesce(
             (SELECT decision FROM reviews WHERE reviews.fact_id = fact_versions.fact_id

@@ -1,0 +1,194 @@
+"""Reads every commit once, oldest first, and finds each record that must go with some captures.
+
+Records refer only to earlier ones. So an entry's turn comes after that of everything that it rests on, and a
+revisit's after that of its original.
+"""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from recorder.crawl.checkpoints import is_checkpoint
+from recorder.model.audit import Export
+from recorder.model.base import Entry
+from recorder.model.batch import Batch
+from recorder.model.erasure import ErasedEntry, Erasure
+from recorder.model.errors import InputError
+from recorder.model.evidence import Capture
+from recorder.model.facts import Fact
+from recorder.model.freshness import Decision
+from recorder.model.team import Acknowledgement
+from recorder.model.urls import page_address
+from recorder.model.watch import Check
+from recorder.store.commits import Commit, read_commit, read_record
+from recorder.store.dependence import goes_with
+from recorder.store.entries import read_entry
+from recorder.store.store import Store
+from recorder.store.warc import Stored
+
+_URL = re.compile(r"https?://[^\s\"\\<>]+")
+Payload = tuple[str, str]
+"""Its URI and its digest."""
+
+
+@dataclass
+class Removal:
+    """One commit's part in an erasure, by positions in its seal's list."""
+
+    erased: set[int] = field(default_factory=set)
+    shared: set[int] = field(default_factory=set)
+
+
+class Sweep:
+    def __init__(
+        self, store: Store, capture_ids: Collection[str], source_ids: Collection[str], pages: Collection[str]
+    ) -> None:
+        """`pages` are those of which neither a capture nor a source will be left."""
+        self._store, self._chosen, self._pages = store, {*capture_ids, *source_ids}, pages
+        self.entries: dict[str, ErasedEntry] = {}
+        self.removals: dict[int, Removal] = {}
+        self.facts: list[Fact] = []
+        self.exports: list[Export] = []
+        self.restated: list[Export] = []
+        """Exports whose selection names an erased page. They are recorded again without it."""
+        self.batch_ids: set[str] = set()
+        self.baselines: dict[str, str] = {}
+        """By watched URL, if its last check goes."""
+        self.still_naming: list[Entry] = []
+        self.damaged: list[int] = []
+        self.unsealed: list[int] = []
+        """Commits that hold something to erase, and have no seal to say so by."""
+        self._spare: dict[str, list[tuple[int, int]]] = {}
+        """By record ID, the commits and positions of each original that nothing is yet known to need."""
+        self._spare_payloads: dict[Payload, str] = {}
+
+    def run(self) -> None:
+        for number in self._store.folder.numbers():
+            commit = read_commit(self._store.folder.commit(number))
+            if commit.damaged:
+                self.damaged.append(number)
+            self._take_commit(number, commit)
+        for number, position in chain(*self._spare.values()):
+            self._removal(number).erased.add(position)
+
+    def _removal(self, number: int) -> Removal:
+        return self.removals.setdefault(number, Removal())
+
+    def _take_commit(self, number: int, commit: Commit) -> None:
+        heads = commit.sealed.seal.records if commit.sealed else [own.head_digest for own in commit.records]
+        positions = {head: position for position, head in enumerate(heads)}
+        shared = set(commit.rewrite.shared if commit.rewrite else ())
+        own: dict[int, Stored] = {}
+        for record in commit.records:
+            if (position := positions[record.head_digest]) in shared:
+                self._offer(number, position, record)
+            elif record.type != "warcinfo":
+                own[position] = record
+            if record.entry_id:
+                self._take_entry(number, record, own)
+                own = {}
+        if commit.sealed is None and number in self.removals:
+            self.unsealed.append(number)
+
+    def _take_entry(self, number: int, record: Stored, own: dict[int, Stored]) -> None:
+        """`own` has the entry's records by position, itself among them."""
+        try:
+            entry = read_entry(record)
+        except ValueError:
+            entry = None
+        if entry is None:
+            self._keep_originals(own.values(), None)
+        elif self._goes(number, entry, record):
+            self._remove(number, own)
+            self._remember(entry)
+        elif isinstance(entry, Export) and self._take_export(entry):
+            self._remove(number, own)
+        else:
+            self._keep(number, entry, record, own)
+
+    def _goes(self, number: int, entry: Entry, record: Stored) -> bool:
+        cause = next((name for name in goes_with(entry) if name in self.entries), None)
+        is_about_page = isinstance(entry, Check | Decision | Acknowledgement) and self._names_page(
+            record.block
+        )
+        if not (cause or is_about_page or entry.id in self._chosen):
+            return False
+        self.entries[entry.id] = ErasedEntry(
+            id=entry.id, kind=entry.kind, created_at=entry.created_at, commit=number, rested_on=cause
+        )
+        return True
+
+    def _remember(self, entry: Entry) -> None:
+        if entry.received:  # another archive's checks and facts decide nothing here
+            return
+        if isinstance(entry, Fact):
+            self.facts.append(entry)
+        elif isinstance(entry, Capture) and entry.batch_id:
+            self.batch_ids.add(entry.batch_id)
+        elif isinstance(entry, Check):
+            self.baselines.pop(entry.url, None)
+            if entry.state.version_id and entry.state.version_id not in self.entries:
+                self.baselines[entry.url] = entry.state.version_id
+
+    def _take_export(self, export: Export) -> bool:
+        """Returns whether its record must go."""
+        if self._chosen.isdisjoint(export.capture_ids):
+            return False
+        self.exports.append(export)
+        if export.selection.url is None and export.selection.site is None:
+            return False
+        selection = export.selection.model_copy(update={"url": None, "site": None})
+        self.restated.append(export.model_copy(update={"selection": selection}))
+        return True
+
+    def _remove(self, number: int, own: dict[int, Stored]) -> None:
+        removal = self._removal(number)
+        for position, record in own.items():
+            if record.type in ("response", "resource"):
+                removal.shared.add(position)
+                self._offer(number, position, record)
+            else:
+                removal.erased.add(position)
+
+    def _offer(self, number: int, position: int, record: Stored) -> None:
+        self._spare.setdefault(record.id, []).append((number, position))
+        self._spare_payloads[record.uri, record.payload_digest] = record.id
+
+    def _keep(self, number: int, entry: Entry, record: Stored, own: dict[int, Stored]) -> None:
+        self._keep_originals(own.values(), entry)
+        if isinstance(entry, Check) and not entry.received:
+            self.baselines.pop(entry.url, None)
+        if not isinstance(entry, Erasure) and self._names_page(record.block):
+            self.still_naming.append(entry)
+        if isinstance(entry, Batch | Capture) and self._pages:
+            file = self._store.folder.commit(number)
+            for position, part in own.items():
+                if is_checkpoint(part.uri) and self._names_page(read_record(file, part.offset).block):
+                    self._removal(number).erased.add(position)
+                    self.batch_ids.update(filter(None, [entry.batch_id]))
+
+    def _keep_originals(self, records: Collection[Stored], entry: Entry | None) -> None:
+        for record in records:
+            self._spare.pop(record.fields.get("warc-refers-to", ""), None)
+        held = {
+            (uri, record.payload_digest) for record in records for uri in (record.uri, record.payload_uri)
+        }
+        for content in entry.contents() if entry else ():
+            if (payload := (content.uri, content.sha256)) not in held:
+                self._spare.pop(self._spare_payloads.get(payload, ""), None)
+
+    def _names_page(self, document: bytes) -> bool:
+        return bool(self._pages) and any(page in self._pages for page in _pages_in(document))
+
+
+def _pages_in(document: bytes) -> Iterator[str]:
+    """The pages whose URLs stand in some JSON, as a value, as a key or inside a sentence."""
+    text = json.dumps(json.loads(document), ensure_ascii=False) if b"\\u" in document else document.decode()
+    for url in set(_URL.findall(text)):
+        for spelling in {url, url.rstrip(".,;:)")}:
+            try:
+                yield page_address(spelling)
+            except (InputError, ValueError):
+                continue
