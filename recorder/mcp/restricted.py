@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from recorder.archive import Archive
 from recorder.archive.base import several
@@ -58,6 +58,12 @@ class AgentArchive(Archive):
         ):  # it would send a variable to a host of the agent's choice
             raise InputError("Only the operator may register a URL that reads the environment.")
         return super().add_source(name, addresses, **settings)
+
+    def erase(self, *_: Any, **__: Any) -> NoReturn:
+        raise InputError("Only a person may erase, and no option allows an agent to.")
+
+    def hold(self, *_: Any, **__: Any) -> NoReturn:
+        raise InputError("Only a person may hold a case or release it.")
 
     def _run_captures(self, requests: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
         return super()._run_captures([self._restricted(request) for request in requests])
