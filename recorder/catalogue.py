@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from recorder.history.observations import Observation, newest_first, observe
 from recorder.history.pages import PageHistory
+from recorder.model.advice import advice
 from recorder.model.answers import Answer, Claim
 from recorder.model.audit import Selection
 from recorder.model.base import Entry
@@ -77,9 +78,13 @@ class Catalogue:
                 f"{reference} is the ID of this kind of record: {named}. Give that of a {wanted}."
             )
         if is_inert(found):
+            hint = advice(
+                f"`recorder show {found.id}` prints it, and a report of its captures lists it.",
+                for_agent="Cite or check the words afresh.",
+            )
             raise InputError(
                 f"This {found.kind} came in {found.received[-1].file}, and decides nothing in this archive. "
-                f"`recorder show {found.id}` prints it, and a report of its captures lists it."
+                f"{hint}"
             )
         return found
 
@@ -126,7 +131,8 @@ class Catalogue:
         # A script may have moved a page to this address.
         if page := captures.page_that_ended_at(self.index, history.page):
             return PageHistory(self.store, page)
-        raise NotFoundError(f"{self.store.folder.path} has no capture of {url}. Try `recorder capture`.")
+        hint = advice("Try `recorder capture`.", for_agent="The tools `read` and `capture` make one.")
+        raise NotFoundError(f"{self.store.folder.path} has no capture of {url}. {hint}")
 
     def _latest(self, url: str) -> Observation:
         history = self.history(url)
@@ -141,9 +147,8 @@ class Catalogue:
             for start in starts:
                 refuse_if_erased(self.index, start)
             where = self.store.folder.path
-            raise NotFoundError(
-                f"Nothing in {where} has the ID {prefix}. `recorder list` shows the captures."
-            )
+            hint = advice("`recorder list` shows the captures.", for_agent="Use an ID that a tool gave you.")
+            raise NotFoundError(f"Nothing in {where} has the ID {prefix}. {hint}")
         return ids[0]
 
     def evidence(self, evidence_id: str) -> Evidence:
@@ -151,7 +156,8 @@ class Catalogue:
         for evidence in self.one(capture_id, Capture).all_evidence():
             if evidence.evidence_id == evidence_id:
                 return evidence
-        raise NotFoundError(f"The index is wrong about {evidence_id}. Run `recorder verify`.")
+        hint = advice("Run `recorder verify`.", for_agent="Only the operator can mend that.")
+        raise NotFoundError(f"The index is wrong about {evidence_id}. {hint}")
 
     def texts(self, evidence: Evidence) -> list[Text]:
         """Every extractor version's text, oldest first."""
