@@ -66,7 +66,8 @@ def leaflet(words="Zone A: 40", bar=60, down=0.0, producer="One"):
     page = [
         f"0.9 g 60 {690 - down} {480 - down} 30 re f 0 g",
         *(pdfs.line(72, 700 - down - 15 * n, WORDS) for n in range(4)),
-        f"q 200 0 0 60 72 {500 - down} cm /I Do Q",
+        f"0.9 g 545 {690 - down} {40 - down} 30 re f 0 g",
+        f"q 200 0 0 {60 + down / 50} 72 {500 - down} cm /I Do Q",
         f"72 {300 - down} 30 80 re f 120 {300 - down} 30 {bar} re f",
     ]
     return pdfs.pdf(page, extras=[pdfs.image(sign(words)), f"<</Producer({producer})>>"])

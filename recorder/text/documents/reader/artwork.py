@@ -17,6 +17,7 @@ from recorder.text.documents.reader.page import Drawn, PdfPage, bounds, moved, o
 from recorder.text.geometry import Area
 
 _SCALE = 2
+_LONGER_SIDE = 800
 _MOST_PIXELS = 12_000_000
 # In points. A thinner shape is a rule, a smaller drawing is a bullet, and nearer shapes are one drawing.
 _THINNEST, _SMALLEST, _NEAR = 4, 12, 20
@@ -36,7 +37,7 @@ def artwork_of(page: PdfPage) -> Iterator[dict[str, Any]]:
     _show(page.objects, False)
     for members in figures:
         _show(members, True)
-        yield {"picture": _packed(_drawn(page, _extent(members).within(page.area)))}
+        yield {"picture": _packed(_drawn(page, members))}
         _show(members, False)
 
 
@@ -44,6 +45,7 @@ def _figures(page: PdfPage, words: list[Area]) -> Iterator[list[Drawn]]:
     """Each image, and each band of shapes. Rules and the boxes around words move with the words."""
     middles = sorted(((box.top + box.bottom) / 2, (box.left + box.right) / 2) for box in words)
     shapes: list[tuple[Area, Drawn]] = []
+    table_rows: set[tuple[int, int]] = set()
     for drawn in page.objects:
         if drawn.kind == raw.FPDF_PAGEOBJ_TEXT:
             continue
@@ -52,11 +54,15 @@ def _figures(page: PdfPage, words: list[Area]) -> Iterator[list[Drawn]]:
             continue
         if drawn.kind == raw.FPDF_PAGEOBJ_IMAGE:
             yield [drawn]
-        elif not (_holds_any(area, middles) and _is_box(drawn)):
+        elif _holds_any(area, middles) and _is_box(drawn):
+            table_rows.add((round(area.top), round(area.bottom)))
+        else:
             shapes.append((area, drawn))
     bands: list[list[Drawn]] = []
     bottom = -math.inf
     for area, drawn in sorted(shapes, key=lambda shape: shape[0].top):
+        if (round(area.top), round(area.bottom)) in table_rows:  # an empty cell
+            continue
         if area.top > bottom + _NEAR:
             bands.append([])
         bands[-1].append(drawn)
@@ -90,10 +96,21 @@ def _show(objects: list[Drawn], is_shown: bool) -> None:
         raw.FPDFPageObj_SetIsActive(drawn.handle, is_shown)
 
 
-def _drawn(page: PdfPage, area: Area) -> Image:
-    """From the area's own corner, so that a figure has the same pixels wherever it stands."""
-    scale = min(_SCALE, math.sqrt(_MOST_PIXELS / (area.width * area.height)))
-    width, height = math.ceil(area.width * scale), math.ceil(area.height * scale)
+def _canvas(members: list[Drawn], area: Area) -> tuple[int, int]:
+    """An image's own size in pixels, or a set length for a drawing's longer side."""
+    width, height, scale = area.width, area.height, _LONGER_SIDE / max(area.width, area.height)
+    across, down = ctypes.c_uint(), ctypes.c_uint()
+    if raw.FPDFImageObj_GetImagePixelSize(members[0].handle, across, down) and across.value * down.value:
+        a, b, *_ = own_matrix(members[0].handle, members[0].matrix)
+        width, height = (across.value, down.value) if abs(a) >= abs(b) else (down.value, across.value)
+        scale = min(1, math.sqrt(_MOST_PIXELS / (width * height)))
+    return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
+def _drawn(page: PdfPage, members: list[Drawn]) -> Image:
+    """From its own corner, so that a figure has the same pixels wherever it stands and however large."""
+    area = _extent(members).within(page.area)
+    width, height = _canvas(members, area)
     bitmap = pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR)
     bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
     # A hundredth of a pixel inwards, or rounding would decide on which pixel an image begins and ends.
