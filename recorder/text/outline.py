@@ -3,10 +3,12 @@
 The digest of these bytes is part of a text's identity, so the same blocks must always give the same bytes.
 """
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from json.encoder import encode_basestring
 from operator import attrgetter
 from typing import Any
 
@@ -21,25 +23,30 @@ _BYTES_READ_AT_ONCE = 50_000
 _SHARED_FIELDS = attrgetter(
     *"kind level ordered region headings item table column column_header page machine_read".split()
 )
+_RARE_FIELDS = Block._fields.index("links")
+_NOTHING_RARE = Block(0, 0)[_RARE_FIELDS:]
 # Unlike pydantic's encoder, this one raises MemoryError when memory runs out, and does not abort.
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def write_outline(blocks: Iterable[Block]) -> bytes:
-    written = bytearray(_OPENING)
+    written, comma = io.BytesIO(), ""  # unlike a bytearray, it gives its bytes away without a copy
+    written.write(_OPENING)
     for block in blocks:
-        if len(written) > len(_OPENING):
-            written += b","
-        written += _block_json(block).encode()
-    written += _CLOSING
-    return bytes(written)
+        written.write(f"{comma}{_block_json(block)}".encode())
+        comma = ","
+    written.write(_CLOSING)
+    return written.getvalue()
 
 
 def _block_json(block: Block) -> str:
     """Fields that have their default value are left out."""
     style, before_row, column, after_row = _shared_members(_SHARED_FIELDS(block))
     row = "" if block.row is None else f',"row":{block.row}'
-    locator = f"{before_row}{row}{column}{_members(row_header=block.row_header)}{after_row}".removeprefix(",")
+    row_header = "" if block.row_header is None else f',"row_header":{encode_basestring(block.row_header)}'
+    locator = f"{before_row}{row}{column}{row_header}{after_row}".removeprefix(",")
+    if block[_RARE_FIELDS:] == _NOTHING_RARE:
+        return f'{{"start":{block.start},"end":{block.end}{style},"locator":{{{locator}}}}}'
     links = f',"links":{compact_json(block.links)}' if block.links else ""
     struck = f',"struck":{compact_json(block.struck)}' if block.struck else ""
     hidden = f',"hidden":{compact_json(block.hidden)}' if block.hidden else ""
@@ -74,7 +81,7 @@ def _members(**fields: object) -> str:
     return "".join(f',"{name}":{compact_json(value)}' for name, value in fields.items() if value is not None)
 
 
-@dataclass
+@dataclass(slots=True)
 class _StoredLocator:
     headings: tuple[str, ...] = ()
     item: int | None = None
@@ -87,7 +94,7 @@ class _StoredLocator:
     machine_read: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
 class _StoredBlock:
     start: int
     end: int

@@ -102,6 +102,7 @@ class _SheetReader:
             column += count
         count = whole_number(row.get(f"{_TABLE}number-rows-repeated"), 1)
         for repeat in range(count if cells else 0):
+            self._package.count_block(0)  # a row takes as much memory as a cell
             self.sheet.grid.rows.append(GridRow(self._row_number + repeat, cells))
             for cell in cells if repeat else ():
                 self._package.count_block(len(cell.text))

@@ -229,6 +229,7 @@ class _SheetReader:
                 self._package.count_block(len(cell.text))
                 cells.append(cell)
         if cells:
+            self._package.count_block(0)  # a row takes as much memory as a cell
             self._rows.append(GridRow(number, cells))
 
     def _cell(self, element: Element, column: int) -> GridCell | None:
