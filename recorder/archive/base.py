@@ -76,11 +76,12 @@ class ArchiveBase:
         self._catalogue.store.commit([Draft(entry) for entry in entries])
 
     def _rendered(self, answer: Answer, format: str) -> str:
+        from recorder.claims.citations import with_contexts
         from recorder.claims.rendering import render
         from recorder.provenance.superseded import superseded
 
         stale = {citation.passage_id: citation.reason for citation in superseded(self._tracker, answer.id)}
-        return render(answer, format, stale)
+        return render(with_contexts(answer, self._catalogue), format, stale)
 
     def _run_captures(self, requests: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
         """Yields each capture once it is on disk, with its request's position."""

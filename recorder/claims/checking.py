@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from pydantic_core import from_json
 
 from recorder.catalogue import UNREADABLE
+from recorder.claims.citations import with_context
 from recorder.claims.judge.judge import installed_judge
 from recorder.claims.spellings import spelt
 from recorder.claims.verdicts import Accepted, Excerpt, Verdict, weigh
@@ -26,9 +27,7 @@ from recorder.quoting.pinning import Pins, why_not_the_page
 from recorder.quoting.tracking import QuoteTracker, is_hidden
 from recorder.store.queries import sources
 from recorder.store.queries.facts import accepted_within
-from recorder.text.context.parts import context_of
 from recorder.text.markdown import without_fence
-from recorder.text.page import PageText
 from recorder.watch.registry import source_of
 
 
@@ -188,9 +187,8 @@ class Checker:
             captured_at=capture.started_at,
             verified_at=status.verified_at,
             holds=not fault,
-            statement=_whole_statement(page, passage),
-            context=tuple(part.as_model() for part in context_of(page, passage.start, passage.end)),
         )
+        citation = with_context(citation, catalogue)
         fact_ids = accepted_within(catalogue.index, passage.text_id, passage.start, passage.end)
         audience = source.settings.audience if source else None
         others = sources.audiences(catalogue.index) if audience else []
@@ -201,12 +199,3 @@ class Checker:
 
 def _covers(given: Passage, cited: Passage) -> bool:
     return given.text_id == cited.text_id and given.start <= cited.start and cited.end <= given.end
-
-
-def _whole_statement(page: PageText, passage: Passage) -> str:
-    """The sentences and rows that a passage touches, with a pipe between cells."""
-    units = (page.units[number] for number in page.units_of(passage.start, passage.end) if page.units)
-    return " ".join(
-        " | ".join(page.marked(span.start, span.end) for span in unit.cells) or page.labelled_words(unit)
-        for unit in units
-    )

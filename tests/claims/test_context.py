@@ -226,3 +226,10 @@ def test_the_rendered_answer_shows_context_and_says_when_it_is_stale(archive, si
     archive.capture(url, FETCH)
     for text in shown():
         assert "Stale: Full | £35 [1] (supported when checked)" in text and "superseded since" in text
+
+
+def test_an_answer_that_stored_no_context_is_shown_with_it(shared, site):
+    cited = shared.cite(shared.capture(site.add(page(f"<h2>Fees</h2><p>{FEE}")), FETCH).id, "€310").id
+    answer = shared.check({"claims": [{"text": FEE, "passage_ids": [cited]}]})
+    earlier = answer.model_dump(exclude={"claims": {0: {"citations": {0: {"statement", "context"}}}}})
+    assert shared._rendered(type(answer).model_validate(earlier), "md") == shared.render(answer.id)
