@@ -61,6 +61,7 @@ def judge(monkeypatch):
         ("<p><b>Fiction</b><p>@", "unsupported"),
         ("<blockquote>@</blockquote>", "unsupported"),
         ("<p>The caller said: “Listen. @ Pay now.”", "unsupported"),
+        ("<p>One leaflet is blunt. <q>@</q>", "unsupported"),
         ("<p>@ This is false.", "unsupported"),
         ("<div role=alert>This page was withdrawn.</div><p>@", "unsupported"),
         ("<h2>Tall stories</h2><p>@", PARTLY),

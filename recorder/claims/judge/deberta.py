@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 Floats = NDArray[np.float32]
@@ -76,7 +76,10 @@ class _Graph:
         self._file, self._layers = file, config["num_hidden_layers"]
         self._heads, self._width = config["num_attention_heads"], config["hidden_size"]
         self._epsilon = config["layer_norm_eps"]
-        self._nodes, self._constants, self._numbers = list[NodeProto](), list[TensorProto](), count()
+        self._numbers = count()
+        operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        # It is filled in place, since each helper that wraps a graph copies all its weights.
+        self._model = helper.make_model(GraphProto(name="deberta"), opset_imports=operators, ir_version=9)
 
     def serialised(self) -> bytes:
         distances = self._distance_embeddings()
@@ -102,10 +105,9 @@ class _Graph:
             helper.make_tensor_value_info("first_bucket", TensorProto.INT64, [1]),
             helper.make_tensor_value_info("end_bucket", TensorProto.INT64, [1]),
         ]
-        output = helper.make_tensor_value_info(logits, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "deberta", inputs, [output], self._constants)
-        operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString())
+        self._model.graph.input.extend(inputs)
+        self._model.graph.output.append(helper.make_tensor_value_info(logits, TensorProto.FLOAT, None))
+        return bytes(self._model.SerializeToString())
 
     def _attention(self, state: str, name: str, distances: Floats, buckets: str, transposed: str) -> str:
         """Each score is the sum of three: content to content, content to distance, and the reverse."""
@@ -164,10 +166,11 @@ class _Graph:
         return np.asarray(self._file.get_tensor(name), np.float32)
 
     def _constant(self, values: Any) -> str:
-        self._constants.append(numpy_helper.from_array(np.asarray(values), f"c{next(self._numbers)}"))
-        return str(self._constants[-1].name)
+        name = f"c{next(self._numbers)}"
+        self._model.graph.initializer.append(numpy_helper.from_array(np.asarray(values), name))
+        return name
 
     def _op(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"n{next(self._numbers)}"
-        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        self._model.graph.node.append(helper.make_node(operator, inputs, [name], **attributes))
         return name

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recorder.language.normalise import normalise
 from recorder.model.errors import LimitError
-from recorder.model.text import Block, BlockKind, Link, Mark, MarkKind, Outline, Region
+from recorder.model.text import Block, BlockKind, Link, Mark, MarkKind, Outline, Region, Setting
 from recorder.text.headings import with_headings
 from recorder.text.html import lists
 from recorder.text.html.elements import Attributes, Element
@@ -36,6 +36,7 @@ _REGIONS: dict[str, Region] = {
     "alertdialog": "dialog",
 }
 # ARIA roles and CSS displays that make other elements act as these tags.
+_MOSTLY_QUOTED = 0.4  # The rest of such a paragraph says who speaks.
 _ACTS_AS = {
     "table": "table",
     "inline-table": "table",
@@ -85,6 +86,7 @@ class _Enclosing:
     in_counter: bool = False
     declared: Declared | None = None
     is_bold: bool = False
+    is_quoted: bool = False
 
 
 class _Prefix(NamedTuple):
@@ -104,7 +106,8 @@ class _Ended:
     links: tuple[Link, ...]
     struck: tuple[tuple[int, int], ...]
     marks: tuple[tuple[Mark, Script | None], ...]
-    is_all_bold: bool
+    styling: Setting | None
+    """What its inline markup makes of it."""
 
 
 class Structure:
@@ -120,6 +123,7 @@ class Structure:
         """The raised marks that begin a block, as a footnote's does."""
         self._grid_slots = 0
         self._is_all_bold = True
+        self._quoted_length = 0
 
     def open(
         self, tag: str, attributes: Attributes, breaks: bool, display: str = "", strikes: bool = False
@@ -142,6 +146,8 @@ class Structure:
             context = replace(context, is_struck=True)
         if tag in ("b", "strong"):
             context = replace(context, is_bold=True)
+        elif tag == "q":
+            context = replace(context, is_quoted=True)
         if breaks and (declared := declare(tag, attributes, context.declared)) is not context.declared:
             context = replace(context, declared=declared)
         self._open.append((context, breaks))
@@ -261,6 +267,8 @@ class Structure:
         span = self.writer.write(piece)
         if span and not self._open[-1][0].is_bold:
             self._is_all_bold = False
+        if span and self._open[-1][0].is_quoted:
+            self._quoted_length += span[1] - span[0]
         if span and (href := self._open[-1][0].href) is not None:
             continues = self._links and self._links[-1].href == href and self._links[-1].end >= span[0] - 1
             self._links.append(Link(self._links.pop().start if continues else span[0], span[1], href))
@@ -275,9 +283,9 @@ class Structure:
             context = self._open[-1][0]
             marks = tuple(self._marks)
             self._ended.append(
-                _Ended(*span, context, tuple(self._links), tuple(self._struck), marks, self._is_all_bold)
+                _Ended(*span, context, tuple(self._links), tuple(self._struck), marks, self._styling(span))
             )
-            self._is_all_bold = True
+            self._is_all_bold, self._quoted_length = True, 0
             if context.declared:
                 context.declared.add(span[1] - span[0], context.kind == "heading" and context.level == 1)
             check_block_count(len(self._ended))
@@ -286,6 +294,12 @@ class Structure:
             if context.cell:
                 added = [mark for mark, _ in marks]
                 context.cell.add(*span, is_heading=context.kind == "heading", marks=added)
+
+    def _styling(self, span: Span) -> Setting | None:
+        """The marks around a `q` are drawn by the browser, so the text alone would not show the quotation."""
+        if self._quoted_length >= (span[1] - span[0]) * _MOSTLY_QUOTED:
+            return "quotation"
+        return "emphasis" if self._is_all_bold else None
 
     def finish(self) -> tuple[str, Outline]:
         self._end_block()
@@ -307,7 +321,7 @@ class Structure:
                 links=ended.links,
                 struck=ended.struck,
                 marks=tuple(self._resolved(text, *marked) for marked in ended.marks),
-                setting=setting_of(context.declared) or ("emphasis" if ended.is_all_bold else None),
+                setting=setting_of(context.declared) or ended.styling,
             )
             if (cell := context.cell) and cell.row.holds_data:
                 block = block._replace(
