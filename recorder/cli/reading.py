@@ -67,7 +67,8 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
       recorder show psg_3f9a --output proof.png
     """
     from recorder.model.evidence import Capture, Evidence
-    from recorder.model.passage import Anchoring
+    from recorder.model.passage import Anchoring, Passage
+    from recorder.model.watch import Check
 
     archive = open_archive()
     if at and (then := archive.as_of(id, at)):
@@ -94,7 +95,7 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
         print_json(found)
     elif isinstance(found, Capture):
         describe.capture(found)
-        case = f", case {found.case}" if found.case else ""
+        case = f", case {', '.join(cases)}" if (cases := archive.cases(found.id)) else ""
         describe.details(f"Captured {describe.when(found.started_at)} by {found.actor}{case}")
         for evidence in found.all_evidence():
             file = archive.file_hash(evidence.evidence_id)
@@ -103,6 +104,9 @@ def show(id: str, output: str | None, annotation: bool, link: bool, at: str | No
         describe.anchoring(found)
     else:
         say(found.model_dump_json(indent=2))
+    if not as_json and not (annotation or link) and isinstance(found, Capture | Passage | Check):
+        for note in archive.notes(found.id):
+            describe.details(f"Note by {note.actor}, {describe.when(note.created_at)}: {note.text}")
 
 
 @click.command()

@@ -11,9 +11,11 @@ from recorder.model.evidence import Capture, Extraction
 from recorder.model.passage import Anchoring, Passage
 from recorder.model.team import Label, Note
 from recorder.model.urls import page_address
+from recorder.store.dependence import rests_on
 from recorder.store.entries import subjects_of
+from recorder.store.erased import how_erased
 from recorder.store.index import Index
-from recorder.store.queries import captures
+from recorder.store.queries import captures, erasures
 from recorder.store.queries.imports import entry_with_text, has_id, text_belongs_to
 from recorder.store.rows import entry_rows, texts_of
 from recorder.store.store import Store
@@ -148,6 +150,8 @@ class Admission:
             self._others_captures.add(stored.id)
 
     def _why_left_out(self, entry: Entry) -> str | None:
+        if erased := erasures.first_among(self._store.index, [entry.id, *rests_on(entry)]):
+            return f"{erased['id']} {how_erased(erased)}, and cannot come back"
         if isinstance(entry, Extraction | Anchoring | Label) and entry.capture_id in self._others_captures:
             return (
                 f"this {entry.kind} would change {entry.capture_id}, "

@@ -24,7 +24,7 @@ class ErasedEntry(Frozen):
 
 
 class Gap(Frozen):
-    """An erased capture was newer than one that stays, so that one is not the last word on its page."""
+    """An erased capture or check came after one that stays, so that one is not the last word on its page."""
 
     erased_id: str
     after_id: str

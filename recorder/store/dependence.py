@@ -27,9 +27,6 @@ def rests_on(entry: Entry) -> list[str]:
         ids = _of_check(entry)
     elif isinstance(entry, Fact):
         ids = [entry.passage_id, entry.capture_id, *entry.other_passage_ids]
-        # A reason that tells of a change of context quotes the earlier version's page.
-        if any('"' in reason for reason in entry.reasons):
-            ids.append(entry.predecessor_id)
     elif isinstance(entry, Answer):
         cited = [citation for claim in entry.claims for citation in claim.citations]
         ids = [

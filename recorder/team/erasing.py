@@ -19,7 +19,7 @@ from recorder.store.commits import MAX_ENTRY_BYTES, read_commit
 from recorder.store.notices import notify
 from recorder.store.queries import captures, erasures, sources
 from recorder.store.rewriting import digest_of_pieces, kept_digest, rewritten
-from recorder.team.gaps import gaps_left_by, places_of
+from recorder.team.gaps import gaps_left_by, places_of, with_earlier_gaps
 from recorder.team.sweep import Removal, Sweep
 from recorder.team.wording import storable
 from recorder.verification.commit_check import check_commit
@@ -94,7 +94,7 @@ class _Eraser:
             page: owner["source_id"] for page in pages if (owner := sources.owner(self._index, page, None))
         }
         gone = pages - self._still_shown - self._watchers.keys()
-        self._sweep = Sweep(self._store, self._capture_ids, self._retired_sources_of(gone), gone)
+        self._sweep = Sweep(catalogue, self._capture_ids, self._retired_sources_of(gone), gone)
         self._sweep.run()
         self._require_sound_commits()
 
@@ -170,7 +170,10 @@ class _Eraser:
             capture_ids=tuple(self._capture_ids),
             entries=tuple(sweep.entries.values()),
             exports=tuple(map(ExportedCopy.of, sweep.exports)),
-            gaps=tuple(gaps_left_by(self._index, sorted(pages), set(self._capture_ids))),
+            gaps=(
+                *gaps_left_by(self._index, sorted(pages), set(self._capture_ids)),
+                *with_earlier_gaps(self._index, sweep.gaps),
+            ),
             facts=tuple(places_of(self._catalogue, sweep.facts)),
             baseline_ids=tuple(sweep.baselines.values()),
             batch_ids=tuple(sorted(sweep.batch_ids)),

@@ -40,6 +40,21 @@ def gaps_left_by(index: Index, pages: Iterable[str], erased: Collection[str]) ->
     return [*dict.fromkeys(gaps)]
 
 
+def with_earlier_gaps(index: Index, gaps: list[Gap]) -> list[Gap]:
+    """Adds the gaps that followed these erased checks, since those can mark their place no longer."""
+    after = {gap.erased_id: gap.after_id for gap in gaps}
+    earlier = (
+        Gap(
+            erased_id=row["erased_id"],
+            after_id=after[row["after_id"]],
+            seen_at=row["seen_at"],
+            commit=row["made_in"],
+        )
+        for row in erasures.gaps_after(index, after)
+    )
+    return [*gaps, *earlier]
+
+
 def _could_tell(index: Index, row: IndexRow) -> bool:
     """A failed capture says nothing of its page, unless it is why a check failed."""
     showing = classify(row["outcome"], row["status"], row["has_content"], row["reasons"])

@@ -169,7 +169,11 @@ class Inbox:
             served = serve(self._tracker, family.field, lineage.conditions, self._at)
             if served.value is not None:
                 continue
-            latest = [other.rows[-1]["fact_id"] for other in found if other.url in served.official_links]
+            latest = [
+                other.rows[-1]["fact_id"]
+                for other in found
+                if other.rows and other.url in served.official_links
+            ]
             yield InboxItem(
                 id=_occurrence(head.id, *latest, self._unverified_since(family, served)),
                 kind="withheld_fact",

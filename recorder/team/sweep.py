@@ -10,11 +10,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
+from recorder.catalogue import UNREADABLE, Catalogue
 from recorder.crawl.checkpoints import is_checkpoint
 from recorder.model.audit import Export
 from recorder.model.base import Entry
 from recorder.model.batch import Batch
-from recorder.model.erasure import ErasedEntry, Erasure
+from recorder.model.erasure import ErasedEntry, Erasure, Gap
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.facts import Fact
@@ -25,10 +26,10 @@ from recorder.model.watch import Check
 from recorder.store.commits import Commit, read_commit, read_record
 from recorder.store.dependence import goes_with
 from recorder.store.entries import read_entry
-from recorder.store.store import Store
 from recorder.store.warc import Stored
 
 _URL = re.compile(r"https?://[^\s\"\\<>]+")
+_QUOTED = re.compile(r'"([^"]*)"')
 Payload = tuple[str, str]
 """Its URI and its digest."""
 
@@ -43,10 +44,15 @@ class Removal:
 
 class Sweep:
     def __init__(
-        self, store: Store, capture_ids: Collection[str], source_ids: Collection[str], pages: Collection[str]
+        self,
+        catalogue: Catalogue,
+        capture_ids: Collection[str],
+        source_ids: Collection[str],
+        pages: Collection[str],
     ) -> None:
         """`pages` are those of which neither a capture nor a source will be left."""
-        self._store, self._chosen, self._pages = store, {*capture_ids, *source_ids}, pages
+        self._catalogue, self._store = catalogue, catalogue.store
+        self._chosen, self._pages = {*capture_ids, *source_ids}, pages
         self.entries: dict[str, ErasedEntry] = {}
         self.removals: dict[int, Removal] = {}
         self.facts: list[Fact] = []
@@ -56,6 +62,9 @@ class Sweep:
         self.batch_ids: set[str] = set()
         self.baselines: dict[str, str] = {}
         """By watched URL, if its last check goes."""
+        self.gaps: list[Gap] = []
+        """Each check that goes, with the check of its URL before it that stays."""
+        self._last_checks: dict[str, str] = {}
         self.still_naming: list[Entry] = []
         self.damaged: list[int] = []
         self.unsealed: list[int] = []
@@ -110,6 +119,8 @@ class Sweep:
 
     def _goes(self, number: int, entry: Entry, record: Stored) -> bool:
         cause = next((name for name in goes_with(entry) if name in self.entries), None)
+        if cause is None and isinstance(entry, Fact) and self._quotes_erased_predecessor(entry):
+            cause = entry.predecessor_id
         is_about_page = isinstance(entry, Check | Decision | Acknowledgement) and self._names_page(
             record.block
         )
@@ -120,6 +131,16 @@ class Sweep:
         )
         return True
 
+    def _quotes_erased_predecessor(self, fact: Fact) -> bool:
+        """A reason for review may say what a heading or a note was before. It quotes its own page too."""
+        quoted = _words(" ".join(_QUOTED.findall(" ".join(fact.reasons))))
+        if fact.predecessor_id not in self.entries or not quoted or fact.text_id is None:
+            return False
+        try:
+            return not quoted <= _words(self._catalogue.page(self._catalogue.text_named(fact.text_id)).text)
+        except UNREADABLE:
+            return True
+
     def _remember(self, entry: Entry) -> None:
         if entry.received:  # another archive's checks and facts decide nothing here
             return
@@ -128,6 +149,11 @@ class Sweep:
         elif isinstance(entry, Capture) and entry.batch_id:
             self.batch_ids.add(entry.batch_id)
         elif isinstance(entry, Check):
+            if after_id := self._last_checks.get(entry.url):
+                commit = self.entries[entry.id].commit
+                self.gaps.append(
+                    Gap(erased_id=entry.id, after_id=after_id, seen_at=entry.checked_at, commit=commit)
+                )
             self.baselines.pop(entry.url, None)
             if entry.state.version_id and entry.state.version_id not in self.entries:
                 self.baselines[entry.url] = entry.state.version_id
@@ -160,6 +186,7 @@ class Sweep:
         self._keep_originals(own.values(), entry)
         if isinstance(entry, Check) and not entry.received:
             self.baselines.pop(entry.url, None)
+            self._last_checks[entry.url] = entry.id
         if not isinstance(entry, Erasure) and self._names_page(record.block):
             self.still_naming.append(entry)
         if isinstance(entry, Batch | Capture) and self._pages:
@@ -181,6 +208,10 @@ class Sweep:
 
     def _names_page(self, document: bytes) -> bool:
         return bool(self._pages) and any(page in self._pages for page in _pages_in(document))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _pages_in(document: bytes) -> Iterator[str]:
