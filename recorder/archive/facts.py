@@ -18,7 +18,7 @@ class FactMethods(WatchingMethods):
         """Registers a fact family, or replaces the one for that field.
 
         :param field: The fact's name, such as `annual_fee`.
-        :param type: money, number, range, percentage, date, duration, text or vocabulary.
+        :param type: money, number, range, percentage, date, duration, text, vocabulary or list.
         :param settings: The other fields of `FamilySettings`, such as `rules` and `consequence`.
         """
         return self._register([], [("The fact", {"field": field, "type": type} | settings)])[1][0]
@@ -77,7 +77,7 @@ class FactMethods(WatchingMethods):
     def propose_fact(
         self,
         field: str,
-        value: str,
+        value: str | Sequence[str],
         passage_ids: Sequence[str] | str = (),
         conditions: Mapping[str, str] | None = None,
     ) -> FactVersion:
@@ -85,11 +85,12 @@ class FactMethods(WatchingMethods):
         it.
 
         :param field: The fact's name.
-        :param value: The value, in the page's spelling or any other.
+        :param value: The value, in the page's spelling or any other. For a list, all its items.
         :param passage_ids: The passage or chunk that states the value, then any that state its conditions.
         :param conditions: Whom and where it is for, as in `{"audience": "self-employed"}`.
         """
-        return self._propose(field, str(value), several(passage_ids), conditions, "proposal")
+        typed = "; ".join(value) if isinstance(value, list | tuple) else str(value)
+        return self._propose(field, typed, several(passage_ids), conditions, "proposal")
 
     def propose_facts_with(self, model: str, field: str, capture_id: str) -> list[FactVersion]:
         """Has a language model read a capture's chunks, and puts each value that it finds forward for

@@ -14,6 +14,8 @@ class Assessment(NamedTuple):
     status: Freshness
     reasons: tuple[str, ...]
     dated: PageDate | None
+    lacks_only_a_date: bool
+    """It was checked in time, and no change is known that its old or missing date could be from before."""
 
 
 def assess(
@@ -24,22 +26,22 @@ def assess(
     now: datetime,
 ) -> Assessment:
     dated = next(filter(None, map(dates.get, policy.dates)), None)
-    if dated is None:
-        return Assessment(
-            "unknown", ("The page has no date. When it was retrieved says nothing of its age.",), None
-        )
-    status, reason = _by_date(dated, policy, last_change, now)
-    reasons = [
-        f"It is dated {dated.value} ({dated.signal}), {reason}.",
-        *(f"Note: {note}." for note in dated.notes),
-    ]
+    status: Freshness = "unknown"
+    reasons = ["The page has no date. When it was retrieved says nothing of its age."]
+    if dated:
+        status, reason = _by_date(dated, policy, last_change, now)
+        reasons = [f"It is dated {dated.value} ({dated.signal}), {reason}."]
+        reasons += [f"Note: {note}." for note in dated.notes]
     if now - checked_at > interval_of(policy.checked_within):
         late = f"longer ago than {policy.checked_within}"
     else:
         late = "before the last change point" if last_change and _is_before(checked_at, last_change) else ""
     if late:
         reasons.append(f"It was last checked {checked_at:%Y-%m-%d %H:%M} UTC, {late}.")
-    return Assessment("stale" if late and status == "fresh" else status, tuple(reasons), dated)
+    lacks_only_a_date = status != "fresh" and not late and not last_change
+    return Assessment(
+        "stale" if late and status == "fresh" else status, tuple(reasons), dated, lacks_only_a_date
+    )
 
 
 def _by_date(

@@ -6,7 +6,8 @@ from datetime import date, datetime, timedelta
 from itertools import islice
 
 from recorder.ask.candidates import CandidateReader
-from recorder.ask.decision import Ruling, decide, qualified
+from recorder.ask.decision import decide, decision_from
+from recorder.ask.judging import Entails
 from recorder.ask.trust import Trust
 from recorder.catalogue import is_id
 from recorder.facts.patterns import compiled
@@ -14,7 +15,7 @@ from recorder.history.pages import PageHistory
 from recorder.language.values import check_unit
 from recorder.model import base
 from recorder.model.audit import Selection
-from recorder.model.base import Entry, new_id
+from recorder.model.base import Entry
 from recorder.model.errors import InputError, LimitError
 from recorder.model.evidence import Capture
 from recorder.model.freshness import Candidate, Decision, Policy, Question, Retry, Search
@@ -42,15 +43,14 @@ class Inquiry:
     fetch: Fetch
     at: datetime | None
     """If given, only what was on record then is read, and nothing is captured."""
-    _read: dict[str, Candidate] = field(default_factory=dict)
+    entails: Entails | None = None
+    _read: dict[str, list[Candidate]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         question = self.question
         check_unit(question)
         if question.pattern:
             compiled(question.pattern)
-        elif question.type == "text":
-            raise InputError("To find a text, such as a name, give a pattern whose group matches it.")
         if not self.policy.dated_within and not question.last_change:
             raise InputError(
                 f"The policy {question.policy} needs the last change point: when the value could last change."
@@ -58,34 +58,36 @@ class Inquiry:
         self._changed_at = moment(question.last_change)
         if self._changed_at and self._changed_at > self._now + timedelta(days=1):
             raise InputError("The last change point is in the future.")
-        has_time = ":" in (question.last_change or "")
-        last_change = self._changed_at if has_time or not self._changed_at else self._changed_at.date()
         self._pins, self._catalogue = Pins(self.tracker.attacher), self.tracker.catalogue
         self._reader = CandidateReader(
-            self.tracker, self._pins, question, self.policy, self.trust, last_change, self.at
+            self.tracker, self._pins, question, self.policy, self.trust.of, self.at, self.entails
         )
 
     @property
     def _now(self) -> datetime:
         return self.at or base.now()
 
+    @property
+    def _candidates(self) -> list[Candidate]:
+        return [candidate for page in self._read.values() for candidate in page]
+
     def run(self, pages: Sequence[str], search: Search | None, attempt: int) -> tuple[Decision, list[Entry]]:
         """The decision, and all that is to be stored."""
         if len(pages) > MAX_CANDIDATES:
             raise LimitError(f"A question takes at most {MAX_CANDIDATES} candidate pages.")
-        self._consider(pages, is_found=False)
+        self._consider(pages or self._reader.reviews.pages()[:MAX_CANDIDATES], is_found=False)
         searches = list[Retry]()
-        while (
-            not (outcome := decide([*self._read.values()])).is_confirmed and len(searches) < MAX_ATTEMPTS - 1
-        ):
+        while (outcome := decide(self._candidates)).action != "answer" and len(searches) < MAX_ATTEMPTS - 1:
             searches.append(retry := self._retry(len(searches) + 1))
             found = search(retry.query, retry.after, retry.domains) if search else self._search_archive()
             self._consider([*islice(self._new_addresses(found, retry), PAGES_A_SEARCH)], is_found=True)
         # The archive knows nothing new, so the caller is told what to try until its attempts run out.
-        following = (
-            None if outcome.is_confirmed or search or attempt >= MAX_ATTEMPTS else self._retry(attempt)
+        following = None if search or attempt >= MAX_ATTEMPTS else self._retry(attempt)
+        decision = decision_from(
+            outcome, self.question, self.policy, self._now, self._candidates, searches, following
         )
-        decision = self._decision(outcome, searches, following)
+        if outcome.action != "answer" and not self.trust.domains("primary", "secondary"):
+            decision = decision.model_copy(update={"reasons": (*decision.reasons, _NO_TIERS)})
         return decision, [*self._pins.take_new(), decision]
 
     def _retry(self, number: int) -> Retry:
@@ -151,23 +153,5 @@ class Inquiry:
         if version := history.current(self.at):
             return self._catalogue.capture(version.capture_id)
         reason = f"No version of {history.page} was on record at {base.iso(self._now)}."
-        self._read[history.page] = self._reader.unread(history.page, None, reason)
+        self._read[history.page] = [self._reader.unread(history.page, None, reason)]
         return None
-
-    def _decision(self, outcome: Ruling, searches: list[Retry], following: Retry | None) -> Decision:
-        is_confirmed, reason, basis = outcome
-        return Decision(
-            decision_id=new_id("dec"),
-            question=self.question,
-            policy=self.policy,
-            at=self._now,
-            action="answer" if is_confirmed else "search_again" if following else "unknown",
-            value=basis[0].value if is_confirmed else None,
-            answer=qualified(basis) if is_confirmed else None,
-            fallback=f"{qualified(basis)} (not confirmed as current)" if basis and not is_confirmed else None,
-            reasons=(reason,) if self.trust.domains("primary", "secondary") else (reason, _NO_TIERS),
-            next=following,
-            passage_ids=tuple(source.passage_id for source in basis if source.passage_id),
-            searches=tuple(searches),
-            candidates=tuple(self._read.values()),
-        )

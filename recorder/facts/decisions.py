@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from recorder.facts.found_values import FoundValue
-from recorder.language.negation import NEGATION
+from recorder.facts.statements import Statement
 from recorder.language.values import is_same
 from recorder.language.words import affirms, mentions
 from recorder.model.facts import Fact, FactChange, FamilySettings
+
+_DOUBTS_NAMED = 4
 
 
 def faults(
@@ -20,7 +22,12 @@ def faults(
     """Reasons to reject a value. `known` holds the values that each condition has anywhere in the family."""
     if family.deadline and date.fromisoformat(found.value.text) < today:
         yield f"The deadline {found.value} is already past."
-    statement = found.statement
+    yield from condition_faults(found.statement, conditions, known)
+
+
+def condition_faults(
+    statement: Statement, conditions: Mapping[str, str], known: Mapping[str, set[str]]
+) -> Iterator[str]:
     # The nearest words decide: a row for children may stand under a heading for adults and children.
     nearest_first = (statement.words, "\n".join(statement.own_labels), *reversed(statement.headings))
     for name, value in conditions.items():
@@ -49,14 +56,18 @@ def change_from(
     return "value_changed" if previous and previous.value else "new"
 
 
-def why_review(family: FamilySettings, change: FactChange, found: FoundValue) -> str | None:
+def why_review(
+    family: FamilySettings, change: FactChange, found: FoundValue, doubts: Sequence[str]
+) -> str | None:
     """Why a person must review a value that a rule has read. None if it may be accepted as it is."""
     if found.is_machine_read:
         return "It is machine-read from a picture: check it against the proof."
     if change in ("unchanged", "formatting_only"):
         return None
-    if found.unclear_period:
-        return f"Accept it only if it is in force now: {found.unclear_period}."
+    return " ".join([*filter(None, [_by_impact(family, change)]), *doubts[:_DOUBTS_NAMED]]) or None
+
+
+def _by_impact(family: FamilySettings, change: FactChange) -> str | None:
     if change == "source_conflict":
         return "Another source states another value."
     if change == "applicability_changed":
@@ -67,8 +78,4 @@ def why_review(family: FamilySettings, change: FactChange, found: FoundValue) ->
         return "A change of this value is high impact."
     if family.consequence == "high":
         return "It is the first value of a high-consequence fact."
-    if family.type != "text" and NEGATION.search(found.statement.words):
-        return "Its sentence holds a negation."
-    if found.is_bound and family.type in ("money", "number", "percentage", "duration"):
-        return "The page gives it as a limit, a step or an estimate."
     return None

@@ -117,14 +117,15 @@ class _FactReader:
                     spans += places(rule, page, text.language, selected, self._family.type == "text")
             except LimitError as error:  # one slow pattern must not stop the other facts
                 doubt = str(error).rstrip(".")
-            values = [
-                found for span in spans for found in found_values(page, text.language, self._family, *span)
-            ]
+            found = (found_values(page, text.language, self._family, *span) for span in spans)
+            values = [*{(value.start, value.end): value for group in found for value in group}.values()]
             if spans and not values:
                 doubt = f"{page.text[slice(*spans[0])][:200]!r} is not of the type {self._family.type}"
         is_expected = rules[0].url or len(self._drafter.source.settings.urls) == 1
         if values or is_expected or self._drafter.lineage(conditions).rows:
-            yield self._next(text, values, doubt, conditions, Derivation("rule", EXTRACTION_VERSION))
+            yield self._next(
+                text, values, doubt, conditions, Derivation("rule", EXTRACTION_VERSION, rules=rules)
+            )
 
     def _by_passage(self, head: Fact) -> Iterator[_Read]:
         tracker, passage = self._drafter.tracker, self._catalogue.passage(head.passage_id or "")
@@ -159,8 +160,12 @@ class _FactReader:
         derivation: Derivation,
     ) -> _Read:
         drafter, lineage = self._drafter, self._drafter.lineage(conditions)
-        values, previous = in_force(values, drafter.today), drafter.previous(conditions)
-        if text and (standing := self._standing_since_upgrade(lineage, text, values)):
+        values = [*map(drafter.in_its_year, in_force(values, drafter.today))]
+        previous = drafter.previous(conditions)
+        standing = text and (
+            self._read_before(lineage, text, values) or self._standing_since_upgrade(lineage, text, values)
+        )
+        if standing:
             return _Read(standing, is_new=False)
         doubt = doubt or next((found.doubt for found in values if found.doubt), None)
         if not doubt and len(different := distinct(found.value for found in values)) > 1:
@@ -178,6 +183,21 @@ class _FactReader:
         faults = drafter.faults(chosen, conditions)
         return _Read(drafter.version(text, chosen, conditions, faults, derivation), is_new=True)
 
+    def _read_before(self, lineage: Lineage, text: Text, values: list[FoundValue]) -> Fact | None:
+        """The accepted version, if the text and the rules are its own: then only our reading can differ."""
+        head = lineage.head
+        if not (head and head.value and head.text_id and head.family_id == self._drafter.family.id):
+            return None
+        if (lineage.last_read or head).id != head.id:
+            return None
+        own, passage = (
+            self._catalogue.text_named(head.text_id),
+            self._catalogue.passage(head.passage_id or ""),
+        )
+        is_same_text = (own.identity, own.language) == (text.identity, text.language)
+        is_in_force = any(found.start < passage.end and passage.start < found.end for found in values)
+        return head if is_same_text and is_in_force and self._drafter.holds(head) else None
+
     def _standing_since_upgrade(self, lineage: Lineage, text: Text, values: list[FoundValue]) -> Fact | None:
         """The last version, if it holds and only a later extractor or policy reads it otherwise."""
         last = lineage.last_read
@@ -191,10 +211,15 @@ class _FactReader:
         return last if is_alone else None
 
     def _is_repeated(self, known: Fact, found: FoundValue) -> bool:
-        said = known.wording_sha256, known.written, known.effective_until
-        is_said_again = (
-            said == (found.wording, found.written, found.effective_until) and known.value == found.value
+        # An earlier release read no period from notes.
+        is_same_end = known.effective_until == found.effective_until or (
+            known.extraction_version != EXTRACTION_VERSION
+            and known.effective_until is None
+            and not found.has_successor
         )
+        is_same_value = known.value == found.value or (found.unscaled == known.value and found.states(known))
+        is_same_wording = (known.wording_sha256, known.written) == (found.wording, found.written)
+        is_said_again = is_same_wording and is_same_end and is_same_value
         return is_said_again and (known.capture_id == self._capture.id or self._drafter.holds(known))
 
     def _without_value(self, doubt: str | None, conditions: dict[str, str], derivation: Derivation) -> _Read:

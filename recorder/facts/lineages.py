@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
 
 from recorder.catalogue import Catalogue
@@ -38,6 +39,10 @@ class Lineage:
             if (since := max(earliest, row["effective_from"] or "")) > head_since:
                 head, head_since = row, since
         return self.catalogue.one(head["fact_id"], Fact) if head else None
+
+    @cached_property
+    def versions(self) -> list[Fact]:
+        return self._facts(self.rows)
 
     @property
     def was_accepted(self) -> bool:

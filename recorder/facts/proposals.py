@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from recorder.anchors.locate import find
+from recorder.catalogue import Catalogue
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.statements import statements
 from recorder.facts.versions import Derivation, Drafter
-from recorder.language.values import is_same, stated
+from recorder.language.values import is_same, listed, stated
 from recorder.language.words import affirms
 from recorder.model.base import new_id
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture
-from recorder.model.facts import Fact, Family, FamilySettings
+from recorder.model.facts import Fact, Family, FamilySettings, Shape, Value
 from recorder.model.passage import Passage
 from recorder.model.records import Draft
 from recorder.model.urls import is_allowed
@@ -25,8 +26,8 @@ MAX_VALUE_LENGTH = 20_000
 MAX_CITED = 20
 
 
-class _Rejected(Exception):
-    pass
+class Rejected(Exception):
+    """A value that its passages do not bear out. The message says why."""
 
 
 def propose(
@@ -43,9 +44,9 @@ def propose(
     pins = Pins(tracker.attacher)
     try:
         fact, is_new = _version(
-            tracker, pins, family, value, _passages(pins, cited), conditions, extraction_version
+            tracker, pins, family, value, cited_passages(pins, cited), conditions, extraction_version
         )
-    except _Rejected as rejection:
+    except Rejected as rejection:
         pins.take_new()
         is_new = True
         fact = Fact(
@@ -66,30 +67,38 @@ def propose(
     return fact
 
 
-def _passages(pins: Pins, cited: Sequence[str]) -> list[Passage]:
+def cited_passages(pins: Pins, cited: Sequence[str]) -> list[Passage]:
     if not cited:
-        raise _Rejected("It cites no passage.")
+        raise Rejected("It cites no passage.")
     passages = []
     for reference in cited:
         if (passage := pins.cited(reference)) is None:
-            raise _Rejected(f"There is no passage or chunk with the ID {reference[:100]!r}.")
+            raise Rejected(f"There is no passage or chunk with the ID {reference[:100]!r}.")
         passages.append(passage)
     if len({passage.capture_id for passage in passages}) > 1:
-        raise _Rejected("Conditions are mixed: its passages come from different pages or versions.")
+        raise Rejected("Conditions are mixed: its passages come from different pages or versions.")
     return passages
 
 
 def _source(tracker: QuoteTracker, family: FamilySettings, capture: Capture) -> Source:
     if (source := source_of(tracker.catalogue, capture.url)) is None:
-        raise _Rejected(f"{capture.url} is not a URL of a registered source.")
+        raise Rejected(f"{capture.url} is not a URL of a registered source.")
     name = source.settings.name
     if family.hierarchy and name.casefold() not in map(str.casefold, family.hierarchy):
-        raise _Rejected(f"The source {name!r} is not in the hierarchy of {family.field}.")
+        raise Rejected(f"The source {name!r} is not in the hierarchy of {family.field}.")
     if not is_allowed(capture.final_url or capture.url, source.settings.allowed_hosts):
-        raise _Rejected(f"The capture was led to {capture.final_url}, which is not a host of {name!r}.")
+        raise Rejected(f"The capture was led to {capture.final_url}, which is not a host of {name!r}.")
     if capture.imported_from:
-        raise _Rejected("The page was captured by another tool. Capture it again.")
+        raise Rejected("The page was captured by another tool. Capture it again.")
     return source
+
+
+def require_holding(tracker: QuoteTracker, capture: Capture, passages: Sequence[Passage]) -> None:
+    for passage in passages:
+        if why := why_not_the_page(capture, passage) or tracker.status(passage).loss:
+            raise Rejected(f"Its passage does not hold. {why}")
+        if is_hidden(passage):
+            raise Rejected("Its passage is hidden on the page, and no control that was tried revealed it.")
 
 
 def _version(
@@ -107,15 +116,11 @@ def _version(
     drafter = Drafter(
         tracker, pins, family, source, capture, registered_url(catalogue, capture) or capture.url
     )
-    for passage in passages:
-        if why := why_not_the_page(capture, passage) or tracker.status(passage).loss:
-            raise _Rejected(f"Its passage does not hold. {why}")
-        if is_hidden(passage):
-            raise _Rejected("Its passage is hidden on the page, and no control that was tried revealed it.")
+    require_holding(tracker, capture, passages)
     conditions = conditions_of(drafter.source.settings) | given
     weighed = [
         ([*_unfounded(drafter, found, others, given), *drafter.faults(found, conditions)], found)
-        for found in _stating(tracker, family.settings, chief, value)
+        for found in map(drafter.in_its_year, stating(tracker, family.settings, chief, value))
     ]
     rejections, found = min(weighed, key=lambda pair: len(pair[0]))
     lineage = drafter.lineage(conditions)
@@ -127,51 +132,66 @@ def _version(
     return drafter.version(text, found, conditions, rejections, derivation), True
 
 
-def _stating(tracker: QuoteTracker, family: FamilySettings, passage: Passage, value: str) -> list[FoundValue]:
+def stating(tracker: QuoteTracker, family: Shape, passage: Passage, value: str) -> list[FoundValue]:
     """The places in the passage that state the proposed value."""
     text = tracker.catalogue.text_named(passage.text_id)
-    page, typed = tracker.catalogue.page(text), " ".join(value.split())
+    page, typed = (
+        tracker.catalogue.page(text),
+        " ".join(value.replace("\n", "; " if family.type == "list" else " ").split()),
+    )
     if family.type == "text":
         spans = [span for span in find(page, typed) if passage.start <= span[0] and span[1] <= passage.end]
         if not spans:
-            raise _Rejected("Its passage does not have these words.")
+            raise Rejected("Its passage does not have these words.")
         return [written for span in spans for written in found_values(page, text.language, family, *span)]
     # Typed with no unit, it has the family's. Its spelling may be the page's or any other.
     meant = [
         written
         for language in (None, text.language)
-        for written in stated(family, typed, language, [family.unit or ""])
+        for written in stated(family, typed, language, [[family.unit or ""]])
     ]
     readings = [
         reading for written in meant if written[:2] == (0, len(typed)) for reading in written.readings
     ]
     if not readings:
         wanted = ", ".join(family.vocabulary) or family.unit
-        raise _Rejected(
-            f"{typed[:100]!r} is not of the type {family.type}{f' ({wanted})' if wanted else ''}."
-        )
+        raise Rejected(f"{typed[:100]!r} is not of the type {family.type}{f' ({wanted})' if wanted else ''}.")
     found = [*found_values(page, text.language, family, passage.start, passage.end)]
-    if stating := [
-        written
-        for written in found
-        if not written.doubt and any(is_same(written.value, one) for one in readings)
+    candidates = [*found, *(one._replace(value=one.unscaled) for one in found if one.unscaled)]
+    if same := [
+        one for one in candidates if not one.doubt and any(_is_meant(one.value, other) for other in readings)
     ]:
-        return stating
+        return same
     if doubt := next((written.doubt for written in found if written.doubt), None):
-        raise _Rejected(f"No value could be read: {doubt}.")
+        raise Rejected(f"No value could be read: {doubt}.")
     instead = f" It states {', '.join(str(other.value) for other in found[:10])}." if found else ""
-    raise _Rejected(f"Its passage does not state {typed!r}.{instead}")
+    raise Rejected(f"Its passage does not state {typed!r}.{instead}")
+
+
+def _is_meant(value: Value, typed: Value) -> bool:
+    """A list's items may hold semicolons of their own."""
+    return is_same(listed(value.text.split(";")) if value.type == "list" else value, typed)
 
 
 def _unfounded(
     drafter: Drafter, found: FoundValue, others: Sequence[Passage], given: dict[str, str]
 ) -> Iterator[str]:
-    """Each condition must come from the source's registration or from the cited words."""
-    catalogue, registered = drafter.tracker.catalogue, conditions_of(drafter.source.settings)
-    for name in contradictions(given, registered):
-        yield f"Conditions are mixed: the source is for the {name} {registered[name]!r}, not {given[name]!r}."
+    registered = conditions_of(drafter.source.settings)
     for name in sorted({*drafter.family.settings.applicability} - {*registered, *given}):
         yield f"It does not say which {name} it is for."
+    yield from unfounded(drafter.tracker.catalogue, found, others, given, registered)
+
+
+def unfounded(
+    catalogue: Catalogue,
+    found: FoundValue,
+    others: Sequence[Passage],
+    given: dict[str, str],
+    registered: dict[str, str],
+) -> Iterator[str]:
+    """Each condition must come from the source's registration or from the cited words."""
+    for name in contradictions(given, registered):
+        yield f"Conditions are mixed: the source is for the {name} {registered[name]!r}, not {given[name]!r}."
     at, cited = found.statement.locator, [found.statement.in_full]
     for passage in others:
         there = passage.locator

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time
 from typing import NamedTuple, get_args
 
 from recorder.facts.conditions import SOURCE_CONDITIONS, contradictions
+from recorder.facts.windows import window_end
 from recorder.language.values import is_same
 from recorder.model.facts import Fact, FamilySettings, ServedFact
 from recorder.model.moments import interval_of
@@ -114,7 +115,7 @@ def _most_specific(offers: list[Offer]) -> list[Offer]:
 
 def _fresh_until(family: FamilySettings, offer: Offer) -> datetime:
     ends = _fact(offer).effective_until
-    until = _status(offer).verified_at + interval_of(family.freshness_window)
+    until = window_end(family, _status(offer).verified_at)
     return min(until, datetime.combine(ends, time.min, UTC)) if ends else until
 
 
@@ -124,6 +125,15 @@ def _doubts(family: FamilySettings, offer: Offer, at: datetime) -> list[str]:
     doubts = [why for why in (status.loss, status.failure) if why]
     if fact.effective_until and fact.effective_until <= at.date():
         doubts.append(f"The page says that it no longer applies from {fact.effective_until}.")
+    elif (
+        window_end(family, status.verified_at)
+        < at
+        <= status.verified_at + interval_of(family.freshness_window)
+    ):
+        doubts.append(
+            f"Round an announcement it is fresh for {family.announcement_window}, and never across one. "
+            "It has not been verified since."
+        )
     elif at > _fresh_until(family, offer):
         doubts.append(
             f"It was last verified longer ago than its freshness window of {family.freshness_window}."

@@ -2,33 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
 from functools import cached_property
 
-from recorder.language.dates import WrittenDate, dates_in, days_in
 from recorder.language.quantities import quantities
 from recorder.language.values import Stated, stated
 from recorder.model.context import ContextKind
 from recorder.model.facts import Shape
-from recorder.model.text import Locator
+from recorder.model.text import Block, Locator
 from recorder.text.context.parts import Part, context_of
 from recorder.text.page import PageText
 
 _SHORT = 80
-_FROM = re.compile(
-    r"\b(?:from|effective(?: date| on)?|starting(?: on)?|beginning(?: on)?|since|as of|takes? effect(?: on)?"
-    r"|ab(?: dem)?|seit(?: dem)?|à (?:partir|compter) du|depuis le|a partir del?|desde(?: "
-    r"el)?|dal|vanaf):? (?:the )?\Z",
-    re.I,
-)
-_UNTIL = re.compile(
-    (
-        r"\b(?:until|till|through|valid to|expires(?: on)?|bis(?: zum)?|jusqu['’]au|hasta(?: el)?|fino "
-        r"al):? (?:the )?\Z"
-    ),
-    re.I,
-)
-_TO = re.compile(r" ?[-–—] ?| to ")
+_RAISED = re.compile("[⁰¹²³⁴-⁹]+$")
 
 
 class Statement:
@@ -100,16 +85,22 @@ class Statement:
         return [part.text for part in self.parts("notice")]
 
     @cached_property
-    def other_cells(self) -> list[str]:
+    def remarks(self) -> list[tuple[Block, str]]:
         """The row's other cells but the first, and but bare amounts: the next column is another fact."""
-        others = []
+        remarks = []
         for cell in self.unit.cells:
-            words, header = self.page.asserted[cell.start : cell.end].strip(), cell.column_header
+            words = self.page.asserted[cell.start : cell.end].strip()
             if not words or cell.column == 1 or self.start <= cell.start < self.end:
                 continue
             if [quantity[:2] for quantity in quantities(words, self.language)] != [(0, len(words))]:
-                others.append(f"{header}: {words}" if header else words)
-        return others
+                remarks.append((cell, words))
+        return remarks
+
+    @property
+    def other_cells(self) -> list[str]:
+        return [
+            f"{cell.column_header}: {words}" if cell.column_header else words for cell, words in self.remarks
+        ]
 
     def __str__(self) -> str:
         labelled = ": ".join(
@@ -123,50 +114,18 @@ class Statement:
 
     def values(self, shape: Shape) -> list[Stated]:
         """The values of `shape` that the statement gives, with offsets in the page."""
-        found = stated(shape, self.words, self.language, self.own_labels)
+        found = stated(shape, self.words, self.language, self._unit_labels())
+        if not found and _RAISED.search(self.words) and self.parts("footnote"):
+            # With a note to point to, the raised digit of "31²" is no power.
+            unmarked = _RAISED.sub(lambda mark: " " * len(mark[0]), self.words)
+            found = stated(shape, unmarked, self.language, self._unit_labels())
         return [value._replace(start=value.start + self.start, end=value.end + self.start) for value in found]
 
-    def period(self, value_holds_dates: bool) -> tuple[date | None, date | None, str | None]:
-        """The first day in force, the first day no longer in force, and any doubt about them."""
-        text = self.in_full if not value_holds_dates else "\n".join([*self.headings, *self.other_cells])
-        firsts, lasts, previous_end = set[date](), set[date](), None
-        for written in sorted(
-            [*dates_in(text, self.language), *days_in(text, self.language), *_years_in(text)]
-        ):
-            before = text[max(written.start - 30, 0) : written.start]
-            is_last = _UNTIL.search(before) or (
-                previous_end and _TO.fullmatch(text[previous_end : written.start])
-            )
-            if not is_last and not _FROM.search(before):
-                continue
-            if len(written.readings) > 1 or written.readings[0].startswith("--"):
-                return (
-                    None,
-                    None,
-                    f"it starts or ends on {text[written.start : written.end]!r}, which may be several days",
-                )
-            day = date.fromisoformat(f"{written.readings[0]}-01"[:10])
-            if is_last:
-                after = (
-                    (day + timedelta(days=31)).replace(day=1)
-                    if written.precision == "month"
-                    else day + timedelta(1)
-                )
-                lasts.add(after)
-            else:
-                firsts.add(day)
-                previous_end = written.end
-        if len(firsts) > 1 or len(lasts) > 1 or (firsts and lasts and min(lasts) <= min(firsts)):
-            return None, None, "it names several dates on which it starts or ends"
-        return min(firsts, default=None), min(lasts, default=None), None
-
-
-def _years_in(text: str) -> Iterator[WrittenDate]:
-    """Bare years as days. "From 2028" means its first day, but "until 2028" may mean the first or last."""
-    for year in re.finditer(r"(?<= )20\d\d(?=[,;:)]|\.?$|\. | (?:the|on|onwards?|all|it|a)\b)", text, re.M):
-        is_end = _UNTIL.search(text[max(year.start() - 30, 0) : year.start()])
-        first, last = f"{year[0]}-01-01", f"{year[0]}-12-31"
-        yield WrittenDate(*year.span(), (first, last) if is_end else (first,), "day")
+    def _unit_labels(self) -> Iterator[list[str]]:
+        """Where a bare number's unit may be named, nearest first."""
+        yield self.own_labels
+        notes = (part.text for part in self.parts("caption", "row_group", "table_note", "notice"))
+        yield [note for note in notes if not quantities(note.replace("000", ""), self.language)]
 
 
 def statements(

@@ -8,14 +8,16 @@ from typing import Any, Literal, NamedTuple
 
 from recorder.catalogue import UNREADABLE
 from recorder.facts import decisions
+from recorder.facts.accounting import Account, Subject
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.lineages import Lineage, lineages
+from recorder.facts.rules import words_of
 from recorder.language.values import is_same
 from recorder.model.base import new_id, now
 from recorder.model.context import ContextChange
 from recorder.model.evidence import Capture
-from recorder.model.facts import Fact, FactChange, Family, ReviewState, Shape
+from recorder.model.facts import Fact, FactChange, Family, ReviewState, Rule, Shape
 from recorder.model.passage import Attachment
 from recorder.model.text import Text
 from recorder.model.watch import Source
@@ -32,6 +34,7 @@ class Derivation(NamedTuple):
     origin: Literal["rule", "followed", "proposal"]
     extraction_version: str
     other_passage_ids: tuple[str, ...] = ()
+    rules: Sequence[Rule] = ()
 
 
 def fact_status(tracker: QuoteTracker, fact: Fact, shape: Shape, at: datetime | None = None) -> QuoteStatus:
@@ -60,7 +63,7 @@ def values_at(tracker: QuoteTracker, shape: Shape, place: Attachment) -> list[Fo
 
 def _restates(tracker: QuoteTracker, fact: Fact, shape: Shape, place: Attachment) -> bool:
     return any(
-        not found.doubt and found.wording == fact.wording_sha256 and is_same(found.value, fact.value)
+        not found.doubt and found.wording == fact.wording_sha256 and found.states(fact)
         for found in values_at(tracker, shape, place)
     )
 
@@ -82,7 +85,7 @@ def _restates_on_same_terms(tracker: QuoteTracker, fact: Fact, shape: Shape, tex
         return False
     wordings = {found.wording for found in found_values(both.old.page, own.language, shape, *before)}
     return any(
-        not found.doubt and found.wording in wordings and is_same(found.value, fact.value)
+        not found.doubt and found.wording in wordings and found.states(fact)
         for found in found_values(both.new.page, text.language, shape, *after)
     )
 
@@ -192,7 +195,9 @@ class Drafter:
         moved = self._context_changes(self.previous(conditions), text, found)
         if moved and change in ("unchanged", "formatting_only"):
             change = "applicability_changed"
-        why = decisions.why_review(self.family.settings, change, found)
+        why = decisions.why_review(
+            self.family.settings, change, found, self._doubts(found, conditions, derivation)
+        )
         if moved:
             why = " ".join(
                 [why or "Its context has changed.", *(f"{part}." for part in moved[:_CHANGES_NAMED])]
@@ -212,7 +217,7 @@ class Drafter:
             effective_from=found.effective_from,
             effective_until=found.effective_until,
             passage_id=passage.id,
-            statement=found.written if found.value.type == "text" else str(found.statement),
+            statement=found.written if found.value.type in ("text", "list") else str(found.statement),
             wording_sha256=found.wording,
             section=str(passage.locator),
             text_id=text.text_id,
@@ -221,6 +226,31 @@ class Drafter:
             review_state="rejected" if rejections else "pending" if why else "accepted",
             reasons=rejections or ([why] if why else []),
         )
+
+    @property
+    def _names(self) -> list[str]:
+        return [*filter(None, (self.family.settings.field, self.family.settings.description))]
+
+    def in_its_year(self, found: FoundValue) -> FoundValue:
+        """What is given for this year ends with it, unless the fact is that year's by its name."""
+        year = self.today.year
+        if (
+            found.period.years != {year}
+            or found.effective_from
+            or any(str(year) in name for name in self._names)
+        ):
+            return found
+        return found.ending(date(year + 1, 1, 1))
+
+    def _doubts(self, found: FoundValue, conditions: dict[str, str], derivation: Derivation) -> list[str]:
+        rules = derivation.rules
+        subject = Subject(
+            self._names,
+            [*conditions.values(), *(word for rule in rules for word in words_of(rule))],
+            is_ruled=True,
+            is_selected=any(rule.selector for rule in rules),
+        )
+        return [doubt.reason for doubt in Account(found, subject, self.today).doubts]
 
     def _context_changes(
         self, previous: Fact | None, text: Text, found: FoundValue

@@ -37,8 +37,9 @@ _NOT_IN_FORCE = {
 }
 _HOW_TO_READ = {
     "en": r"\bin (?:[$€£¥] ?)?(?:thousands|millions|billions|['’]?000s?)\b|\b(?:in force|effective|valid"
-    r"|appl(?:y|ies))"
+    r"|appl(?:y|ies|ied))"
     r" (?:from|until|to(?= \d)|as of|on(?= \d))|\b(?:takes?|took|comes? into|enters? into) (?:effect|force)"
+    r"|\b(?:fees|prices|figures|amounts|rates|charges|values|sums) (?:\w+ )?(?:below|above|on this page)\b"
     r"|^\W*(?:all|these|the following) (?:\w+ )?(?:fees|prices|figures|amounts|rates|charges|values)\b",
     "de": r"\bin (?:tausend|tsd|millionen|mio)\b|\bgültig (?:ab|bis)|\b(?:gilt|gelten) (?:ab|bis)"
     r"|\bin kraft\b"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from recorder.language.dates import locale_of
 from recorder.language.numerals import NUMERAL, readings
 from recorder.language.units import Unit, Vocabulary, could_be, vocabulary
 
@@ -55,6 +56,8 @@ def quantities(text: str, language: str | None, skip: Sequence[tuple[int, int]] 
         pieces += [text[position:start], "\0" * (end - start)]
         position = end
     text = "".join([*pieces, text[position:]])
+    if (locale := locale_of(language)) and locale.language == "ja":  # elsewhere a triangle is an arrow
+        text = re.sub(r"[▲△](?=[¥￥]?\d)", "−", text)
     singles = [*_singles(text, vocabulary(language))]
     found, index = [], 0
     while index < len(singles):
@@ -121,6 +124,8 @@ def _after(text: str, end: int, unit: Unit | None, words: Vocabulary) -> tuple[i
 
 def _quantity(single: _Single, language: str | None) -> Quantity:
     is_money = bool(single.unit and single.unit.kind == "money" and not single.power)
+    if language == "es" and single.unit == Unit("money", "EUR"):  # of the two ways in Spanish, Spain's
+        language = "es-ES"
     amounts = tuple(
         single.sign * number.scaleb(single.power) for number in readings(single.written, language, is_money)
     )

@@ -7,15 +7,18 @@ from typing import NamedTuple
 
 from recorder.language.dates import WrittenDate, dates_in
 from recorder.language.folding import fold
+from recorder.language.lexicon import lexicon
 from recorder.language.negation import is_negated
 from recorder.language.numerals import plain
 from recorder.language.quantities import Quantity, quantities
+from recorder.language.tokens import lowered, tokens
 from recorder.language.units import Unit, could_be, in_smallest_unit, vocabulary
 from recorder.language.words import mentions
 from recorder.model.errors import InputError
 from recorder.model.facts import Shape, Value
 
-_UNIT_START = re.compile(r"(?<![^\W\d_])(?=\S)|(?=[%€$£])")
+_UNIT_START = re.compile(r"(?<![^\W\d_])(?=\S)|(?=[%％€$£円元원])")
+_SCALE_ON_A_UNIT = re.compile(r"(?<=[€$£])(?:k|m|bn)\b|\bT(?=EUR|€)")
 
 
 class Stated(NamedTuple):
@@ -26,8 +29,15 @@ class Stated(NamedTuple):
     """Why it cannot be relied on."""
 
 
-def stated(shape: Shape, words: str, language: str | None, labels: Sequence[str] = ()) -> list[Stated]:
-    """The values of `shape` in `words`. `labels` are a cell's headers, which may give a number its unit."""
+def stated(
+    shape: Shape, words: str, language: str | None, labels: Iterable[Sequence[str]] = ()
+) -> list[Stated]:
+    """The values of `shape` in `words`.
+
+    A bare number takes its unit from the first group of `labels` that names any, such as a cell's headers.
+    """
+    if shape.type == "list":
+        return [Stated(0, len(words), (listed(re.split(r"[;\n]", words)),))]
     if shape.type == "text":
         return [Stated(0, len(words), (Value(type="text", text=" ".join(words.split())),))]
     if shape.type == "vocabulary":
@@ -36,7 +46,29 @@ def stated(shape: Shape, words: str, language: str | None, labels: Sequence[str]
     if shape.type == "date":
         return [_checked(words, _stated_day(date)) for date in dates if date.precision != "month"]
     found = quantities(words, language, [(date.start, date.end) for date in dates])
-    return [_checked(words, amount) for amount in _amounts(shape, found, words, language, labels)]
+    amounts = [_checked(words, amount) for amount in _amounts(shape, found, words, language, labels)]
+    return amounts or ([*_free(shape, words, language)] if shape.type == "money" else [])
+
+
+def listed(items: Iterable[str]) -> Value:
+    kept = tuple(filter(None, (" ".join(item.split()).rstrip(".,;。") for item in items)))
+    return Value(type="list", text="; ".join(kept), items=kept)
+
+
+def _free(shape: Shape, words: str, language: str | None) -> Iterator[Stated]:
+    """ "Free" is a price where it ends the statement, as it does not in "free for the first hour"."""
+    if not lexicon(language).free.search(lowered(words)):
+        return
+    said = [token for token in tokens(words, language) if not token.has("stop", "mark", "is")]
+    if said and (last := said[-1]).has("free") and not words[: last.start].endswith("-"):
+        doubt = f"{last.text!r} is negated" if is_negated(words, last.start) else None
+        yield Stated(last.start, last.end, (_value(shape, Decimal(0), None, unit_named(shape.unit)),), doubt)
+
+
+def scaled(value: Value, power: int) -> Value:
+    assert value.amount is not None
+    upper = None if value.upper is None else value.upper.scaleb(power)
+    return _value(Shape(type=value.type), value.amount.scaleb(power), upper, unit_named(value.unit))
 
 
 def _stated_day(date: WrittenDate) -> Stated:
@@ -64,7 +96,7 @@ def _terms(shape: Shape, words: str) -> list[Stated]:
 
 
 def _amounts(
-    shape: Shape, found: list[Quantity], words: str, language: str | None, labels: Sequence[str]
+    shape: Shape, found: list[Quantity], words: str, language: str | None, labels: Iterable[Sequence[str]]
 ) -> Iterator[Stated]:
     wanted = unit_named(shape.unit)
     for quantity in found:
@@ -74,19 +106,15 @@ def _amounts(
             or (shape.type == "range") != bool(quantity.upper)
         ):
             continue
-        unit, doubt = quantity.unit, None
-        if len(found) == 1 and not re.search(r"[^\W\d]", words[: quantity.start] + words[quantity.end :]):
-            heading = " ".join(labels)
-            if re.search(
-                rf"(?<!\w){vocabulary(language).magnitude.pattern}|\b(?:thousand|million)s\b|000s?\b", heading
-            ):
-                doubt = f"its heading, {heading!r}, may scale it"
-            if (
-                unit is None
-                and shape.type != "number"
-                and len(named := _units_in(heading, language, shape)) == 1
-            ):
-                (unit,) = named
+        unit = quantity.unit
+        is_bare = len(found) == 1 and not re.search(
+            r"[^\W\d]", words[: quantity.start] + words[quantity.end :]
+        )
+        if is_bare and unit is None and shape.type != "number":
+            named = next(
+                filter(None, (_units_in(" ".join(group), language, shape) for group in labels)), set[Unit]()
+            )
+            unit = named.pop() if len(named) == 1 else None
         if unit and wanted and could_be(unit.name, wanted.name):
             unit = wanted
         if shape.type != "range" and (unit.kind if unit else "number") != shape.type:
@@ -100,11 +128,12 @@ def _amounts(
                 for low in quantity.readings
                 for high in quantity.upper or (None,)
             )
-            yield Stated(quantity.start, quantity.end, tuple(values), doubt)
+            yield Stated(quantity.start, quantity.end, tuple(values))
 
 
 def _units_in(heading: str, language: str | None, shape: Shape) -> set[Unit]:
     words, named, position = vocabulary(language), set(), 0
+    heading = _SCALE_ON_A_UNIT.sub(" ", heading)
     for edge in _UNIT_START.finditer(heading):
         if edge.start() >= position and (found := words.any_unit.match(heading, edge.start())):
             position = found.end()
@@ -118,6 +147,11 @@ def unit_named(name: str | None) -> Unit | None:
     return (
         vocabulary(None).unit(name.strip()) or vocabulary(None).unit(name.strip().upper()) if name else None
     )
+
+
+def could_have_unit(one: str | None, other: str | None) -> bool:
+    """Whether two settings of `unit` allow the same values."""
+    return not one or not other or unit_named(one) == unit_named(other)
 
 
 def check_unit(shape: Shape) -> None:
@@ -146,6 +180,10 @@ def _value(shape: Shape, amount: Decimal, upper: Decimal | None, unit: Unit | No
 
 def meaning(value: Value | None) -> object:
     """A key that is equal for two spellings of one value, such as "2 weeks" and "14 days"."""
+    if value and value.type == "list":
+        return frozenset(fold(item).casefold() for item in value.items)
+    if value and value.type == "money" and value.amount == 0:  # free in one currency is free in all
+        return ((Decimal(0), "money"),)
     if value is None or value.amount is None:
         return value and fold(value.text).casefold().rstrip(".")
     return tuple(in_smallest_unit(end, value.unit) for end in (value.amount, value.upper) if end is not None)

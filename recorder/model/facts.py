@@ -8,13 +8,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from recorder.model.base import Entry, Frozen
-from recorder.model.moments import Interval
+from recorder.model.errors import InputError
+from recorder.model.moments import Interval, moment
 from recorder.model.profile import Setting
 from recorder.model.url_secrets import StoredUrl
 from recorder.model.validation import AnyCase
 
 ValueType = Annotated[
-    Literal["money", "number", "range", "percentage", "date", "duration", "text", "vocabulary"], AnyCase
+    Literal["money", "number", "range", "percentage", "date", "duration", "text", "vocabulary", "list"],
+    AnyCase,
 ]
 Consequence = Annotated[Literal["low", "medium", "high"], AnyCase]
 Freshness = Literal["fresh", "stale", "unknown"]
@@ -39,6 +41,19 @@ def _plain(typed: Any) -> Any:
     return " ".join(str(typed).casefold().split()) if isinstance(typed, str | int) else typed
 
 
+def _several(given: Any) -> Any:
+    return [given] if isinstance(given, str | date) else given
+
+
+def _day_or_time(given: Any) -> str:
+    try:
+        moment(str(given))
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    return str(given).strip()
+
+
+Announcement = Annotated[str, BeforeValidator(_day_or_time), Field(min_length=1)]
 Name = Annotated[str, BeforeValidator(identifier), Field(min_length=1, max_length=200)]
 Conditions = dict[Name, Annotated[str, BeforeValidator(_plain), Field(min_length=1, max_length=200)]]
 Listed = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -52,6 +67,8 @@ class Value(Frozen):
     upper: Decimal | None = None
     """A range's upper end."""
     unit: str | None = None
+    items: tuple[str, ...] = ()
+    """A list's items, in the page's order."""
 
     def __str__(self) -> str:
         return self.text
@@ -100,6 +117,10 @@ class FamilySettings(Shape):
     """The sources that may state it, highest authority first. Empty means any, by their own ranks."""
     consequence: Consequence = "high"
     freshness_window: Interval = "2d"
+    announcements: Annotated[tuple[Announcement, ...], BeforeValidator(_several)] = ()
+    """The days or times at which the value is due to be announced."""
+    announcement_window: Interval = "1h"
+    """The freshness window from a day before each announcement until a day after it."""
     rules: tuple[Rule, ...] = ()
 
     @model_validator(mode="after")

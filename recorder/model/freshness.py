@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from recorder.model.base import Entry, Frozen
-from recorder.model.facts import Freshness, Listed, Name, Shape, Value
-from recorder.model.moments import Interval
+from recorder.model.context import ContextPart
+from recorder.model.facts import Conditions, Freshness, Listed, Name, Shape, Value
+from recorder.model.moments import Interval, moment
 from recorder.model.profile import Setting
 from recorder.model.url_secrets import StoredUrl
 from recorder.model.validation import AnyCase
@@ -43,6 +44,14 @@ class Question(Shape):
     pattern: str | None = None
     policy: Name
     last_change: str | None = None
+    conditions: Conditions = Field(default_factory=dict)
+    """The audience and the jurisdiction that it is asked for."""
+
+    @property
+    def last_change_point(self) -> datetime | date | None:
+        """A day, unless a time was given."""
+        changed = moment(self.last_change)
+        return changed if changed is None or ":" in (self.last_change or "") else changed.date()
 
 
 class Retry(Frozen):
@@ -55,7 +64,7 @@ class Retry(Frozen):
 
 
 class Candidate(Frozen):
-    """What one page says, and how fresh that is."""
+    """A value that a page gives, and how fresh that is. A page that gives none has one without a value."""
 
     url: StoredUrl
     capture_id: str | None
@@ -65,14 +74,41 @@ class Candidate(Frozen):
     status: Freshness
     reasons: tuple[str, ...]
     value: Value | None = None
-    """None unless the page states exactly one."""
+    interval: str | None = None
+    """How often it is due: `yearly`, `monthly`, `weekly`, `daily` or `hourly`."""
+    conditions: dict[str, str] = Field(default_factory=dict)
+    settled_by: Literal["fact", "statement", "judge", "choice"] | None = None
+    """How it is known to be the value asked for. None while it has `doubts`, and needs to be confirmed."""
+    doubts: tuple[str, ...] = ()
     statement: str | None = None
     """The sentence or row that states it."""
+    context: tuple[ContextPart, ...] = ()
     values: tuple[Value, ...] = ()
+    """All that were read from its page."""
     passage_id: str | None = None
+    fact_id: str | None = None
+    is_rival: bool = False
+    """Whether it may well be the value, so that it stands in the way of any other."""
+    is_withheld: bool = False
+    """Whether it cannot be confirmed: it is a reviewer's to decide, or its page contradicts itself."""
+    lacks_only_a_date: bool = False
+    """Whether its page was checked in time, but is undated or dated too long ago."""
     dated: str | None = None
     date_signal: str | None = None
     checked_at: datetime | None = None
+
+
+class Choice(Frozen):
+    """The value that someone has confirmed on one page."""
+
+    capture_id: str
+    passage_id: str
+    other_passage_ids: tuple[str, ...] = ()
+    """Those cited for its conditions."""
+    value: Value
+    conditions: dict[str, str]
+    chosen_by: str
+    reason: str | None = None
 
 
 class Decision(Entry):
@@ -81,7 +117,7 @@ class Decision(Entry):
     question: Question
     policy: Policy
     at: datetime
-    action: Literal["answer", "search_again", "unknown"]
+    action: Literal["answer", "confirm", "as_stated", "search_again", "unknown"]
     value: Value | None
     answer: str | None
     """As in "4%, as of 2027-01-02, according to ..."."""
@@ -92,3 +128,10 @@ class Decision(Entry):
     passage_ids: tuple[str, ...]
     searches: tuple[Retry, ...]
     candidates: tuple[Candidate, ...]
+    conditions: dict[str, str] = Field(default_factory=dict)
+    """Those under which the answer or the fallback holds."""
+    fallback_value: Value | None = None
+    fact_id: str | None = None
+    confirms: str | None = None
+    """The decision whose candidates were chosen from."""
+    choices: tuple[Choice, ...] = ()

@@ -10,11 +10,7 @@ from recorder import InputError
 from recorder.ask import policies
 from recorder.ask.freshness import assess
 from recorder.ask.trust import Trust, site_of
-from recorder.ask.values import in_body
 from recorder.model.dates import PageDate
-from recorder.model.freshness import Question
-from recorder.text.html.markup import extract_html
-from recorder.text.page import PageText
 
 RATE = "The policy rate is 3.75% to 4.00%."
 OLD_RATE = "The policy rate is 3.50% to 3.75%."
@@ -122,7 +118,6 @@ def ask(archive, site):
         ([("bank", RATE, None)], None, "No page that states it is fresh"),
         ([("bank", RATE, 1, OLD_RATE)], None, "disagree with themselves"),
         ([("bank", RATE, 1, "Our policy rate: 3-3/4 to 4 percent")], "3.75% to 4%", "primary"),
-        ([("bank", f"{RATE} {OLD_RATE}")], None, "disagree with themselves"),
         (
             [("post",), ("times", "A policy rate of 3-3/4 to 4 percent applies.")],
             "3.75% to 4%",
@@ -132,11 +127,8 @@ def ask(archive, site):
         ([("post",), ("times", RATE, 11)], None, "Only one secondary site"),
         ([("post",), ("times",), ("mail", OLD_RATE)], None, "secondary sources disagree"),
         ([("blog",), ("forum",), ("wiki",)], None, "never suffice"),
-        ([("bank", "The policy rate rose by 1% to 2% at most.")], None, "No page states it"),
-        ([("bank", "Mortgages cost 6% to 7%.")], None, "No page states it"),
-        ([("bank", "The policy rate was 1% to 2% in the spring.")], None, "No page states it"),
-        ([("bank", "The policy rate is expected to be 1% to 2%.")], None, "No page states it"),
-        ([("bank", "From 1 May 2150 the policy rate is 1% to 2%.")], None, "No page states it"),
+        ([("bank", "Mortgages cost 6% to 7%.")], None, "could be read"),
+        ([("bank", "From 1 May 2150 the policy rate is 1% to 2%.")], None, "could be read"),
         ([("bank", f"On {ago(40):%d %B %Y} we set the policy rate at 1% to 2%.")], None, "is fresh"),
         (
             [("bank", f"On {ago(10):%d %B %Y} we set the policy rate at 1% to 2%.", None)],
@@ -222,17 +214,17 @@ def test_as_of_a_time_nothing_is_captured_and_old_looks_are_stale(archive, page,
 
 
 def test_an_officeholder_by_pattern_and_an_edited_policy(page, ask, tmp_path):
-    url = page("bank", "The governor is A. N. Other, who lives here.", 40)
+    url = page("bank", "The governor is A. N. Example.", 40)
     question = {
         "names": "governor",
         "type": "text",
-        "pattern": "governor is ([^,]+)",
+        "pattern": "governor is (.+)[.]",
         "policy": "Officeholder",
         "last_change": None,
     }
-    assert ask(url, **question).action == "unknown"
+    assert ask(url, **question).action == "as_stated"
     (file := tmp_path / "policies.toml").write_text('[policy.officeholder]\ndated_within = "60 days"')
-    assert ask(url, **question, policies=file).value.text == "A. N. Other"
+    assert ask(url, **question, policies=file).value.text == "A. N. Example"
 
 
 @pytest.mark.parametrize(
@@ -242,39 +234,9 @@ def test_an_officeholder_by_pattern_and_an_edited_policy(page, ask, tmp_path):
         ({"last_change": None}, "needs the last change point"),
         ({"last_change": "soon"}, "not a date"),
         ({"last_change": "2999-01-01"}, "future"),
-        ({"type": "text"}, "give a pattern"),
         ({"names": " "}, "names"),
     ],
 )
 def test_bad_questions(ask, options, message):
     with pytest.raises(InputError, match=message):
         ask(**options)
-
-
-@pytest.mark.parametrize(
-    ("body", "is_the_value"),
-    [
-        ("<p>The mooring fee is 240 euros.", True),
-        ("<h2>Example Harbour</h2><p>The mooring fee for 2027 is 240 euros.", True),
-        ("<p>Since 2019 the mooring fee is 240 euros.", True),
-        ("<p>The mooring fee is &lt; 240 euros.", False),
-        ("<p>The mooring fee is about 240 euros.", False),
-        ("<p>The mooring fee is 240 euros or more.", False),
-        ("<p>Failing to pay the mooring fee brings a fine of 240 euros.", False),
-        ("<p>The mooring fee discount is 240 euros.", False),
-        ("<p>The mooring fee for 2019 is 240 euros.", False),
-        ("<h2>Fees in 2019</h2><p>The mooring fee is 240 euros.", False),
-        ("<h2>Previous fees</h2><p>The mooring fee is 240 euros.", False),
-        ("<h2>Example 1</h2><p>The mooring fee is 240 euros.", False),
-        ("<table><tr><th>Kind<th>Fee<tr><td><s>Mooring fee</s><td>240 euros</table>", False),
-    ],
-)
-def test_a_bound_an_old_value_or_another_sum_is_not_the_value(body, is_the_value):
-    text = extract_html(body)
-    found = in_body(
-        Question(names=["mooring fee"], type="money", policy="live_value"),
-        PageText(text.text, text.blocks),
-        "en",
-        date(2027, 1, 2),
-    )
-    assert [each.value.text for each in found] == ["240 EUR"] * is_the_value

@@ -254,7 +254,7 @@ def test_a_retired_source_or_another_audience_ends_its_facts(archive, site):
             {"heading": "Bring"},
             "A passport. A photo.",
         ),
-        ("<p>VAT is 20%, duty <b id=d>5%</b>.", "percentage", {"selector": "#d"}, "5%"),
+        ("<p>VAT: 20%<p>Duty: <b id=d>5%</b>", "percentage", {"selector": "#d"}, "5%"),
         ("<p>Ring 0800 123 or write.", "text", {"pattern": r"ring ([\d ]+\d)"}, "0800 123"),
         ("<dl><dt>Places:<dd>1,200<dt>Rooms<dd>4</dl>", "number", {"row": "Places"}, "1200"),
         ("<div>Fee</div><div>€5</div><div>Fine</div><div>€9</div>", "money", {"row": "Fine"}, "9 EUR"),
@@ -538,4 +538,4 @@ def test_a_bound_is_not_accepted_as_the_value_without_review(archive, site, cell
     archive.define_fact("fee", "money", consequence="low", rules=[RULE])
     archive.recrawl()
     assert served(archive, ADULT) == ("unknown", None)
-    assert "limit" in archive.fact_versions(pending=True)[0].reasons[0]
+    assert "not understood" in archive.fact_versions(pending=True)[0].reasons[0]

@@ -129,6 +129,7 @@ def _of_row(page: PageText, row: int, start: int, end: int) -> Iterator[Part]:
         yield from caption
     if found.row_group[row] != NONE and unit.cells[-1].column != 1:
         yield _whole(page, "row_group", found.row_group[row])
+    yield from (Part("table_note", note) for note in tables.own_notes(page, row))
     cells = tables.cells_within(unit, start, end)
     yield from (Part("row_header", header) for header in tables.row_headers(page, row, cells))
     yield from (Part("column_header", header) for header in tables.column_headers(page, row, cells))

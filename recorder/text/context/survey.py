@@ -28,6 +28,7 @@ class Survey:
         """This counts paragraphs, whole lists and whole tables, to tell how far apart two units are."""
         self.last_rows: dict[int | None, int] = {}
         self.struck_headings: set[tuple[str, ...]] = set()
+        self.top_headings: set[str] = set()
         self._read(page)
 
     def _read(self, page: PageText) -> None:
@@ -68,6 +69,8 @@ class Survey:
                     row_group = number
             elif block.kind == "heading":
                 label = NONE
+                if block.region in ("main", None):
+                    self.top_headings.update(block.headings[:1])
                 if block.struck:
                     self.struck_headings.add(block.headings)
             elif _is_label(page, unit, block):
@@ -82,6 +85,12 @@ def survey(page: PageText) -> Survey:
     if page not in _surveys:
         _surveys[page] = Survey(page)
     return _surveys[page]
+
+
+def page_title(page: PageText) -> str | None:
+    """The heading that all of the content's other headings stand under."""
+    tops = survey(page).top_headings
+    return next(iter(tops)) if len(tops) == 1 else None
 
 
 def first_block(page: PageText, unit: TextUnit) -> Block:

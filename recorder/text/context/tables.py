@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from recorder.language.notices import HOW_TO_READ, NOT_IN_FORCE
 from recorder.model.text import Block
+from recorder.text.context.survey import survey
 from recorder.text.page import PageText, TextUnit
 
 _AMOUNT = re.compile(r"\W*(?:\w{0,3} ?)?(?!(?:19|20)\d\d\b)\d")
+_YEAR_OR_SCALE = re.compile(
+    rf"\d{{3}}|[£€$¥円]|(?-i:EUR)|thousand|mill|mio\b|tsd\b|{HOW_TO_READ.pattern}", re.I
+)
 _ROWS_SPANNED = 200
 _HEADER_ROWS = 5
 
@@ -46,6 +51,19 @@ def _may_be_header(page: PageText, top: TextUnit, row: TextUnit) -> bool:
         return False
     is_list_of_pairs = (top.cells[-1].column or 0) <= 2
     return not is_list_of_pairs or any(_AMOUNT.match(_words(page, cell)) for cell in row.cells[1:])
+
+
+def own_notes(page: PageText, row: int) -> Iterator[str]:
+    """What a table says of all its figures: a year or scale in its corner, or a note as its last row."""
+    own = page.units[row].cells
+    corner = page.units[page.first_row(row)].cells[0]
+    if own[-1].column_header and corner.column == 1 and _YEAR_OR_SCALE.search(words := _words(page, corner)):
+        yield words
+    last = survey(page).last_rows[own[0].table]
+    words = _words(page, page.units[last].cells[0])
+    spans_the_table = last != row and len(own) > 1 and page.units[last].cells[-1].column == 1
+    if spans_the_table and (HOW_TO_READ.search(words) or NOT_IN_FORCE.search(words)):
+        yield words
 
 
 def row_headers(page: PageText, row: int, cells: Sequence[Block]) -> Iterator[str]:
