@@ -49,7 +49,7 @@ def test_examples_run(page, site, tmp_path):
             assert result.returncode == 0, example + result.stderr
 
 
-@pytest.mark.parametrize("number", [0, 1])
+@pytest.mark.parametrize("number", [0, 1, 2])
 @pytest.mark.browser
 def test_walk_throughs_print_what_they_show(stories, number):
     """In what is shown, … stands for anything, and a short ID for the real one from then on."""

@@ -6,11 +6,12 @@ from datetime import date
 from itertools import islice
 
 from recorder.ask.holders import is_a_name, text_spans
-from recorder.facts.accounting import Account, Doubt, Subject
+from recorder.facts.accounting import Account, Doubt
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.patterns import matches
 from recorder.facts.periods import days_of
 from recorder.facts.statements import Statement, statements
+from recorder.facts.subjects import Subject
 from recorder.language.lexicon import lexicon
 from recorder.language.tokens import keys_of, lowered, name_keys, tokens
 from recorder.language.values import is_same

@@ -2,11 +2,12 @@
 
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from recorder.cli import describe
+from recorder.cli.facts import conditions_option
 from recorder.cli.shared import (
     archive_option,
     common_options,
@@ -14,9 +15,13 @@ from recorder.cli.shared import (
     open_archive,
     print_json,
     say,
+    suggest,
     warn,
 )
 from recorder.model.errors import InputError
+
+if TYPE_CHECKING:
+    from recorder.model.freshness import Decision
 
 _EVENTS_SHOWN = 10
 
@@ -54,12 +59,16 @@ def dates(capture: str, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("pages", nargs=-1, metavar="[URL|CAPTURE]...")
 @click.option(
-    "--type", required=True, help="money, number, range, percentage, date, duration, text or vocabulary."
+    "--type",
+    required=True,
+    help="money, number, range, percentage, date, duration, text, vocabulary or list.",
 )
 @click.option("--also", multiple=True, metavar="NAME", help="Another name that pages give the value.")
 @click.option("--unit", help="Only values in this unit, as EUR, % or days.")
 @click.option("--term", "vocabulary", multiple=True, help="One of a vocabulary's terms.")
-@click.option("--pattern", metavar="REGEX", help="Narrows the place in a sentence. A text needs one.")
+@click.option("--pattern", metavar="REGEX", help="Narrows the place in a sentence.")
+@click.option("--audience", help="Whom the value is for.")
+@click.option("--jurisdiction", help="Where it is to apply.")
 @click.option(
     "--policy",
     default="live_value",
@@ -77,29 +86,68 @@ def dates(capture: str, as_json: bool) -> None:
 @click.option("--at", metavar="DATE", help="Capture nothing, and use what was on record then.")
 @common_options
 def ask(name: str, also: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Decide whether pages settle a current value: answer, search again, or unknown.
+    """Decide whether pages settle a current value: answer, confirm, or search again.
 
     \b
       recorder ask "permit fee" https://example.org/fees --type money --primary example.org
 
     Without enough pages, it searches the archive. The exit status is 1 unless there is an answer.
     """
-    decision = open_archive().ask([name, *also], **options)
+    _report(open_archive().ask([name, *also], **options), as_json)
+
+
+@click.command()
+@click.argument("decision")
+@click.argument("passages", nargs=-1, required=True, metavar="PASSAGE...")
+@click.option("--value", help="Which value, if the passage has several.")
+@conditions_option
+@click.option("--reason", help="Why it is the value.")
+@click.option(
+    "--by", "chosen_by", metavar="NAME", help="Who chose. Default: RECORDER_ACTOR, else your login name."
+)
+@common_options
+def confirm(decision: str, passages: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Choose the value among those that ask was not sure of.
+
+    \b
+      recorder confirm dec_3f9a psg_71c2 --for students --reason "The others are last year's"
+
+    The first passage or chunk states the value, and any others its conditions. The choice is validated,
+    and must be as fresh and corroborated as any answer. The exit status is 1 unless there is an answer.
+    """
+    _report(open_archive().confirm(decision, passages, **options), as_json)
+
+
+def _report(decision: "Decision", as_json: bool) -> None:
     if as_json:
         print_json(decision)
     else:
-        say(decision.answer or " ".join(decision.reasons), decision.action.replace("search_again", "search"))
-        if decision.fallback:
-            describe.details(f"Fallback: {decision.fallback}")
-        if decision.next:
-            describe.details(decision.next.advice, " ".join(decision.next.domains))
-        for candidate in decision.candidates:
-            value = candidate.value or "no usable value"
-            say(f"{candidate.url}  {candidate.tier}: {value}", candidate.status)
-            describe.details(*candidate.reasons)
-            if candidate.statement:
-                describe.details(f'"{candidate.statement}"')
+        _describe(decision)
     finish(decision.action == "answer")
+
+
+def _describe(decision: "Decision") -> None:
+    label = {"search_again": "search", "as_stated": "as stated"}.get(decision.action, decision.action)
+    say(decision.answer or " ".join(decision.reasons), label)
+    if decision.answer:
+        describe.details(*decision.reasons[1:])
+    if decision.fallback:
+        describe.details(f"Fallback: {decision.fallback}")
+    if decision.action == "confirm":
+        describe.details(f"To choose one: {suggest('confirm', decision.id, 'PASSAGE')}")
+    elif decision.next:
+        describe.details(decision.next.advice, " ".join(decision.next.domains))
+    describe.details(*(f"{choice.chosen_by} chose {choice.value}." for choice in decision.choices))
+    for candidate in decision.candidates:
+        value = candidate.value or "no usable value"
+        say(f"{candidate.url}  {candidate.tier}: {value}", candidate.status)
+        describe.details(*candidate.reasons)
+        if candidate.statement:
+            describe.details(f'"{candidate.statement}"')
+        if candidate.doubts:
+            describe.details(*map(str, candidate.context), *candidate.doubts)
+        if candidate.passage_id:
+            describe.details(f"Passage {candidate.passage_id}")
 
 
 @click.command()

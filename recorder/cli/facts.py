@@ -32,7 +32,7 @@ def _conditions(_ctx: click.Context, _option: click.Parameter, given: tuple[str,
     return conditions
 
 
-_conditions_option = click.option(
+conditions_option = click.option(
     "--for",
     "conditions",
     multiple=True,
@@ -65,7 +65,7 @@ def fact() -> None:
 
 @fact.command("get")
 @click.argument("field")
-@_conditions_option
+@conditions_option
 @click.option("--at", metavar="DATE", help="As of that time, or the end of that day.")
 @click.option("--refresh", is_flag=True, help="Check its sources first, unless it is fresh.")
 @common_options
@@ -129,7 +129,7 @@ def _list(field: str | None, as_json: bool) -> None:
     metavar="ID",
     help="The passage or chunk that states it; then any for its conditions.",
 )
-@_conditions_option
+@conditions_option
 @click.option("--model", metavar="NAME", help="Instead, have this model of the llm library propose values.")
 @click.option("--capture", "capture_id", metavar="ID|URL", help="The page that the model reads.")
 @common_options

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from recorder.facts.periods import timings
 from recorder.language.tokens import INTERVALS, Token
 
 Form = Literal["statement", "decision", "bare"]
@@ -41,9 +42,30 @@ _HOLDER = rf"{_VALUE}{_one('holds')}{_THING}"  # Ada Example is the Chair.
 
 
 def form_of(words: Sequence[Token], is_person: bool = False) -> Form | None:
+    words = _essentials(words)
     if len(words) > _MOST_TOKENS:
         return None
     roles = "".join(f"<{' '.join(token.roles)}>" for token in words)
     if is_person and re.fullmatch(_HOLDER, roles):
         return "statement"
     return next((form for form, pattern in _FORMS if re.fullmatch(pattern, roles)), None)
+
+
+def states_one_amount(words: Sequence[Token]) -> bool:
+    amounts = [number for number, token in enumerate(words) if token.has("value", "quantity")]
+    return len(amounts) == 1 and any(token.has("is", "colon") for token in words[: amounts[0]][-2:])
+
+
+def _essentials(words: Sequence[Token]) -> list[Token]:
+    """Without dates, which are judged on their own, and without what says nothing of the value."""
+    timed = {number for timing in timings(words) for number in range(timing.first, timing.last + 1)}
+    kept, is_in_brackets = [], False
+    for number, token in enumerate(words):
+        is_in_brackets = token.text == "(" or (is_in_brackets and token.text != ")")
+        if token.has("value") and is_in_brackets:  # in accounts, that makes it negative
+            return []
+        is_hyphen = token.has("dash") and 0 < number < len(words) - 1 and words[number + 1].has("name")
+        is_idle = token.has("comma", "stop", "mark", "now", "today", "bracket") and not token.has("name")
+        if not (number in timed or is_hyphen or is_idle):
+            kept.append(token)
+    return kept

@@ -8,11 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 from recorder.catalogue import UNREADABLE
 from recorder.facts import decisions
-from recorder.facts.accounting import Account, Subject
+from recorder.facts.accounting import Account
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.lineages import Lineage, lineages
 from recorder.facts.rules import words_of
+from recorder.facts.subjects import Subject
 from recorder.language.values import is_same
 from recorder.model.base import new_id, now
 from recorder.model.context import ContextChange

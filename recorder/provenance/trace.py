@@ -92,5 +92,6 @@ def _label(found: object) -> str:
         case Answer():
             return found.question or found.claims[0].text
         case Decision():
-            return found.answer or f"{found.action}: {found.question.names[0]}"
+            chosen = "".join(f"chosen by {choice.chosen_by}: " for choice in found.choices[-1:])
+            return chosen + (found.answer or f"{found.action}: {found.question.names[0]}")
     return ""
