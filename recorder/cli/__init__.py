@@ -14,7 +14,7 @@ _SECTIONS = {
     "Read": "list show text search dates browse",
     "Quote": "cite reattach history",
     "Watch": "source recrawl diff inbox acknowledge",
-    "Ground answers": "fact ask check trace mcp",
+    "Ground answers": "fact ask confirm check trace mcp",
     "Audit": "verify export checker import head timestamp key",
     "Keep cases": "note label hold",
     "Maintain": "reindex reextract",

@@ -43,7 +43,7 @@ class Notes:
         is_sentence = part.kind in ("paragraph", "table_note", "footnote", "notice") or (
             part.kind == "caption" and words[-1].has("stop")
         )
-        if is_sentence and self.is_harmless(words):
+        if (is_sentence or (part.kind == "label" and states_one_amount(words))) and self.is_harmless(words):
             return []
         # A neighbour's dates are not read for the period, so they are not understood.
         return self.left_in_note(words, periods=part.kind != "paragraph")
@@ -98,7 +98,9 @@ class Notes:
         if self.follows_a_decision and all(token.has(*_IN_THE_BACKGROUND) for token in words):
             return True
         own = [token for token in words if may_name(token) or token.has("other")]
-        if not (own and states_one_amount(words) and any(token.has("price", "measure") for token in words)):
+        # Without a noun such as "fee" it may be part of a worked example, in which no rule would be placed.
+        is_a_value = self.naming.subject.is_ruled or any(token.has("price", "measure") for token in words)
+        if not (own and is_a_value and states_one_amount(words)):
             return False
         if not self.naming.lexicon.is_known or self.naming.needs_caution([*filter(may_name, own)]):
             return False

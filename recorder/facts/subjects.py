@@ -68,7 +68,8 @@ class Naming:
         for token in words:
             text += " " * (token.start != end) + (" " if token.has("name", "value") else token.text)
             end = token.end
-        names_a_group = not self.subject.is_selected and self.lexicon.audience.search(text)
+        # Whoever wrote a rule has chosen the page and the place, and knows whom they are for.
+        names_a_group = not self.subject.is_ruled and self.lexicon.audience.search(text)
         return bool(names_a_group or self.lexicon.caution.search(text))
 
 

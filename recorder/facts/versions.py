@@ -247,7 +247,11 @@ class Drafter:
         rules = derivation.rules
         subject = Subject(
             self._names,
-            [*conditions.values(), *(word for rule in rules for word in words_of(rule))],
+            [
+                self.source.settings.name,
+                *conditions.values(),
+                *(word for rule in rules for word in words_of(rule)),
+            ],
             is_ruled=True,
             is_selected=any(rule.selector for rule in rules),
         )

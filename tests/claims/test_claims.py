@@ -165,6 +165,7 @@ def fee(archive, site):
         "annual_fee", "money", description="yearly subscription", consequence="low", rules=[rule]
     )
     archive.recrawl()
+    archive.review_fact(archive.fact_versions()[0].id, True, "Read on the page", "clerk")
     return archive.fact("annual_fee", {"audience": "adult"})
 
 
