@@ -17,7 +17,6 @@ from recorder.model.freshness import Decision
 from recorder.model.team import Acknowledgement, Label
 from recorder.model.watch import Check, WatchState
 from recorder.store.commits import read_commit
-from recorder.store.entries import subjects_of
 from recorder.store.queries import IndexRow, exports
 from recorder.store.queries.damage import seal_of
 from recorder.store.store import Store
@@ -29,6 +28,7 @@ _EVIDENCE_ID = re.compile(r"\b(?:cap|psg|fct)_[0-9a-f]{20}\b")
 class CaseRecords:
     def __init__(self, store: Store, selection: Selection, capture_ids: Sequence[str]) -> None:
         self._store, self._selection = store, selection
+        self._is_everything = selection == Selection()
         self._sealed_whole = lru_cache(8)(self._whole_entries)
         self.entries = exports.exported_entries(store.index, capture_ids)
         """The IDs of the entries to export, by commit."""
@@ -81,6 +81,8 @@ class CaseRecords:
         """In rounds, since a record may be about another: a note on a check, or a review of a fact."""
         index, added = self._store.index, defaultdict[int, list[str]](list)
         subjects = self._inside | {url for _, url in self._case_sources}
+        if self._selection.case is not None or self._is_everything:  # for what was acknowledged of them
+            subjects.update(exports.registrations(index, self._selection.case))
         asked, seen = set[str](), set[str]()
         while subjects:
             asked |= subjects
@@ -122,7 +124,7 @@ class CaseRecords:
     def _admit(self, entry: Entry) -> bool:
         match entry:
             case Label():
-                return entry.case == self._selection.case or self._selection == Selection()
+                return entry.case == self._selection.case or self._is_everything
             case Check():
                 if not self._belongs(entry):
                     return False
@@ -133,7 +135,7 @@ class CaseRecords:
             case Answer() | Decision() if self._names_outside(entry.model_dump_json()):
                 self.answers_left_out += 1
                 return False
-            case Acknowledgement() if self._may_tell_of_others(entry):
+            case Acknowledgement() if self._names_outside(entry.description):
                 self._withhold(entry, description="")
         return True
 
@@ -178,14 +180,6 @@ class CaseRecords:
         ):
             fields["reasons"] = ()
         self._withhold(fact, **fields)
-
-    def _may_tell_of_others(self, acknowledgement: Acknowledgement) -> bool:
-        """What a person was told of a passage or an answer may quote any later capture."""
-        if self._selection == Selection():
-            return False
-        (subject_id,) = subjects_of(acknowledgement)
-        is_whole_check = subject_id.startswith("chk_") and subject_id not in self.abridged
-        return not is_whole_check or self._names_outside(acknowledgement.description)
 
     def _names_outside(self, *texts: str | None) -> bool:
         return any(found not in self for text in texts for found in _EVIDENCE_ID.findall(text or ""))

@@ -22,6 +22,8 @@ class Run:
     """None for checks that are not in the export."""
     first: Check | None
     times: list[datetime]
+    follows_break: bool = False
+    """Checks before it were erased or never handed over."""
 
     @property
     def days(self) -> str:
@@ -51,6 +53,10 @@ class PageLog:
         return days_in_words(map(_day, self.recorded_at_other_times))
 
     @property
+    def has_break(self) -> bool:
+        return any(run.follows_break for run in self.runs)
+
+    @property
     def left_out(self) -> int:
         return sum(len(run.times) for run in self.runs if run.result is None)
 
@@ -75,8 +81,13 @@ def monitoring_log(index: Index, records: CaseRecords, remarked: Container[str])
             for check in checks[key]
             if abs(check.created_at - check.checked_at) > _LONGEST_RECRAWL
         ]
-        for item in checks[key] if log.bundle_signer else _with_gaps(index, checks[key]):
-            _append(log.runs, item, remarked)
+        items = checks[key] if log.bundle_signer else [*_with_gaps(index, checks[key])]
+        for before, item in zip([None, *items], items, strict=False):
+            run = _run_of(item, before)
+            if log.runs and _can_join(log.runs[-1], run, remarked):
+                log.runs[-1].times += run.times
+            else:
+                log.runs.append(run)
     return list(logs.values())
 
 
@@ -87,19 +98,18 @@ def _with_gaps(index: Index, checks: list[Check]) -> Iterator[Check | datetime]:
         yield exported.get(row["check_id"]) or datetime.fromisoformat(row["checked_at"])
 
 
-def _append(runs: list[Run], item: Check | datetime, remarked: Container[str]) -> None:
+def _run_of(item: Check | datetime, before: Check | datetime | None) -> Run:
     if isinstance(item, datetime):
-        run = Run(None, None, [item])
-    else:
-        run = Run("unchanged" if item.result == "not_modified" else item.result, item, [item.checked_at])
-    if runs and _can_join(runs[-1], run, remarked):
-        runs[-1].times += run.times
-    else:
-        runs.append(run)
+        return Run(None, None, [item])
+    if item.result not in ("unchanged", "not_modified"):
+        return Run(item.result, item, [item.checked_at])
+    compared_with = item.previous_id or item.state.version_id
+    is_break = isinstance(before, Check) and before.state.version_id != compared_with
+    return Run("unchanged", item, [item.checked_at], is_break)
 
 
 def _can_join(earlier: Run, later: Run, remarked: Container[str]) -> bool:
-    if earlier.result != later.result or earlier.result in ("first", "changed"):
+    if earlier.result != later.result or earlier.result in ("first", "changed") or later.follows_break:
         return False
     if earlier.first is None or later.first is None:
         return True

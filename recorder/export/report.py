@@ -138,6 +138,7 @@ def _about_the_captures(catalogue: Catalogue, bundle: Bundle) -> dict[str, objec
         "numbers": {capture_id: number for number, capture_id in enumerate(bundle.capture_ids, 1)},
         "cases": cases,
         "remarks": remarks,
+        "source_ids": [subject_id for subject_id in remarks if subject_id.startswith("src_")],
         "logs": monitoring_log(catalogue.index, records, remarks),
         "facts": [*records.all(Fact)],
         "reviews": reviews,

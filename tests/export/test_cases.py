@@ -14,8 +14,6 @@ from lxml.html import fromstring
 
 from recorder import Archive, DamageError, InputError, verify
 from recorder.export.monitoring import days_in_words
-from recorder.model.base import new_id
-from recorder.model.team import Acknowledgement
 
 START = datetime.now(UTC).replace(hour=12) - timedelta(days=20)
 
@@ -30,16 +28,6 @@ def day(number):
 
 def look(archive, number, name="permits"):
     return archive.recrawl(name, force=True, now=START + timedelta(days=number))[0]
-
-
-def acknowledge(archive, subject_id, description, note):
-    archive._record(
-        [
-            Acknowledgement(
-                acknowledgement_id=new_id("ack"), subject_id=subject_id, description=description, note=note
-            )
-        ]
-    )
 
 
 def entries(file):
@@ -80,8 +68,9 @@ def watched(tmp_path_factory, site):
         changed = look(archive, 7)
         archive.note(changed.id, "Compare <b>circular 12</b>")
         archive.note(passage.id, "Quoted in the letter")
-        acknowledge(archive, changed.id, changed.alert, "Tariff sheet updated")
-        acknowledge(archive, secret.id, "Confidential quote broke", "Confidential reply")
+        archive.acknowledge(changed.id, "Tariff sheet updated")
+        archive.acknowledge(passage.id, "Letter corrected")
+        archive.acknowledge(secret.id, "Confidential reply")
         archive.label(first.new_capture_id, "dismissal")
         look(archive, 8)
         yield archive, private, secret, first, changed
@@ -110,7 +99,7 @@ def test_a_bundle_holds_the_case_and_comes_back(watched, tmp_path, archive):
     sender, *_, changed = watched
     sender.export(output=(file := tmp_path / "audit.warc.gz"), case="audit")
     kinds = [entry["kind"] for entry in entries(file)]
-    counts = {"check": 7, "fact": 2, "review": 1, "answer": 1, "note": 2, "acknowledgement": 1, "source": 0}
+    counts = {"check": 7, "fact": 2, "review": 1, "answer": 1, "note": 2, "acknowledgement": 2, "source": 0}
     assert ({kind: kinds.count(kind) for kind in counts}, verify(file).faults) == (counts, ())
     assert sender.import_archive(file).entries == 0
     assert (archive.import_archive(file).entries, archive.verify().faults) == (len(kinds), ())
@@ -124,7 +113,7 @@ def test_a_bundle_holds_the_case_and_comes_back(watched, tmp_path, archive):
     assert f"Found changed on {day(0)}, {day(7)}" in (
         log := words(tmp_path / "report.html", "monitoring-log")
     )
-    assert "Another archive made these checks" in log
+    assert "Another archive made these checks" in log and "missing" not in log
 
 
 def test_a_withheld_case_arrives_with_its_own_bundle(watched, tmp_path, archive):
@@ -154,7 +143,13 @@ def test_the_report_has_the_log_and_the_notes(watched, tmp_path):
         "Tariff sheet updated",
     ):
         assert expected in log
-    for expected in ("Quoted in the letter", "Matches the <circular>", "What is the fee?", "this export: 1."):
+    for expected in (
+        "Quoted in the letter",
+        "Letter corrected",
+        "Matches the <circular>",
+        "What is the fee?",
+        "this export: 1.",
+    ):
         assert expected in words(report)
 
 
@@ -167,6 +162,22 @@ def test_the_log_admits_the_checks_that_it_lacks(archive, site, tmp_path):
     archive.export([made[0], made[2]], report := tmp_path / "report.html")
     assert "also checked once in between" in (log := words(report, "monitoring-log"))
     assert "time given" not in log
+    archive.export([made[0], made[2]], tmp_path / "b.wacz")
+    with Archive(tmp_path / "received") as received:
+        received.import_archive(tmp_path / "b.wacz")
+        received.export(output=report, force=True)
+    assert "Checks are missing from this log" in words(report, "monitoring-log")
+
+
+def test_a_source_that_failed_from_the_start_is_in_its_cases_log(archive, site, tmp_path):
+    archive.capture(site.add(fee(310)), FETCH, case="audit")
+    for name in ("audit", "dismissal"):
+        archive.add_source(name, site.add(Reply("Down", status=503)), render=False, case=name)
+    archive.recrawl()
+    for item in archive.inbox():
+        archive.acknowledge(item.id, f"Told the owner of {item.source}")
+    archive.export(output=(report := tmp_path / "report.html"), case="audit")
+    assert "Told the owner of audit" in words(report, "monitoring-log") and "dismissal" not in words(report)
 
 
 def test_checks_that_stored_no_capture_go_along_and_are_not_replayed(archive, site, tmp_path):

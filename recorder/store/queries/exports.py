@@ -39,7 +39,7 @@ SELECT id, kind, commit_number FROM entries WHERE id IN (
     UNION SELECT coalesce(answer_id, cited_by) FROM citations LEFT JOIN claims ON claim_id = cited_by
           WHERE passage_id IN subjects
     UNION SELECT acknowledgement_id FROM acknowledgements
-          WHERE substr(subject_id, 1, instr(subject_id || '.', '.') - 1) IN subjects
+          WHERE substr(subject_id, 1, instr(subject_id || '-', '-') - 1) IN subjects
     UNION SELECT note_id FROM notes WHERE subject_id IN subjects
     UNION SELECT label_id FROM labels WHERE capture_id IN subjects
     UNION SELECT entry_id FROM received_records WHERE subject IN subjects
@@ -68,6 +68,11 @@ def sources_of_case(index: Index, case: str | None) -> set[tuple[str, str]]:
         AND sources.rowid = (SELECT max(rowid) FROM sources AS same WHERE same.name = sources.name)
     """
     return {(row["name"], row["url"]) for row in index.query(sql, (case,))}
+
+
+def registrations(index: Index, case: str | None) -> list[str]:
+    """The IDs of the versions of sources that carried a case, or of all."""
+    return first_column(index, "SELECT source_id FROM sources WHERE ?1 IS NULL OR case_label = ?1", (case,))
 
 
 def made_for_another_case(index: Index, capture_ids: Sequence[str], case: str) -> list[str]:
