@@ -23,9 +23,7 @@ def import_archive(store: Store, file: Path, case: str | None, trust: Sequence[s
         raise InputError(f"{file} is a folder. Name a .warc, .warc.gz or .wacz file.")
     verified = verify(file, trust=trust)
     if faults := verified.faults:
-        raise DamageError(
-            f"{file} was not imported: {faults[0].problem}. `recorder verify` lists every fault."
-        )
+        raise DamageError(f"{file} was not imported ({faults[0]}). `recorder verify` lists every fault.")
     with file.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     if verified.head:  # only our own files have a seal

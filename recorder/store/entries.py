@@ -65,7 +65,7 @@ def subjects_of(entry: Entry) -> list[str]:
         case Decision():
             subjects = [*entry.passage_ids]
         case Acknowledgement():
-            subjects = [entry.subject_id.partition(".")[0]]
+            subjects = [entry.subject_id.partition("-")[0]]  # what follows names the occurrence
         case _:
             subjects = []
     return list(dict.fromkeys(subjects))

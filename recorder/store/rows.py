@@ -30,7 +30,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 17
+INDEX_VERSION = 18
 TABLES = (
     "payloads",
     "entries",

@@ -175,7 +175,7 @@ def test_a_source_that_failed_from_the_start_is_in_its_cases_log(archive, site, 
         archive.add_source(name, site.add(Reply("Down", status=503)), render=False, case=name)
     archive.recrawl()
     for item in archive.inbox():
-        archive.acknowledge(item.id, f"Told the owner of {item.source}")
+        archive.acknowledge(item.id, f"Told the owner of {item.title}")
     archive.export(output=(report := tmp_path / "report.html"), case="audit")
     assert "Told the owner of audit" in words(report, "monitoring-log") and "dismissal" not in words(report)
 
