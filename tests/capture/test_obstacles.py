@@ -69,6 +69,7 @@ PAGES = {
     "dialog without its styles": ("/p15", None, f"{ESSAY}<div class=modal>{PASSWORD}</div>"),
     "newsletter": ("/p12", "/p12-new", SHORT + IDENTIFIER),
     "registration": ("/p13", None, "<form><input name=u><input type=password><input type=password></form>"),
+    "application with a password": ("/p16", None, "<input type=radio>Kyllä" * 4 + PASSWORD),
     "login page by name": ("/account/sign_in", None, PASSWORD),
     "contact form": ("/p14", None, "<form><textarea></textarea><div class=g-recaptcha></div></form>"),
 }

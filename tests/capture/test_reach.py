@@ -35,7 +35,7 @@ function go(n) { at = n; back.disabled = !n; on.disabled = n == 1; count.textCon
   rows.innerHTML = [8, 9].map(i => `<tr><td>Fact ${i + 2 * n}.<td>let`).join('') }
 on.onclick = () => go(at + 1); go(0)</script>"""
 MORE = """<ul id=list><li>Fact 12.<li>Fact 13.</ul><button onclick="list.innerHTML += '<li>Fact 14.';
-this.remove()">Lisää</button>"""
+this.remove()">Näytä lisää</button>"""
 SHADOW = """<div id=host></div><script>host.attachShadow({mode: 'closed'}).innerHTML =
 '<details><summary>Schatten</summary>Fact 15.</details>'</script>
 <iframe srcdoc="<details><summary>Rahmen</summary>Fact 16.</details>"></iframe>"""
@@ -141,7 +141,7 @@ def test_logged_in_a_guess_sends_nothing_new_and_states_are_masked(shared, site,
     cookie |= {"httpOnly": True, "secure": False, "sameSite": "Lax"}
     (tmp_path / "state.json").write_text(json.dumps({"cookies": [cookie], "origins": []}))
     body = f"""<details><summary>Key</summary>It is {secret}.</details>
-    <ul><li>One<li>Two</ul><button onclick="fetch('/by-get')">Poista</button>"""
+    <ul><li>One<li>Two</ul><button onclick="fetch('/by-get')">Näytä lisää</button>"""
     capture = shared.capture(site.add(html(body)), login={"storage_state": str(tmp_path / "state.json")})
     assert site.requests("/by-get") == [] and "It is ████" in text_of(shared, capture)
     state = capture.states[0].evidence

@@ -138,7 +138,7 @@ def test_a_quote_is_found_in_all_three_panes_by_keyboard(visit, world):
     page.reload()
     expect(page.locator(".found")).to_have_count(3)
     expect(page.locator(".cards")).to_contain_text("intact")
-    for words in ("1280 × 720", "en-US", "HeadlessChrome", world.old.evidence["screenshot"].parts[0].sha256):
+    for words in ("1280 × 720", "en-US", "Chrome/", world.old.evidence["screenshot"].parts[0].sha256):
         expect(page.locator(".cards")).to_contain_text(words)
 
 

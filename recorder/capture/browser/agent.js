@@ -37,8 +37,15 @@
 
   let changes = 0;
   let dropped = null; // texts taken out of the page while scrolling
+  const CAROUSEL = "[aria-roledescription], [class*=carousel i], [class*=slide i]";
+  const droppedSlides = new Set();
   new MutationObserver((records) => {
     changes++;
+    for (const { target, removedNodes, oldValue } of droppedSlides.size < 100 ? records : []) {
+      if (!(removedNodes.length || oldValue) || !(target.closest ? target : target.parentElement)?.closest(CAROUSEL)) continue;
+      const text = oldValue ?? Array.from(removedNodes, (node) => node.nodeType === Node.COMMENT_NODE ? "" : node.textContent).join("");
+      if (text.trim()) droppedSlides.add(text.slice(0, 2000));
+    }
     for (const { removedNodes, oldValue } of dropped && dropped.size < 2000 ? records : []) {
       for (const node of removedNodes) dropped.add(node.textContent.trim());
       if (oldValue) dropped.add(oldValue.trim());
@@ -170,6 +177,10 @@
       const pending = dueIn > asked - performance.now() - 5 ? Math.max(dueIn, 1) : 0;
       return { ready: document.readyState, changes, pending, finished, persists };
     },
+
+    holdTimers: (isHeld) => void askHook(isHeld ? "hold" : "release"),
+
+    droppedSlides: () => [...droppedSlides],
 
     // Whether any script is due to run, and a count that any change to the DOM raises.
     activity() {

@@ -35,7 +35,7 @@
   const schedule = (id, callback, wait, repeats) => {
     wait = typeof wait === "number" || typeof wait === "string" ? +wait || 0 : 0;
     if (wait > patience) return void (distant[id] = { __proto__: null, due: now() + wait, every: repeats && wait });
-    const source = typeof callback === "function" ? apply(sourceOf, callback, []) : "";
+    const source = typeof callback === "function" ? apply(sourceOf, apply(originalOf, sources, [callback]) ?? callback, []) : "";
     const first = (firstSeen[clz32(wait) + source] ??= now());
     const event = revealing && apply(currentEvent, window, []);
     const reacts = reacting || (event && apply(typeOf, event, []) === "scroll");
@@ -44,9 +44,37 @@
   };
   after("setTimeout", (args, id) => schedule(id, args[0], args[1], false));
   after("setInterval", (args, id) => schedule(id, args[0], args[1], true));
+  // Timers slow enough to turn a carousel can be held while one is read. Quicker ones run its animations.
+  let isHeld = false;
+  const overdue = { __proto__: null };
+  const sources = new WeakMap(), { get: originalOf, set: setOriginal } = WeakMap.prototype;
+  for (const [name, shortest] of [["setTimeout", 1400], ["setInterval", 200]]) {
+    wrap(window, name, {
+      apply(target, self, args) {
+        const callback = args[0];
+        if (typeof callback !== "function" || typeof args[1] !== "number" || args[1] < shortest) return apply(target, self, args);
+        args[0] = function () {
+          if (isHeld) overdue[id] = () => apply(callback, this, arguments);
+          else apply(callback, this, arguments);
+        };
+        apply(setOriginal, sources, [args[0], callback]);
+        const id = apply(target, self, args);
+        return id;
+      },
+    });
+  }
+  const { setTimeout: runLater } = window;
+  const release = () => {
+    isHeld = false;
+    for (const id in overdue) apply(runLater, window, [() => {
+      const run = overdue[id];
+      delete overdue[id];
+      run?.();
+    }]);
+  };
   after("requestAnimationFrame", (args, id) => schedule(`frame${id}`, args[0], 16, false));
   for (const name of ["clearTimeout", "clearInterval"]) {
-    after(name, (args) => typeof args[0] === "number" && delete work[args[0]] && delete distant[args[0]]);
+    after(name, (args) => typeof args[0] === "number" && delete work[args[0]] && delete distant[args[0]] && delete overdue[args[0]]);
   }
   if (window.Scheduler) {
     let tasks = 0;
@@ -86,11 +114,13 @@
     },
   });
 
-  // The agent sends "reveal" before it scrolls. Otherwise it sends how many more milliseconds repeating work
-  // may be waited for, and is told what the page has scheduled.
+  // The agent sends "reveal" before it scrolls, and "hold" and "release" for timers. Otherwise it sends how many
+  // more milliseconds repeating work may be waited for, and is told what the page has scheduled.
   const answer = (event) => {
     const question = apply(detailOf, event, []);
     if (question === "reveal") return void (revealing = true);
+    if (question === "hold") return void (isHeld = true);
+    if (question === "release") return release();
     const time = now(), horizon = time + question;
     let due = listens ? horizon : -1e9, reaction = -1e9, repeats = false, hasWorkDue = listens;
     for (const id in work) {

@@ -22,6 +22,7 @@ _MARGIN_NAME = re.compile(
 _MARGIN_ROLES = ("banner", "navigation", "complementary", "contentinfo")
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _MOST_FIELDS_IN_A_FORM = 4
+_MOST_CHOICES_IN_A_LOGIN = 3
 _MOST_FIELDS_READ = 60
 
 
@@ -58,6 +59,18 @@ def login_forms(tree: LexborHTMLParser) -> Iterator[LoginForm]:
     for form in forms.values():
         if (found := _login_form(form)) is not None:
             yield found
+
+
+def offers_many_choices(tree: LexborHTMLParser) -> bool:
+    """More than a login has, with its "remember me", its terms and its list of languages."""
+    choices = tree.css("input[type=checkbox], input[type=radio], select, [role=radio]:not(input)")
+    places = (list(_ancestors(choice)) for choice in choices[:_MOST_FIELDS_READ])
+    own = [
+        around
+        for around in places
+        if _placement(around) is Placement.BODY and not any(map(_is_hidden, around))
+    ]
+    return len(own) > _MOST_CHOICES_IN_A_LOGIN
 
 
 def _login_form(form: LexborNode) -> LoginForm | None:

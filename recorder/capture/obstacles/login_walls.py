@@ -11,7 +11,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from recorder.capture.obstacles.arrival import Arrival
 from recorder.capture.obstacles.login_addresses import is_login_address, journey
-from recorder.capture.obstacles.login_forms import LoginForm, Placement, document_tree, login_forms
+from recorder.capture.obstacles.login_forms import (
+    LoginForm,
+    Placement,
+    document_tree,
+    login_forms,
+    offers_many_choices,
+)
 from recorder.model.errors import LimitError
 from recorder.model.text import Extracted
 
@@ -133,6 +139,8 @@ class _Examination:
             return False
         if arrival.logged_in or form.takes_focus:
             return prose < _LONG_NOTICE
+        if not (way.was_moved or _says_sign_in(form)) and offers_many_choices(self._tree):
+            return False
         return prose < (_SHORT_PAGE if way.was_moved else _A_FEW_LINES)
 
     def _precedes_content(self, form: LoginForm) -> bool:

@@ -25,6 +25,7 @@ PROPERTIES = (
     "filter",
     "backdrop-filter",
     "-webkit-text-security",
+    "cursor",
 )
 _ALPHA = re.compile(r"(?:rgba\(.*,|/) *([\d.e-]+)\)$")
 # The usual ways of keeping text for screen readers alone.
@@ -79,6 +80,7 @@ class Style:
         stops = _COLOUR.findall(css["background-image"])
         self.veil = max(self.background, min(stops, key=_alpha, default=self.background), key=_alpha)
         self.shows_dots = css["-webkit-text-security"] not in ("none", "")
+        self.has_pointer = css["cursor"] == "pointer"
         clip = css["clip"] if self.position in ("absolute", "fixed") else ""
         self.hides_content = bool(
             css["content-visibility"] == "hidden"

@@ -1,29 +1,17 @@
 """What an element declares itself to be, and which controls may be pressed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.language.controls import names_an_act, says_more, says_next
 
 _MENU_ROLES = frozenset(["menu", "menubar", "listbox", "search", "banner", "toolbar", "tooltip"])
 _DIALOG_ROLES = frozenset(["dialog", "alertdialog"])
 _GRID_ROLES = frozenset(["grid", "treegrid", "table"])
 _SECTIONING = frozenset(["main", "article", "section", "aside"])
-# The lists only add doubt. What keeps a trial harmless in any language is the guard on its requests.
-_ACTS = re.compile(
-    r"\b(delete|remove|clear|reset|sign ?(out|in|up)|log ?(out|off|in)|(un)?subscribe|buy|pay|order|submit"
-    r"|send|save|accept|approve|reject|confirm|cancel|withdraw|print|export|download|löschen|entfernen"
-    r"|abmelden|kaufen|senden|speichern|supprimer|déconnexion|acheter|envoyer|enregistrer|eliminar|borrar"
-    r"|comprar|enviar|guardar|elimina|acquista|invia|verwijder\w*|uitloggen|excluir|usuń|удалить|выйти)\b"
-    r"|削除|删除|退出|삭제|حذف",
-    re.I,
-)
-_PROMISES_MORE = re.compile(
-    r"(?<![^\W_])(more|next|older|(show|view|see) all|mehr|weitere?|nächste|plus|suivante?|más|siguiente"
-    r"|altri|successiv[ao]|meer|volgende|mais|próxim[ao]|więcej|fler|flere|ещё|еще|далее)\b"
-    r"|もっと|さらに|次へ|更多|下一|더 ?보기|المزيد",
-    re.I,
-)
+_MORE_IN_MARKUP = re.compile(r"(?<![a-z])((load|show|view)?more|next(page)?)(?![a-z])")
+_NAMING_ATTRIBUTES = ("class", "id", "rel", "name", "onclick")
 
 
 def is_control(element: Element) -> bool:
@@ -73,7 +61,7 @@ def may_be_tried(control: Element) -> bool:
     if leads_elsewhere(control) or acts_on_a_form(control) or is_disabled(control):
         return False
     declares_other_use = any(name in control.attributes for name in ("aria-pressed", "aria-checked"))
-    return not (declares_other_use or opens_a_popup(control) or _ACTS.search(name_of(control)))
+    return not (declares_other_use or opens_a_popup(control) or names_an_act(name_of(control)))
 
 
 def opens_a_popup(control: Element) -> bool:
@@ -87,7 +75,20 @@ def is_folded(element: Element) -> bool:
 
 
 def promises_more(control: Element) -> bool:
-    return bool(_PROMISES_MORE.search(f"{name_of(control)} {control.get('rel')} {control.get('class')}"))
+    """By its label, or by what the page's author calls it, which is mostly English on any page."""
+    name = name_of(control)
+    if says_more(name) or says_next(name):
+        return True
+    markup = " ".join(
+        f"{key} {value[:80]}"
+        for key, value in control.attributes.items()
+        if key in _NAMING_ATTRIBUTES or key.startswith("data-")
+    )
+    return bool(_MORE_IN_MARKUP.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", markup).lower()))
+
+
+def has_letters(label: str) -> bool:
+    return any(character.isalpha() for character in label)
 
 
 def in_menu(element: Element) -> bool:
@@ -147,6 +148,30 @@ def panel_of(control: Element) -> Element | None:
     names = [*control.get("aria-controls").split(), *(target[1:] for target in targets if target[:1] == "#")]
     panels = (control.tree.named(name, control) for name in names)
     return next((panel for panel in panels if panel and not panel.holds(control)), None)
+
+
+def paired_panels(group: Sequence[Element]) -> list[Element]:
+    """For controls that declare no panel: siblings nearby that their links or `data-` attributes name."""
+    linked = [panel for control in group if (panel := panel_of(control))]
+    keys = [key for key in group[0].attributes if key.startswith("data-")]
+    for panels in (linked, *(_named_by(key, group) for key in keys)):
+        if len(set(panels)) == len(group) and len({panel.parent for panel in panels}) == 1:
+            return panels
+    return []
+
+
+def _named_by(key: str, group: Sequence[Element]) -> list[Element]:
+    values = [control.get(key).removeprefix("#") for control in group]
+    if len(set(values) - {""}) < len(group):
+        return []
+    around = list(group[0].ancestry())[:5][-1]
+    named: dict[str, Element] = {}
+    for element in around.subtree():
+        if not is_control(element) and element not in group:
+            for name, value in element.attributes.items():
+                if name == "id" or name.startswith("data-"):
+                    named.setdefault(value, element)
+    return [named[value] for value in values if value in named]
 
 
 def find_again(control: Element, tree: Tree) -> Element | None:

@@ -69,6 +69,12 @@ class Element:
         return self.node in self.tree.snapshot.clickable[self.document.number]
 
     @property
+    def looks_pressable(self) -> bool:
+        """It hears clicks, or the pointer turns into a hand over it, as it does where an ancestor listens."""
+        is_inherited = bool(self.parent and self.parent.style and self.parent.style.has_pointer)
+        return self.hears_clicks or bool(self.style and self.style.has_pointer and not is_inherited)
+
+    @property
     def address(self) -> tuple[int, ...]:
         """Its place in the tree, which outlasts a script that builds the same elements anew."""
         return tuple(element.index for element in self.ancestry())[::-1]

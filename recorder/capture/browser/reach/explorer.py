@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from recorder.capture.browser.reach import pagers, scrollers, sections, slides, tabs
+from recorder.capture.browser.reach import controls, pagers, scrollers, sections, slides, tabs, wheels
 from recorder.capture.browser.reach.elements import Element, Tree
 from recorder.capture.browser.reach.merge import Source, merge
 from recorder.capture.browser.reach.pieces import Piece
 from recorder.capture.browser.reach.trials import NotReached, ReachedState, Reading, Trials
+from recorder.capture.browser.reach.unpressed import Unpressed, find_unpressed
 from recorder.capture.browser.snapshot import LoadedView
 from recorder.capture.browser.tab import Tab
 from recorder.capture.browser.traffic import Traffic
@@ -38,12 +39,15 @@ class _Parts:
     folds: list[sections.Fold]
     scrollers: list[scrollers.Scroller]
     pagers: list[pagers.Pager]
+    windows: list[Element]
+    """Of lists that only the wheel moves."""
+    unpressed: list[Unpressed]
 
     def __bool__(self) -> bool:
-        return any((self.carousels, self.tab_lists, self.folds, self.scrollers, self.pagers))
+        return any(vars(self).values())
 
 
-def _find(elements: Sequence[Element]) -> _Parts:
+async def _find(tab: Tab, elements: Sequence[Element]) -> _Parts:
     drawn = [element for element in elements if element.is_drawn]
     carousels = slides.find_carousels(
         [inner for inner in elements if inner.was_read and not inner.is_folded_away]
@@ -52,7 +56,11 @@ def _find(elements: Sequence[Element]) -> _Parts:
     in_slides = {inner for found in sure for slide in found.slides for inner in slide.subtree()}
     turning = {inner for found in sure for inner in slides.own_parts(found)}
     drawn = [element for element in drawn if element not in in_slides and element not in turning]
-    tab_lists, folds = tabs.find_tab_lists(drawn), sections.find_folds(drawn)
+    tab_lists = tabs.find_tab_lists(drawn)
+    chosen = {tab for found in tab_lists for tab in found.tabs}
+    panels = {panel for found in tab_lists for panel in found.paired.values()}
+    carousels = [found for found in carousels if found.slides[0] not in panels]
+    folds = sections.find_folds([element for element in drawn if element not in chosen])
     nested = {inner for found in tab_lists if (panel := found.panel) for inner in panel.subtree()}
     nested -= {
         inner
@@ -63,17 +71,26 @@ def _find(elements: Sequence[Element]) -> _Parts:
     nested.update(inner for fold in folds if fold.is_open for inner in sections.content_of(fold))
     pressed = {fold.control for fold in folds}
     outer = [element for element in drawn if element not in nested and element not in pressed]
+    outer = [element for element in outer if element not in chosen]
+    found_scrollers, found_pagers = scrollers.find_scrollers(outer), pagers.find_pagers(outer)
+    windows = [
+        window
+        for window in wheels.find_windows(outer)
+        if not any(found.region.holds(window) or window.holds(found.element) for found in found_scrollers)
+    ]
     return _Parts(
         [found for found in carousels if found.slides[0] not in nested],
         [found for found in tab_lists if found.tabs[0] not in nested],
         [fold for fold in folds if fold.control not in nested],
-        scrollers.find_scrollers(outer),
-        pagers.find_pagers(outer),
+        found_scrollers,
+        found_pagers,
+        await wheels.that_turn(tab, windows),
+        list(find_unpressed(outer, found_pagers)),
     )
 
 
 async def _read(trials: Trials, depth: int, pieces: list[Piece], elements: list[Element]) -> list[Piece]:
-    parts = _find(elements)
+    parts = await _find(trials.tab, elements)
     if not parts.scrollers:
         pieces = await scrollers.picture_clipped(trials, pieces)
     if not parts:
@@ -88,8 +105,18 @@ async def _read(trials: Trials, depth: int, pieces: list[Piece], elements: list[
 async def _read_parts(trials: Trials, depth: int, pieces: list[Piece], parts: _Parts) -> list[Piece]:
     """What is showing is read before anything is pressed that could hide it."""
     read = partial(_read, trials, depth + 1)
-    for carousel in parts.carousels:
-        pieces = await slides.read_carousel(trials, carousel, pieces)
+    for control, why in parts.unpressed:
+        what = f"the rest of the list before {trials.quoted(controls.label_of(control))}"
+        trials.miss(what, NotReached(Cause.PAGE_BEHAVIOUR, why))
+    turning = [pager for pager in parts.pagers if pager.turns_slides]
+    if parts.carousels or turning:
+        async with trials.holding_timers():
+            for carousel in parts.carousels:
+                pieces = await slides.read_carousel(trials, carousel, pieces, read)
+            for pager in turning:
+                pieces = await pagers.read_slides(trials, pager, pieces, read)
+    for window in parts.windows:
+        pieces = await wheels.read_by_wheel(trials, window, pieces)
     for scroller in parts.scrollers:
         pieces = await scrollers.read_scroller(trials, scroller, pieces)
     for fold in parts.folds:
@@ -100,7 +127,8 @@ async def _read_parts(trials: Trials, depth: int, pieces: list[Piece], parts: _P
     if closed := [fold for fold in parts.folds if not fold.is_open]:
         pieces = await sections.open_all(trials, closed, pieces, read)
     for pager in parts.pagers:
-        pieces = await pagers.read_pages(trials, pager, pieces, read)
+        if pager not in turning:
+            pieces = await pagers.read_pages(trials, pager, pieces, read)
     return pieces
 
 
@@ -112,7 +140,7 @@ async def reach(
     `drops_rows` says that the page itself was seen to remove content as it scrolled.
     """
     view, tree = loaded.view, Tree(loaded.snapshot, loaded.text)
-    parts = _find(list(tree.by_id.values()))
+    parts = await _find(tab, list(tree.by_id.values()))
     if drops_rows:
         parts.scrollers += map(scrollers.whole_page, tree.root.children[:1])
     if not parts:

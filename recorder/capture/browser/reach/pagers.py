@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element, Tree
-from recorder.capture.browser.reach.pieces import Piece, place_of, within
+from recorder.capture.browser.reach.pieces import Piece, place_of, replaced, within
 from recorder.capture.browser.reach.sections import ReadNested
+from recorder.capture.browser.reach.slides import declares_slides
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
 
@@ -28,12 +30,16 @@ class Pager:
     forward: Element | None
     """The control that leads on, if the pages are not numbered."""
     is_guess: bool
-    """Nothing but its place says that it turns a list."""
+    """Only its name and its place say that it turns a list."""
+
+    @property
+    def turns_slides(self) -> bool:
+        return _in_carousel(self.holder)
 
 
 def find_pagers(elements: Sequence[Element]) -> list[Pager]:
     found: list[Pager] = []
-    buttons = [element for element in elements if _is_button(element) and not controls.in_menu(element)]
+    buttons = [element for element in elements if is_button(element) and not controls.in_menu(element)]
     for find in (_numbered, _unnumbered):
         for button in buttons:
             if not any(pager.holder.holds(button) for pager in found) and (pager := find(button)):
@@ -41,7 +47,7 @@ def find_pagers(elements: Sequence[Element]) -> list[Pager]:
     return found
 
 
-def _is_button(element: Element) -> bool:
+def is_button(element: Element) -> bool:
     if not controls.is_control(element) or element.tag == "summary" or element.role == "tab":
         return False
     if "aria-expanded" in element.attributes or len(element.words) > _LONGEST_LABEL:
@@ -88,15 +94,16 @@ def _unnumbered(button: Element) -> Pager | None:
     is_named = controls.promises_more(button)
     # On the first page, the controls that lead back are disabled.
     leads_on = bool(earlier) and all(map(controls.is_disabled, earlier)) and len(beside) <= 4
-    if leads_on and (is_named or _is_declared(group) or _follows_a_list(group, _LEVELS_AROUND)):
+    is_arrow = not controls.has_letters(button.words) or any(map(str.isdecimal, group.words))
+    if leads_on and (is_named or _is_declared(group) or (is_arrow and follows_a_list(group))):
         return Pager(group, button, is_guess=not _is_declared(group))
-    is_alone = button.parent.words == button.words or not _stands_with_others(button)
     if controls.in_navigation(button):
-        return Pager(group, button, is_guess=True) if is_named and _follows_a_list(group, 2) else None
-    if is_named and (_follows_a_list(button, _LEVELS_AROUND) or _in_carousel(button)):
+        return Pager(group, button, is_guess=True) if is_named and list_before(group, 2) else None
+    if is_named and (follows_a_list(button) or _in_carousel(button)):
         return Pager(group if len(beside) <= 4 else button, button, is_guess=True)
-    if is_alone and button.words and controls.panel_of(button) is None and _follows_a_list(button, 2):
-        return Pager(button, button, is_guess=True)
+    panel = controls.panel_of(button)
+    if panel and panel.is_drawn and len(beside) == 1 and panel is list_before(button, 2):
+        return Pager(button, button, is_guess=True) if button.get("aria-controls") else None
     return None
 
 
@@ -110,26 +117,29 @@ def _group(button: Element) -> Element:
     return button
 
 
-def _stands_with_others(button: Element) -> bool:
-    return any(other and controls.is_control(other) for other in (button.sibling(-1), button.sibling(1)))
-
-
 def _in_carousel(button: Element) -> bool:
-    return any("aria-roledescription" in outer.attributes for outer in button.ancestry())
+    around = list(button.ancestry())
+    is_named = any(map(declares_slides, around[1:_LEVELS_AROUND]))
+    return is_named or any("aria-roledescription" in outer.attributes for outer in around)
 
 
-def _follows_a_list(element: Element, levels: int) -> bool:
+def follows_a_list(element: Element) -> bool:
+    return list_before(element, _LEVELS_AROUND) is not None
+
+
+def list_before(element: Element, levels: int) -> Element | None:
+    """The list that ends just before an element, or that holds both it and the items before it."""
     for outer in list(element.ancestry())[: levels + 1]:
         siblings = outer.parent.children[: outer.index] if outer.parent else []
         earlier = [sibling for sibling in reversed(siblings) if sibling.words and _is_shown(sibling)]
         if len(earlier) > 1 and earlier[0].tag != "p" and _kind(earlier[0]) == _kind(earlier[1]):
-            return True
+            return outer.parent
         for sibling in earlier[:3]:
             if _is_list(sibling):
-                return True
+                return sibling
             if len(sibling.words) > _LONGEST_LABEL:  # more than a line that counts the rows
-                return False
-    return False
+                return None
+    return None
 
 
 def _is_shown(element: Element) -> bool:
@@ -155,7 +165,7 @@ def _next_control(pager: Pager, tree: Tree, page: int) -> Element | None:
         is_same = found is not None and controls.has_same_name(found, pager.forward)
         return found if found and is_same and not controls.is_disabled(found) else None
     holder = tree.again(pager.holder)
-    buttons = [control for control in controls.controls_in(holder) if _is_button(control)] if holder else []
+    buttons = [control for control in controls.controls_in(holder) if is_button(control)] if holder else []
     numbers = [_number(control) for control in buttons]
     if page + 1 in numbers:
         return buttons[numbers.index(page + 1)]
@@ -170,7 +180,7 @@ def _same_name(button: Element, tree: Tree) -> Element | None:
         for element in tree.by_id.values()
         if element.tag == button.tag and element.is_drawn and element.id not in button.tree.by_id
     ]
-    like = [element for element in like if controls.has_same_name(element, button) and _is_button(element)]
+    like = [element for element in like if controls.has_same_name(element, button) and is_button(element)]
     return like[0] if len(like) == 1 else None
 
 
@@ -309,6 +319,7 @@ async def read_pages(trials: Trials, pager: Pager, pieces: list[Piece], read: Re
     page = 0 if first_page > 1 else 1
     pieces, seen = list(pieces), set[tuple[str, ...]]()
     start = end = None
+    lengths: list[int] = []
     name = trials.quoted(controls.label_of(pager.forward) if pager.forward else pager.holder.words)
     while control := _next_control(pager, trials.current.tree, page):
         before, page = trials.current, page + 1
@@ -319,8 +330,7 @@ async def read_pages(trials: Trials, pager: Pager, pieces: list[Piece], read: Re
             if after.setback:
                 raise after.setback
         except NotReached as error:
-            if seen or _is_sure(pager, control, error):
-                trials.miss(f"{what} and any after it", error)
+            trials.miss(f"{what} and any after it", error)
             break
         if (turn := turn_to(after)) is None:
             if _number(control) and not pager.is_guess and not _is_turned_to(pager, after, page):
@@ -331,18 +341,66 @@ async def read_pages(trials: Trials, pager: Pager, pieces: list[Piece], read: Re
             start = pieces.index(own[0]) if own else place_of(pieces, after.pieces, turn.rows[0])
             end = pieces.index(own[-1]) + 1 if own else start
             seen.add(_texts(within(before.pieces, turn.earlier_holder)))
+            lengths.append(end - start)
         texts = _texts(within(after.pieces, turn.holder))
         if page == first_page:
             continue
         if texts in seen:  # it has come round to its beginning
+            if pager.turns_slides:
+                pieces[start:end] = await _from_first_slide(trials, control, pieces[start:end], lengths)
             break
         seen.add(texts)
         rows = _without_repeats(await read(*_scope(turn, pager, before, after)), pieces[start:end], turn)
         at = start if page < first_page else end
         rows = _in_table_of(rows, pieces[max(end - 1, 0) : end])
         pieces[at:at] = rows
+        lengths.append(len(rows))
         start, end = start + (len(rows) if page < first_page else 0), end + len(rows)
     return pieces
+
+
+async def read_slides(trials: Trials, pager: Pager, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+    """For a carousel that draws one slide at a time. It may have played on since `pieces` were read."""
+    carousel = next(filter(declares_slides, list(pager.holder.ancestry())[1:]), pager.holder)
+    own = within(pieces, carousel)
+
+    def pick(reading: Reading) -> list[Piece]:
+        shown = within(reading.pieces, carousel)
+        return shown if _texts(shown) != _texts(own) else []
+
+    with suppress(NotReached):  # the first press meets the same limit
+        if (
+            carousel not in trials.carousels
+            and (now := await trials.record(carousel, "a slide", pick)).picked
+        ):
+            pieces = replaced(pieces, own, now.picked)
+    pieces = await read_pages(trials, pager, pieces, read)
+    trials.carousels.append(carousel)
+    return pieces
+
+
+async def _from_first_slide(
+    trials: Trials, near: Element, pieces: list[Piece], lengths: Sequence[int]
+) -> list[Piece]:
+    """A carousel that plays had moved on before it was read. Its first slide is the first that it dropped."""
+    counts = Counter(piece.text for piece in pieces)
+    starts = [0, *accumulate(lengths)]
+    for dropped in await trials.dropped_slides(near):
+        found = [
+            start
+            for start, end in pairwise(starts)
+            if _is_slide(dropped, [piece.text for piece in pieces[start:end] if counts[piece.text] == 1])
+        ]
+        if len(found) == 1:
+            return pieces[found[0] :] + pieces[: found[0]]
+    return pieces
+
+
+def _is_slide(dropped: str, texts: Sequence[str]) -> bool:
+    """What was dropped may be the whole slide or only one of its text nodes."""
+    words = "".join(dropped.casefold().split())
+    own = ("".join(text.casefold().split()) for text in texts)
+    return any(text in words or words in text for text in own)
 
 
 def _pick(pager: Pager, trials: Trials, before: Reading, after: Reading) -> list[Piece]:
@@ -357,15 +415,6 @@ def _texts(pieces: Sequence[Piece]) -> tuple[str, ...]:
 def _is_turned_to(pager: Pager, after: Reading, page: int) -> bool:
     """A second pager of one list is at its end once the first has been read."""
     return _current_page(pager, after.tree) >= page
-
-
-def _is_sure(pager: Pager, control: Element, error: NotReached) -> bool:
-    """Whether a control that never got to show anything was there to show more.
-
-    One that wanted to write, and does not say "more", was a guess that did not come off.
-    """
-    is_named = controls.promises_more(control) or pager.holder is not pager.forward
-    return is_named or not pager.is_guess or not error.wanted_to_write
 
 
 def _scope(turn: _Turn, pager: Pager, before: Reading, after: Reading) -> tuple[list[Piece], list[Element]]:

@@ -44,9 +44,12 @@ class Sighting:
 
 
 class Rows:
-    def __init__(self, scroller: Element, region: Element) -> None:
-        """`region` is the scroller, or the grid that holds it and its header."""
-        self._scroller, self._region = scroller, region
+    def __init__(self, scroller: Element, region: Element, is_measured: bool = False) -> None:
+        """`region` is the scroller, or the grid that holds it and its header.
+
+        With `is_measured` the scroller tells no position, and only the rows say how far it has moved.
+        """
+        self._scroller, self._region, self._is_measured = scroller, region, is_measured
         self._slots: dict[Slot, Sighting] = {}
         self._first: dict[tuple[int, str], Piece] = {}
         self._tops: set[int] = set()
@@ -170,12 +173,16 @@ class Rows:
         now = Counter(piece.text for piece, _ in placed)
         moving = [seen for seen in self._previous if seen.slot.part == BODY and not seen.is_pinned]
         then = Counter(seen.piece.text for seen in moving)
+        if self._is_measured:  # a header outside the window says nothing about how far that moved
+            moving = [seen for seen in moving if seen.piece.is_in(self._scroller)]
         earlier = {seen.piece.text: seen for seen in moving if then[seen.piece.text] == 1}
         votes = Counter[int]()
         for piece, down in placed:
             if now[piece.text] == 1 and (seen := earlier.get(piece.text)):
                 moved = seen.window[0] + self._previous_top - down - position.top
                 votes[round(moved)] += 2 if seen.piece.key == piece.key else 1
+        if votes and self._is_measured:
+            return self._drift + votes.most_common(1)[0][0]
         if not votes or any(abs(moved) <= 2 for moved in votes):
             return self._drift
         moved, count = votes.most_common(1)[0]

@@ -87,7 +87,10 @@ def _heads_its_panel(tab: Element) -> bool:
 
 def _may_unfold(element: Element) -> bool:
     """A control that declares nothing, and points at hidden words or stands just before them."""
-    if not (controls.is_control(element) or element.hears_clicks) or element.tag in ("input", "label"):
+    if element.tag == "label":
+        if not _is_a_switch_for_styles(element):
+            return False
+    elif not (controls.is_control(element) or element.looks_pressable) or element.tag == "input":
         return False
     if "aria-expanded" in element.attributes or any(outer.role == "tab" for outer in element.ancestry()):
         return False
@@ -95,7 +98,22 @@ def _may_unfold(element: Element) -> bool:
     if panel is None or not panel.words or any(inner.is_drawn for inner in panel.subtree()):
         return False
     is_dialog = controls.in_menu(panel) or panel.get("tabindex") == "-1"
-    return not is_dialog and len(element.words) < 200 and controls.may_be_tried(element)
+    # "Thank you" and "Copied" wait beside the buttons that they answer.
+    is_reply = panel.role in ("status", "alert") or "aria-live" in panel.attributes
+    return not (is_dialog or is_reply) and len(element.words) < 200 and controls.may_be_tried(element)
+
+
+def _is_a_switch_for_styles(label: Element) -> bool:
+    """Tabs and sections without scripts are labels of unseen boxes that belong to no form."""
+    box = label.tree.named(label.get("for"), label)
+    if (
+        box is None
+        or box.is_drawn
+        or box.get("type") not in ("radio", "checkbox")
+        or box.sibling(1) is not label
+    ):
+        return False
+    return not any(outer.tag == "form" for outer in box.ancestry()) and "form" not in box.attributes
 
 
 def _next_to(control: Element) -> Element | None:
@@ -246,6 +264,9 @@ class _Opener:
                 inner = (panel or after.tree.root).subtree()
                 nested = [element for element in inner if element.id not in drawn_before]
                 at = place_of(self.pieces, after.pieces, own[0])
+                if control and control.address < after.tree.by_id.get(own[-1].lineage[-1], control).address:
+                    labels = (index for index, piece in enumerate(self.pieces, 1) if piece.is_in(control))
+                    at = max([at, *labels])
                 self.pieces[at:at] = in_section(await self._read(own, nested), _section(self._trials, fold))
         for control in popups:  # or it would lie over the pictures still to come
             await self._trials.press([control], "a menu, to close it", lambda _: [])

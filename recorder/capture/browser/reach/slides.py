@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element
 from recorder.capture.browser.reach.pieces import Piece, Section, in_section, replaced, within
+from recorder.capture.browser.reach.sections import ReadNested
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
+from recorder.language.controls import says_previous
 
 _NAMED_SO = re.compile(r"carousel|slide(?:r|show|s\b|\b)", re.I)
 _STATE_CLASS = re.compile(r"hid|none|active", re.I)
@@ -78,13 +80,16 @@ def _alike(children: Sequence[Element]) -> list[Element]:
 def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
     around = list(track.ancestry())[: _LEVELS_AROUND + 1]
     hidden = [slide for slide in slides if not any(inner.is_drawn for inner in slide.subtree())]
-    window = next((outer for outer in around if outer.style and outer.style.clips), None)
-    if window and (window.tag in ("html", "body") or not _lie_in_a_row(slides, window)):
-        window = None
+    clipping = (
+        outer for outer in around if outer.style and outer.style.clips and outer.tag not in ("html", "body")
+    )
+    window = next((outer for outer in clipping if _lie_in_a_row(slides, outer)), None)
     if not (window or 0 < len(hidden) < len(slides)) or not _look_alike(slides):
         return None
-    declaring = [outer for outer in around if _declares(outer) and outer.tag not in ("html", "body")]
-    is_declared = bool(declaring) or all(map(_declares, slides))
+    declaring = [outer for outer in around if declares_slides(outer)]
+    is_declared = bool(declaring) or all(map(declares_slides, slides))
+    if not is_declared and any(slide.role == "tabpanel" for slide in slides):
+        return None
     if window:
         scrolls = window.style is not None and window.style.overflow_x in ("auto", "scroll")
         is_sideways = abs(slides[0].area.top - slides[-1].area.top) < 2
@@ -93,7 +98,7 @@ def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
         return Carousel((declaring or [window])[-1], slides, window, is_declared)
     if is_declared:
         return Carousel((declaring or [track])[-1], slides, None, True)
-    if len(hidden) != len(slides) - 1 or any(slide.role == "tabpanel" for slide in slides):
+    if len(hidden) != len(slides) - 1:
         return None
     holder = next((outer for outer in around[:2] if _buttons(outer, slides)), None)
     is_own = holder is not None and holder.tag not in ("main", "body", "article")
@@ -107,7 +112,9 @@ def _look_alike(slides: Sequence[Element]) -> bool:
     return len(kinds) <= 1 and any(map(_content, slides))
 
 
-def _declares(element: Element) -> bool:
+def declares_slides(element: Element) -> bool:
+    if element.tag in ("html", "body"):
+        return False
     return "aria-roledescription" in element.attributes or bool(_NAMED_SO.search(element.get("class")))
 
 
@@ -129,6 +136,15 @@ def _content(slide: Element) -> str:
     return " ".join(filter(None, (slide.words, *pictures)))
 
 
+def _is_unfilled(slide: Element) -> bool:
+    """Some carousels put nothing in a slide until it is shown."""
+    return not (slide.is_drawn or slide.children or slide.words)
+
+
+def _key(slide: Element) -> str:
+    return f"#{slide.id}" if _is_unfilled(slide) else _content(slide)
+
+
 def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
     """The controls that may turn it, the likeliest first."""
     found = [
@@ -138,7 +154,20 @@ def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
         and "aria-expanded" not in control.attributes
         and controls.may_be_tried(control)
     ]
-    return sorted(found, key=controls.promises_more)[::-1]
+    kinds = Counter(map(_kind, found))
+    turning = [control for control in found if _is_arrow(control) or kinds[_kind(control)] == len(slides)]
+    return sorted(turning, key=controls.promises_more)[::-1]
+
+
+def _kind(control: Element) -> tuple[str, int]:
+    """Equal for the dots or labels of which there is one to a slide."""
+    return control.tag, len(control.lineage)
+
+
+def _is_arrow(control: Element) -> bool:
+    name = controls.name_of(control)
+    leads_back = says_previous(f"{name} {control.get('class')}")
+    return leads_back or controls.promises_more(control) or not controls.has_letters(name)
 
 
 def _in_order(slides: Sequence[Element]) -> list[Element]:
@@ -146,9 +175,7 @@ def _in_order(slides: Sequence[Element]) -> list[Element]:
     originals = [
         slide for slide in slides if not _COPY.search(" ".join([slide.get("class"), *slide.attributes]))
     ] or slides
-    distinct = list({_content(slide): slide for slide in reversed(originals) if _content(slide)}.values())[
-        ::-1
-    ]
+    distinct = list({_key(slide): slide for slide in reversed(originals) if _key(slide)}.values())[::-1]
     for name in sorted(distinct[0].attributes) if distinct else ():
         if name in ("aria-posinset", "aria-label") or name.endswith("index"):
             numbers = [re.search(r"\d+", slide.get(name)) for slide in distinct]
@@ -164,20 +191,22 @@ class _Slides:
     def __init__(self, carousel: Carousel, pieces: Sequence[Piece]) -> None:
         self.carousel, self.ordered = carousel, _in_order(carousel.slides)
         self.seen: dict[str, list[Piece]] = {}
-        self.keep(self._better(carousel.slides, pieces))
+        self.keep(self._better({slide: slide for slide in carousel.slides}, pieces))
 
-    def _better(self, slides: Sequence[Element], pieces: Sequence[Piece]) -> dict[str, list[Piece]]:
+    def _better(self, slides: Mapping[Element, Element], pieces: Sequence[Piece]) -> dict[str, list[Piece]]:
+        """`slides` gives, for each as it was found, what it is now."""
         found: dict[str, list[Piece]] = {}
-        for slide in slides:
-            own, content = within(pieces, slide), _content(slide)
-            known = found.get(content) or self.seen.get(content, [])
-            if own and _worth(own) > _worth(known):
-                found[content] = own
+        for slide, now in slides.items():
+            own, key = within(pieces, now), _key(slide)
+            if (_is_unfilled(slide) and now.is_drawn and key not in self.seen) or (
+                own and _worth(own) > _worth(found.get(key) or self.seen.get(key, []))
+            ):
+                found[key] = own
         return found
 
     def better_in(self, reading: Reading) -> dict[str, list[Piece]]:
-        slides = (reading.tree.again(slide) for slide in self.carousel.slides)
-        return self._better([slide for slide in slides if slide], reading.pieces)
+        slides = {slide: now for slide in self.carousel.slides if (now := reading.tree.again(slide))}
+        return self._better(slides, reading.pieces)
 
     def pick(self, reading: Reading) -> list[Piece]:
         return [piece for own in self.better_in(reading).values() for piece in own]
@@ -187,26 +216,27 @@ class _Slides:
 
     @property
     def lacking(self) -> list[Element]:
-        return [slide for slide in self.ordered if _content(slide) not in self.seen]
+        return [slide for slide in self.ordered if _key(slide) not in self.seen]
 
 
 def _worth(pieces: Sequence[Piece]) -> tuple[int, int]:
     return sum(len(piece.text) for piece in pieces), -sum(piece.faults for piece in pieces)
 
 
-async def read_carousel(trials: Trials, carousel: Carousel, pieces: list[Piece]) -> list[Piece]:
+async def read_carousel(
+    trials: Trials, carousel: Carousel, pieces: list[Piece], read: ReadNested
+) -> list[Piece]:
     slides = _Slides(carousel, pieces)
-    name = f"the carousel that has {trials.quoted(_content(slides.ordered[0]))}" if slides.ordered else ""
+    name = f"the carousel that has {trials.quoted(next(filter(None, map(_content, slides.ordered)), ''))}"
     try:
         is_turned = carousel.window is None and await _turn(trials, slides, name)
-        if carousel.window or (carousel.is_declared and not is_turned):
+        if carousel.window or (carousel.is_declared and (slides.lacking or not is_turned)):
             await _show_each(trials, slides, name)
         elif not is_turned:
             return pieces
+        await _read_inside(trials, slides, name, read)
     except NotReached as error:
         trials.miss(f"some slides of {name}", error)
-    if any(controls.is_folded(inner) for slide in slides.ordered for inner in slide.subtree()):
-        trials.miss(f"the sections of {name}", NotReached(Cause.PAGE_BEHAVIOUR, "they are inside its slides"))
     trials.carousels.append(carousel.window or carousel.slides[0].parent or carousel.holder)
     own = [piece for piece in pieces if any(map(piece.is_in, carousel.slides))]
     as_loaded = {piece.text: piece.block.state for piece in own}
@@ -222,7 +252,7 @@ async def read_carousel(trials: Trials, carousel: Carousel, pieces: list[Piece])
             ),
         )
         for number, slide in enumerate(slides.ordered, 1)
-        for piece in in_section(slides.seen.get(_content(slide), []), Section(slide.id, None))
+        for piece in in_section(slides.seen.get(_key(slide), []), Section(slide.id, None))
     ]
     return replaced(pieces, own, ordered)
 
@@ -252,7 +282,7 @@ async def _turn(trials: Trials, slides: _Slides, name: str) -> bool:
 async def _show_each(trials: Trials, slides: _Slides, name: str) -> None:
     carousel = slides.carousel
     for number, slide in enumerate(slides.ordered, 1):
-        known = slides.seen.get(_content(slide))
+        known = slides.seen.get(_key(slide))
         if known and not any(piece.faults for piece in known) and _is_whole(slide, carousel):
             continue
         others = [other for other in carousel.slides if other is not slide]
@@ -260,9 +290,25 @@ async def _show_each(trials: Trials, slides: _Slides, name: str) -> None:
         what = f"slide {number} of {name}"
         after = await trials.show_slide(slide, window, others, what, partial(_pick_slide, slide))
         if after.picked:
-            slides.keep({_content(slide): after.picked})
-    if any(slide.words for slide in slides.lacking):
+            slides.keep({_key(slide): after.picked})
+    has_words = any(slide.words for slide in slides.ordered)
+    if any(slide.words or (has_words and _is_unfilled(slide)) for slide in slides.lacking):
         raise NotReached(Cause.PAGE_BEHAVIOUR, "they could not be shown")
+
+
+async def _read_inside(trials: Trials, slides: _Slides, name: str, read: ReadNested) -> None:
+    """Reads the tabs and sections that slides hold."""
+    carousel = slides.carousel
+    for number, slide in enumerate(slides.ordered, 1):
+        now = trials.current.tree.again(slide) or slide
+        if not any(inner.role == "tab" or controls.is_folded(inner) for inner in now.subtree()):
+            continue
+        others = [other for other in carousel.slides if other is not slide]
+        window = carousel.window or slide.parent or slide
+        what, pick = f"slide {number} of {name}", partial(_pick_slide, now)
+        async with trials.showing_slide(now, window, others, what, pick) as shown:
+            inside = list((shown.tree.again(now) or now).subtree())[1:]
+            slides.keep({_key(slide): await read(shown.picked, inside)})
 
 
 def _pick_slide(slide: Element, reading: Reading) -> list[Piece]:

@@ -1,10 +1,10 @@
 """Tabs: each is chosen in turn, and their panels are read in the tabs' order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.elements import Element, Tree
 from recorder.capture.browser.reach.pieces import (
     Piece,
     Section,
@@ -18,22 +18,31 @@ from recorder.capture.browser.reach.sections import ReadNested
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
 
+_MOST_UNDECLARED = 30
+
 
 @dataclass
 class TabList:
     holder: Element
     tabs: list[Element]
+    paired: dict[Element, Element] = field(default_factory=dict)
+    """The panel of each tab, for tabs that have no role."""
+
+    def panel_of(self, tab: Element, tree: Tree) -> Element | None:
+        if tab in self.paired:
+            return tree.again(self.paired[tab])
+        return controls.panel_of(tree.again(tab) or tab)
 
     @property
     def selected(self) -> Element:
         """The one that says so, or else the one whose panel shows, or else the first."""
         declared = (tab for tab in self.tabs if tab.get("aria-selected") == "true")
-        showing = (tab for tab in self.tabs if (panel := controls.panel_of(tab)) and _shows(panel))
+        showing = (tab for tab in self.tabs if (panel := self.panel_of(tab, tab.tree)) and _shows(panel))
         return next(declared, None) or next(showing, self.tabs[0])
 
     @property
     def panel(self) -> Element | None:
-        return _panel(self.selected, self.holder)
+        return _panel(self.panel_of(self.selected, self.holder.tree), self.holder)
 
 
 def find_tab_lists(elements: Sequence[Element]) -> list[TabList]:
@@ -45,16 +54,41 @@ def find_tab_lists(elements: Sequence[Element]) -> list[TabList]:
             continue  # an accordion's header
         holder = next((outer for outer in tab.ancestry() if outer.role == "tablist"), tab.parent)
         lists.setdefault(holder.id, TabList(holder, [])).tabs.append(tab)
-    return [found for found in lists.values() if len(found.tabs) > 1]
+    declared = [found for found in lists.values() if len(found.tabs) > 1]
+    return declared + [found for holder in elements if (found := _undeclared(holder))]
+
+
+def _undeclared(holder: Element) -> TabList | None:
+    """A row of controls that each name one of a row of panels, of which one shows."""
+    if not 2 <= len(holder.children) <= _MOST_UNDECLARED:
+        return None
+    tabs = [child.children[0] if child.tag == "li" and child.children else child for child in holder.children]
+    if not all(map(_may_be_a_tab, tabs)) or controls.in_menu(holder):
+        return None
+    panels = controls.paired_panels(tabs)
+    if sum(map(_shows, panels)) != 1 or not all(panel.words for panel in panels):
+        return None
+    if any(
+        panel.holds(holder) or controls.in_menu(panel) or controls.in_navigation(panel) for panel in panels
+    ):
+        return None
+    return TabList(holder, tabs, dict(zip(tabs, panels, strict=True)))
+
+
+def _may_be_a_tab(element: Element) -> bool:
+    if not (element.is_drawn and (controls.is_control(element) or element.looks_pressable)):
+        return False
+    is_declared = element.role == "tab" or "aria-expanded" in element.attributes
+    return not is_declared and controls.may_be_tried(element) and controls.has_letters(element.words)
 
 
 def _shows(panel: Element) -> bool:
     return any(inner.is_drawn and min(inner.size) > 0 for inner in panel.subtree())
 
 
-def _panel(tab: Element, holder: Element) -> Element | None:
+def _panel(named: Element | None, holder: Element) -> Element | None:
     """The panel that the tab names, or else the one that shows just after the tabs."""
-    if (named := controls.panel_of(tab)) and _shows(named):
+    if named and _shows(named):
         return named
     for outer in list(holder.ancestry())[:4]:
         later = outer.parent.children[outer.index + 1 :] if outer.parent else []
@@ -115,7 +149,7 @@ async def _choose(trials: Trials, found: TabList, tab: Element, what: str) -> tu
 
     def panel_in(after: Reading) -> Element | None:
         chosen, holder = after.tree.again(tab), after.tree.again(found.holder)
-        return _panel(chosen, holder) if chosen and holder else None
+        return _panel(found.panel_of(tab, after.tree), holder) if chosen and holder else None
 
     def is_chosen(after: Reading) -> bool:
         chosen = after.tree.again(tab)
@@ -129,10 +163,10 @@ async def _choose(trials: Trials, found: TabList, tab: Element, what: str) -> tu
 
     # A reader presses the tab's words, and some widgets listen only there.
     target = next((holder for holder, text in control.texts() if text.strip() and holder.is_drawn), control)
-    after = await trials.press([target], what, pick)
+    after = await trials.press([target], what, pick, guess=bool(found.paired))
     if after.setback:
         raise after.setback
-    named = controls.panel_of(after.tree.again(tab) or tab)
+    named = found.panel_of(tab, after.tree)
     if not after.picked and (not is_chosen(after) or (named and named.words and not _shows(named))):
         raise NotReached(Cause.PAGE_BEHAVIOUR, "choosing it showed nothing")
     if panel := panel_in(after):

@@ -3,6 +3,7 @@
 function () {
   "use strict";
   const LONGEST_TIMER = 2600;
+  const SHORTEST_HELD = 1400; // as in hook.js
   let stopped = [];
 
   addEventListener("submit", (event) => {
@@ -27,7 +28,7 @@ function () {
     const kind = `${Math.clz32(wait)} ${callback}`;
     const repeats = timers.get(kind)?.due < performance.now();
     if (wait <= LONGEST_TIMER && !idleTimers.has(kind) && !repeats) {
-      timers.set(kind, { id, due: performance.now() + Number(wait) });
+      timers.set(kind, { id, wait, due: performance.now() + Number(wait) });
     }
     return id;
   };
@@ -59,38 +60,36 @@ function () {
   }
 
   const scrolling = (element) => (element === document.documentElement ? document.scrollingElement ?? element : element);
-  let undo = [];
+  const undo = []; // for each slide that is being shown, the innermost first
   function force(element, styles) {
     for (const [name, value] of Object.entries(styles)) {
       const before = [name, element.style.getPropertyValue(name), element.style.getPropertyPriority(name)];
-      undo.unshift(() => element.style.setProperty(...before));
+      undo[0].unshift(() => element.style.setProperty(...before));
       element.style.setProperty(name, value, "important");
     }
   }
 
   return {
+    approach(control) {
+      begin(control);
+      control.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    },
+
     // Some widgets act when the button goes down, so the whole sequence of a click is sent.
-    press(...controls) {
-      begin(controls[0]);
-      controls[0].scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-      for (const control of controls) {
-        // An earlier press may have opened this one too.
-        if (controls.length > 1 && control.ariaExpanded === "true") continue;
-        if (control.localName === "details") {
-          control.open = true;
-          continue;
-        }
-        const { x, y, width, height } = control.getBoundingClientRect();
-        const init = {
-          bubbles: true, cancelable: true, composed: true, view: window, detail: 1,
-          clientX: x + width / 2, clientY: y + height / 2, pointerType: "mouse", isPrimary: true,
-        };
-        control.dispatchEvent(new PointerEvent("pointerdown", init));
-        control.dispatchEvent(new MouseEvent("mousedown", init));
-        control.dispatchEvent(new PointerEvent("pointerup", init));
-        control.dispatchEvent(new MouseEvent("mouseup", init));
-        control.dispatchEvent(new PointerEvent("click", init));
-      }
+    press(control, isOneOfMany) {
+      // An earlier press may have opened this one too.
+      if (isOneOfMany && control.ariaExpanded === "true") return;
+      if (control.localName === "details") return void (control.open = true);
+      const { x, y, width, height } = control.getBoundingClientRect();
+      const init = {
+        bubbles: true, cancelable: true, composed: true, view: window, detail: 1,
+        clientX: x + width / 2, clientY: y + height / 2, pointerType: "mouse", isPrimary: true,
+      };
+      control.dispatchEvent(new PointerEvent("pointerdown", init));
+      control.dispatchEvent(new MouseEvent("mousedown", init));
+      control.dispatchEvent(new PointerEvent("pointerup", init));
+      control.dispatchEvent(new MouseEvent("mouseup", init));
+      control.dispatchEvent(new PointerEvent("click", init));
     },
 
     scroll(scroller, across, top, left) {
@@ -101,12 +100,20 @@ function () {
       scrolling(across).scrollTo({ left: sign * left, behavior: "instant" });
     },
 
+    wheel(frame, deltaY) {
+      begin(frame);
+      const { x, y, width, height } = frame.getBoundingClientRect();
+      const init = { bubbles: true, cancelable: true, composed: true, view: window, deltaY };
+      (frame.firstElementChild ?? frame).dispatchEvent(
+        new WheelEvent("wheel", { ...init, wheelDeltaY: -deltaY, clientX: x + width / 2, clientY: y + height / 2 }));
+    },
+
     measure(element) {
       const { scrollTop, scrollLeft, clientHeight, clientWidth, scrollHeight, scrollWidth } = scrolling(element);
       return [scrollTop, scrollLeft, clientHeight, clientWidth, scrollHeight, scrollWidth];
     },
 
-    status() {
+    status(areHeld) {
       for (const animation of roots.flatMap((root) => root.getAnimations())) {
         const left = animation.effect?.getComputedTiming().endTime - animation.currentTime;
         if (animation.playState === "running" && animation.playbackRate > 0 && left <= LONGEST_TIMER) {
@@ -114,7 +121,8 @@ function () {
           changes++;
         }
       }
-      const lastDue = Math.max(-1e9, ...[...timers.values()].map((timer) => timer.due));
+      const running = [...timers.values()].filter((timer) => !(areHeld && timer.wait >= SHORTEST_HELD));
+      const lastDue = Math.max(-1e9, ...running.map((timer) => timer.due));
       return { changes, frames, timerIn: lastDue - performance.now() };
     },
 
@@ -128,6 +136,7 @@ function () {
 
     // Brings a slide into its carousel's window. Nothing outside that window moves.
     showSlide(slide, frame, ...others) {
+      undo.unshift([]);
       const still = { transition: "none", animation: "none" };
       const shown = others.find((other) => other.checkVisibility());
       if (!slide.checkVisibility()) force(slide, { display: shown ? getComputedStyle(shown).display : "block" });
@@ -143,7 +152,7 @@ function () {
     },
 
     restore() {
-      for (const step of undo.splice(0)) step();
+      for (const step of undo.shift()) step();
     },
   };
 }

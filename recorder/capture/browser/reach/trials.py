@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from playwright.async_api import Error
 
 from recorder.capture.browser.freeze import while_frozen
+from recorder.capture.browser.loading import LoadingSign, loading_sign
 from recorder.capture.browser.reach.elements import Element, Tree
 from recorder.capture.browser.reach.guard import RequestGuard, Setback, is_same_site
 from recorder.capture.browser.reach.pieces import Piece, cut
@@ -27,7 +28,7 @@ from recorder.text.html.documents import may_embed
 from recorder.text.html.figures import figures
 from recorder.text.html.rendered import RenderedText
 
-_POLL = 0.03
+_POLL, _LOADING_POLL = 0.03, 0.2
 _REQUEST_WAIT, _PICTURE_WAIT, _FRAME_WAIT = 10.0, 3.0, 2.0
 # A page that goes on changing for this long has a clock or a ticker, and is given less from then on.
 _CHANGING_WAIT, _TICKING_WAIT = 1.5, 0.4
@@ -44,9 +45,9 @@ _STOPPED = {
 
 
 class NotReached(Exception):
-    def __init__(self, cause: Cause, why: str, wanted_to_write: bool = False) -> None:
+    def __init__(self, cause: Cause, why: str) -> None:
         super().__init__(why)
-        self.cause, self.why, self.wanted_to_write = cause, why, wanted_to_write
+        self.cause, self.why = cause, why
 
 
 class Position(NamedTuple):
@@ -89,11 +90,13 @@ Pick = Callable[[Reading], list[Piece]]
 
 class Trials:
     def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: Reading, deadline: float) -> None:
-        self._tab, self._traffic, self._job, self._deadline = tab, traffic, job, deadline
+        self.tab, self._traffic, self._job, self._deadline = tab, traffic, job, deadline
         self._script = TrialScript(tab)
         self._guard: RequestGuard | None = None
         self._changing_wait = _CHANGING_WAIT
         self._is_scripted = True
+        self._shows_loading = False
+        self._holds = 0
         self._count = self._rows = self._events_learnt = 0
         self._ended: NotReached | None = None
         self.current = loaded
@@ -123,11 +126,17 @@ class Trials:
             guard.only_known = guess and bool(self._job.credentials.logged_in)
             before, started = self.current, clock()
             self.log("press", what)
-            await self._script.call(controls[0], "press", *controls)
+            await self._script.call(controls[0], "approach", controls[0])
+            for control in controls:  # in turns of their own, since clicks in one turn break some widgets
+                await self._script.call(control, "press", control, len(controls) > 1)
             late = await self._settle(controls[0], started)
-            await self._tab.ask(self._tab.main_frame, "scrollTo", 0)
+            stuck = await self._wait_for_content(controls[0], started)
+            await self.tab.ask(self.tab.main_frame, "scrollTo", 0)
             reading = await self._record(what, pick)
             reading.setback = await self._setback(guard, controls[0], before, reading) or late
+            if stuck and not reading.setback:
+                why = f"it was still waiting for its content, and showed {stuck.description}"
+                self.miss(f"all of {what}", NotReached(Cause.PAGE_BEHAVIOUR, why))
             return reading
 
     async def measure(self, scroller: Element) -> Position:
@@ -142,6 +151,32 @@ class Trials:
             if late := await self._settle(scroller, started):
                 raise late
 
+    async def wheel(self, window: Element, distance: float) -> None:
+        async with self._step() as guard:
+            guard.only_known, started = False, clock()
+            await self._script.call(window, "wheel", window, distance)
+            if late := await self._settle(window, started):
+                raise late
+
+    @asynccontextmanager
+    async def holding_timers(self) -> AsyncIterator[None]:
+        """Keeps carousels from playing on, which would make a press skip a slide."""
+        self._holds += 1
+        with suppress(NotReached):  # the next step meets the same limit, and names what it kept back
+            async with self._step():
+                await self.tab.ask_all("holdTimers", True)
+        try:
+            yield
+        finally:
+            self._holds -= 1
+            if not self._holds and not self._ended:
+                await self.tab.ask_all("holdTimers", False)
+
+    async def dropped_slides(self, near: Element) -> list[str]:
+        """The texts that the frame's carousels took away as they played, the earliest first."""
+        answers = await self.tab.ask_all("droppedSlides")
+        return answers.get(near.document.frame_id) or []
+
     async def record(self, near: Element, what: str, pick: Pick) -> Reading:
         async with self._step() as guard:
             before = self.current
@@ -153,12 +188,12 @@ class Trials:
         """Returns False, with nothing changed, if it would have come to lie over something else."""
         async with self._step():
             return bool(
-                await self._tab.ask(scroller.document.frame_id, "enlarge", height, element=scroller.id)
+                await self.tab.ask(scroller.document.frame_id, "enlarge", height, element=scroller.id)
             )
 
     async def shrink(self, scroller: Element) -> None:
         async with self._step():
-            await self._tab.ask(scroller.document.frame_id, "shrink")
+            await self.tab.ask(scroller.document.frame_id, "shrink")
 
     async def show_slide(
         self, slide: Element, window: Element, others: Sequence[Element], what: str, pick: Pick
@@ -173,9 +208,25 @@ class Trials:
 
         async with self._step():
             self.log("style", f"showed {what}")
-            self.current = await while_frozen(self._tab, True, record)
-            await self._tab.resume()
+            self.current = await while_frozen(self.tab, True, record)
+            await self.tab.resume()
             return self.current
+
+    @asynccontextmanager
+    async def showing_slide(
+        self, slide: Element, window: Element, others: Sequence[Element], what: str, pick: Pick
+    ) -> AsyncIterator[Reading]:
+        """Keeps it shown by styles, so that the controls in it can be pressed."""
+        async with self._step():
+            self.log("style", f"showed {what}")
+            await self._script.call(slide, "showSlide", slide, window, *others)
+        try:
+            yield await self.record(slide, what, pick)
+        finally:
+            with suppress(NotReached):
+                async with self._step():
+                    await self._script.call(slide, "restore")
+                    await self._record(what, lambda _: [])
 
     @asynccontextmanager
     async def _step(self) -> AsyncIterator[RequestGuard]:
@@ -198,11 +249,12 @@ class Trials:
             raise NotReached(Cause.PAGE_BEHAVIOUR, why) from None
 
     async def _guarded(self) -> RequestGuard:
-        await self._tab.resume()
+        await self.tab.resume()
         if self._guard is None:
-            self._tab.reusable = False
-            self._guard = RequestGuard(self._tab, self._traffic)
-            self._is_scripted = (await self._tab.ask(self._tab.main_frame, "activity"))["scripted"]
+            self.tab.reusable = False
+            self._guard = RequestGuard(self.tab, self._traffic)
+            self._is_scripted = (await self.tab.ask(self.tab.main_frame, "activity"))["scripted"]
+            self._shows_loading = await loading_sign(self.tab, self._traffic, 0) is not None
         documents = self.current.tree.snapshot.documents
         self._guard.loaded_frames = {page.frame_id for page in documents if page.url.startswith("http")}
         return self._guard
@@ -220,7 +272,7 @@ class Trials:
         before_timers: tuple[int, int] | None = None
         while True:
             await asyncio.sleep(_POLL)
-            status = await self._script.call(near, "status")
+            status = await self._script.call(near, "status", self._holds > 0)
             waited, awaited = clock() - started, self._awaited(started)
             data = [request for request in awaited if request.kind in _DATA]
             if waited > _REQUEST_WAIT:
@@ -245,16 +297,32 @@ class Trials:
                 await self._script.call(near, "ignoreTimers")
             return None
 
+    async def _wait_for_content(self, near: Element, started: float) -> LoadingSign | None:
+        """Waits while the page shows that it is loading. Returns the sign if a trial raised it for good."""
+        has_waited = False
+        while sign := await loading_sign(self.tab, self._traffic, started + _REQUEST_WAIT - clock()):
+            if self._shows_loading:
+                return None
+            if not sign.may_end or clock() - started > _REQUEST_WAIT:
+                self._shows_loading = True
+                return sign
+            has_waited = True
+            await asyncio.sleep(_LOADING_POLL)
+        self._shows_loading = False
+        if has_waited:
+            await self._settle(near, clock())
+        return None
+
     async def _progress(self, near: Element) -> tuple[int, int]:
         return await self._script.call(near, "digest"), self._traffic.events
 
     async def _record(self, what: str, pick: Pick) -> Reading:
-        self.current = await while_frozen(self._tab, self._traffic.is_busy, lambda: self._read(what, pick))
-        await self._tab.resume()
+        self.current = await while_frozen(self.tab, self._traffic.is_busy, lambda: self._read(what, pick))
+        await self.tab.resume()
         return self.current
 
     async def _read(self, what: str, pick: Pick) -> Reading:
-        tab, job = self._tab, self._job
+        tab, job = self.tab, self._job
         self._count += 1
         if self._events_learnt != self._traffic.events:
             self._events_learnt = self._traffic.events
@@ -304,7 +372,7 @@ class Trials:
                 return _explain(setback)
         if is_little and "socket" in stopped:
             why = "it needs a WebSocket message, which could change something and was not sent"
-            return NotReached(Cause.PAGE_BEHAVIOUR, why, wanted_to_write=True)
+            return NotReached(Cause.PAGE_BEHAVIOUR, why)
         return None
 
 
@@ -318,7 +386,7 @@ def _explain(setback: Setback) -> NotReached:
     if setback.failure:
         return NotReached(Cause.LOAD_FAILED, f"{setback.url[:300]} did not load ({setback.failure})")
     why = f"it needs {setback.method} {setback.url[:300]}, which could change something and was not sent"
-    return NotReached(Cause.PAGE_BEHAVIOUR, why, wanted_to_write=setback.method != "GET")
+    return NotReached(Cause.PAGE_BEHAVIOUR, why)
 
 
 def _band(pieces: Sequence[Piece], page: Area) -> Area:
