@@ -10,26 +10,36 @@ pytestmark = pytest.mark.browser
 LIST = "<ul><li>One<li>Two</ul>"
 LIMITS = {"seconds": 90}
 PLAIN_TABS = """<div id=bar><a data-tab=a>Uno</a> <a data-tab=b>Due</a></div>
-<div><p data-tab=a>Fact 1.</p><p data-tab=b hidden>Fact 2.</p></div><script>bar.onclick = ({target}) => {
-for (const p of bar.nextSibling.nextSibling.children) p.hidden = p.dataset.tab != target.dataset.tab}</script>"""
+<div><p data-tab=a>Fact 1.</p><p data-tab=b hidden>Fact 2.</p></div>
+<script>bar.onclick = ({target}) => {
+for (const p of bar.nextElementSibling.children) p.hidden =
+p.dataset.tab != target.dataset.tab}</script>"""
 POINTER = """<div onclick="event.target.nextSibling.hidden = false"><h3 style=cursor:pointer>Perché</h3><p
 hidden>Fact 3.</p></div>"""
-LABELS = """<style>.t input, .t p {display: none} .t :checked + label + p {display: block}</style><div class=t>
+LABELS = """<style>.t input, .t p {display: none} .t :checked + label + p {display: block}</style>
+<div class=t>
 <input type=radio name=t id=x checked><label for=x>X</label><p>Fact 4.</p>
 <input type=radio name=t id=y><label for=y>Y</label><p>Fact 5.</p></div>"""
-TABS_IN_SLIDES = """<div style="width:300px;overflow:hidden"><div style="display:flex;width:600px;overflow:hidden">
+TABS_IN_SLIDES = """<div style="width:300px;overflow:hidden">
+<div style="display:flex;width:600px;overflow:hidden">
 <div style="flex:0 0 300px">Fact 6.</div><div style="flex:0 0 300px"><div role=tablist>
 <button role=tab aria-controls=p1>A</button><button role=tab aria-controls=p2
-onclick="p1.hidden = true; p2.hidden = false">B</button></div><p id=p1>Fact 7.<p id=p2 hidden>Fact 8.</div></div></div>"""
-LAZY_SLIDES = """<div class=carousel><div id=lazy><div>Fact 9.</div><div hidden></div><div hidden></div></div>
+onclick="p1.hidden = true; p2.hidden = false">B</button></div><p id=p1>Fact 7.
+<p id=p2 hidden>Fact 8.</div></div></div>"""
+LAZY_SLIDES = """<div class=carousel><div id=lazy><div>Fact 9.</div><div hidden></div>
+<div hidden></div></div>
 <button onclick="const all = lazy.children; all[k].hidden = true; all[k = ++k % 3].hidden = false;
 all[k].textContent = `Fact ${9 + k}.`">›</button></div><script>let k = 0</script>"""
-WHEEL = """<section><div id=w style="height:120px;overflow:hidden"></div></section><script>let first = 0;
-const draw = () => w.innerHTML = [0, 1, 2, 3].map(i => `<div style=height:30px>Fact ${12 + first + i}.</div>`).join('');
-w.addEventListener('wheel', (event) => { first = Math.max(0, Math.min(6, first + 3 * Math.sign(event.deltaY)));
+WHEEL = """<section><div id=w style="height:120px;overflow:hidden"></div></section>
+<script>let first = 0;
+const draw = () => w.innerHTML = [0, 1, 2, 3].map(i =>
+`<div style=height:30px>Fact ${12 + first + i}.</div>`).join('');
+w.addEventListener('wheel', (event) => {
+first = Math.max(0, Math.min(6, first + 3 * Math.sign(event.deltaY)));
 draw() }); draw()</script>"""
 SLOW_TAB = """<div role=tablist><button role=tab aria-controls=q>Now</button><button role=tab aria-controls=q
-onclick="this.ariaSelected = true; q.innerHTML = '<progress></progress>'; %s">Later</button></div><p id=q>Here.</p>"""
+onclick="this.ariaSelected = true; q.innerHTML = '<progress></progress>'; %s">Later</button></div>
+<p id=q>Here.</p>"""
 
 
 def facts(archive, capture):
