@@ -16,7 +16,7 @@ from recorder.language.values import check_unit
 from recorder.model import base
 from recorder.model.audit import Selection
 from recorder.model.base import Entry
-from recorder.model.errors import InputError, LimitError
+from recorder.model.errors import ErasedError, InputError, LimitError
 from recorder.model.evidence import Capture
 from recorder.model.freshness import Candidate, Decision, Policy, Question, Retry, Search
 from recorder.model.moments import interval_of, moment
@@ -150,8 +150,11 @@ class Inquiry:
 
     def _on_record(self, url: str) -> Capture | None:
         history = PageHistory(self._catalogue.store, without_userinfo(url))
-        if version := history.current(self.at):
-            return self._catalogue.capture(version.capture_id)
         reason = f"No version of {history.page} was on record at {base.iso(self._now)}."
+        try:
+            if version := history.current(self.at):
+                return self._catalogue.capture(version.capture_id)
+        except ErasedError as error:
+            reason = str(error)
         self._read[history.page] = [self._reader.unread(history.page, None, reason)]
         return None

@@ -51,7 +51,9 @@ class Reviews:
     def field_on(self, url: str) -> str | None:
         """The fact that the question asks for, if a value of it was ever read from this page."""
         for family, lineage in self._on(url):
-            if self._asked_for(family, lineage) and any(fact.value for fact in lineage.versions):
+            if self._asked_for(family, lineage) and (
+                lineage.erased or any(fact.value for fact in lineage.versions)
+            ):
                 return family.field
         return None
 
@@ -62,6 +64,8 @@ class Reviews:
     def objection(self, url: str, found: FoundValue) -> str | None:
         """Why a reading must wait for a reviewer, whatever the fact that it belongs to is called."""
         for _, lineage in self._on(url):
+            if any(row["state"] != "accepted" for row in lineage.erased_since_head):
+                return "A value on this page that no reviewer had accepted was erased. This may be the same."
             head = lineage.head
             is_here = [fact for fact in lineage.versions if _is_same_place(fact, found)]
             if not is_here or (head and head.wording_sha256 == found.wording and found.states(head)):

@@ -4,7 +4,18 @@ import gc
 
 import click
 
-from recorder.cli import answering, auditing, capturing, facts, keys, quoting, reading, team, watching
+from recorder.cli import (
+    answering,
+    auditing,
+    capturing,
+    erasing,
+    facts,
+    keys,
+    quoting,
+    reading,
+    team,
+    watching,
+)
 from recorder.cli.completion import add_completion
 from recorder.cli.shared import Commands, archive_option
 from recorder.model.version import VERSION
@@ -16,7 +27,7 @@ _SECTIONS = {
     "Watch": "source recrawl diff inbox acknowledge",
     "Ground answers": "fact ask confirm check trace mcp",
     "Audit": "verify export checker import head timestamp key",
-    "Keep cases": "note label hold",
+    "Keep cases": "note label hold erase",
     "Maintain": "reindex reextract",
 }
 
@@ -51,7 +62,7 @@ def main() -> None:
     gc.set_threshold(50_000, 1, 1)
 
 
-for module in (capturing, reading, quoting, auditing, keys, team, watching, facts, answering):
+for module in (capturing, reading, quoting, auditing, keys, team, erasing, watching, facts, answering):
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)

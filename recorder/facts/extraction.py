@@ -165,7 +165,7 @@ class _FactReader:
         standing = text and (
             self._read_before(lineage, text, values) or self._standing_since_upgrade(lineage, text, values)
         )
-        if standing:
+        if standing and not lineage.must_be_read_anew:
             return _Read(standing, is_new=False)
         doubt = doubt or next((found.doubt for found in values if found.doubt), None)
         if not doubt and len(different := distinct(found.value for found in values)) > 1:
@@ -178,7 +178,7 @@ class _FactReader:
         last = lineage.last_read
         is_open = last is not None and lineage.state(last) != "accepted"
         for known in [last] if is_open else [lineage.head, *lineage.announced]:
-            if known and self._is_repeated(known, chosen):
+            if known and not lineage.must_be_read_anew and self._is_repeated(known, chosen):
                 return _Read(known, is_new=False)
         faults = drafter.faults(chosen, conditions)
         return _Read(drafter.version(text, chosen, conditions, faults, derivation), is_new=True)

@@ -1,15 +1,15 @@
 """A field's versions as they stood at a time, by page and conditions."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
 
 from recorder.catalogue import Catalogue
 from recorder.model.base import iso, now
 from recorder.model.facts import Fact, FactVersion, Review, ReviewState
-from recorder.store.queries import IndexRow, facts
+from recorder.store.erased import erasure_notice
+from recorder.store.queries import IndexRow, erasures, facts
 
 
 @dataclass
@@ -21,6 +21,8 @@ class Lineage:
     url: str
     conditions: dict[str, str]
     rows: list[IndexRow]
+    erased: list[IndexRow] = field(default_factory=list)
+    """The versions that went with their evidence."""
 
     def _facts(self, rows: list[IndexRow]) -> list[Fact]:
         return [self.catalogue.one(row["fact_id"], Fact) for row in rows]
@@ -32,13 +34,35 @@ class Lineage:
     @property
     def head(self) -> Fact | None:
         """The accepted version that took force last. It may say that the value was removed."""
+        head = self._head_row()
+        return self.catalogue.one(head["fact_id"], Fact) if head else None
+
+    def _head_row(self) -> IndexRow | None:
         head, head_since, earliest = None, "", "~"
         for row in reversed(self._accepted(has_begun=True)):
             # A version was recorded no later than those after it, whatever the clock said.
             earliest = min(earliest, row["created_at"])
             if (since := max(earliest, row["effective_from"] or "")) > head_since:
                 head, head_since = row, since
-        return self.catalogue.one(head["fact_id"], Fact) if head else None
+        return head
+
+    @property
+    def erased_since_head(self) -> list[IndexRow]:
+        """The erased versions that no accepted one has followed. What they said is not known."""
+        head = self._head_row() if self.erased else None
+        return [row for row in self.erased if head is None or row["made_in"] >= head["commit_number"]]
+
+    @property
+    def erasure(self) -> str | None:
+        """In a sentence, that the version in force, or one that awaited review, was erased."""
+        standing = [row for row in self.erased_since_head if row["state"] != "rejected"]
+        return erasure_notice(standing[-1]) if standing else None
+
+    @property
+    def must_be_read_anew(self) -> bool:
+        """An erasure left it without a version that counts, and none has been read since."""
+        last_read = max((row["commit_number"] for row in self.rows if row["origin"] != "proposal"), default=0)
+        return any(row["state"] != "rejected" and row["made_in"] >= last_read for row in self.erased)
 
     @cached_property
     def versions(self) -> list[Fact]:
@@ -71,13 +95,19 @@ class Lineage:
 
 
 def lineages(catalogue: Catalogue, field: str, at: datetime | None = None) -> list[Lineage]:
-    groups = groupby(
-        facts.versions_at(catalogue.index, field, at), lambda row: (row["url"], row["conditions"])
-    )
+    found: dict[tuple[str, str], Lineage] = {}
     moment = at or now()
-    return [
-        Lineage(catalogue, moment, url, json.loads(conditions), [*rows]) for (url, conditions), rows in groups
-    ]
+
+    def lineage_of(row: IndexRow) -> Lineage:
+        if (key := (row["url"], row["conditions"])) not in found:
+            found[key] = Lineage(catalogue, moment, row["url"], json.loads(row["conditions"]), [])
+        return found[key]
+
+    for row in facts.versions_at(catalogue.index, field, at):
+        lineage_of(row).rows.append(row)
+    for row in erasures.facts_of(catalogue.index, field, at):
+        lineage_of(row).erased.append(row)
+    return [*found.values()]
 
 
 def reviewed(catalogue: Catalogue, fact: Fact) -> FactVersion:

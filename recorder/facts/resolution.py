@@ -23,6 +23,8 @@ class Offer(NamedTuple):
     status: QuoteStatus | None
     pending: Sequence[Fact]
     why_empty: str
+    erasure: str | None = None
+    """That a later version than `accepted` was erased."""
 
 
 def authority(family: FamilySettings, source: SourceSettings) -> tuple[float, float] | None:
@@ -144,12 +146,13 @@ def _doubts(family: FamilySettings, offer: Offer, at: datetime) -> list[str]:
 
 
 def _objections(offer: Offer, chosen: Offer, today: date) -> list[str]:
-    return [
+    awaiting = [
         f"A change on {offer.url} awaits review ({fact.id})."
         for fact in offer.pending
         if (fact.effective_from or today) <= today
         and (offer is chosen or not is_same(fact.value, _fact(chosen).value))
     ]
+    return [*awaiting, offer.erasure] if offer.erasure else awaiting
 
 
 def _served(

@@ -35,6 +35,10 @@ def serve(
     # A lost commit could have held a rejection or another source's value, which no later capture mends.
     if damage := tracker.catalogue.store.damage().affecting(_records(tracker, family, found, at), 0, at):
         return _unknown(family, found, asked, at, damage.advice)
+    if served.status == "unknown":  # the source of an erased version may be gone too
+        fitting = (lineage for lineage in found if not contradictions(lineage.conditions, asked))
+        reasons = dict.fromkeys([*served.reasons, *filter(None, (lineage.erasure for lineage in fitting))])
+        return served.model_copy(update={"reasons": tuple(reasons)})
     return served
 
 
@@ -62,7 +66,7 @@ def _unknown(
         status="unknown",
         reasons=(reason,),
         conditions={**asked},
-        official_links=tuple(links),
+        official_links=tuple(filter(None, links)),
     )
 
 
@@ -84,17 +88,22 @@ def _offers(
         if contradictions(lineage.conditions, registered) or {*family.applicability} - {*lineage.conditions}:
             continue
         head, pending = lineage.head, lineage.pending
-        if not (head or pending or lineage.announced or lineage.last_read):  # only proposals, all refused
-            continue
+        if not (head or pending or lineage.announced or lineage.last_read or lineage.erasure):
+            continue  # only proposals, all refused
         accepted = head if head and head.value and head.value.type == family.type else None
         status = fact_status(tracker, accepted, family, at) if accepted else None
         conditions = registered | lineage.conditions
-        yield Offer(lineage.url, source.settings, conditions, accepted, status, pending, _why_empty(lineage))
+        why_empty = _why_empty(lineage)
+        yield Offer(
+            lineage.url, source.settings, conditions, accepted, status, pending, why_empty, lineage.erasure
+        )
 
 
 def _why_empty(lineage: Lineage) -> str:
     if pending := lineage.pending:
         return f"A version from {lineage.url} awaits review ({pending[-1].id})."
+    if erasure := lineage.erasure:
+        return erasure
     if announced := lineage.announced:
         return f"The value on {lineage.url} takes effect on {announced[0].effective_from}."
     if (head := lineage.head) and head.change == "removed":

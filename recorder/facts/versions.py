@@ -209,6 +209,8 @@ class Drafter:
             why = why or "No rule says that these words are the new value."
         elif not why and self._was_refused(found, conditions):
             why = "A reviewer has rejected this value before."
+        elif not why and self._follows_erased(found, conditions):
+            why = "The version before it was erased, so what has changed is not known."
         passage = self._pins.at(text, found.start, found.end)
         return self._fact(
             conditions,
@@ -268,6 +270,13 @@ class Drafter:
         origins = attacher.origins(passage)
         origin = next((place for place in origins.values() if place.mode == mode), origins[passage.mode])
         return attacher.context_changes(origin, text, (found.start, found.end))
+
+    def _follows_erased(self, found: FoundValue, conditions: dict[str, str]) -> bool:
+        """An erased version may have had another value, or this one may be what a reviewer rejected."""
+        erased = self.lineage(conditions).erased_since_head
+        if any(row["state"] != "accepted" for row in erased):
+            return True
+        return bool(erased and decisions.why_review(self.family.settings, "value_changed", found, ()))
 
     def _was_refused(self, found: FoundValue, conditions: dict[str, str]) -> bool:
         lineage = self.lineage(conditions)

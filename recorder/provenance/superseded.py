@@ -83,6 +83,8 @@ def _why_overtaken(tracker: QuoteTracker, fact: Fact) -> str | None:
         for lineage in lineages(catalogue, fact.field)
         if (lineage.url, lineage.conditions) == (fact.url, fact.conditions)
     )
+    if erasure := own.erasure:
+        return erasure
     if (head := own.head) is None:
         return f"The fact {fact.id} was withdrawn."
     for pending in own.pending:

@@ -6,19 +6,24 @@ from typing import Literal
 from recorder.catalogue import Catalogue
 from recorder.model.answers import Answer, Claim, Edge, Node, Trace
 from recorder.model.base import Entry
+from recorder.model.errors import ErasedError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.facts import Fact, Family, Review
 from recorder.model.freshness import Decision
 from recorder.model.passage import Passage
 from recorder.model.text import Chunk, Text
 from recorder.model.watch import Source
-from recorder.store.queries import answers, captures
+from recorder.store.erased import erasure_notice
+from recorder.store.queries import answers, captures, erasures
 
 _LABEL_LENGTH = 200
 
 
 def trace(catalogue: Catalogue, reference: str) -> Trace:
-    start = _own_id(catalogue.get(reference))
+    try:
+        start = _own_id(catalogue.get(reference))
+    except ErasedError as erased:
+        start = erased.record_id
     inputs, uses = [*_walk(catalogue, start, "id", "input_id")], [*_walk(catalogue, start, "input_id", "id")]
     ids = dict.fromkeys([start, *(edge.input_id for edge in inputs), *(edge.id for edge in uses)])
     return Trace(
@@ -58,6 +63,9 @@ def _walk(catalogue: Catalogue, start: str, near: Literal["id", "input_id"], far
 
 
 def _node(catalogue: Catalogue, record_id: str) -> Node:
+    if row := erasures.first_among(catalogue.index, [record_id]):
+        label, made_at = erasure_notice(row), row["made_at"]
+        return Node(id=record_id, kind=row["kind"], label=label, created_at=made_at, actor=None, software="")
     found = catalogue.get(record_id)
     if isinstance(found, Text):
         owner = captures.entry_of_text(catalogue.index, record_id)

@@ -163,6 +163,18 @@ class Inbox:
                 head = lineage.head
             except UNREADABLE:  # the damage is listed
                 continue
+            if head is None and lineage.erasure:
+                listed.add(question)
+                erased_id = lineage.erased[-1]["id"]
+                yield InboxItem(
+                    id=_occurrence(erased_id, "erased"),
+                    kind="withheld_fact",
+                    subject_id=erased_id,
+                    title=family.field,
+                    summary="The fact's evidence was erased.",
+                    details=lineage.erasure,
+                    url=lineage.url,
+                )
             if head is None or head.value is None:
                 continue
             listed.add(question)
