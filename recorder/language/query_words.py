@@ -147,3 +147,6 @@ UNSPACED_ASKING = (
     "เท่าไหร่ เท่าไร อย่างไร ที่ไหน เมื่อไหร่ อะไร ไหม"
 ).split()
 UNSPACED_GRAMMAR = "请问 請問 可以 需要 我们 我 的 是 在 何".split()
+UNSPACED_GENERAL = (
+    "料金 手数料 費用 値段 価格 方法 時間 必要 费用 价格 时间 요금 비용 수수료 가격 방법".split()
+)

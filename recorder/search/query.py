@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from recorder.language.query_words import QUERY_WORDS, UNSPACED_ASKING, UNSPACED_GRAMMAR
+from recorder.language.query_words import QUERY_WORDS, UNSPACED_ASKING, UNSPACED_GENERAL, UNSPACED_GRAMMAR
 from recorder.language.search_terms import function_words, is_unspaced, wanted_tokens, words_of
 from recorder.store.index import Index
 from recorder.store.queries import search as queries
@@ -40,6 +40,7 @@ def read_query(index: Index, typed: list[str]) -> Query:
     spoken = _likeliest_languages(words, languages)
     asking = {word for language in spoken for word in QUERY_WORDS[language].asking.split()}
     general = {word for language in spoken for word in QUERY_WORDS[language].general.split()}
+    general.update(UNSPACED_GENERAL)
     ignored = {word for language in spoken for word in function_words(language)}
     is_question = bool(_QUESTION_MARK.search(text) or _UNSPACED_ASKING.search(text))
     is_question |= len(words) > 2 and bool(asking.intersection(words[:2]))

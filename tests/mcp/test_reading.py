@@ -5,7 +5,8 @@ import random
 import re
 
 import pytest
-from helpers import FETCH
+from helpers import FETCH, make_pdf
+from loopback import Reply
 
 from recorder.mcp.replies import PAGE_LENGTH
 from recorder.mcp.restricted import AgentArchive
@@ -32,6 +33,16 @@ def read(shared, site):
 def test_it_gives_the_whole_page(read):
     _, [page] = read("<nav><a href=/>Home</a></nav><main><p>The fee is £9.</main><footer>Plus tax.</footer>")
     assert "Home" in page and "⟦3⟧ Plus tax." in page
+
+
+def test_it_lists_a_pages_documents_and_reads_them(read, shared, site):
+    url = site.add(Reply(make_pdf([(700, "Berths cost 90 euros.")]), "application/pdf"), "/terms.pdf")
+    result, _ = read("<h1>Terms</h1><embed src=/terms.pdf type=application/pdf>")
+    (document,) = result["documents"]
+    with AgentArchive(shared.path, frozenset()) as archive:
+        reply = Tools(archive).read(document["id"])
+    assert document["url"] == reply.result["document_url"] == url
+    assert "⟦1⟧ Berths cost 90 euros." in reply.untrusted_text
 
 
 def test_spanned_cells_are_filled_and_empty_ones_are_not(read):

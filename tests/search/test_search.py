@@ -71,7 +71,7 @@ def test_the_answer_is_the_first_hit(shared, urls, query, words):
     "query",
     [
         *("What is the charge for a wedding?", "Where is it?", "Wo ist der Bahnhof?", "地铁几点开门？"),
-        *("bicycle storms", "van 31", "Who won in 14?", "予約の方法はどこですか"),
+        *("bicycle storms", "van 31", "Who won in 14?", "結婚式の料金はいくらですか"),
     ],
 )
 def test_what_no_page_touches_finds_nothing(shared, urls, query):
@@ -121,6 +121,15 @@ def test_all_matches_are_ranked_and_paged(shared, urls, monkeypatch):
 def test_no_character_is_an_operator(shared, urls, pieces):
     for hit in shared.search("a " + "".join(pieces)):
         assert all(hit.start <= start < end <= hit.end for start, end in hit.matches)
+
+
+def test_the_longest_queries_are_taken_and_longer_ones_refused(shared, urls):
+    words = " ".join(f"locker {n}" for n in range(45))
+    assert shared.search(f"{words}?") == shared.search(words) == []
+    assert shared.search("料金" * 90) and shared.search("locker " * 100)
+    for query in ("locker " * 101, "料" * 201):
+        with pytest.raises(InputError, match="at most 100"):
+            shared.search(query)
 
 
 def test_the_command_says_how_to_go_on(shared, urls):
