@@ -3,6 +3,7 @@
 from recorder.facts.families import family_of
 from recorder.facts.lineages import reviewed
 from recorder.facts.versions import fact_status
+from recorder.model.advice import advice
 from recorder.model.base import current_actor, new_id
 from recorder.model.errors import InputError
 from recorder.model.facts import Fact, Review
@@ -33,7 +34,11 @@ def _require_acceptable(tracker: QuoteTracker, fact: Fact) -> None:
         )
     if reviewed(tracker.catalogue, fact).state == "superseded":
         raise InputError(
-            f"The page has changed again since {fact.id}. `recorder fact review` lists the newer version."
+            f"The page has changed again since {fact.id}. "
+            + advice(
+                "`recorder fact review` lists the newer version.",
+                for_agent="The newer version waits for a review of its own.",
+            )
         )
     family = family_of(tracker.catalogue, fact.field).settings
     if fact.value and (loss := fact_status(tracker, fact, family).loss):

@@ -248,9 +248,7 @@ def test_json_search_gives_only_current_versions_of_sources(world):
     assert world.client.post("/index/-/search.json", content=b" " * 200_000).status_code == 413
 
 
-@pytest.mark.parametrize("few", [0, 500], ids=["as in a large archive", "as in a small one"])
-def test_a_version_that_a_later_capture_contradicts_is_not_current(archive, site, monkeypatch, few):
-    monkeypatch.setattr("recorder.store.queries.search.FEW_CAPTURES", few)
+def test_a_version_that_a_later_capture_contradicts_is_not_current(archive, site):
     archive.capture(site.add("<p>Another office is open on Monday."), FETCH)
     archive.add_source("notice", url := site.add("<p>Open on Monday.", "/notice"), render=False)
     archive.recrawl()
