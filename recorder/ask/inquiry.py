@@ -14,6 +14,7 @@ from recorder.facts.patterns import compiled
 from recorder.history.pages import PageHistory
 from recorder.language.values import check_unit
 from recorder.model import base
+from recorder.model.advice import advice
 from recorder.model.audit import Selection
 from recorder.model.base import Entry
 from recorder.model.errors import ErasedError, InputError, LimitError
@@ -29,7 +30,6 @@ from recorder.search.search import search as search_archive
 MAX_ATTEMPTS = 3
 MAX_CANDIDATES = 50
 PAGES_A_SEARCH = 5
-_NO_TIERS = "No site has a tier yet. Give tiers in the registry or policies.toml, or with --primary."
 Fetch = Callable[[Sequence[str], timedelta, bool], list[Capture]]
 """Takes URLs, how old a capture may be, and whether only public addresses may be reached."""
 
@@ -87,7 +87,7 @@ class Inquiry:
             outcome, self.question, self.policy, self._now, self._candidates, searches, following
         )
         if outcome.action != "answer" and not self.trust.domains("primary", "secondary"):
-            decision = decision.model_copy(update={"reasons": (*decision.reasons, _NO_TIERS)})
+            decision = decision.model_copy(update={"reasons": (*decision.reasons, _no_tiers())})
         return decision, [*self._pins.take_new(), decision]
 
     def _retry(self, number: int) -> Retry:
@@ -158,3 +158,10 @@ class Inquiry:
             reason = str(error)
         self._read[history.page] = [self._reader.unread(history.page, None, reason)]
         return None
+
+
+def _no_tiers() -> str:
+    return advice(
+        "No site has a tier yet. Give tiers in the registry or policies.toml, or with --primary.",
+        for_agent="No site has a tier yet, and only the operator can give one.",
+    )

@@ -35,11 +35,13 @@ def test_it_gives_the_whole_page(read):
     assert "Home" in page and "⟦3⟧ Plus tax." in page
 
 
-def test_it_lists_a_pages_documents_and_reads_them(read, shared, site):
+def test_it_lists_a_pages_documents_and_reads_them(shared, site):
     url = site.add(Reply(make_pdf([(700, "Berths cost 90 euros.")]), "application/pdf"), "/terms.pdf")
-    result, _ = read("<h1>Terms</h1><embed src=/terms.pdf type=application/pdf>")
-    (document,) = result["documents"]
+    page = site.add("<h1>Terms</h1><embed src=/terms.pdf type=application/pdf>")
+    shared.add_source("terms", page, render=False)
+    shared.recrawl()
     with AgentArchive(shared.path, frozenset()) as archive:
+        (document,) = Tools(archive).read(shared.get(page).id).result["documents"]
         reply = Tools(archive).read(document["id"])
     assert document["url"] == reply.result["document_url"] == url
     assert "⟦1⟧ Berths cost 90 euros." in reply.untrusted_text
