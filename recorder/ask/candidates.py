@@ -248,7 +248,7 @@ class _CapturedPage:
         )
         if self._seen.imported_from:
             status, lacks_only_a_date = "unknown" if status == "fresh" else status, False
-            reasons = (*reasons, "Another tool captured it, so when it was seen is not known.")
+            reasons = (*reasons, "It was imported, so when it was seen is not known.")
         dated = used if used and used.reliable and not used.approximate else None
         return {
             "status": status,

@@ -89,7 +89,7 @@ def _source(tracker: QuoteTracker, family: FamilySettings, capture: Capture) -> 
     if not is_allowed(capture.final_url or capture.url, source.settings.allowed_hosts):
         raise Rejected(f"The capture was led to {capture.final_url}, which is not a host of {name!r}.")
     if capture.imported_from:
-        raise Rejected("The page was captured by another tool. Capture it again.")
+        raise Rejected("The page was imported, not captured here. Capture it again.")
     return source
 
 

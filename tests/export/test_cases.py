@@ -169,6 +169,30 @@ def test_the_log_admits_the_checks_that_it_lacks(archive, site, tmp_path):
     assert "Checks are missing from this log" in words(report, "monitoring-log")
 
 
+def test_the_log_does_not_pass_over_an_erased_change(archive, site, tmp_path):
+    archive.add_source("permits", site.add(fee(310), "/erased"), render=False, case="audit")
+    made = []
+    for amount in (310, 320, 340, 340):
+        site.add(fee(amount), "/erased")
+        made.append(archive.recrawl(force=True)[0].new_capture_id)
+    archive.erase([made[1]], reason="Request 17")
+    archive.export(output=(report := tmp_path / "report.html"), case="audit")
+    archive.export(output=tmp_path / "b.wacz", case="audit")
+    assert "Checks are missing from this log" in words(report, "monitoring-log")
+    assert verify(tmp_path / "b.wacz").ok and "320 euros" not in words(report)
+
+
+def test_a_decision_goes_along_only_with_all_its_pages(archive, site, tmp_path):
+    ours, theirs = (archive.capture(site.add(fee(310)), FETCH, case=case).id for case in ("audit", "other"))
+    within, _ = (archive.ask("annual fee", "money", pages) for pages in ([ours], [ours, theirs]))
+    archive.export(output=(file := tmp_path / "b.warc.gz"), case="audit")
+    archive.export(output=tmp_path / "report.html", case="audit")
+    assert [entry["decision_id"] for entry in entries(file) if entry["kind"] == "decision"] == [within.id]
+    assert within.id in words(tmp_path / "report.html")
+    with Archive(tmp_path / "received") as received:
+        assert received.import_archive(file).skipped == () and received.get(within.id).received
+
+
 def test_a_source_that_failed_from_the_start_is_in_its_cases_log(archive, site, tmp_path):
     archive.capture(site.add(fee(310)), FETCH, case="audit")
     for name in ("audit", "dismissal"):

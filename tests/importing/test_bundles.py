@@ -255,6 +255,8 @@ def test_a_bundle_alone_makes_no_fact_fresh(archive, sender, sent):
     archive.import_archive(file)
     archive.define_fact("fee", "money", rules=[{"source": "permits", "pattern": r"\d+ euros"}])
     assert archive.propose_fact("fee", "310 euros", [passage.id]).state == "rejected"
+    decision = archive.ask("annual fee", "money", capture.id, primary="127.0.0.1")
+    assert (decision.action != "answer", decision.candidates[0].status != "fresh") == (True, True)
     assert (archive.fact("fee").status, archive.recrawl()[0].result) == ("unknown", "first")
 
 
