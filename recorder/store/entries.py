@@ -63,7 +63,7 @@ def subjects_of(entry: Entry) -> list[str]:
             cited = (citation.passage_id for claim in entry.claims for citation in claim.citations)
             subjects = [*(entry.passage_ids or ()), *cited]
         case Decision():
-            subjects = [*entry.passage_ids]
+            subjects = [*entry.passage_ids, *filter(None, (own.capture_id for own in entry.candidates))]
         case Acknowledgement():
             subjects = [entry.subject_id.partition("-")[0]]  # what follows names the occurrence
         case _:

@@ -30,7 +30,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 18
+INDEX_VERSION = 19
 TABLES = (
     "payloads",
     "entries",
@@ -50,6 +50,7 @@ TABLES = (
     "answers",
     "claims",
     "citations",
+    "pages_asked",
     "acknowledgements",
     "notes",
     "labels",
@@ -243,6 +244,8 @@ def _answer_rows(entry: Answer | Decision) -> Iterator[Row]:
         text = entry.answer or entry.fallback
         yield "answers", row | {"question": entry.question.names[0], "text": text, "action": entry.action}
         yield from (cited(entry.id, passage_id) for passage_id in entry.passage_ids)
+        for capture_id in dict.fromkeys(filter(None, (own.capture_id for own in entry.candidates))):
+            yield "pages_asked", {"answer_id": entry.id, "capture_id": capture_id}
         return
     yield "answers", row | {"question": entry.question, "text": entry.text, "action": None}
     yield from (cited(entry.id, passage_id) for passage_id in entry.passage_ids or ())

@@ -273,6 +273,14 @@ CREATE INDEX citations_by_user ON citations (cited_by);
 CREATE INDEX citations_by_passage ON citations (passage_id);
 CREATE INDEX citations_by_fact ON citations (fact_id) WHERE fact_id IS NOT NULL;
 CREATE INDEX citations_by_commit ON citations (commit_number);
+-- The captures that a decision read, whether or not it cites them.
+CREATE TABLE pages_asked (
+    answer_id TEXT NOT NULL REFERENCES answers (answer_id),
+    capture_id TEXT NOT NULL REFERENCES captures (capture_id),
+    commit_number INTEGER NOT NULL REFERENCES commits (number)
+);
+CREATE INDEX pages_asked_by_capture ON pages_asked (capture_id);
+CREATE INDEX pages_asked_by_commit ON pages_asked (commit_number);
 
 CREATE TABLE acknowledgements (
     acknowledgement_id TEXT PRIMARY KEY,

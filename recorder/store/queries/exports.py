@@ -38,6 +38,7 @@ SELECT id, kind, commit_number FROM entries WHERE id IN (
     UNION SELECT review_id FROM reviews WHERE fact_id IN subjects
     UNION SELECT coalesce(answer_id, cited_by) FROM citations LEFT JOIN claims ON claim_id = cited_by
           WHERE passage_id IN subjects
+    UNION SELECT answer_id FROM pages_asked WHERE capture_id IN subjects
     UNION SELECT acknowledgement_id FROM acknowledgements
           WHERE substr(subject_id, 1, instr(subject_id || '-', '-') - 1) IN subjects
     UNION SELECT note_id FROM notes WHERE subject_id IN subjects
