@@ -14,6 +14,7 @@ _NOT_IN_FORCE = {
     r"|\b(?:no longer|not yet|not) (?:be(?:ing)? )?(?:appl(?:y|ies|icable)(?=\W*$)|valid|current"
     r"|in (?:force|effect|use)"
     r"|maintained|updated|accurate|up to date)|\bno longer (?:appl|charged)"
+    r"|^\W*(?:this|these) (?:\w+ ){1,2}?(?:has |have )?(?:now )?(?:ended|ceased|lapsed)\b"
     r"|^\W*draft\b|\bis a draft\b|\b(?:for|as a) historical (?:reference|record|purposes)"
     r"|\b(?:page|guidance|document|version) (?:has been|was) replaced|\bdo not rely on\b",
     "de": r"\b(?:zurückgezogen|archiviert|aufgehoben|abgeschafft|veraltet|außer kraft|ungültig)"

@@ -30,7 +30,7 @@ _TOPICS = {
     appeal complaint safety privacy feature usage installation setting start force effect applicable actual
     present correct really entry admission membership subscription parking travel transport arrival collection
     facility building equipment insurance account data benefit allowance grant scheme invoice penalty fine
-    reference""",
+    rent toll levy premium deposit wage salary interest reference""",
     "german": """der die das den dem des ein eine einen ist sind und oder für zu zur zum im in am an auf von
     mit bei über wie was wann wo wer welche viel hoch lange ich sie ihr ihre wir uns unser kann muss brauche
     gilt es gebühr kosten kostet preis betrag höhe beitrag tarif satz entgelt zahlung auszahlung regel

@@ -7,6 +7,7 @@ from recorder.model.context import ContextKind, ContextPart
 from recorder.text.context import tables
 from recorder.text.context.footnotes import footnotes
 from recorder.text.context.notices import notices
+from recorder.text.context.remarks import remarks
 from recorder.text.context.survey import NONE, first_block, is_prose, survey
 from recorder.text.page import PageText
 
@@ -68,6 +69,7 @@ def _around(page: PageText, number: int, start: int, end: int) -> Iterator[Part]
             yield from (
                 _whole(page, "paragraph", other) for other in _paragraph(page, number, _PARAGRAPH_REACH)
             )
+            yield from (_whole(page, "paragraph", other) for other in remarks(page, number))
     if block.setting in ("quotation", "comment", "example"):
         yield Part("setting", block.setting)
 

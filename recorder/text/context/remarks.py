@@ -18,5 +18,7 @@ def remarks(page: PageText, number: int) -> Iterator[int]:
         is_apart = (
             beside.kind == "paragraph" and beside.start != block.start and beside.region == block.region
         )
-        if is_apart and is_remark(page.words(page.units[other])):
+        words = page.words(page.units[other])
+        is_lead_in = other < number and (block.kind == "item" or words[-1] in ":：")
+        if is_apart and not is_lead_in and is_remark(words):
             yield other

@@ -35,8 +35,9 @@ _REGIONS: dict[str, Region] = {
     "dialog": "dialog",
     "alertdialog": "dialog",
 }
+# The rest of such a paragraph says who speaks.
+_MOSTLY_QUOTED = 0.4
 # ARIA roles and CSS displays that make other elements act as these tags.
-_MOSTLY_QUOTED = 0.4  # The rest of such a paragraph says who speaks.
 _ACTS_AS = {
     "table": "table",
     "inline-table": "table",
