@@ -16,6 +16,7 @@ UNSPACED = (
 )
 _COMBINING = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[{_COMBINING}])+(?:[.,:/-]\d+)*")
+_LETTER = re.compile(rf"[^\W\d_]|[{_COMBINING}]")
 _CHARACTER = re.compile(f"[{UNSPACED}]")
 _HAS_NO_STEM = re.compile(rf"[\d{UNSPACED}]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
@@ -117,6 +118,8 @@ def indexed_text(text: str, language: str) -> str:
     """A block's words as they are written, and then their stems."""
     if "-\n" in text:  # a hyphen that ends a line may or may not belong to the word
         text = " ".join([text, *(word.replace("-\n", "") for word in _BROKEN_WORD.findall(text))])
+    if not _LETTER.search(text):  # as in most cells of a workbook
+        return spaced(text)
     stems = (token for word in words_of(text) for token in stem_tokens(word, language))
     return " ".join([spaced(text), *stems])
 
@@ -124,7 +127,16 @@ def indexed_text(text: str, language: str) -> str:
 @lru_cache(1024)
 def indexed_labels(labels: tuple[str | None, ...], language: str) -> str:
     """Only the stems, since a heading or a title is indexed again with every block under it."""
-    words = dict.fromkeys(word for label in labels if label for word in words_of(label))
-    return " ".join(
-        spaced(word) if _HAS_NO_STEM.search(word) else " ".join(stem_tokens(word, language)) for word in words
-    )
+    tokens: dict[str, str] = {}
+    for label in filter(None, labels):
+        tokens |= _label_tokens(label, language)
+    return " ".join(tokens.values())
+
+
+@lru_cache(1024)
+def _label_tokens(label: str, language: str) -> dict[str, str]:
+    """By word. Each cell of a table has another pair of headers, but shares each with many."""
+    return {
+        word: spaced(word) if _HAS_NO_STEM.search(word) else " ".join(stem_tokens(word, language))
+        for word in words_of(label)
+    }

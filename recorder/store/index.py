@@ -198,10 +198,9 @@ class Index:
                     # A title finds its page through the first block, and only helps to find the others.
                     heading = title if number == 1 else None
                     nearest = (heading, *block.headings[-1:], block.row_header, block.column_header)
-                    labels = (
-                        indexed_labels(part, language) for part in (nearest, (title, *block.headings[:-1]))
-                    )
-                    searched.append((last_id + number, indexed_text(own, language), *labels))
+                    labels = indexed_labels(nearest, language)
+                    page = indexed_labels((title, *block.headings[:-1]), language)
+                    searched.append((last_id + number, indexed_text(own, language), labels, page))
                 insert_many("INSERT INTO blocks (id, body, number, text) VALUES (?, ?, ?, ?)", rows)
                 insert_many(
                     "INSERT INTO blocks_fts (rowid, text, labels, page) VALUES (?, ?, ?, ?)", searched
