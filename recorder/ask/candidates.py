@@ -26,12 +26,13 @@ from recorder.model.evidence import Capture
 from recorder.model.facts import Value
 from recorder.model.freshness import Candidate, Choice, Policy, Question
 from recorder.model.passage import Passage
+from recorder.model.text import Text
 from recorder.model.urls import page_address
 from recorder.model.watch import Tier
 from recorder.quoting.content import markup
 from recorder.quoting.pinning import Pins
 from recorder.quoting.tracking import QuoteTracker
-from recorder.quoting.views import text_of
+from recorder.quoting.views import document_texts, text_of
 from recorder.watch.registry import source_of
 
 MOST_OFFERED = 20
@@ -101,9 +102,15 @@ class _CapturedPage:
             return [self._from_fact(field)]
         if choice := self._reader.choices.get(self._capture.id):
             return [self._chosen(*choice)]
-        readings = self._page_reader.in_body(self._catalogue.page(self._text), self._text.language)
+        texts = [self._text, *document_texts(self._catalogue, self._capture)]
+        found = [candidate for text in texts for candidate in self._in(text)]
+        return found or [self._without_value(_NONE_READ)]
+
+    def _in(self, text: Text) -> list[Candidate]:
+        self._text = text
+        readings = self._page_reader.in_body(self._catalogue.page(text), text.language)
         if not readings:
-            return [self._without_value(_NONE_READ)]
+            return []
         self._values = distinct(reading.found.value for reading in readings)[:MOST_OFFERED]
         uncontested = [reading for reading in readings if not rivals_of(reading, readings)]
         # Of several statements of one value, the one with the latest date says most.
@@ -170,6 +177,7 @@ class _CapturedPage:
 
     def _chosen(self, choice: Choice, passage: Passage) -> Candidate:
         found = self._found_at(passage, choice.value)
+        self._text = self._catalogue.text_named(passage.text_id)
         if found is None or not found.is_in_force(self._now.date()):
             return self._without_value("The value that was chosen is no longer in force.")
         reading = self._page_reader.reading(found)

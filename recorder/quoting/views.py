@@ -31,6 +31,12 @@ def text_of(catalogue: Catalogue, reference: str) -> Text:
     )
 
 
+def document_texts(catalogue: Catalogue, capture: Capture) -> list[Text]:
+    """Those of the documents that the page embeds or is watched with, as far as they are whole."""
+    files = (document.evidence for document in capture.documents)
+    return [catalogue.text(file) for file in files if file and file.text and not file.truncated]
+
+
 def chunks(catalogue: Catalogue, reference: str) -> list[Chunk]:
     text = text_of(catalogue, reference)
     capture_id = catalogue.evidence(text.evidence_id).capture_id
