@@ -9,6 +9,7 @@ from itertools import pairwise
 from recorder.export.case_records import CaseRecords
 from recorder.model.watch import Check, CheckResult
 from recorder.store.index import Index
+from recorder.store.queries.erasures import gaps_after
 from recorder.store.queries.exports import checks_between
 
 _LONGEST_RECRAWL = timedelta(hours=12)
@@ -92,10 +93,14 @@ def monitoring_log(index: Index, records: CaseRecords, remarked: Container[str])
 
 
 def _with_gaps(index: Index, checks: list[Check]) -> Iterator[Check | datetime]:
-    """With the time of each check that lies between them and is not exported. It may have found a change."""
+    """With the time of each check between them that is erased or not exported. It may have found a change."""
     exported = {check.id: check for check in checks}
-    for row in checks_between(index, checks[0].url, [*exported]):
+    rows, erased = checks_between(index, checks[0].url, [*exported]), defaultdict(list)
+    for gap in gaps_after(index, (row["check_id"] for row in rows[:-1])):
+        erased[gap["after_id"]].append(datetime.fromisoformat(gap["seen_at"]))
+    for row in rows:
         yield exported.get(row["check_id"]) or datetime.fromisoformat(row["checked_at"])
+        yield from sorted(erased[row["check_id"]])
 
 
 def _run_of(item: Check | datetime, before: Check | datetime | None) -> Run:
