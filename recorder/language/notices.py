@@ -59,3 +59,6 @@ _HOW_TO_READ = {
 NOT_IN_FORCE = re.compile("|".join(_NOT_IN_FORCE.values()), re.I)
 HOW_TO_READ = re.compile("|".join(_HOW_TO_READ.values()), re.I)
 ABOUT_COOKIES = re.compile(r"cookie|クッキー|куки|çerez|ciastecz|\bjavascript\b", re.I)
+ADVERT_LABEL = re.compile(
+    r"\W*(?:ad|advert\w*|sponsored|publici\w+|pubblicità|werbung|anzeige|広告|广告)\W*", re.I
+)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from recorder.language.notices import ADVERT_LABEL
 from recorder.model.text import Block, Region
 from recorder.text.html.ancestry import Ancestry, Lineage, letters
 from recorder.text.marks import as_written
@@ -25,9 +26,6 @@ _MADE_UP_NAME = re.compile(r"\d[a-z]|(?:^[a-z]|[A-Z][a-z]?)[A-Z][a-z]?(?![a-z])"
 _ADVERT = _names(
     "ads|ad(?! hoc)|adverts?|advertisements?|adsbygoogle|adslot|adunit|dfp|sponsored|taboola|outbrain"
     "|publicit[eé]|publicidad|pubblicità|werbung|advertentie|reklama?"
-)
-_ADVERT_LABEL = re.compile(
-    r"\W*(?:ad|advert\w*|sponsored|publici\w+|pubblicità|werbung|anzeige|広告|广告)\W*", re.I
 )
 _ADVERT_HOST = re.compile(r"//[\w.-]*\b(?:doubleclick|googlesyndication|adnxs|criteo|amazon-adsystem)\.")
 _CONSENT_MANAGER = _names(
@@ -106,7 +104,7 @@ def _is_section(node: LexborNode) -> bool:
     linked = sum(len(letters(link.text())) for link in node.css("a"))
     headings = node.css(", ".join(_HEADINGS))
     is_titled = any(
-        not title.css_first("a") and not _ADVERT_LABEL.fullmatch(title.text()) for title in headings
+        not title.css_first("a") and not ADVERT_LABEL.fullmatch(title.text()) for title in headings
     )
     return len(letters(node.text())) - linked > (_LONGEST_TITLED_BOX if is_titled else _LONGEST_BOX)
 
@@ -117,7 +115,7 @@ def _is_advert(node: LexborNode) -> bool:
     address = attributes.get("src") or attributes.get("href") or ""
     return bool(
         (_ADVERT.search(_name(node)) and not _is_section(node))
-        or any(map(_ADVERT_LABEL.fullmatch, labels))
+        or any(map(ADVERT_LABEL.fullmatch, labels))
         or "sponsored" in (attributes.get("rel") or "")
         or any(name.startswith("data-ad-") for name in attributes)
         or _ADVERT_HOST.search(address)

@@ -119,6 +119,8 @@ def test_a_sentence_above_the_title_is_a_notice_in_any_language():
 
 
 HARMLESS_EDITS = [
+    (f"<p><b>How much is it?</b></p>{FEE}<p><b>Who has a key?</b></p><p>All do.</p>", "has a", "gets a"),
+    (f"<hr>{FEE}", "<hr>", "<div>Advertisement</div>"),
     (f"<p>Last updated 3 May 2026</p>{FEE}", "3 May", "9 June"),
     (f"<p>Updated: 3 May 2026</p><table>{TABLE}", "3 May", "9 June"),
     (f"<h2>Rents</h2>{FEE}", "Rents", "RENTS:"),

@@ -40,7 +40,7 @@ def _find(page: PageText) -> list[int]:
                 found.append(number)
         elif block.region in ("footer", "dialog") or ABOUT_COOKIES.search(page.text, block.start, block.end):
             continue
-        elif block.setting == "notice" or (block.setting == "emphasis" and not page.is_fragment(unit)):
+        elif block.setting == "notice" or _is_a_bold_statement(page, block):
             if block.region != "aside" and is_prose(page, unit, block):
                 found.append(number)
         elif _is_above(block, title) and _is_a_sentence(page, unit, block):
@@ -48,6 +48,12 @@ def _find(page: PageText) -> list[int]:
     if len(above_title) <= _MOST_ABOVE_THE_TITLE:
         found += above_title
     return sorted(found)
+
+
+def _is_a_bold_statement(page: PageText, block: Block) -> bool:
+    """A bold question or label heads only what follows it, and a long bold paragraph is a summary."""
+    is_short = block.end - block.start <= _LONGEST
+    return block.setting == "emphasis" and is_short and page.text[block.end - 1] in ".!。！।"
 
 
 def _is_worded_as_one(block: Block, words: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from array import array
 from weakref import WeakKeyDictionary
 
+from recorder.language.notices import ADVERT_LABEL
 from recorder.language.volatile import volatile_line
 from recorder.model.text import Block
 from recorder.text.marks import without_additions
@@ -98,12 +99,13 @@ def first_block(page: PageText, unit: TextUnit) -> Block:
 
 
 def is_prose(page: PageText, unit: TextUnit, block: Block) -> bool:
-    """False for a link, a picture, a bare number and a line such as "Last updated 1 May"."""
+    """False for a link, a picture, a bare number, an advert's label and a line such as "Updated 1 May"."""
     linked = sum(max(min(link.end, unit.end) - max(link.start, unit.start), 0) for link in block.links)
     if linked > _MOSTLY * (unit.end - unit.start):
         return False
     words = without_additions(page.text, unit.start, unit.end, block.marks)
-    return bool(_LETTERS.search(words)) and not (len(words) <= _LONGEST_LABEL and volatile_line(words))
+    is_noise = len(words) <= _LONGEST_LABEL and (ADVERT_LABEL.fullmatch(words) or volatile_line(words))
+    return bool(_LETTERS.search(words)) and not is_noise
 
 
 def _is_label(page: PageText, unit: TextUnit, block: Block) -> bool:
