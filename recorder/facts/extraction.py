@@ -23,6 +23,7 @@ from recorder.model.urls import normalise
 from recorder.quoting.cite import Citer
 from recorder.quoting.pinning import Pins
 from recorder.quoting.tracking import QuoteTracker
+from recorder.quoting.views import document_texts
 from recorder.store.queries import facts, sources
 from recorder.store.rows import conditions_key
 from recorder.watch.registry import source_of
@@ -32,6 +33,14 @@ from recorder.watch.versions import version_since
 class _Read(NamedTuple):
     fact: Fact
     is_new: bool
+
+
+class _Pointed(NamedTuple):
+    """What some rules point to in one text."""
+
+    text: Text | None
+    values: list[FoundValue]
+    doubt: str | None
 
 
 def extract(tracker: QuoteTracker, urls: Iterable[str]) -> dict[str, list[FactComparison]]:
@@ -106,26 +115,48 @@ class _FactReader:
                 yield from self._by_passage(head)
 
     def _by_rules(self, rules: list[Rule], conditions: dict[str, str]) -> Iterator[_Read]:
-        citer = Citer(self._drafter.tracker.attacher, self._capture.id)
-        mode, text = next(iter(citer.sources.items()), (None, None))
-        spans, values, doubt = [], list[FoundValue](), None
-        if mode and text and self._version.shows is Shows.PAGE:
-            page = self._catalogue.page(text)
-            try:
-                for rule in rules:
-                    selected = citer.selected(rule.selector, mode, text) if rule.selector else None
-                    spans += places(rule, page, text.language, selected, self._family.type == "text")
-            except LimitError as error:  # one slow pattern must not stop the other facts
-                doubt = str(error).rstrip(".")
-            found = (found_values(page, text.language, self._family, *span) for span in spans)
-            values = [*{(value.start, value.end): value for group in found for value in group}.values()]
-            if spans and not values:
-                doubt = f"{page.text[slice(*spans[0])][:200]!r} is not of the type {self._family.type}"
+        text, values, doubt = self._in_text_of(self._capture.id, rules)
+        if not (values or doubt):
+            text, values, doubt = self._in_documents(rules) or (text, values, doubt)
         is_expected = rules[0].url or len(self._drafter.source.settings.urls) == 1
         if values or is_expected or self._drafter.lineage(conditions).rows:
             yield self._next(
                 text, values, doubt, conditions, Derivation("rule", EXTRACTION_VERSION, rules=rules)
             )
+
+    def _in_text_of(self, reference: str, rules: list[Rule]) -> _Pointed:
+        citer = Citer(self._drafter.tracker.attacher, reference)
+        mode, text = next(iter(citer.sources.items()), (None, None))
+        if not (mode and text and self._version.shows is Shows.PAGE):
+            return _Pointed(text, [], None)
+        page, spans, doubt = self._catalogue.page(text), [], None
+        try:
+            for rule in rules:
+                selected = citer.selected(rule.selector, mode, text) if rule.selector else None
+                spans += places(rule, page, text.language, selected, self._family.type == "text")
+        except LimitError as error:  # one slow pattern must not stop the other facts
+            doubt = str(error).rstrip(".")
+        found = (found_values(page, text.language, self._family, *span) for span in spans)
+        values = [*{(value.start, value.end): value for group in found for value in group}.values()]
+        if spans and not values:
+            doubt = f"{page.text[slice(*spans[0])][:200]!r} is not of the type {self._family.type}"
+        return _Pointed(text, values, doubt)
+
+    def _in_documents(self, rules: list[Rule]) -> _Pointed | None:
+        """For rules that find no place on the page itself. A selector means the page's own elements."""
+        rules = [rule for rule in rules if not rule.selector]
+        texts = document_texts(self._catalogue, self._capture) if rules else []
+        read = [self._in_text_of(text.text_id, rules) for text in texts]
+        if doubted := next((one for one in read if one.doubt), None):
+            return doubted
+        current = [(one, found) for one in read for found in in_force(one.values, self._drafter.today)]
+        if not current:
+            return next((one for one in read if one.values), None)
+        first, different = current[0][0], distinct(found.value for _, found in current)
+        if len(different) > 1 and current[-1][0] is not first:
+            listed = ", ".join(map(str, different[:10]))
+            return first._replace(doubt=f"the page's documents hold several: {listed}")
+        return first
 
     def _by_passage(self, head: Fact) -> Iterator[_Read]:
         tracker, passage = self._drafter.tracker, self._catalogue.passage(head.passage_id or "")
