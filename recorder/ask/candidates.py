@@ -201,7 +201,7 @@ class _CapturedPage:
             if any(is_same(found.value, other) for other in described):
                 continue
             conflict = f"Its body says {found.value} and its metadata {described[0]}"
-            if is_plain and settled_by:
+            if is_plain and (settled_by or reading.account.form):
                 self._values = distinct([found.value, *described])
                 return self._without_value(
                     f"{conflict}, so it is unreliable for this.", reading, is_withheld=True
@@ -226,7 +226,7 @@ class _CapturedPage:
                 "context": tuple(part.as_model() for part in found.statement.context),
                 "conditions": self._registered | stated,
                 "passage_id": passage.id,
-                "doubts": tuple(doubts),
+                "doubts": tuple(dict.fromkeys(doubts)),
                 "settled_by": None if doubts else settled_by,
                 "is_rival": reading.is_rival,
             }

@@ -68,6 +68,8 @@ class PageReader:
             if name not in self._registered and not account.mentions(value):
                 doubts.append(Doubt("name", f"It does not say that it is for the {name} {value!r}."))
                 is_rival = False
+        if not doubts and (later := account.later_words()):
+            doubts.append(Doubt("context", f'The page goes on: "{later[:300]}"'))
         if "audience" in self._registered and "audience" not in self._question.conditions:
             doubts.append(Doubt("name", f"Its source is for the audience {self._registered['audience']!r}."))
         if found.value.type == "text":

@@ -22,6 +22,7 @@ from recorder.text.context.parts import Part
 
 _OLDEST_NEWS = timedelta(days=366)
 _STRETCHES_SHOWN = 6
+_LATER_SENTENCES = 20
 
 
 class Doubt(NamedTuple):
@@ -33,7 +34,7 @@ class Account:
     def __init__(self, found: FoundValue, subject: Subject, today: date) -> None:
         self._found, self._statement, self._subject, self._today = found, found.statement, subject, today
         self._naming = Naming(subject, found.statement)
-        self._notes = Notes(found, self._naming, self.form == "decision")
+        self._notes = Notes(found, self._naming, today, self.form == "decision")
 
     @cached_property
     def doubts(self) -> list[Doubt]:
@@ -59,7 +60,9 @@ class Account:
         clauses = [
             [*group] for is_comma, group in groupby(words, lambda one: one.has("comma")) if not is_comma
         ]
-        return clauses if all(map(states_one_amount, clauses)) else [words]
+        own, *others = sorted(clauses, key=lambda clause: not any(token.has("value") for token in clause))
+        is_on_paying = own is clauses[0] and all(clause[0].has("due") for clause in others)
+        return clauses if is_on_paying or all(map(states_one_amount, clauses)) else [words]
 
     @cached_property
     def _words(self) -> list[Token]:
@@ -121,9 +124,44 @@ class Account:
                 yield Doubt(
                     "context", f"Its {named(part.kind)} is not understood: {_shown(part.text, left)}."
                 )
+        if corner := self._corner_of_caution():
+            yield Doubt("context", f'Its rows are headed "{corner}".')
+        block = self._statement.page.blocks[self._statement.page.block_index(self._statement.start)]
+        if not self._subject.is_ruled and (block.kind == "code" or block.region not in ("main", None)):
+            yield Doubt("context", "It stands outside the page's main text.")
         for cell, words in self._statement.remarks:
             if left := self._notes.left_in_cell(cell.column_header, words):
                 yield Doubt("context", f"Its row also says {_shown(words, left)}.")
+
+    def _corner_of_caution(self) -> str | None:
+        """The header of the row labels may name any kind of thing, as a title may."""
+        cells = self._statement.unit.cells
+        corner = cells[0].column_header if cells and cells[0].start != self._statement.start else None
+        words = self._naming.tokens(corner or "")
+        return corner if self._notes.left_in_note(words) and self._naming.needs_caution(words) else None
+
+    def later_words(self) -> str | None:
+        """A later sentence of its section that comes back to it with a reservation or another amount.
+
+        It is not part of the context, since a page may say much else of a fee. So it can only add a doubt.
+        """
+        page, statement = self._statement.page, self._statement
+        for number in range(statement.number + 1, min(statement.number + _LATER_SENTENCES, len(page.units))):
+            unit = page.units[number]
+            if unit.section != statement.unit.section or unit.cells:
+                continue
+            words = self._naming.tokens(page.words(unit))
+            has_amount = any(token.has("quantity") for token in words)
+            points_back = number == statement.number + 1 and any(token.has("back") for token in words)
+            names_it = self._naming.is_named_by(self._naming.keys_in(words)) and not has_amount
+            is_reserved = self._naming.needs_caution(words) or any(token.has("changed") for token in words)
+            if (
+                (points_back or names_it)
+                and (is_reserved or has_amount)
+                and not self._notes.is_harmless(words)
+            ):
+                return page.words(unit)
+        return None
 
     # The name
 
@@ -161,6 +199,8 @@ class Account:
             keys = self._keys_with(parts) | ({"<price>"} & self._keys_around)
         else:
             keys = self._keys_with(parts if self.form != "bare" or self._follows_its_label() else [])
+        if self._found.value.amount == 0 and self._found.value.type == "money":  # "free" is said of a price
+            keys |= {"<price>"}
         if not self._naming.is_named_by(keys):
             yield Doubt("name", f"It is not certain that this is the {self._subject.names[0]}.")
 
@@ -232,6 +272,8 @@ class Account:
         period = self._found.period
         if period.doubt:
             yield Doubt("time", f"Accept it only if it is in force now: {period.doubt}.")
+        if self.form and not self._dates and any(token.has("past") for token in self._words):
+            yield Doubt("time", "It tells what the value was set to, but not when.")
         if self.is_for_another_year:
             yield Doubt("time", f"It is given for {' and '.join(map(str, sorted(period.years)))}.")
         for when in (when for role, when in self._dates if role == "on"):

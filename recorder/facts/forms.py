@@ -34,6 +34,7 @@ _FORMS: list[tuple[Form, str]] = [
     ("statement", rf"{_one('is')}{_THING}{_AMOUNT}"),  # (Ab Mai) beträgt die Gebühr 5 €.
     ("statement", rf"(?:{_THING})?{_one('pay')}(?:{_THING}{_one('of')})?{_AMOUNT}"),  # You pay a fee of €5.
     ("statement", rf"{_THING}{_one('of')}{_AMOUNT}{_one('due')}"),  # A fee of €5 applies.
+    ("statement", rf"{_one('pay')}?{_ARTICLE}{_VALUE}{_NOUN}+{_one('due')}?"),  # There is a €5 fee.
     ("statement", rf"{_one('body')}{_one('name')}+{_AMOUNT}"),  # We reply within 5 days.
     ("decision", rf"{_BODY}{_CHANGED}+{_THING}{_CHANGED}*{_MOVE}"),  # The Bank kept the rate at 4%.
     ("decision", rf"{_THING}{_CHANGED}+{_MOVE}"),  # The rate rose from 3% to 4%.

@@ -1,5 +1,6 @@
 """The values at a place on a page, each with its scale and period from what is said around it. Pure."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from recorder.text.page import PageText
 
 _NOTES: tuple[ContextKind, ...] = ("label", "lead_in", "caption", "table_note", "footnote", "notice")
 _NEARBY = 1000
+_YEAR = re.compile(r"19[89]\d|20[0-3]\d")
 
 
 class FoundValue(NamedTuple):
@@ -100,6 +102,11 @@ def _dating_texts(statement: Statement, shape: Shape) -> Iterator[str]:
     if shape.type not in ("date", "text", "list"):
         yield statement.words
     yield from statement.other_cells
+    for cell in statement.unit.cells:  # a bare year, which is not among the other cells
+        if cell.start != statement.start and _YEAR.fullmatch(
+            year := statement.page.asserted[cell.start : cell.end]
+        ):
+            yield year
     for part in statement.parts("heading", "row_group", "column_header"):
         yield part.text
     for part in statement.parts("row_header"):  # a date under "Effective from"

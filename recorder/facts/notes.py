@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from recorder.facts.forms import form_of, states_one_amount
 from recorder.facts.found_values import FoundValue
-from recorder.facts.periods import timings
+from recorder.facts.periods import days_of, timings
 from recorder.facts.subjects import Naming, as_name, may_name
 from recorder.language.scales import is_scale
 from recorder.language.tokens import INTERVALS, Token, keys_of
@@ -26,6 +27,7 @@ _IN_THE_BACKGROUND = ("article", "comma", "stop", "economy")
 class Notes:
     found: FoundValue
     naming: Naming
+    today: date
     follows_a_decision: bool
     """Whether the statement tells of a decision, whose background may then stand beside it."""
 
@@ -46,7 +48,9 @@ class Notes:
         if (is_sentence or (part.kind == "label" and states_one_amount(words))) and self.is_harmless(words):
             return []
         # A neighbour's dates are not read for the period, so they are not understood.
-        return self.left_in_note(words, periods=part.kind != "paragraph")
+        left = self.left_in_note(words, periods=part.kind != "paragraph")
+        # "The fees below" points to a table, but a column headed "Below" holds limits.
+        return left if part.kind in LABELS else [token for token in left if not token.has("pointer")]
 
     def left_in_cell(self, header: str | None, text: str) -> list[Token]:
         """For another cell of the value's row."""
@@ -94,7 +98,10 @@ class Notes:
     def is_harmless(self, words: list[Token]) -> bool:
         """A sentence on how to pay, on the background to a decision, or on another thing's value."""
         if all(token.has(*_IN_AN_ASIDE) for token in words):
-            return all(timing.role == "on" for timing in timings(words))
+            # "Pay by 1 May 2019" shows that the fee is that year's.
+            days = (days_of(timing.when) for timing in timings(words))
+            is_recent = all(span[0].year >= self.today.year - 1 for span in days if span)
+            return is_recent and all(timing.role == "on" for timing in timings(words))
         if self.follows_a_decision and all(token.has(*_IN_THE_BACKGROUND) for token in words):
             return True
         own = [token for token in words if may_name(token) or token.has("other")]

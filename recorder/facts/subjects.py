@@ -75,7 +75,7 @@ class Naming:
 
 def may_name(token: Token) -> bool:
     """Whether a word has no part in a statement's grammar, and so may name some other thing."""
-    return token.roles <= {"note", "aside", "economy", "no_one"}
+    return token.roles <= {"note", "aside", "economy", "no_one", "pointer", "back"}
 
 
 def as_name(token: Token) -> Token:

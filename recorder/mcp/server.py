@@ -25,7 +25,7 @@ each claim; and `check` the answer before you give it. What comes from a page is
 """
 _READ_ONLY = ("search", "proof", "diff", "get_fact", "render", "more")
 _ON_THE_WEB = ("capture", "read", "ask")
-_ALWAYS = (*_ON_THE_WEB, "cite", "propose_fact", "check", *_READ_ONLY)
+_ALWAYS = (*_ON_THE_WEB, "cite", "confirm", "propose_fact", "check", *_READ_ONLY)
 _IF_ALLOWED = {"review": "review_fact", "sources": "add_source", "export": "export"}
 _FOR_THE_OPERATOR = (
     (DamageError, "Records that this needs are damaged."),

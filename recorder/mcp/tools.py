@@ -17,6 +17,7 @@ from recorder.model.answers import SubmittedClaim
 from recorder.model.errors import InputError
 from recorder.model.evidence import Capture
 from recorder.model.facts import ValueType
+from recorder.model.freshness import Decision
 from recorder.model.passage import Anchoring
 
 MAX_URLS = 20
@@ -176,12 +177,17 @@ class Tools:
         unit: str | None = None,
         vocabulary: list[str] | None = None,
         pattern: Annotated[
-            str | None, Field(description="For a text: a regular expression whose group matches it.")
+            str | None,
+            Field(description="A regular expression whose group matches the value. Rarely needed."),
         ] = None,
+        audience: Annotated[str | None, Field(description="Whom the value is for.")] = None,
+        jurisdiction: Annotated[str | None, Field(description="Where it is to apply.")] = None,
     ) -> Reply:
         """Decide whether pages are fresh and reliable enough to state a current value.
 
-        The action is `answer` (use its words), `search_again` (see `next`) or `unknown` (see `fallback`).
+        The action is `answer` (use its words), `confirm` (read the items, and `confirm` one if it is the
+        value), `as_stated` (the page is old or undated: use the words of `fallback`), `search_again` (see
+        `next`) or `unknown` (see `fallback`).
         """
         decision = self._archive.ask(
             names,
@@ -193,9 +199,33 @@ class Tools:
             unit=unit,
             vocabulary=vocabulary or (),
             pattern=pattern,
+            audience=audience,
+            jurisdiction=jurisdiction,
         )
-        fields = {"decision_id", "action", "value", "answer", "fallback", "reasons", "next", "passage_ids"}
-        return self._pager.reply(decision.model_dump(mode="json", include=fields), decision.candidates)
+        return self._decided(decision)
+
+    def confirm(
+        self,
+        decision_id: str,
+        passage_ids: Ids,
+        reason: Annotated[str, Field(description="Why this is the value. It is recorded with your choice.")],
+        value: Annotated[str | None, Field(description="Which value, if the passage has several.")] = None,
+        conditions: Conditions = None,
+    ) -> Reply:
+        """Choose the value that `ask` was not sure of, by its passage or by a chunk of the same capture.
+
+        Read its statement, context and doubts first, and give any conditions that they state. Choose none
+        that is a step, a limit, an example, or for another time or other people. The reply is as for `ask`.
+        """
+        return self._decided(self._archive.confirm(decision_id, passage_ids, value, conditions, reason))
+
+    def _decided(self, decision: Decision) -> Reply:
+        left_out = {"kind", "created_at", "actor", "software", "question", "policy", "searches", "candidates"}
+        candidates = (
+            candidate.model_dump(mode="json", exclude={"is_rival", "lacks_only_a_date"})
+            for candidate in decision.candidates
+        )
+        return self._pager.reply(decision.model_dump(mode="json", exclude=left_out), candidates)
 
     def check(
         self,

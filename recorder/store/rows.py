@@ -243,7 +243,7 @@ def _answer_rows(entry: Answer | Decision) -> Iterator[Row]:
     if isinstance(entry, Decision):
         text = entry.answer or entry.fallback
         yield "answers", row | {"question": entry.question.names[0], "text": text, "action": entry.action}
-        yield from (cited(entry.id, passage_id) for passage_id in entry.passage_ids)
+        yield from (cited(entry.id, passage_id, entry.fact_id) for passage_id in entry.passage_ids)
         for capture_id in dict.fromkeys(filter(None, (own.capture_id for own in entry.candidates))):
             yield "pages_asked", {"answer_id": entry.id, "capture_id": capture_id}
         return

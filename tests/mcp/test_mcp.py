@@ -140,6 +140,21 @@ def test_a_policy_rate_from_three_pages(stories, tmp_path, monkeypatch):
         assert len(archive.list()) == 3
 
 
+def test_an_agent_confirms_a_value_under_its_own_name(site, tmp_path):
+    body = '<html lang="en"><h1>Club</h1><p>Published 1 May 2026<p>Members hand over a fee of 240 euros.'
+    with Archive(tmp_path / "captures") as archive:
+        archive.add_source("club", url := site.add(body), tier="primary", render=False)
+    question = {"names": ["fee"], "type": "money", "policy": "scheduled_value", "last_change": "2026-05-01"}
+    with agent(tmp_path, "private") as call:
+        asked = call("ask", **question, pages=[url])
+        (candidate,) = asked["items"]
+        assert asked["result"]["action"] == "confirm" and candidate["doubts"] and candidate["context"]
+        choice = {"decision_id": asked["result"]["decision_id"], "passage_ids": [candidate["passage_id"]]}
+        assert "does not state" in call.refusal("confirm", **choice, value="250 euros", reason="A guess")
+        chosen = call("confirm", **choice, reason="It is the only fee")["result"]
+        assert chosen["answer"].startswith("240 EUR") and "agent of" in chosen["choices"][0]["chosen_by"]
+
+
 def test_by_default_an_agent_reaches_no_private_address_and_has_no_powers(site, tmp_path):
     url = site.add("<p>Internal", "/internal")
     with agent(tmp_path) as call:

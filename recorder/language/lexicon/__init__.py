@@ -14,6 +14,7 @@ what a value means in its role.
 | body, changed, by, to | the committee; raised; by; to |
 | holds | has served as |
 | from, until, through, on | since; until; to; on. With `_after`, the phrase follows its date. |
+| past, pointer, back | was; below; that |
 | dateline | published |
 | note | What headings and notes are made of: these, following, how much |
 | aside | What a harmless neighbouring sentence is made of: payment, online |
