@@ -11,7 +11,7 @@ from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows
 from recorder.model import context
 from recorder.model.base import Mode, now
-from recorder.model.passage import Anchoring, Attachment, ChangedQuote, Passage, State
+from recorder.model.passage import Anchoring, Attachment, Passage, State
 from recorder.quoting.anchoring import Attacher, unchecked
 from recorder.store.queries import passages
 
@@ -128,11 +128,6 @@ class QuoteTracker:
             if is_known and not _loss(self.anchoring(passage, seen), seen, fits):
                 return seen
         return own
-
-    def changed_quotes(self) -> Iterator[ChangedQuote]:
-        from recorder.quoting.losses import Losses
-
-        return Losses(self).changed_quotes()
 
 
 def words_lost(state: State | None, seen: Observation) -> str:

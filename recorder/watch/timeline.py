@@ -40,6 +40,10 @@ def timeline_entry(catalogue: Catalogue, history: PageHistory, seen: Observation
 def _labelled(catalogue: Catalogue, history: PageHistory, seen: Observation) -> TimelineEntry:
     if not seen.is_version:
         return TimelineEntry(seen, "could_not_check", reason=seen.showing.reason)
+    previous = next(history.versions_before(seen), None)
+    if previous and previous.imported_from and not seen.imported_from:
+        # Another tool may have read the page otherwise, so a difference is no change that we saw.
+        return TimelineEntry(seen, "first", previous_id=previous.capture_id)
     if recorded := _as_recrawled(catalogue, history, seen):
         return recorded
     source = source_of(catalogue, history.page)

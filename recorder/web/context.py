@@ -1,5 +1,6 @@
 """One request for one of our pages, and the archive that it reads."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -14,11 +15,13 @@ from recorder.catalogue import Catalogue
 from recorder.files.sizes import size
 from recorder.files.templates import environment
 from recorder.model.errors import InputError
+from recorder.model.team import InboxItem
 from recorder.model.text import Box
 from recorder.model.urls import endpoint
 from recorder.model.version import VERSION
 from recorder.quoting.tracking import QuoteTracker
 from recorder.store.index import Index
+from recorder.team.inbox import Inbox
 from recorder.web.tables import page_of, timeline_of
 
 _OWN_ONLY = (
@@ -53,6 +56,16 @@ _QUIET = {
     "first",
     "imported",
 }
+_OF_SOURCES = {"sources", "checks"}
+_OF_QUOTES = {"passages", "anchorings"}
+_OF_FACTS = {*_OF_SOURCES, *_OF_QUOTES, "facts", "families", "reviews"}
+_TABLES_OF_ITEMS = {
+    "damage": set[str](),
+    "quote": _OF_QUOTES,
+    "pending_fact": _OF_FACTS,
+    "withheld_fact": _OF_FACTS,
+    "stale_answer": {*_OF_FACTS, "answers", "claims", "citations"},
+}
 
 
 class Viewer(Archive):
@@ -80,6 +93,7 @@ def _templates() -> Environment:
     templates = environment(Path(__file__).with_name("templates"))
     templates.auto_reload = False
     templates.filters |= {"tone": _tone, "size": size, "mode": _MODES.get, "on_picture": _on_picture}
+    templates.filters["shell"] = shlex.quote
     templates.filters["host"] = lambda url: endpoint(url)[0]
     return templates
 
@@ -93,6 +107,8 @@ class Context:
     tables: frozenset[str]
     """Those that the visitor may see."""
     body: bytes
+    actor: str | None
+    """Who the visitor acts as. None if they may only read."""
 
     @property
     def base(self) -> str:
@@ -111,6 +127,20 @@ class Context:
             raise InputError(f"This page needs the parameter {name}.")
         return str(value)
 
+    @property
+    def start(self) -> int:
+        """Where a long list goes on."""
+        start = self.request.args.get("start", "")
+        return int(start[:9]) if start.isdecimal() else 0
+
+    def may_see(self, item_kind: str) -> bool:
+        return _TABLES_OF_ITEMS.get(item_kind, _OF_SOURCES) <= self.tables
+
+    def item(self, item_id: str) -> InboxItem | None:
+        """The item of the inbox with this whole ID, if it still waits."""
+        items = Inbox(self.archive.tracker).items(item_id) if "_" in item_id else []
+        return next((item for item in items if item.id == item_id and self.may_see(item.kind)), None)
+
     def page(self, template: str, status: int = 200, **values: Any) -> Response:
         links = {
             "page_of": lambda record_id: page_of(record_id, self.base),
@@ -121,8 +151,17 @@ class Context:
             "database": self.database,
             "tables": self.tables,
             "version": VERSION,
+            "actor": self.actor,
+            "csrftoken": self.request.scope["csrftoken"],
+            "notes_on": self.archive.notes,
+            "cases_of": self.archive.cases,
+            "item": None,
         }
         shared["damage"] = self.catalogue.store.damage().open
+        # An item is offered for signing off only on the page of its own evidence.
+        if subjects := values.pop("subjects", ()):
+            item = self.item(values.pop("item_id", None) or self.request.args.get("item", ""))
+            shared["item"] = item if item and item.subject_id in subjects else None
         html = _templates().get_template(template).render(shared | links | values)
         return Response.html(
             html, status, {"Content-Security-Policy": _OWN_ONLY, "Cache-Control": "no-store"}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from datasette import hookimpl
+from datasette.utils import actor_matches_allow
 
 from recorder.store.identify import is_index_or_dataset
 
@@ -63,7 +64,8 @@ def asgi_wrapper(datasette: Any) -> Callable[[Any], Any]:
     from recorder.web.safety import guarded
 
     hosts = (datasette.plugin_config("recorder") or {}).get("hosts", ())
-    return lambda application: guarded(application, [hosts] if isinstance(hosts, str) else hosts)
+    names = [hosts] if isinstance(hosts, str) else hosts
+    return lambda application: guarded(application, names, datasette)
 
 
 @hookimpl  # type: ignore[untyped-decorator]
@@ -90,9 +92,21 @@ def menu_links(datasette: Any, actor: Any) -> Callable[[], Any]:
 
 
 @hookimpl  # type: ignore[untyped-decorator]
-def render_cell(value: Any, column: str, database: str, datasette: Any) -> Any:
+def render_cell(row: Any, value: Any, column: str, table: str | None, database: str, datasette: Any) -> Any:
     if database not in ours(datasette):
         return None
-    from recorder.web.tables import linked
+    from recorder.web.tables import linked, tile_of
 
-    return linked(value, column, f"{datasette.urls.database(database)}/-")
+    base = f"{datasette.urls.database(database)}/-"
+    if table == "pictures" and isinstance(value, bytes):
+        return tile_of(row, base) if {"evidence_id", "tile"} <= {*row.keys()} else "PNG"
+    return linked(value, column, base)
+
+
+@hookimpl  # type: ignore[untyped-decorator]
+def permission_allowed(datasette: Any, actor: Any, action: str, resource: Any) -> bool | None:
+    """Grants `recorder-act` to those whom the plugin's setting `allow_actions` matches."""
+    if action != "recorder-act":
+        return None
+    allow = (datasette.plugin_config("recorder", database=resource) or {}).get("allow_actions")
+    return None if allow is None else bool(actor_matches_allow(actor, allow))

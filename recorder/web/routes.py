@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from datasette.utils.asgi import Forbidden, Response
 
-from recorder.model.errors import InputError, NotFoundError, RecorderError
-from recorder.web import captures, files, grounding, home, memento, search, versions
+from recorder.model.errors import InputError, LimitError, NotFoundError, QuoteError, RecorderError
+from recorder.web import actions, captures, files, grounding, home, memento, search, versions
 from recorder.web.context import Context, Viewer
+from recorder.web.permission import actor_name, is_from_another_site
 from recorder.web.tables import page_of
 
 MAX_BODY_BYTES = 100_000
@@ -17,6 +18,7 @@ _PAGES = ("captures", "evidence", "texts", "blocks")
 _QUOTES = (*_PAGES, "passages", "anchorings")
 _FACTS = (*_QUOTES, "facts", "families", "reviews", "sources", "checks")
 _ANSWERS = (*_FACTS, "answers", "claims", "citations")
+_TEAM = ("notes", "labels", "holds", "acknowledgements")
 _ID = r"(?P<id>[a-z]{2,3}_[0-9a-f]{1,20})"
 
 
@@ -28,12 +30,19 @@ class Endpoint(NamedTuple):
 
 _ENDPOINTS = (
     Endpoint("home", home.home, _PAGES),
+    Endpoint(r"inbox/(?P<item>[a-z]{3}_[0-9a-f-]{1,40})", home.item, _PAGES),
+    Endpoint("cases", home.all_cases, (*_PAGES, "labels")),
+    # An action may export or describe anything, so it is only for those who may see everything.
+    Endpoint(f"act/(?P<action>{'|'.join(actions.ACTIONS)})", actions.act, (*_ANSWERS, *_TEAM)),
     Endpoint("search", search.search, _PAGES),
     Endpoint(r"search\.json", search.search_json, (*_PAGES, "sources", "checks")),
     Endpoint(f"capture/{_ID}", captures.capture, _PAGES),
     Endpoint(f"passage/{_ID}", captures.passage, _QUOTES),
     Endpoint("timeline", versions.timeline, _PAGES),
     Endpoint("compare", versions.compare, _PAGES),
+    Endpoint(f"check/{_ID}", versions.check, (*_PAGES, "sources", "checks")),
+    Endpoint(f"lost/{_ID}", versions.lost_quote, _QUOTES),
+    Endpoint("facts", grounding.all_facts, _FACTS),
     Endpoint(f"fact/{_ID}", grounding.fact, _FACTS),
     Endpoint(f"answer/{_ID}", grounding.answer, _ANSWERS),
     Endpoint(f"download/{_ID}", files.download, _PAGES),
@@ -61,13 +70,15 @@ def routes(
             tables = await _visible(datasette, request.actor, name)
             if not tables or not tables.issuperset(endpoint.tables):
                 raise Forbidden("view-table")
-            is_search_request = request.method == "POST" and endpoint.view is search.search_json
-            if request.method not in ("GET", "HEAD") and not is_search_request:
-                return Response.text("These pages only read.", 405, {"Allow": "GET, HEAD"})
+            actor = None
+            if tables.issuperset((*_ANSWERS, *_TEAM)):
+                actor = await actor_name(datasette, request, name, archive.catalogue.store)
+            if refusal := _refusal(endpoint, request, actor):
+                return refusal
             if (body := await _body(request)) is None:
                 return Response.text(f"A request has at most {MAX_BODY_BYTES:,} bytes.", 413)
             return await asyncio.to_thread(
-                _respond, endpoint, Context(archive, request, database, tables, body)
+                _respond, endpoint, Context(archive, request, database, tables, body, actor)
             )
 
         return handle
@@ -83,9 +94,26 @@ def routes(
     return found
 
 
+def _refusal(endpoint: Endpoint, request: Any, actor: str | None) -> Response | None:
+    if endpoint.view is not actions.act:
+        is_search_request = request.method == "POST" and endpoint.view is search.search_json
+        if request.method in ("GET", "HEAD") or is_search_request:
+            return None
+        return Response.text("This page only reads.", 405, {"Allow": "GET, HEAD"})
+    if request.method != "POST":
+        return Response.text("An action is sent from its form.", 405, {"Allow": "POST"})
+    if is_from_another_site(request):
+        return Response.text("Another site cannot act on this archive.", 403)
+    if actor is None:
+        return Response.text(
+            "You may only read this archive. Run `recorder browse` on its folder to act.", 403
+        )
+    return None
+
+
 async def _visible(datasette: Any, actor: Any, database: str) -> frozenset[str]:
     visible = set()
-    for table in (*_ANSWERS, "commits"):
+    for table in (*_ANSWERS, *_TEAM, "commits"):
         try:
             await datasette.ensure_permissions(
                 actor, [("view-table", (database, table)), ("view-database", database), "view-instance"]
@@ -108,9 +136,10 @@ def _respond(endpoint: Endpoint, context: Context) -> Response:
     try:
         return endpoint.view(context)
     except RecorderError as error:
-        status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InputError) else 500
+        is_bad_input = isinstance(error, InputError | QuoteError | LimitError)
+        status = 404 if isinstance(error, NotFoundError) else 400 if is_bad_input else 500
         # Where the archive lies on this machine is nothing for a visitor to know.
         message = str(error).replace(str(context.catalogue.store.folder.path), "the archive")
         if endpoint.view is search.search_json:
             return Response.json({"error": message}, status)
-        return context.page("error.html", status, message=message)
+        return context.page("error.html", status, message=message, was_action=endpoint.view is actions.act)

@@ -13,6 +13,7 @@ from datasette.app import Datasette
 from recorder.model.errors import InputError, StorageError
 from recorder.store.copies import index_is_copied
 from recorder.store.dataset import open_store
+from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.web.token import TokenGuard, redirect_file, with_token
 
@@ -35,7 +36,12 @@ def application(path: Path) -> Datasette:
     ):
         raise StorageError(f"{path} needs a new index, and cannot be written to. Browse a copy of it.")
     # Suggesting facets reads every column of a table.
-    settings = {"suggest_facets": False, "sql_time_limit_ms": 5000, "facet_time_limit_ms": 1000}
+    settings = {
+        "suggest_facets": False,
+        "sql_time_limit_ms": 5000,
+        "facet_time_limit_ms": 1000,
+        "max_csv_mb": 0,
+    }
     if is_frozen:
         return Datasette(immutables=[str(file)], settings=settings)
     return Datasette(files=[str(file)], settings=settings)
@@ -70,7 +76,9 @@ def serve(
     address = f"http://127.0.0.1:{port}/"
     fixed_token = os.environ.get("RECORDER_TOKEN", "").strip()
     token = fixed_token or secrets.token_urlsafe(32)
-    server = uvicorn.Server(uvicorn.Config(TokenGuard(datasette.app(), token, port), log_level="warning"))
+    is_archive = not path.is_file() or path == Folder(path.parent).index
+    guarded = TokenGuard(datasette.app(), token, port, may_act=is_archive)
+    server = uvicorn.Server(uvicorn.Config(guarded, log_level="warning"))
     # A fixed token is a lasting secret, which must stay out of logs.
     announce(f"{address}?token=$RECORDER_TOKEN" if fixed_token else with_token(address, token))
     with ExitStack() as stack:

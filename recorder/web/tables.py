@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-PAGES = {"cap": "capture", "psg": "passage", "fct": "fact", "ans": "answer", "dec": "answer"}
+PAGES = {"cap": "capture", "psg": "passage", "fct": "fact", "ans": "answer", "dec": "answer", "chk": "check"}
 _ID = re.compile(rf"({'|'.join(PAGES)})_[0-9a-f]{{20}}(?:\.\d+)?")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]{15}Z")
 _ADDRESSES = ("url", "final_url")
@@ -36,6 +36,14 @@ def page_of(record_id: str, base: str) -> str | None:
 
 def timeline_of(url: str, base: str) -> str:
     return f"{base}/timeline?{urlencode({'url': url})}"
+
+
+def tile_of(row: Any, base: str) -> Markup:
+    """For a dataset's view of its pictures. Datasette cannot link to the bytes of a view's row."""
+    address = f"{base}/tile/{row['evidence_id']}/{row['tile']}"
+    return Markup('<a href="{0}"><img src="{0}" alt="Screenshot" width="240" loading="lazy"></a>').format(
+        address
+    )
 
 
 def linked(value: Any, column: str, base: str) -> Markup | None:

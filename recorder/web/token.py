@@ -11,6 +11,8 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from datasette.utils.asgi import Response
 
+from recorder.web.permission import MAY_ACT
+
 Scope = dict[str, Any]
 Application = Callable[[Scope, Any, Any], Awaitable[None]]
 _REFUSAL = (
@@ -23,8 +25,9 @@ _REFUSAL = (
 class TokenGuard:
     """ASGI middleware that passes on only requests with the token, or with the cookie given for it."""
 
-    def __init__(self, application: Application, token: str, port: int) -> None:
+    def __init__(self, application: Application, token: str, port: int, may_act: bool = False) -> None:
         self._application = application
+        self._may_act = may_act
         self._token = token
         # Browsers share a host's cookies among its ports. So each server names its own, and the value is
         # not the token, which may outlast the server.
@@ -39,7 +42,7 @@ class TokenGuard:
         elif self._has_token_in_address(scope):
             await self._sign_in(scope).asgi_send(send)
         elif self._has_token_in_header(scope) or self._has_cookie(scope):
-            await self._application(scope, receive, send)
+            await self._application(scope | {MAY_ACT: self._may_act}, receive, send)
         else:
             await Response.text(_REFUSAL, status=403).asgi_send(send)
 

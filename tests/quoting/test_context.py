@@ -6,6 +6,7 @@ from loopback import html
 
 from recorder import QuoteNotFoundError
 from recorder.model.records import Draft
+from recorder.quoting.losses import Losses
 
 FEE = "A plot costs 48 euros."
 NOTICE = "Denne siden gjelder ikke lenger."
@@ -67,4 +68,4 @@ def test_a_verdict_that_was_stored_without_a_look_at_the_context_is_not_relied_o
     }
     stored = archive._attacher.reattachment(passage.id, None).model_copy(update=as_in_format_1)
     archive._catalogue.store.commit([Draft(stored)])
-    assert [quote.state for quote in archive._tracker.changed_quotes()] == ["context_changed"]
+    assert [quote.state for quote in Losses(archive._tracker).changed_quotes()] == ["context_changed"]

@@ -43,3 +43,9 @@ def notes_on(index: Index, subject_id: str) -> list[str]:
     """Oldest first. A capture's include those on its passages and on the check that made it."""
     sql = "SELECT note_id FROM notes WHERE subject_id = ?1 OR capture_id = ?1 ORDER BY rowid"
     return first_column(index, sql, (subject_id,))
+
+
+def sizes(index: Index) -> list[IndexRow]:
+    """Each case with the number of its captures, by name."""
+    sql = "SELECT case_label, count(DISTINCT capture_id) AS captures FROM case_captures GROUP BY 1 ORDER BY 1"
+    return index.query(sql)
