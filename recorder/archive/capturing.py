@@ -40,6 +40,34 @@ class CapturingMethods(ArchiveBase):
         """
         return self._quoted(self.capture_many([url], modes, profile, case, **settings)[0], several(quotes))
 
+    def capture_interactively(
+        self,
+        url: str,
+        is_done: Callable[[], bool],
+        profile: Profile | str | Path | None = None,
+        case: str | None = None,
+        quotes: Iterable[str] | str = (),
+        **settings: Any,
+    ) -> Capture:
+        """Opens a window for the user to log in and browse in, and captures the page that they stop at.
+
+        :param url: The address to begin at.
+        :param is_done: Polled while the window is open. The page is recorded when this returns true.
+        :param profile: A `Profile`, or the name or path of one. The default is `desktop`.
+        :param case: A label to select the capture by later.
+        :param quotes: Words to cite in the capture.
+        :param settings: Fields of the profile to override. `open_sections` is false unless it is given here.
+        :return: The capture, which has no raw fetch. If the window is closed first, raises `BrowserError`.
+        """
+        from recorder.capture.request import requests_for
+
+        modes = _modes(("rendered_dom", "screenshot"))
+        (request,) = requests_for([url], modes, profile, {"open_sections": False} | settings, case)
+        self._catalogue.store.check_writable()
+        draft = self._engine.capture_interactively(request, is_done)
+        self._catalogue.store.commit([draft])
+        return self._quoted(draft.entry, several(quotes))
+
     def _quoted(self, capture: Capture, quotes: list[str]) -> Capture:
         if not quotes:
             return capture

@@ -32,6 +32,7 @@ from recorder.text.served import format_of
 if TYPE_CHECKING:
     from recorder.capture.browser.tabs import Tabs
     from recorder.capture.browser.visit import Visit
+    from recorder.capture.browser.window import Window
 
 FIRST_BACK_OFF = 0.25
 _HEAD_START = 3
@@ -47,7 +48,15 @@ _SCRIPT = re.compile(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^"'\s<>]+)""", re.I)
 
 
 class PageCapture:
-    def __init__(self, request: CaptureRequest, job: Job, host: Host, tabs: "Tabs | None") -> None:
+    def __init__(
+        self,
+        request: CaptureRequest,
+        job: Job,
+        host: Host,
+        tabs: "Tabs | None",
+        window: "Window | None" = None,
+    ) -> None:
+        self._window = window
         self._request, self._job, self._host, self._tabs = request, job, host, tabs
         self._fetched: Fetched | None = None
         self._served: Served | None = None
@@ -206,7 +215,12 @@ class PageCapture:
             await tabs.chromium.running()
             self._job = self._job.extended_by(clock() - launching)
             job = self._job.with_new_log()
-            visit = await visit_page(tabs, job, bridged=bridged, never_ends=never_ends, scripts=scripts)
+            visit = await visit_page(
+                tabs, job, bridged=bridged, never_ends=never_ends, scripts=scripts, window=self._window
+            )
+            if self._window and self._window.is_handed_over:  # what the person did cannot be done again
+                self._job = self._window.resumed(self._job)
+                break
             if visit.failure:
                 await tabs.chromium.check()
             response = visit.documents[-1] if visit.documents else None

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -83,6 +84,9 @@ def _viewport(_context: click.Context, _option: click.Parameter, value: str | No
     default=None,
     help="Read every section, tab, slide and row (the default), or only the view as loaded.",
 )
+@click.option(
+    "--interactive", is_flag=True, help="Log in and browse in a window, and record when you say so."
+)
 @click.option("--print-pdf", is_flag=True, default=None, help="Also keep the page as printed to PDF.")
 @click.option("--ca-file", metavar="FILE", help="Also trust the CA certificates in this PEM file.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="The time limit for each page. Default: 30.")
@@ -109,6 +113,7 @@ def capture(
     timeout: float | None,
     pages_per_host: int | None,
     resume_batch: str | None,
+    interactive: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -125,15 +130,33 @@ def capture(
     if not urls and "lists" not in options:
         raise InputError("There is no URL to capture. Name one, or a list with --from FILE.")
     archive = open_archive()
-    if len(urls) > 1 or not _BATCH_OPTIONS.isdisjoint(options):
+    is_batch = len(urls) > 1 or not _BATCH_OPTIONS.isdisjoint(options)
+    if interactive and (is_batch or "modes" in options):
+        raise InputError("--interactive takes one URL, and neither --mode nor the options of a batch.")
+    if is_batch:
         _capture_batch(archive, urls, as_json, options)
         return
-    result = archive.capture(urls[0], **options)
+    if interactive:
+        warn("Go to what matters in the window's first tab. Then press Enter here to record it.")
+        result = archive.capture_interactively(urls[0], _enter_pressed(), **options)
+    else:
+        result = archive.capture(urls[0], **options)
     _report(result, as_json, brief=False)
     if not as_json:
         say(f"\n{batches.stored([result.outcome], archive.path)}")
         _suggest_next([result.capture_id] if result.evidence else [])
     finish(result.outcome == "complete" and not getattr(result, "quote_errors", ()))
+
+
+def _enter_pressed() -> Callable[[], bool]:
+    pressed = threading.Event()
+
+    def wait() -> None:
+        if os.read(sys.stdin.fileno(), 1000):
+            pressed.set()
+
+    threading.Thread(target=wait, daemon=True).start()
+    return pressed.is_set
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -217,14 +240,7 @@ def login(profile: str, url: str) -> None:
       recorder login intranet https://portal.example.org/login
       recorder capture --profile intranet https://portal.example.org/policy
     """
-    done = threading.Event()
-
-    def wait_for_enter() -> None:
-        if os.read(sys.stdin.fileno(), 1000):
-            done.set()
-
     warn("Log in in the window that opens. Then press Enter here, or close the window.")
-    threading.Thread(target=wait_for_enter, daemon=True).start()
-    saved = open_archive().login(profile, url, done.is_set)
+    saved = open_archive().login(profile, url, _enter_pressed())
     say(f"Saved the login to {saved}, readable by you alone. Delete that file to forget it.")
     say(f"Next: {suggest('capture', '--profile', profile, 'URL')}")

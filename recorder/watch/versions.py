@@ -109,7 +109,8 @@ def _is_as_watched(
 def _visitor(capture: Capture) -> list[object]:
     """The settings by which a site may show another page."""
     profile = capture.profile or {}
-    return [capture.logged_in, *map(profile.get, ("name", "locale", "mobile", "user_agent", "javascript"))]
+    settings = ("name", "locale", "mobile", "user_agent", "javascript", "interactive")
+    return [capture.logged_in, *map(profile.get, settings)]
 
 
 def _contradicts(

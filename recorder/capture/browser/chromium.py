@@ -15,7 +15,8 @@ _ANSWER_SECONDS = 20
 class Chromium:
     """The browser starts when it is first needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, headless: bool = True) -> None:
+        self._headless = headless
         self._playwright: Playwright | None = None
         self._launching: asyncio.Task[Launched] | None = None
         self._has_run = False
@@ -67,7 +68,7 @@ class Chromium:
             self._playwright = await async_playwright().start()
         except Error as error:
             raise BrowserError(f"Playwright did not start: {error.message.splitlines()[0]}") from None
-        return await launch(self._playwright)
+        return await launch(self._playwright, self._headless)
 
     async def print_pdf(self, file: Path) -> bytes:
         browser = (await self.running()).browser

@@ -348,6 +348,19 @@ class Traffic:
         ]
         learn_secrets(self.exchanges + unfinished, self._job.redactor, self._job.profile.limits.decoded_bytes)
 
+    def forget_earlier_pages(self) -> None:
+        """Keeps only the last document, its redirects and what came after. Limits begin anew."""
+        self.learn_secrets()
+        first = len(self.documents) - 1
+        while first and self.documents[first - 1].location is not None:
+            first -= 1
+        del self.documents[:first]
+        start = next(n for n, exchange in enumerate(self.exchanges) if exchange is self.documents[0])
+        del self._responses[:start]
+        self._shapes.clear()
+        self._count = self._bytes = 0
+        self.lost_data = False
+
     def finish(self) -> list[Exchange]:
         """Every exchange so far. Bodies still arriving are kept as far as they got."""
         for request in self.open.values():

@@ -15,6 +15,7 @@ from recorder.capture.browser.tab import Event, PageFailure, ScriptError, Tab
 from recorder.capture.browser.tabs import Tabs
 from recorder.capture.browser.traffic import Traffic, cause_of_load_error
 from recorder.capture.browser.wait import Settler
+from recorder.capture.browser.window import Window
 from recorder.capture.http.exchange import Exchange
 from recorder.capture.http.responses import is_page
 from recorder.capture.job import Job, clock
@@ -54,18 +55,28 @@ class Visit:
 
 
 async def visit_page(
-    tabs: Tabs, job: Job, *, bridged: bool, never_ends: bool, scripts: frozenset[str]
+    tabs: Tabs,
+    job: Job,
+    *,
+    bridged: bool,
+    never_ends: bool,
+    scripts: frozenset[str],
+    window: Window | None = None,
 ) -> Visit:
     """Makes one attempt at the page.
 
     With `bridged`, the tunnel checks certificates in the browser's place. `never_ends` and `scripts` are what
-    the raw fetch learnt: that the HTML is an endless stream, and which scripts it names.
+    the raw fetch learnt: that the HTML is an endless stream, and which scripts it names. In a `window`,
+    a person browses on from the page and says when to record.
     """
     result = Visit()
     try:
-        async with asyncio.timeout_at(job.deadline + _GRACE), tabs.lease(job, bridged, scripts) as tab:
+        async with (
+            asyncio.timeout_at(job.deadline + _GRACE) as limit,
+            tabs.lease(job, bridged, scripts) as tab,
+        ):
             traffic = Traffic(tab, job, never_ends)
-            work = asyncio.ensure_future(_Visitor(tab, traffic, job, result).run())
+            work = asyncio.ensure_future(_Visitor(tab, traffic, job, result).run(window, limit))
             try:
                 ends: list[asyncio.Future[Any]] = [work, tab.broken]
                 await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
@@ -76,6 +87,8 @@ async def visit_page(
             finally:
                 work.cancel()
                 result.exchanges, result.documents = traffic.finish(), traffic.documents
+                if window and window.url:
+                    window.without_what_was_sent(result.exchanges)
                 result.user_agent = tab.user_agent
                 result.untrusted_certificate = traffic.untrusted_certificate
     except TimeoutError:
@@ -123,8 +136,10 @@ class _Visitor:
             self._navigations += 1
             self._unreachable = event["frame"].get("unreachableUrl")
 
-    async def run(self) -> None:
+    async def run(self, window: Window | None, limit: asyncio.Timeout) -> None:
         tab, job, settler, result = self._tab, self._job, self._settler, self._result
+        if window:
+            await window.prepare(tab, self._traffic, job)
         error = (await tab.send("Page.navigate", url=job.url)).get("errorText")
         last = self._traffic.documents[-1] if self._traffic.documents else None
         if last and last.location is None and not is_page(last, last.body):
@@ -132,6 +147,8 @@ class _Visitor:
             return
         if error:
             raise self._load_failure(job.url, error)
+        if window:
+            job = await self._hand_over(window, limit)
         if job.profile.interacts:
             result.untouched = await self._record(await settler.settle())
             await tab.resume()
@@ -143,6 +160,15 @@ class _Visitor:
             await print_pdf(tab, job, result.final.view)
         if job.profile.open_sections and "rendered_dom" in job.modes:
             result.whole = await self._reach()
+
+    async def _hand_over(self, window: Window, limit: asyncio.Timeout) -> Job:
+        """No time limit runs while the person browses."""
+        limit.reschedule(None)
+        await window.browse()
+        self._job, self._started = window.resumed(self._job), clock()
+        self._settler.deadline = clock() + _WAITING_SHARE * (self._job.deadline - clock())
+        limit.reschedule(self._job.deadline + _GRACE)
+        return self._job
 
     async def _reach(self) -> WholePage | None:
         job = self._job

@@ -38,6 +38,7 @@ MAX_WORKERS_LOST = 3
 class Engine:
     def __init__(self, network: Network | None = None, cluster: str | None = None) -> None:
         self._machine = Machine(size_for(usable_cores(), usable_memory()), network)
+        self._network = network
         self._cluster: Cluster | None = None
         if cluster is not None:
             from recorder.capture.pool.cluster import Cluster
@@ -150,6 +151,17 @@ class Engine:
         from recorder.capture.secrets.login import log_in
 
         return self._background.submit(log_in(profile, url, is_done)).result()
+
+    def capture_interactively(self, request: CaptureRequest, is_done: Callable[[], bool]) -> Captured:
+        from recorder.capture.interactive import capture_interactively
+
+        if self._cluster:
+            raise InputError("An interactive capture opens a window on this machine, so it takes no cluster.")
+        running = self._background.submit(capture_interactively(self.admit(request), is_done, self._network))
+        try:
+            return running.result()
+        finally:
+            running.cancel()
 
     def close(self) -> None:
         atexit.unregister(self.close)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from recorder.capture.browser.chromium import Chromium
     from recorder.capture.browser.tabs import Tabs
+    from recorder.capture.browser.window import Window
     from recorder.capture.http.guard import Network
     from recorder.capture.page import PageCapture
     from recorder.capture.pool.hosts import Host
@@ -50,7 +51,11 @@ class LocalWorker:
 
 
 def page_capture(
-    assignment: Assignment, host: Host, tabs: Tabs | None = None, network: Network | None = None
+    assignment: Assignment,
+    host: Host,
+    tabs: Tabs | None = None,
+    network: Network | None = None,
+    window: Window | None = None,
 ) -> PageCapture:
     from recorder.capture.http.guard import Guard, Network
     from recorder.capture.http.route import Route
@@ -74,4 +79,4 @@ def page_capture(
         run_id=assignment.run_id,
         linked_documents=request.linked_documents,
     )
-    return PageCapture(request, job, host, tabs)
+    return PageCapture(request, job, host, tabs, window)
