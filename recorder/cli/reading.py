@@ -175,7 +175,7 @@ def search(words: tuple[str, ...], as_json: bool, **selection: Any) -> None:
 @click.option("--open", "opens", is_flag=True, help="Open it in your browser.")
 @archive_option
 def browse(file: str | None, port: int, opens: bool) -> None:
-    """Read the evidence in your browser, on this machine only.
+    """Read the evidence and work on it in your browser, on this machine only.
 
     \b
       recorder browse --open
@@ -200,6 +200,6 @@ def browse(file: str | None, port: int, opens: bool) -> None:
                 warn(remark)
             if opened.signer:
                 warn(f"{file} is intact, and signed by {opened.signer}.")
-            serve(folder, port, announce, launch)
+            serve(folder, port, announce, launch, may_act=False)
     else:
         serve(Path(file) if file else open_archive().path, port, announce, launch)

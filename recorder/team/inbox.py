@@ -26,7 +26,7 @@ from recorder.model.watch import Check
 from recorder.provenance.superseded import superseded
 from recorder.quoting.losses import Loss, Losses
 from recorder.quoting.tracking import QuoteTracker
-from recorder.store.queries import IndexRow, sources
+from recorder.store.queries import IndexRow, erasures, sources
 from recorder.store.queries import inbox as queries
 from recorder.watch.schedule import INTERVALS_BEFORE_ALARM
 
@@ -139,7 +139,7 @@ class Inbox:
                 id=_occurrence(fact.id, "pending"),
                 kind="pending_fact",
                 subject_id=fact.id,
-                title=f"{_fact_name(fact)}: {fact.value or fact.written or 'no value'}",
+                title=f"{_fact_name(fact.field, fact.conditions)}: {fact.value or fact.written or 'no value'}",
                 summary="A version of the fact awaits review.",
                 details=" ".join(fact.reasons) or None,
                 url=fact.url,
@@ -175,7 +175,7 @@ class Inbox:
                     details=lineage.erasure,
                     url=lineage.url,
                 )
-            if head is None or head.value is None:
+            if not (head and head.value) and not lineage.erasure:
                 continue
             listed.add(question)
             served = serve(self._tracker, family.field, lineage.conditions, self._at)
@@ -187,15 +187,15 @@ class Inbox:
                 if other.rows and other.url in served.official_links
             ]
             yield InboxItem(
-                id=_occurrence(head.id, *latest, self._unverified_since(family, served)),
+                id=_occurrence(subject_id, *latest, self._unverified_since(family, served)),
                 kind="withheld_fact",
-                subject_id=head.id,
-                title=_fact_name(head),
+                subject_id=subject_id,
+                title=_fact_name(family.field, lineage.conditions),
                 summary="The fact's value is withheld.",
                 details=" ".join(served.reasons),
                 url=served.url or lineage.url,
                 since=served.verified_at,
-                capture_id=head.capture_id,
+                capture_id=head.capture_id if head else None,
             )
 
     def _unverified_since(self, family: FamilySettings, served: ServedFact) -> datetime | None:
@@ -229,12 +229,15 @@ class Inbox:
             )
 
     def _cause(self, lost: Superseded) -> Loss | str:
-        """The quote's loss, or else the reason: a fact was overtaken, or the evidence is damaged."""
+        """The quote's loss, or else the reason: a fact was overtaken, or the evidence is damaged or erased."""
         with suppress(*UNREADABLE):
             loss = self._losses.of(lost.passage_id)
-            if loss and (loss.quote.state not in HOLDING or not self._catalogue.store.damage().open):
+            if loss and (loss.quote.state not in HOLDING or self._has_whole_history()):
                 return loss
         return f"{lost.passage_id} {lost.reason}"
+
+    def _has_whole_history(self) -> bool:
+        return not self._catalogue.store.damage().open and not erasures.has_gaps(self._index)
 
     def _sources(self) -> Iterator[InboxItem]:
         """One item for a URL. When that is acknowledged, its next trouble shows."""
@@ -294,5 +297,5 @@ def _occurrence(subject_id: str, *marks: object) -> str:
     return f"{subject_id}-{sha256(' '.join(map(str, marks)).encode())[:8]}"
 
 
-def _fact_name(fact: Fact) -> str:
-    return f"{fact.field} ({', '.join(fact.conditions.values())})" if fact.conditions else fact.field
+def _fact_name(field: str, conditions: dict[str, str]) -> str:
+    return f"{field} ({', '.join(conditions.values())})" if conditions else field

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from datasette.utils.asgi import Response
 
 from recorder.history.observations import observe
+from recorder.model.base import Entry
 from recorder.model.errors import NotFoundError
 from recorder.model.team import InboxItem
 from recorder.store.dataset import Dataset
@@ -47,8 +48,8 @@ def item(context: Context) -> Response:
     if (found := context.item(context.request.url_vars["item"])) is None:
         raise NotFoundError("That is no longer in the inbox.")
     query = urlencode({"item": found.id})
-    if found.kind == "damage":
-        return context.page("damage.html", item=found)
+    if found.kind == "damage" or not any(context.catalogue.sound([found.subject_id], Entry)):
+        return context.page("item.html", item=found)
     if found.kind == "quote":
         return Response.redirect(f"{context.base}/lost/{found.subject_id}?{query}")
     if page := page_of(found.subject_id, context.base):

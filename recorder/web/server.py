@@ -13,7 +13,6 @@ from datasette.app import Datasette
 from recorder.model.errors import InputError, StorageError
 from recorder.store.copies import index_is_copied
 from recorder.store.dataset import open_store
-from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.web.token import TokenGuard, redirect_file, with_token
 
@@ -56,12 +55,16 @@ def _ends_at(file: Path, head: tuple[int, str | None]) -> bool:
 
 
 def serve(
-    path: Path, port: int, announce: Callable[[str], None], launch: Callable[[str], object] | None = None
+    path: Path,
+    port: int,
+    announce: Callable[[str], None],
+    launch: Callable[[str], object] | None = None,
+    may_act: bool = True,
 ) -> None:
     """Serves until interrupted, to those who have the token.
 
     `announce` is given the address to show to the user. `launch` is given a URL to open in a browser, which
-    does not hold the token.
+    does not hold the token. Without `may_act`, the pages only read.
     """
     datasette = application(path)
     try:
@@ -76,8 +79,7 @@ def serve(
     address = f"http://127.0.0.1:{port}/"
     fixed_token = os.environ.get("RECORDER_TOKEN", "").strip()
     token = fixed_token or secrets.token_urlsafe(32)
-    is_archive = not path.is_file() or path == Folder(path.parent).index
-    guarded = TokenGuard(datasette.app(), token, port, may_act=is_archive)
+    guarded = TokenGuard(datasette.app(), token, port, may_act)
     server = uvicorn.Server(uvicorn.Config(guarded, log_level="warning"))
     # A fixed token is a lasting secret, which must stay out of logs.
     announce(f"{address}?token=$RECORDER_TOKEN" if fixed_token else with_token(address, token))

@@ -150,3 +150,13 @@ def test_losses_read_from_the_index_agree_with_the_tracker(archive, show):
             if loss:
                 assert loss.quote.state == status.state
                 assert loss.quote.capture_id == status.decided_in.capture_id
+
+
+def test_what_rested_on_erased_evidence_is_listed(archive, show):
+    rules = [{"source": "permits", "heading": "Permits"}]
+    archive.define_fact("fee", "money", consequence="low", rules=rules)
+    archive.check({"claims": [{"text": "The fee is 310 euros.", "fact_ids": [archive.fact("fee").fact_id]}]})
+    archive.erase([show.url], reason="Request 17")
+    assert kinds(archive) == ["withheld_fact", "stale_answer", "never_checked"]
+    sign_off(archive)
+    assert kinds(archive) == []

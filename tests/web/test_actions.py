@@ -136,6 +136,9 @@ def test_from_a_url_to_a_cited_noted_labelled_and_downloaded_case(home, world, t
         assert download.value.suggested_filename == name
         download.value.save_as(tmp_path / name)
     assert recorder.verify(tmp_path / "audit-7.wacz").ok and url in (tmp_path / "audit-7.html").read_text()
+    with serving(BIN / "recorder", "browse", tmp_path / "audit-7.wacz") as bundle:
+        assert "/act/" not in bundle.get("/", timeout=60).text
+        assert bundle.post("/index/-/act/note", data={"id": capture.id, "note": "No"}).status_code == 403
 
 
 def test_a_page_is_watched_and_has_a_timeline_before_its_first_check(home, world):
@@ -212,6 +215,6 @@ def test_imports_stand_apart_on_the_timeline(home, world, tmp_path):
     then = datetime(2020, 1, 1, tzinfo=UTC)
     world.shared.import_archive(foreign_warc(tmp_path / "old.warc", url, "<p>The fee is 10 euros.", then))
     home.goto(f"{world.origin}/index/-/timeline?url={url}")
-    expect(home.locator(".timeline .state")).to_have_text(["first", "imported"])
+    expect(home.locator(".timeline tbody tr")).to_contain_text(["first", "Imported", "old.warc"])
     home.get_by_role("link", name="Compare with the imported version").click()
     expect(home.locator(".changes del")).to_have_text("10")

@@ -19,7 +19,8 @@ def unacknowledged_changes(index: Index) -> list[IndexRow]:
 def watched_urls(index: Index) -> list[IndexRow]:
     """Each with its source and its last check, if it has had one."""
     sql = """
-    SELECT name, current_sources.url, source_id, interval_seconds, registration.created_at AS registered_at,
+    SELECT coalesce(checks.source, name) AS name, current_sources.url, source_id, interval_seconds,
+        registration.created_at AS registered_at,
         check_id, result, reason, checked_at, stored.created_at AS stored_at, new_capture_id, version_id
     FROM current_sources
     CROSS JOIN entries AS registration ON registration.id = source_id
