@@ -135,11 +135,12 @@ class Inbox:
         for fact in versions(self._catalogue, None, only_pending=True):
             if fact.url and not sources.owner(self._index, fact.url, None):
                 continue
+            name = _fact_name(fact.field, fact.conditions)
             item = InboxItem(
                 id=_occurrence(fact.id, "pending"),
                 kind="pending_fact",
                 subject_id=fact.id,
-                title=f"{_fact_name(fact.field, fact.conditions)}: {fact.value or fact.written or 'no value'}",
+                title=f"{name}: {fact.value or fact.written or 'no value'}",
                 summary="A version of the fact awaits review.",
                 details=" ".join(fact.reasons) or None,
                 url=fact.url,
@@ -170,12 +171,12 @@ class Inbox:
                     id=_occurrence(erased_id, "erased"),
                     kind="withheld_fact",
                     subject_id=erased_id,
-                    title=family.field,
+                    title=_fact_name(family.field, lineage.conditions),
                     summary="The fact's evidence was erased.",
                     details=lineage.erasure,
                     url=lineage.url,
                 )
-            if not (head and head.value) and not lineage.erasure:
+            if head is None or head.value is None:
                 continue
             listed.add(question)
             served = serve(self._tracker, family.field, lineage.conditions, self._at)
@@ -187,15 +188,15 @@ class Inbox:
                 if other.rows and other.url in served.official_links
             ]
             yield InboxItem(
-                id=_occurrence(subject_id, *latest, self._unverified_since(family, served)),
+                id=_occurrence(head.id, *latest, self._unverified_since(family, served)),
                 kind="withheld_fact",
-                subject_id=subject_id,
+                subject_id=head.id,
                 title=_fact_name(family.field, lineage.conditions),
                 summary="The fact's value is withheld.",
                 details=" ".join(served.reasons),
                 url=served.url or lineage.url,
                 since=served.verified_at,
-                capture_id=head.capture_id if head else None,
+                capture_id=head.capture_id,
             )
 
     def _unverified_since(self, family: FamilySettings, served: ServedFact) -> datetime | None:
@@ -229,7 +230,7 @@ class Inbox:
             )
 
     def _cause(self, lost: Superseded) -> Loss | str:
-        """The quote's loss, or else the reason: a fact was overtaken, or the evidence is damaged or erased."""
+        """The quote's loss, or else the reason: a fact was overtaken, or evidence is damaged or erased."""
         with suppress(*UNREADABLE):
             loss = self._losses.of(lost.passage_id)
             if loss and (loss.quote.state not in HOLDING or self._has_whole_history()):

@@ -154,7 +154,8 @@ def test_losses_read_from_the_index_agree_with_the_tracker(archive, show):
 
 def test_what_rested_on_erased_evidence_is_listed(archive, show):
     rules = [{"source": "permits", "heading": "Permits"}]
-    archive.define_fact("fee", "money", consequence="low", rules=rules)
+    archive.define_fact("fee", "money", rules=rules)
+    archive.review_fact(archive.fact_versions()[0].id, True, "As on the page")
     archive.check({"claims": [{"text": "The fee is 310 euros.", "fact_ids": [archive.fact("fee").fact_id]}]})
     archive.erase([show.url], reason="Request 17")
     assert kinds(archive) == ["withheld_fact", "stale_answer", "never_checked"]

@@ -40,6 +40,7 @@ def world(shared, site):
     shared.add_source("club", url)
     shared.define_fact("fee", "money", consequence="low", rules=[{"source": "club", "row": "Adult"}])
     shared.recrawl()
+    shared.review_fact(shared.fact_versions("fee")[0].id, True, "First look")
     passport = shared.cite(url, "Bring a passport.")
     site.add(fees(260, "Visitors"), "/fees")
     (change,) = shared.recrawl(force=True)

@@ -50,6 +50,7 @@ def world(shared, site):
         shared.add_source(TRAP, down, render=False)
         shared.define_fact("fee", "money", consequence="low", rules=[{"source": "club", "row": "Adult"}])
         shared.recrawl()
+        shared.review_fact(shared.fact_versions("fee")[0].id, True, "As on the page")
         old, fact, passport = shared.get(url), shared.fact("fee"), shared.cite(url, "Bring a passport")
         claims = [{"text": "The fee is €240.", "fact_ids": [fact.fact_id]}, {"text": TRAP}]
         answer = shared.check({"question": TRAP, "text": TRAP, "claims": claims})
