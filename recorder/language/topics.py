@@ -14,10 +14,10 @@ from recorder.language.stems import stem
 
 _TOPICS = {
     "english": """a an the is are be do does of for to in on at by as and or its s with from about how what
-    when where who why which much many long often can should i you your we our us my me it this these that
-    there get need know make take use find give go bring work happen mean cover include send ask see have has
-    one fee cost price pricing charge rate tariff amount pay payment total sum value level fare tax due bill
-    rule regulation law byelaw bylaw policy term condition requirement required needed guidance guide
+    when where who why which much many long often can must should i you your we our us my me it this these
+    that there get need know make take use find give go bring work happen mean cover include send ask see have
+    has one fee cost price pricing charge rate tariff amount pay payment total sum value level fare tax due
+    bill rule regulation law byelaw bylaw policy term condition requirement required needed guidance guide
     instruction overview summary introduction background general information info detail description note key
     main basic important good useful practical more further other additional point fact truth reality true
     answer question faq frequently asked help support advice tip contact address phone email location
@@ -179,7 +179,7 @@ def likely_language(text: str) -> str | None:
 
 # A sentence that has only these may be a remark on another sentence: "That is what many will have asked."
 _OF_WORDS_THEMSELVES = frozenset(
-    """this these that there what when where which much many should your have does from with about know mean
+    """this these that there what when where which much many must should your have does from with about know mean
     make good more other fact truth reality true answer question information advice right rule rules time
     today sind eine richtig wahrheit regel heute sont fait vrai vérité règle verdad hecho regla""".split()
 )

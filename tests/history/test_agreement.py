@@ -68,7 +68,7 @@ def test_every_interface_agrees_at_each_step(archive, site, clock, tmp_path):
     (accepted,) = archive.fact_versions("fee")
     archive.review_fact(accepted.id, accept=True, reason="As on the page")
     quote = archive.cite(url, "The annual fee is 240 euros.")
-    claim = {"claims": [{"text": quote.exact, "passage_ids": [quote.id]}]}
+    claim = {"claims": [{"text": f"Residents: {quote.exact}", "passage_ids": [quote.id]}]}
     first_answer = archive.check(claim)
 
     def act(step):
