@@ -78,6 +78,7 @@ class QuoteTracker:
         damage = store.damage().affecting([passage.id, own.capture_id], seen.commit, at)
         if not loss and (damage := damage or history.damage_since(seen, at)):
             loss = damage.advice
+        loss = loss or history.erased_since(seen, at)
         held = (
             seen if not loss and history.is_direct(seen) else self._last_held(passage, history, own, at, fits)
         )
