@@ -126,3 +126,12 @@ def test_the_report_shows_them_within_its_limits(page, shared, world, tmp_path, 
     monkeypatch.setattr(report_exhibits, "MAX_EXHIBIT_BYTES", 1)
     shared.export([world.word.id, world.photo.id], output=tmp_path / "small.html")
     assert "1 of its files is not shown" in (tmp_path / "small.html").read_text()
+
+
+def test_the_screenshot_says_which_file_stood_in_the_place_of_a_plugin(client, world):
+    note = (
+        client.get(f"/index/-/capture/{world.embedding.id}")
+        .text.partition("What a reader saw.")[2]
+        .partition("</p>")[0]
+    )
+    assert "load plugin" in note and f"/download/{world.embedding.documents[0].evidence.evidence_id}" in note
