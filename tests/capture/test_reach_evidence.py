@@ -95,3 +95,19 @@ def test_a_playing_carousel_is_read_from_its_first_slide(shared, site):
     setInterval(turn, 250)</script>"""
     capture = shared.capture(site.add(page), limits=LIMITS)
     assert (capture.outcome, facts(shared, capture)) == ("complete", [*range(1, 8)])
+
+
+def test_many_sections_with_tabs_cost_a_few_states(shared, site):
+    script = """<script>const show = (n) => `<div role=tablist><button role=tab aria-controls=p${n}>A</button>
+    <button role=tab aria-controls=p${n} onclick="this.ariaSelected = true;
+    p${n}.innerHTML = '<details><summary>Deep</summary>Fact ${2 * n}.</details>'">B</button></div>
+    <div id=p${n}>Fact ${2 * n - 1}.</div>`;
+    function unfold(box, n) { box.lastChild.innerHTML = show(n);
+      for (const button of box.querySelectorAll(':scope > button')) button.ariaExpanded = true }</script>"""
+    button = "<button aria-expanded=false onclick='unfold(this.parentNode, {0})'>{1}</button>"
+    parts = (
+        f"<div>{button.format(n, f'Part {n}')}{button.format(n, '+')}<div></div></div>" for n in range(1, 9)
+    )
+    capture = shared.capture(site.add(script + "".join(parts)), limits=LIMITS)
+    assert (capture.reasons, facts(shared, capture), len(capture.states)) == ((), [*range(1, 17)], 3)
+    assert shared.cite(capture.id, "Fact 10.").locator.headings == ("Part 5", "B", "Deep")

@@ -122,8 +122,7 @@ async def _read_parts(trials: Trials, depth: int, pieces: list[Piece], parts: _P
     for fold in parts.folds:
         if fold.is_open:
             pieces = await sections.read_open(trials, fold, pieces, read)
-    for tab_list in parts.tab_lists:
-        pieces = await tabs.read_tabs(trials, tab_list, pieces, read)
+    pieces = await tabs.read_all(trials, parts.tab_lists, pieces, read)
     if closed := [fold for fold in parts.folds if not fold.is_open]:
         pieces = await sections.open_all(trials, closed, pieces, read)
     for pager in parts.pagers:

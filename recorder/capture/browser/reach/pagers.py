@@ -10,8 +10,8 @@ from itertools import accumulate, groupby, pairwise
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.nesting import ReadNested
 from recorder.capture.browser.reach.pieces import Piece, place_of, replaced, within
-from recorder.capture.browser.reach.sections import ReadNested
 from recorder.capture.browser.reach.slides import declares_slides
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause

@@ -1,5 +1,6 @@
 """Calls `trial.js` in the frame that an element belongs to."""
 
+import asyncio
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +23,21 @@ class TrialScript:
                 "Runtime.callFunctionOn", objectId=await self._object(document), functionDeclaration=_SOURCE
             )
             self._installed[document] = _result(reply)["objectId"]
-        values = [
-            {"objectId": await self._object(value.id)} if isinstance(value, Element) else {"value": value}
-            for value in arguments
-        ]
+        values = await asyncio.gather(*map(self._value, arguments))
         reply = await self._tab.send(
             "Runtime.callFunctionOn",
             objectId=self._installed[document],
             functionDeclaration=f"function (...values) {{ return this.{method}(...values) }}",
             arguments=values,
             returnByValue=True,
+            awaitPromise=method == "press",
         )
         return _result(reply).get("value")
+
+    async def _value(self, argument: Element | float) -> dict[str, Any]:
+        if isinstance(argument, Element):
+            return {"objectId": await self._object(argument.id)}
+        return {"value": argument}
 
     async def _object(self, node: int) -> str:
         return str((await self._tab.send("DOM.resolveNode", backendNodeId=node))["object"]["objectId"])

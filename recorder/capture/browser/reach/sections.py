@@ -1,11 +1,14 @@
 """Folded sections: details, accordions, and anything else that a press unfolds in its place."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.nesting import ReadNested, read_together
 from recorder.capture.browser.reach.pieces import (
     Piece,
     Section,
@@ -19,9 +22,7 @@ from recorder.capture.browser.reach.pieces import (
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
 
-ReadNested = Callable[[list[Piece], list[Element]], Awaitable[list[Piece]]]
-"""Takes a part of the page as it now is, and gives its pieces with all that can be reached within it."""
-
+_WORTH_A_BATCH = 2
 _NOT_TOGGLES = ("tab", "row", "gridcell", "treeitem", "menuitem", "tabpanel", "region", "group")
 
 
@@ -156,12 +157,16 @@ async def read_open(trials: Trials, fold: Fold, pieces: list[Piece], read: ReadN
 
 
 async def open_all(trials: Trials, folds: list[Fold], pieces: list[Piece], read: ReadNested) -> list[Piece]:
-    """Opens those that name their panel together, then one by one those that closed each other."""
+    """Opens the declared ones together, then one by one the guesses and those that closed each other."""
     opener = _Opener(trials, _plain_controls(pieces, folds), read)
     named = [fold for fold in folds if not fold.is_guess and _panel(fold.control)]
     for _, group in groupby(named, lambda fold: fold.control.document.frame_id):
         if len(together := list(group)) > 1:
             await opener.open_together(together)
+    unnamed = [fold for fold in folds if not fold.is_guess and not _panel(fold.control)]
+    for _, group in groupby(unnamed, lambda fold: fold.control.document.frame_id):
+        if len(together := list(group)) >= _WORTH_A_BATCH:
+            await opener.open_by_place(together)
     for fold in folds:
         if fold not in opener.done:
             await opener.open_alone(fold, folds)
@@ -195,7 +200,9 @@ class _Opener:
         return [piece for piece in found if panel or not _is_in_control(piece, after, before)]
 
     def _pick(self, folds: Sequence[Fold], before: Reading, after: Reading) -> list[Piece]:
-        found = [self._revealed(fold, before, after) for fold in folds]
+        return self._wanted([self._revealed(fold, before, after) for fold in folds], before, after)
+
+    def _wanted(self, found: Iterable[list[Piece]], before: Reading, after: Reading) -> list[Piece]:
         faulty = {piece.key: piece for piece in self.pieces if piece.faults}
         clearer = [new for new in after.pieces if new.key in faulty and new.faults < faulty[new.key].faults]
         return [piece for own in found if not _is_popup(own, before, after) for piece in own] + clearer
@@ -209,9 +216,62 @@ class _Opener:
         try:
             after = await self._trials.press(closed, what, lambda after: self._pick(folds, before, after))
             if after.setback is None:
-                await self._take(folds, before, after)
+                await self._take({fold: self._revealed(fold, before, after) for fold in folds}, before, after)
         except NotReached:
             return  # each is tried again alone, and named if that fails too
+
+    async def open_by_place(self, folds: list[Fold]) -> None:
+        """For controls that name no panel. What appears after one, and before the next, is its own."""
+        trials, before = self._trials, self._trials.current
+        found = {fold: controls.find_again(fold.control, before.tree) for fold in folds}
+        closed = {fold: control for fold, control in found.items() if control and not _is_open(control)}
+        if len(closed) < _WORTH_A_BATCH:
+            return
+        what = f"{len(closed)} sections, from {trials.quoted(folds[0].label)}"
+        revealed: dict[Fold, list[Piece]] = {}
+
+        def pick(after: Reading) -> list[Piece]:
+            revealed.clear()
+            revealed.update(self._by_place(closed, before, after))
+            return self._wanted(revealed.values(), before, after) if revealed else []
+
+        with suppress(NotReached):  # each is tried again alone, and named if that fails too
+            after = await trials.press(list(closed.values()), what, pick)
+            if after.setback is None and revealed:
+                passed = trials.passed_over
+                seconds = [(first, fold) for first, fold in pairwise(closed) if closed[fold].id in passed]
+                await self._take(revealed, before, after)
+                self.done.update(fold for first, fold in seconds if first in self.done)
+
+    def _by_place(
+        self, closed: Mapping[Fold, Element], before: Reading, after: Reading
+    ) -> dict[Fold, list[Piece]]:
+        """Empty if their places do not tell whose the new words are."""
+        passed = [control.id in self._trials.passed_over for control in closed.values()]
+        if any(first and second for first, second in pairwise(passed)):
+            return {}  # one of them was "Show all"
+        # A control that was built anew has the place of what held it.
+        pressed = [
+            (fold, now)
+            for (fold, control), is_passed in zip(closed.items(), passed, strict=True)
+            if not is_passed and (now := next(filter(None, map(after.tree.again, control.ancestry())), None))
+        ]
+        pressed.sort(key=lambda pair: pair[1].address)
+        places = [control.address for _, control in pressed]
+        found: dict[Fold, list[Piece]] = {fold: [] for fold, _ in pressed}
+        for piece in added(before.pieces, after.pieces):
+            is_apart = any(map(piece.is_in, self._trials.carousels)) or _is_in_control(piece, after, before)
+            if is_apart or piece.key in self._known:
+                continue
+            element = after.tree.by_id.get(piece.lineage[-1], after.tree.root)
+            number = bisect_right(places, element.address)
+            if number < len(pressed) and element.holds(pressed[number][1]):  # it shares the control's line
+                number += 1
+            if not number:
+                return {}
+            found[pressed[number - 1][0]].append(piece)
+        empty = sum(_is_open(control) and not found[fold] for fold, control in pressed)
+        return {} if 2 * empty >= len(pressed) else found
 
     async def open_alone(self, fold: Fold, others: Sequence[Fold]) -> None:
         trials, before = self._trials, self._trials.current
@@ -237,7 +297,7 @@ class _Opener:
             along = _opened_along(fold, others, before, after)
             if panel is None and len(along) > 1:
                 return  # "Show all": each section is read under its own label
-            await self._take([fold], before, after)
+            await self._take({fold: self._revealed(fold, before, after)}, before, after)
             if panel is None and fold in self.done:
                 self.done.update(along)  # a second control of the same section
             if fold not in self.done and _holds_unread_words(fold, after):
@@ -246,30 +306,40 @@ class _Opener:
             if not fold.is_guess or error.cause in (Cause.TIME_LIMIT, Cause.SIZE_LIMIT):
                 trials.miss(what, error)
 
-    async def _take(self, folds: Sequence[Fold], before: Reading, after: Reading) -> None:
+    async def _take(self, revealed: Mapping[Fold, list[Piece]], before: Reading, after: Reading) -> None:
         self.pieces = improved(self.pieces, after.picked)
-        drawn_before = {element.id for element in before.tree.by_id.values() if element.is_drawn}
-        popups = []
-        for fold in folds:
-            own = self._revealed(fold, before, after)
+        popups, opened, scopes = [], {}, set()
+        for fold, found in revealed.items():
             control = after.tree.again(fold.control)
             panel = control and _panel(control)
-            if control and _is_popup(own, before, after):
+            if control and _is_popup(found, before, after):
                 popups.append(control)
                 self.done.add(fold)
-            elif own:
+            elif own := [piece for piece in found if piece.key not in self._known]:
                 self.done.add(fold)
                 self._known.update(piece.key for piece in own)
                 self._panels_read.add(panel.id if panel else 0)
-                inner = (panel or after.tree.root).subtree()
-                nested = [element for element in inner if element.id not in drawn_before]
-                at = place_of(self.pieces, after.pieces, own[0])
-                if control and control.address < after.tree.by_id.get(own[-1].lineage[-1], control).address:
-                    labels = (index for index, piece in enumerate(self.pieces, 1) if piece.is_in(control))
-                    at = max([at, *labels])
-                self.pieces[at:at] = in_section(await self._read(own, nested), _section(self._trials, fold))
+                opened[fold] = own
+                scopes.add((panel or after.tree.root).id)
+        drawn_before = {element.id for element in before.tree.by_id.values() if element.is_drawn}
+        nested = [
+            element
+            for element in after.tree.by_id.values()
+            if element.id not in drawn_before and not scopes.isdisjoint(element.lineage)
+        ]
+        contents = await read_together(self._read, list(opened.values()), nested)
+        for (fold, own), content in zip(opened.items(), contents, strict=True):
+            at = self._place(fold, own, after)
+            self.pieces[at:at] = in_section(content, _section(self._trials, fold))
         for control in popups:  # or it would lie over the pictures still to come
             await self._trials.press([control], "a menu, to close it", lambda _: [])
+
+    def _place(self, fold: Fold, own: Sequence[Piece], after: Reading) -> int:
+        at = place_of(self.pieces, after.pieces, own[0])
+        control = after.tree.again(fold.control)
+        if control and control.address >= after.tree.by_id.get(own[-1].lineage[-1], control).address:
+            return at
+        return max([at, *(index for index, piece in enumerate(self.pieces, 1) if piece.is_in(fold.control))])
 
 
 def _opened_along(fold: Fold, folds: Sequence[Fold], before: Reading, after: Reading) -> list[Fold]:

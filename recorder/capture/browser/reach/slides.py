@@ -8,8 +8,8 @@ from functools import partial
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.nesting import ReadNested
 from recorder.capture.browser.reach.pieces import Piece, Section, in_section, replaced, within
-from recorder.capture.browser.reach.sections import ReadNested
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
 from recorder.language.controls import says_previous

@@ -1,10 +1,14 @@
 """Tabs: each is chosen in turn, and their panels are read in the tabs' order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby, zip_longest
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.nesting import ReadNested, read_together
 from recorder.capture.browser.reach.pieces import (
     Piece,
     Section,
@@ -14,11 +18,11 @@ from recorder.capture.browser.reach.pieces import (
     replaced,
     within,
 )
-from recorder.capture.browser.reach.sections import ReadNested
 from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
 from recorder.capture.log import Cause
 
 _MOST_UNDECLARED = 30
+_WORTH_A_BATCH = 3
 
 
 @dataclass
@@ -109,14 +113,99 @@ def _stretch(trials: Trials, holder: Element, other: Reading, view: Reading) -> 
     return pieces[changed[0] : changed[-1] + 1] if changed and added(other.pieces, pieces) else []
 
 
-async def read_tabs(trials: Trials, found: TabList, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+async def read_all(
+    trials: Trials, lists: list[TabList], pieces: list[Piece], read: ReadNested
+) -> list[Piece]:
+    contents: dict[Element, list[Piece]] = {}
+    declared = [found for found in lists if not found.paired and _shown(found, found.panel, pieces)]
+    for _, group in groupby(declared, lambda found: found.holder.document.frame_id):
+        if len(together := list(group)) >= _WORTH_A_BATCH:
+            contents |= await _read_in_step(trials, together, pieces, read)
+    for found in lists:
+        pieces = await _read_tabs(trials, found, pieces, read, contents)
+    return pieces
+
+
+def _shown(found: TabList, panel: Element | None, pieces: Sequence[Piece]) -> list[Piece]:
+    return [piece for piece in within(pieces, panel) if not piece.is_in(found.holder)]
+
+
+def _others(found: TabList) -> list[Element]:
+    """The tabs that are still to be chosen."""
+
+    def is_link(tab: Element) -> bool:
+        return controls.leads_elsewhere(tab) and not ((named := controls.panel_of(tab)) and named.words)
+
+    first = found.selected
+    return [tab for tab in found.tabs if not (tab is first or is_link(tab) or controls.is_disabled(tab))]
+
+
+def _target(control: Element) -> Element:
+    """A reader presses the tab's words, and some widgets listen only there."""
+    return next((holder for holder, text in control.texts() if text.strip() and holder.is_drawn), control)
+
+
+async def _read_in_step(
+    trials: Trials, lists: list[TabList], pieces: list[Piece], read: ReadNested
+) -> dict[Element, list[Piece]]:
+    """Chooses a tab of every list at each press. Returns the content of those for which that worked."""
+    contents: dict[Element, list[Piece]] = {}
+
+    async def keep(chosen: Mapping[Element, tuple[TabList, Element]], view: Sequence[Piece]) -> None:
+        parts = [_shown(found, panel, view) for found, panel in chosen.values()]
+        nested = [
+            inner
+            for found, panel in chosen.values()
+            for inner in panel.subtree()
+            if not found.holder.holds(inner)
+        ]
+        contents.update(zip(chosen, await read_together(read, parts, nested), strict=True))
+
+    await keep({found.selected: (found, panel) for found in lists if (panel := found.panel)}, pieces)
+    for tabs in zip_longest(*map(_others, lists)):
+        wanted = {tab: found for tab, found in zip(tabs, lists, strict=True) if tab}
+        targets = [_target(now) for tab in wanted if (now := controls.find_again(tab, trials.current.tree))]
+        if len(targets) < 2:
+            break
+        with suppress(NotReached):  # each is tried again alone, and named if that fails too
+            after = await trials.press(
+                targets, f"a tab in each of {len(targets)} lists", partial(_pick, wanted)
+            )
+            if after.setback is None:
+                await keep(_chosen(wanted, after), after.pieces)
+    return contents
+
+
+def _chosen(wanted: Mapping[Element, TabList], after: Reading) -> dict[Element, tuple[TabList, Element]]:
+    chosen = {}
+    for tab, found in wanted.items():
+        now, holder = after.tree.again(tab), after.tree.again(found.holder)
+        panel = holder and _panel(found.panel_of(tab, after.tree), holder)
+        if panel and now and now.get("aria-selected") == "true":
+            chosen[tab] = found, panel
+    return chosen
+
+
+def _pick(wanted: Mapping[Element, TabList], after: Reading) -> list[Piece]:
+    chosen = _chosen(wanted, after).values()
+    return [piece for found, panel in chosen for piece in _shown(found, panel, after.pieces)]
+
+
+async def _read_tabs(
+    trials: Trials,
+    found: TabList,
+    pieces: list[Piece],
+    read: ReadNested,
+    contents: dict[Element, list[Piece]],
+) -> list[Piece]:
+    """`contents` has the tabs that have been read already."""
     first, panel, start = found.selected, found.panel, trials.current
-    own = [piece for piece in within(pieces, panel) if not piece.is_in(found.holder)]
-    contents = {first: await read(own, list(panel.subtree())) if panel else []}
+    own = _shown(found, panel, pieces)
+    if first not in contents:
+        contents[first] = await read(own, list(panel.subtree())) if panel else []
     place = None
-    for tab in found.tabs:
-        is_link = controls.leads_elsewhere(tab) and not ((named := controls.panel_of(tab)) and named.words)
-        if tab is first or is_link or controls.is_disabled(tab):
+    for tab in _others(found):
+        if tab in contents:
             continue
         what = f"the tab {trials.quoted(controls.label_of(tab))}"
         try:
@@ -158,12 +247,10 @@ async def _choose(trials: Trials, found: TabList, tab: Element, what: str) -> tu
     def pick(after: Reading) -> list[Piece]:
         if (panel := panel_in(after)) is None:
             return _stretch(trials, found.holder, before, after)
-        shown = [piece for piece in within(after.pieces, panel) if not piece.is_in(found.holder)]
+        shown = _shown(found, panel, after.pieces)
         return shown if is_chosen(after) or added(before.pieces, shown) else []
 
-    # A reader presses the tab's words, and some widgets listen only there.
-    target = next((holder for holder, text in control.texts() if text.strip() and holder.is_drawn), control)
-    after = await trials.press([target], what, pick, guess=bool(found.paired))
+    after = await trials.press([_target(control)], what, pick, guess=bool(found.paired))
     if after.setback:
         raise after.setback
     named = found.panel_of(tab, after.tree)

@@ -4,6 +4,7 @@ function () {
   "use strict";
   const LONGEST_TIMER = 2600;
   const SHORTEST_HELD = 1400; // as in hook.js
+  const PROMISE_TURNS = 50;
   let stopped = [];
 
   addEventListener("submit", (event) => {
@@ -69,27 +70,33 @@ function () {
     }
   }
 
-  return {
-    approach(control) {
-      begin(control);
-      control.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-    },
+  // Some widgets act when the button goes down, so the whole sequence of a click is sent.
+  function click(control, { x, y, width, height }) {
+    const init = {
+      bubbles: true, cancelable: true, composed: true, view: window, detail: 1,
+      clientX: x + width / 2, clientY: y + height / 2, pointerType: "mouse", isPrimary: true,
+    };
+    control.dispatchEvent(new PointerEvent("pointerdown", init));
+    control.dispatchEvent(new MouseEvent("mousedown", init));
+    control.dispatchEvent(new PointerEvent("pointerup", init));
+    control.dispatchEvent(new MouseEvent("mouseup", init));
+    control.dispatchEvent(new PointerEvent("click", init));
+  }
 
-    // Some widgets act when the button goes down, so the whole sequence of a click is sent.
-    press(control, isOneOfMany) {
-      // An earlier press may have opened this one too.
-      if (isOneOfMany && control.ariaExpanded === "true") return;
-      if (control.localName === "details") return void (control.open = true);
-      const { x, y, width, height } = control.getBoundingClientRect();
-      const init = {
-        bubbles: true, cancelable: true, composed: true, view: window, detail: 1,
-        clientX: x + width / 2, clientY: y + height / 2, pointerType: "mouse", isPrimary: true,
-      };
-      control.dispatchEvent(new PointerEvent("pointerdown", init));
-      control.dispatchEvent(new MouseEvent("mousedown", init));
-      control.dispatchEvent(new PointerEvent("pointerup", init));
-      control.dispatchEvent(new MouseEvent("mouseup", init));
-      control.dispatchEvent(new PointerEvent("click", init));
+  return {
+    // Returns the numbers of the controls that an earlier one of them had opened already.
+    async press(...controls) {
+      begin(controls[0]);
+      controls[0].scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+      const places = controls.map((control) => control.getBoundingClientRect()), passedOver = [];
+      for (const [number, control] of controls.entries()) {
+        if (controls.length > 1 && control.ariaExpanded === "true") passedOver.push(number);
+        else if (control.localName === "details") control.open = true;
+        else click(control, places[number]);
+        // Widgets count on the promises of one click settling before the next click comes.
+        for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
+      }
+      return passedOver;
     },
 
     scroll(scroller, across, top, left) {

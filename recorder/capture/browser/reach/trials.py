@@ -105,6 +105,8 @@ class Trials:
         """The HTML and URL of each frame seen that may lead to a document, also in states with no words."""
         self.carousels: list[Element] = []
         """What changes in these is their own doing, and no trial's."""
+        self.passed_over: set[int] = set()
+        """The controls that the latest press left out, since another of its controls had opened them."""
         self.missed: dict[tuple[Cause, str], list[str]] = {}
 
     def miss(self, what: str, error: NotReached) -> None:
@@ -126,9 +128,8 @@ class Trials:
             guard.only_known = guess and bool(self._job.credentials.logged_in)
             before, started = self.current, clock()
             self.log("press", what)
-            await self._script.call(controls[0], "approach", controls[0])
-            for control in controls:  # in turns of their own, since clicks in one turn break some widgets
-                await self._script.call(control, "press", control, len(controls) > 1)
+            passed_over = await self._script.call(controls[0], "press", *controls)
+            self.passed_over = {controls[number].id for number in passed_over}
             late = await self._settle(controls[0], started)
             stuck = await self._wait_for_content(controls[0], started)
             await self.tab.ask(self.tab.main_frame, "scrollTo", 0)
