@@ -238,10 +238,10 @@ class _Opener:
         with suppress(NotReached):  # each is tried again alone, and named if that fails too
             after = await trials.press(list(closed.values()), what, pick)
             if after.setback is None and revealed:
-                passed = trials.passed_over
-                seconds = [(first, fold) for first, fold in pairwise(closed) if closed[fold].id in passed]
                 await self._take(revealed, before, after)
-                self.done.update(fold for first, fold in seconds if first in self.done)
+                # Whatever these revealed has been read, if under the label of a control beside them.
+                now = {fold: after.tree.again(control) for fold, control in closed.items()}
+                self.done.update(fold for fold, control in now.items() if control and _is_open(control))
 
     def _by_place(
         self, closed: Mapping[Fold, Element], before: Reading, after: Reading
@@ -270,8 +270,11 @@ class _Opener:
             if not number:
                 return {}
             found[pressed[number - 1][0]].append(piece)
-        empty = sum(_is_open(control) and not found[fold] for fold, control in pressed)
-        return {} if 2 * empty >= len(pressed) else found
+        for (first, control), (second, other) in pairwise(pressed):
+            if found.get(first) == [] and _share_a_header(control, other, found[second]):
+                found[first] = found.pop(second)
+        empty = sum(_is_open(control) and found.get(fold) == [] for fold, control in pressed)
+        return {} if 2 * empty >= len(found) else found
 
     async def open_alone(self, fold: Fold, others: Sequence[Fold]) -> None:
         trials, before = self._trials, self._trials.current
@@ -340,6 +343,11 @@ class _Opener:
         if control and control.address >= after.tree.by_id.get(own[-1].lineage[-1], control).address:
             return at
         return max([at, *(index for index, piece in enumerate(self.pieces, 1) if piece.is_in(fold.control))])
+
+
+def _share_a_header(first: Element, second: Element, content: Sequence[Piece]) -> bool:
+    """As a section's name and its arrow do."""
+    return first.parent is second.parent and bool(content) and not within(content, first.parent)
 
 
 def _opened_along(fold: Fold, folds: Sequence[Fold], before: Reading, after: Reading) -> list[Fold]:

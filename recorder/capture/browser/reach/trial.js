@@ -93,7 +93,10 @@ function () {
         if (controls.length > 1 && control.ariaExpanded === "true") passedOver.push(number);
         else if (control.localName === "details") control.open = true;
         else click(control, places[number]);
-        // Widgets count on the promises of one click settling before the next click comes.
+        // A widget that acts at once counts on its promises settling before the next click. One that puts off
+        // its drawing is left to draw all the changes together, which is many times quicker.
+        if (!observer.takeRecords().length) continue;
+        changes++;
         for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
       }
       return passedOver;
