@@ -104,7 +104,7 @@ class Notes:
             return is_recent and all(timing.role == "on" for timing in timings(words))
         if self.follows_a_decision and all(token.has(*_IN_THE_BACKGROUND) for token in words):
             return True
-        own = [token for token in words if may_name(token) or token.has("other")]
+        own = [token for token in words if may_name(token) or token.has("other", "unit")]
         # Without a noun such as "fee" it may be part of a worked example, in which no rule would be placed.
         is_a_value = self.naming.subject.is_ruled or any(token.has("price", "measure") for token in words)
         if not (own and is_a_value and states_one_amount(words)):
