@@ -2,6 +2,7 @@
 
 from datasette.utils.asgi import Response
 
+from recorder.claims.citations import with_contexts
 from recorder.facts.lineages import reviewed
 from recorder.model.answers import Answer
 from recorder.model.facts import Fact
@@ -65,7 +66,7 @@ def answer(context: Context) -> Response:
     }
     return context.page(
         "answer.html",
-        answer=shown,
+        answer=with_contexts(shown, catalogue),
         subjects=[shown.id],
         lost=lost,
         chains={start: inputs_of(catalogue, start) for start in starts},
