@@ -178,7 +178,7 @@ def test_the_log_does_not_pass_over_an_erased_change(archive, site, tmp_path):
     archive.erase([made[1]], reason="Request 17")
     archive.export(output=(report := tmp_path / "report.html"), case="audit")
     archive.export(output=tmp_path / "b.wacz", case="audit")
-    assert "Checks are missing from this log" in words(report, "monitoring-log")
+    assert "also checked 2 times in between" in words(report, "monitoring-log")
     assert verify(tmp_path / "b.wacz").ok and "320 euros" not in words(report)
 
 

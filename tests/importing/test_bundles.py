@@ -2,9 +2,13 @@
 
 import gzip
 import json
+import re
 import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 from bundles import resealed, with_entries, with_fields
 from click.testing import CliRunner
@@ -275,3 +279,21 @@ def test_a_bundle_is_opened_for_reading_without_a_key(sent, tmp_path, monkeypatc
     with as_archive(sent[0]) as (folder, opened), Archive(folder) as archive:
         assert (opened.signer, "310 euros" in archive.text(sent[1].id)) == (sent[3].key, True)
     assert not folder.exists() and not (tmp_path / "recipient").exists()
+
+
+def test_browse_opens_a_bundle(sender, sent, tmp_path):
+    _, capture, _, export = sent
+    sender.note(capture.id, "Sent to counsel")
+    sender.export(output=(file := tmp_path / "noted.wacz"), case="audit")
+    command = [sys.executable, "-m", "recorder", "browse", file, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert export.key in server.stderr.readline()
+            address = httpx.URL(re.search(r"http\S+", server.stderr.readline())[0])
+            with httpx.Client(follow_redirects=True, timeout=60) as client:
+                page = client.get(address.copy_with(path=f"/index/-/capture/{capture.id}")).text
+        finally:
+            server.terminate()
+    for words in ("310 euros", export.key, "Sent to counsel", "from the bundle <bdi>noted.wacz"):
+        assert words in page
+    assert 'method="post"' not in page
