@@ -103,6 +103,12 @@ def states_fact(claim: str, fact: Fact, family: FamilySettings, agency: str | No
     return names <= {*content_words(rest)} and not _says_more(rest, names)
 
 
+def gives_value(claim: str, fact: Fact, family: FamilySettings) -> bool:
+    """Whether a claim has the fact's value, and names all whom it is for."""
+    has_value = fact.value is not None and _place_of(fact.value, claim, family) is not None
+    return has_value and all(affirms(claim, value) for value in fact.conditions.values())
+
+
 def _place_of(value: Value, claim: str, family: FamilySettings) -> tuple[int, int] | None:
     if family.type == "text":
         words = fold(value.text).strip('".。 ')

@@ -8,7 +8,7 @@ from recorder.claims.doubts import ContextReader, Doubt
 from recorder.claims.formatting import without_introduction, without_markdown
 from recorder.claims.judge.judge import Judge
 from recorder.claims.judge.readings import key_sentences
-from recorder.claims.matching import Match, Verbatim, states_fact, verbatim
+from recorder.claims.matching import Match, Verbatim, gives_value, states_fact, verbatim
 from recorder.claims.mismatches import Words, mismatches
 from recorder.claims.omissions import omissions
 from recorder.claims.premises import premise
@@ -67,7 +67,10 @@ def weigh(
     # What looks like formatting may be the page's own words.
     for spelling in dict.fromkeys((normalise(written), without_markdown(written), claim)):
         if (words := verbatim(spelling, passages)).runs:
-            return _word_for_word(spelling, words.runs, year, find_judge)
+            is_reviewed = sum(map(len, passages)) == 1 and any(
+                gives_value(spelling, fact, family) for fact, family, _ in facts
+            )
+            return _word_for_word(spelling, words.runs, year, is_reviewed, find_judge)
     if "~~" in claim:
         return Verdict("unsupported", ("Some of its words are struck out.",))
     sources = [source for passage in passages for source in passage]
@@ -84,11 +87,16 @@ def weigh(
     return _in_part(claim, words, year)
 
 
-def _word_for_word(claim: str, runs: list[list[Match]], year: int, find_judge: FindJudge) -> Verdict:
-    """The same words may stand in two places, as a myth and as a fact. The better one counts."""
+def _word_for_word(
+    claim: str, runs: list[list[Match]], year: int, is_reviewed: bool, find_judge: FindJudge
+) -> Verdict:
+    """The same words may stand in two places, as a myth and as a fact. The better one counts.
+
+    `is_reviewed` says that they state an accepted fact, whose conditions then settle the lesser doubts.
+    """
     read = [([doubt for match in run for doubt in _doubts(claim, year, *match)], run) for run in runs]
     doubts, run = min(read, key=lambda each: (any(doubt.is_grave for doubt in each[0]), len(each[0])))
-    if doubts:
+    if any(doubt.is_grave or not is_reviewed for doubt in doubts):
         return _doubted(doubts)
     sources, reason = [match.source for match in run], "The cited passage says so word for word."
     if not (judge := find_judge(_language(claim, sources))):

@@ -179,9 +179,10 @@ def likely_language(text: str) -> str | None:
 
 # A sentence that has only these may be a remark on another sentence: "That is what many will have asked."
 _OF_WORDS_THEMSELVES = frozenset(
-    """this these that there what when where which much many must should your have does from with about know mean
-    make good more other fact truth reality true answer question information advice right rule rules time
-    today sind eine richtig wahrheit regel heute sont fait vrai vérité règle verdad hecho regla""".split()
+    """this these that there what when where which much many must should your have does from with about
+    know mean make good more other fact truth reality true answer question information advice right rule
+    rules time today sind eine richtig wahrheit regel heute sont fait vrai vérité règle
+    verdad hecho regla""".split()
 )
 # These are said of things and never of sentences, so "It is free." is no remark on the one before it.
 _OF_THINGS = frozenset(

@@ -237,3 +237,14 @@ def test_an_answer_that_stored_no_context_is_shown_with_it(shared, site):
     answer = shared.check({"claims": [{"text": FEE, "passage_ids": [cited]}]})
     earlier = answer.model_dump(exclude={"claims": {0: {"citations": {0: {"statement", "context"}}}}})
     assert shared._rendered(type(answer).model_validate(earlier), "md") == shared.render(answer.id)
+
+
+def test_an_accepted_fact_settles_the_heading_above_its_sentence(archive, site):
+    archive.add_source("dues", url := site.add(page(f"<h2>Yachts</h2><p>{FEE}")), render=False)
+    archive.recrawl()
+    claims = {"claims": [{"text": FEE, "passage_ids": [passage := archive.cite(url, FEE).id]}]}
+    archive.define_fact("dues", "money")
+    fact = archive.propose_fact("dues", "€310", [passage])
+    assert archive.check(claims).claims[0].support_status == PARTLY
+    archive.review_fact(fact.id, True, "Read on the page")
+    assert archive.check(claims).claims[0].support_status == "supported"
