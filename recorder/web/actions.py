@@ -49,6 +49,12 @@ def _review(archive: Archive, form: Form, base: str) -> Response:
     return _see(page_of(fact.id, base))
 
 
+def _confirm(archive: Archive, form: Form, base: str) -> Response:
+    conditions = {name: form[name] for name in ("audience", "jurisdiction") if name in form}
+    decision = archive.confirm(form["id"], form["passage"], None, conditions, form["reason"])
+    return _see(page_of(decision.id, base))
+
+
 def _capture(archive: Archive, form: Form, base: str) -> Response:
     return _see(page_of(archive.capture(form["url"], case=form.get("case")).id, base))
 
@@ -113,6 +119,7 @@ class _Download(Response):  # type: ignore[misc]
 ACTIONS: dict[str, Callable[[Archive, Form, str], Response]] = {
     "acknowledge": _acknowledge,
     "review": _review,
+    "confirm": _confirm,
     "capture": _capture,
     "watch": _watch,
     "cite": _cite,
