@@ -230,7 +230,7 @@ class PageCapture:
                 bridged = True
                 detail = "the recorder checked certificates for the browser, which does not know their CA"
                 self._job.log.did("tls", detail)
-            elif await self._wait_to_retry(
+            elif not self._window and await self._wait_to_retry(
                 self._job, attempt, response, _transient_fault_of_visit(visit, job)
             ):
                 attempt += 1

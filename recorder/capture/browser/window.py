@@ -78,12 +78,12 @@ class Window:
         note(page.main_frame)
 
     def _was_typed(self, event: Event) -> None:
-        field, value = json.loads(event["payload"])
-        before = self._typed.get(field, "")
-        is_edit = len(value) > 1 and (value.startswith(before) or before.startswith(value))
-        if not is_edit:  # it may have been sent, as a wrong password is
-            self._job.redactor.learn(before)
-        self._typed[field] = value
+        """Only finished values are learnt: a password's first letters may be an ordinary word of the page."""
+        field, value, is_finished = json.loads(event["payload"])
+        if is_finished:
+            self._job.redactor.learn(value)
+        if value:  # a page may empty the field once it has sent it
+            self._typed[field] = value
 
     def _committed(self, event: Event) -> None:
         if "parentId" not in event["frame"] and self._traffic.documents and self.url is None:
