@@ -219,3 +219,15 @@ def test_imports_stand_apart_on_the_timeline(home, world, tmp_path):
     expect(home.locator(".timeline tbody tr")).to_contain_text(["first", "Imported", "old.warc"])
     home.get_by_role("link", name="Compare with the imported version").click()
     expect(home.locator(".changes del")).to_have_text("10")
+
+
+def test_a_wide_table_keeps_its_words_whole_and_a_chosen_quote_comes_into_view(home, world):
+    row = "<tr>" + "<td>Administration office" * 7
+    body = "<p>Filler.</p>" * 60 + f"<table>{row}<td>Free{row}<td>1,250 euros</table>"
+    capture = world.shared.capture(world.site.add(html(body)), FETCH, quotes="1,250 euros")
+    for width in (1280, 390):
+        home.set_viewport_size({"width": width, "height": 500})
+        home.goto(f"{world.origin}/index/-/capture/{capture.id}")
+        assert home.locator(".grid td span").first.bounding_box()["height"] < 30
+        home.get_by_role("button", name="1,250 euros").click()
+        expect(home.locator("mark.found")).to_be_in_viewport(ratio=1)
