@@ -15,11 +15,11 @@ from recorder.language import references
 from recorder.language.dates import dates_in
 from recorder.language.framing import ALLEGED, SCOPE, SET_ASIDE, SUPPOSED, TRUE_LABEL, UNTRUE, distancing
 from recorder.language.negation import NEGATION, RESTRICTION
-from recorder.language.notices import HOW_TO_READ, NOT_IN_FORCE
+from recorder.language.notices import DISOWNS, HOW_TO_READ, NOT_IN_FORCE
 from recorder.language.quotations import quotations
 from recorder.language.topics import likely_language, names_a_topic, shared_words, unexplained, words_of
 from recorder.model.context import ContextKind, named
-from recorder.text.context.parts import Part
+from recorder.text.context.parts import Part, nearest_labels
 from recorder.text.context.survey import first_block
 
 _LABELS: tuple[ContextKind, ...] = ("heading", "label", "caption", "row_group", "row_header", "column_header")
@@ -182,9 +182,14 @@ class ContextReader:
             return
         page = self._statement.page
         is_marked_up = part.unit is not None and first_block(page, page.units[part.unit]).setting == "notice"
+        if part.unit in nearest_labels(page, self._statement.number)[:1] and distancing(
+            text
+        ):  # a box's title
+            yield from self._of_label(part._replace(kind="label"), is_whole_row=False)
+            return
         is_short = len(text.split()) <= _LONGEST_NOTICE
         is_about_the_page = is_short and (
-            references.THIS.match(text) or references.POINTING_AHEAD.search(text)
+            references.THIS.match(text) or references.POINTING_AHEAD.search(text) or DISOWNS.search(text)
         )
         shared = [word for word in shared_words(text, self._subject, self._language) if not is_slight(word)]
         is_related = is_about_the_page or (is_marked_up and is_short and shared)

@@ -7,7 +7,7 @@ import re
 
 _ENDED = (
     "withdrawn|archived|repealed|revoked|rescinded|superseded|abolished|discontinued|suspended|cancell?ed"
-    "|deprecated|obsolete|outdated|out of date|expired|retired"
+    "|deprecated|obsolete|outdated|out of date|expired|retired|retracted"
 )
 _NOT_IN_FORCE = {
     "en": rf"(?:^\W*|[\[(]|\b(?:is|are|was|were|has|have|been|now) )(?:{_ENDED})\b"
@@ -58,6 +58,20 @@ _HOW_TO_READ = {
 
 NOT_IN_FORCE = re.compile("|".join(_NOT_IN_FORCE.values()), re.I)
 HOW_TO_READ = re.compile("|".join(_HOW_TO_READ.values()), re.I)
+_ELSEWHERE = r"(?! (?:[\d€£$]|(?:the|an?|sea|ground)\b))"
+_AHEAD = (
+    rf"\bbelow\b{_ELSEWHERE}|\bthis (?:page|article|guidance|document|notice|report)\b"
+    r"|\bunten\w*|\bnachstehend|\bdiese[rsn]? (?:seite|artikel|dokument)"
+    r"|ci-dessous|\bcette page|\bcet article|a continuación|\besta página"
+)
+_BACK = rf"\babove\b{_ELSEWHERE}|\boben\w*|\bobige|ci-dessus|\barriba\b|上記"
+POINTS_AHEAD, POINTS_BACK = re.compile(_AHEAD, re.I), re.compile(_BACK, re.I)
+DISOWNS = re.compile(
+    r"\b(?:retract|withdr[ae]w|reject|voted down|misprint|mistake|erro(?:r|neous)|incorrect|wrong"
+    r"|correct(?:ed|ion)|any ?more|no longer|abgelehnt|fehler|falsch|nicht mehr|rejeté|erreur|erroné"
+    r"|rechaz|errata|erróne)|誤り|訂正",
+    re.I,
+)
 ABOUT_COOKIES = re.compile(r"cookie|クッキー|куки|çerez|ciastecz|\bjavascript\b", re.I)
 ADVERT_LABEL = re.compile(
     r"\W*(?:ad|advert\w*|sponsored|publici\w+|pubblicità|werbung|anzeige|広告|广告)\W*", re.I

@@ -65,8 +65,8 @@ def test_an_item_has_the_lead_in_of_each_list_that_it_is_in():
 EDITS_OF_MEANING = [
     ("heading", f"<h2>Tenants</h2>{FEE}", "Tenants", "Visitors"),
     ("heading", f"<h2>Rents</h2>{FEE}", "Rents", "<del>Rents</del>"),
-    ("label", f"<p><b>This year</b></p>{'<p>Read on.</p>' * 6}{FEE}", "This year", "Last year"),
-    ("label", f"<div>Mieszkańcy</div>{FEE}", "Mieszkańcy", "Goście"),
+    ("label", f"<h2>Rents</h2><p><b>This year</b></p>{'<p>Read on.</p>' * 6}{FEE}", "This year", "Last year"),
+    ("label", f"<h2>Rents</h2><div>Mieszkańcy</div>{FEE}", "Mieszkańcy", "Goście"),
     ("label", f"<details><summary>Who pays?</summary>{FEE}</details>", "pays?", "used to pay?"),
     ("lead_in", f"<p>These are due.</p><ul><li>Water<li>Rent of {WORDS}</ul>", "due", "waived"),
     ("lead_in", f"<ul><li>Due<ul><li>Rent of {WORDS}</ul></ul>", "Due", "Waived"),
@@ -96,6 +96,22 @@ EDITS_OF_MEANING = [
         "With",
         "Without",
     ),
+    (
+        "footnote",
+        f"<p>Rent is {WORDS} [1].</p>{ELSEWHERE}<aside>[1]<p>With water.</aside>",
+        "With",
+        "Without",
+    ),
+    (
+        "footnote",
+        f"<table>{TABLE.replace('Rent', 'Rent<sup><a href=#n>1</a></sup>')}{ELSEWHERE}"
+        "<ol><li id=n><p>Due in May.<p>With water.</ol>",
+        "With",
+        "Without",
+    ),
+    ("notice", f"<p>Avoinna</p><h2>Rents</h2>{FEE}", "Avoinna", "Suljettu"),
+    ("notice", f"<dl><dt>Tila:<dd>Voimassa</dl><h2>Rents</h2>{FEE}", "Voimassa", "Kumottu"),
+    ("notice", f"<h2>Rents</h2>{FEE}<h3>Erratum</h3><hr>", "<hr>", "<p>The sum above is a misprint.</p>"),
     ("setting", FEE, "<p>", "<div class='comment-body'><p>"),
     ("notice", f"<hr><h2>Rents</h2>{FEE}", "<hr>", "<div role=alert>Tämä sivu ei ole enää voimassa.</div>"),
     ("notice", f"<hr><h2>Rents</h2>{FEE}", "<hr>", "<p><strong>Ez az oldal elavult.</strong></p>"),

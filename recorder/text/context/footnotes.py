@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,8 @@ from recorder.text.page import PageText
 
 _SIGN = r"[*＊†‡※]+\d?|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉ]|[ⁱᵛˣ]+|\[\w{1,3}\]|\(\w\)|[(（]注\d?[)）]"
 _MARK = re.compile(_SIGN)
+_BARE_MARK = re.compile(rf"(?:{_SIGN})[\W\d]*")
+_LONGEST_NOTE = 6
 _OPENING_SIGN = re.compile(rf"(?:^|(?<=\n))(?:note ?)?({_SIGN})", re.I)
 _OPENING_NUMBER = re.compile(r"(?:note )?(\d{1,3}|[a-z])[.):]? ", re.I)
 
@@ -21,6 +24,8 @@ class _Notes(NamedTuple):
 
     signed: dict[str, list[int]]
     numbered: dict[str, list[int]]
+    declared: set[str]
+    """The marks that the page's markup shows to be footnote marks."""
 
 
 _notes: WeakKeyDictionary[PageText, _Notes] = WeakKeyDictionary()
@@ -31,26 +36,35 @@ def footnotes(page: PageText, spans: Iterable[tuple[int, int]], labels: Iterable
     spans = [*spans]
     texts = [*(page.text[start:end] for start, end in spans), *labels]
     signs = [_key(sign) for text in texts for sign in _MARK.findall(text)]
-    declared = [
-        _key(page.text[mark.start : mark.end])
-        for span in spans
-        for mark in page.marks_within(*span)
-        if mark.kind == "footnote"
-    ]
-    if not signs and not declared:
+    marks = (mark for span in spans for mark in page.marks_within(*span) if mark.kind == "footnote")
+    signs += (_key(page.text[mark.start : mark.end]) for mark in marks)
+    if not signs:
         return
     if page not in _notes:
         _notes[page] = _index(page)
     own, notes = page.block_index(spans[0][1] - 1), _notes[page]
-    for key in dict.fromkeys(signs + declared):
+    for key in dict.fromkeys(signs):
         if later := [number for number in notes.signed.get(key, ()) if number > own]:
-            yield page.blocks[later[0]]
-        elif key in declared and (
+            yield from _whole_note(page, later[0])
+        elif key in notes.declared and (
             later := [number for number in notes.numbered.get(key, ()) if number > own]
         ):
             # Of several numbered lists, the notes are the one that links back, or else the last.
-            linked = [number for number in later if _links_back(page.blocks[number])]
-            yield page.blocks[(linked or later)[-1]]
+            linked = [number for number in later if any(map(_links_back, _whole_note(page, number)))]
+            yield from _whole_note(page, (linked or later)[-1])
+
+
+def _whole_note(page: PageText, number: int) -> list[Block]:
+    """A note's mark may stand in a block of its own, and a note in a list may have several paragraphs."""
+    first, following = page.blocks[number], page.blocks[number + 1 : number + _LONGEST_NOTE]
+    if _BARE_MARK.fullmatch(page.text, first.start, first.end):
+        return [first, *following[:1]]
+    if first.item is None:
+        return [first]
+    return [
+        first,
+        *takewhile(lambda block: (block.item, block.level) == (first.item, first.level), following),
+    ]
 
 
 def _key(mark: str) -> str:
@@ -62,7 +76,8 @@ def _links_back(block: Block) -> bool:
 
 
 def _index(page: PageText) -> _Notes:
-    notes = _Notes(defaultdict(list), defaultdict(list))
+    declared = {_key(page.text[mark.start : mark.end]) for mark in page.marks if mark.kind == "footnote"}
+    notes = _Notes(defaultdict(list), defaultdict(list), declared)
     for number, block in enumerate(page.blocks):
         if block.kind == "cell" and block.column != 1:
             continue
@@ -71,6 +86,6 @@ def _index(page: PageText) -> _Notes:
             notes.signed[_key(sign)].append(number)
         if opening := _OPENING_NUMBER.match(words):
             notes.numbered[opening[1].casefold()].append(number)
-        elif block.ordered:
+        elif block.ordered and (number == 0 or page.blocks[number - 1].item != block.item):
             notes.numbered[str(block.item)].append(number)
     return notes

@@ -1,8 +1,18 @@
 """The sentences that qualify a whole page or section, such as "This guidance was withdrawn"."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from recorder.language.notices import ABOUT_COOKIES, HOW_TO_READ, NOT_IN_FORCE
+from recorder.language.notices import (
+    ABOUT_COOKIES,
+    DISOWNS,
+    HOW_TO_READ,
+    NOT_IN_FORCE,
+    POINTS_AHEAD,
+    POINTS_BACK,
+)
+from recorder.language.volatile import volatile_line
 from recorder.model.text import Block
 from recorder.text.context.survey import first_block, is_prose
 from recorder.text.page import PageText, TextUnit
@@ -12,14 +22,56 @@ _SHORTEST_SENTENCE = 12
 # With more than this before its title, a page simply has no title at its top.
 _MOST_ABOVE_THE_TITLE = 12
 
-_notices: WeakKeyDictionary[PageText, list[int]] = WeakKeyDictionary()
+_LONGEST_BADGE = 40
+_MOST_BADGES = 8
+
+
+class _Notice(NamedTuple):
+    number: int
+    section: tuple[str, ...]
+    """It applies to all that stands in this section."""
+
+
+_notices: WeakKeyDictionary[PageText, list[_Notice]] = WeakKeyDictionary()
 
 
 def notices(page: PageText, unit: TextUnit) -> list[int]:
     """Those that apply to a unit: they stand in its section, in one that holds it, or outside all."""
     if page not in _notices:
-        _notices[page] = _find(page)
-    return [number for number in _notices[page] if applies(page.units[number], unit)]
+        found = [_Notice(number, page.units[number].section) for number in {*_find(page), *_badges(page)}]
+        _notices[page] = sorted({*found, *_corrections(page)})
+    numbers = (number for number, section in _notices[page] if section == unit.section[: len(section)])
+    return [*dict.fromkeys(numbers)]
+
+
+def _badges(page: PageText) -> list[int]:
+    """A status right under the page's title, as a word or as fields such as "Status: In force"."""
+    if (title := _title(page)) is None:
+        return []
+    first, badges = page.units_of(title, title + 1)[0] + 1, []
+    for number, unit in enumerate(page.units[first : first + _MOST_BADGES], first):
+        block, words = first_block(page, unit), page.words(unit)
+        is_field = len(unit.cells) == 2 and not block.column_header and page.text[block.end - 1] in ":："
+        is_word = block.kind == "paragraph" and page.is_fragment(unit) and len(words) <= _LONGEST_BADGE
+        if not (is_field or is_word or volatile_line(words)):
+            break
+        if not any(map(str.isdigit, words)) and (is_field or is_prose(page, unit, block)):
+            badges.append(number)
+    return badges
+
+
+def _corrections(page: PageText) -> Iterator[_Notice]:
+    """Sentences that disown what stands below or above them. One in a subsection reaches its section."""
+    for found in DISOWNS.finditer(page.text):
+        number = page.units_of(*found.span())[0]
+        unit = page.units[number]
+        block, words = first_block(page, unit), page.words(unit)
+        if block.kind != "paragraph" or block.region not in ("main", None) or block.setting == "comment":
+            continue
+        if len(words) <= _LONGEST and POINTS_BACK.search(words):
+            yield _Notice(number, unit.section[:-1] or unit.section)
+        elif len(words) <= _LONGEST and POINTS_AHEAD.search(words):
+            yield _Notice(number, unit.section)
 
 
 def applies(notice: TextUnit, unit: TextUnit) -> bool:

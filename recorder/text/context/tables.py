@@ -11,7 +11,7 @@ from recorder.text.page import PageText, TextUnit
 
 _AMOUNT = re.compile(r"\W*(?:\w{0,3} ?)?(?!(?:19|20)\d\d\b)\d")
 _YEAR_OR_SCALE = re.compile(
-    rf"\d{{3}}|[£€$¥円]|(?-i:EUR)|thousand|mill|mio\b|tsd\b|{HOW_TO_READ.pattern}", re.I
+    rf"\d{{3}}|[£€$¥円]|(?-i:EUR|USD|GBP|CHF|JPY)|thousand|mill|mio\b|tsd\b|{HOW_TO_READ.pattern}", re.I
 )
 _ROWS_SPANNED = 200
 _HEADER_ROWS = 5
@@ -56,9 +56,11 @@ def _may_be_header(page: PageText, top: TextUnit, row: TextUnit) -> bool:
 def own_notes(page: PageText, row: int) -> Iterator[str]:
     """What a table says of all its figures: a year or scale in its corner, or a note as its last row."""
     own = page.units[row].cells
-    corner = page.units[page.first_row(row)].cells[0]
-    if own[-1].column_header and corner.column == 1 and _YEAR_OR_SCALE.search(words := _words(page, corner)):
-        yield words
+    amounts = (cell.column or 1 for cell in own if _AMOUNT.match(_words(page, cell)))
+    width = max(next(amounts, 2) - 1, 1)
+    for corner in page.units[page.first_row(row)].cells if own[-1].column_header else ():
+        if (corner.column or 1) <= width and _YEAR_OR_SCALE.search(words := _words(page, corner)):
+            yield words
     last = survey(page).last_rows[own[0].table]
     words = _words(page, page.units[last].cells[0])
     spans_the_table = last != row and len(own) > 1 and page.units[last].cells[-1].column == 1

@@ -22,8 +22,8 @@ _BY_NAME: dict[Setting, re.Pattern[str]] = {
     ),
     "example": re.compile(r"(?:^|[\s_-])(?:example|beispiel|exemple|ejemplo)s?(?:$|[\s_-])", re.I),
     "notice": re.compile(
-        r"(?:^|[\s_-])(?:notice|alert|warning|banner|callout|admonition|notification|withdrawn|deprecat\w+)"
-        r"(?:$|[\s_-])",
+        r"(?:^|[\s_-])(?:notice|alert|warning|banner|callout|admonition|notification|withdrawn|deprecat\w+"
+        r"|versionchanged|versionremoved)(?:$|[\s_-])",
         re.I,
     ),
 }
