@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -34,6 +35,12 @@ def run(*arguments, env=None, **options):
     result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120, **options)
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def in_own_thread(function, *arguments):
+    """For calls that start an event loop. After a test with `page`, the main thread already has one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(function, *arguments).result()
 
 
 def json_lines(result):

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 
 from recorder.cli.shared import count, say
 from recorder.files.sizes import size
-from recorder.model.watch import Change
 
 if TYPE_CHECKING:
     from recorder.model.answers import Node, Trace
     from recorder.model.evidence import Capture, Evidence
     from recorder.model.facts import FactComparison, FactVersion
     from recorder.model.passage import Anchoring, Attachment, Edit
-    from recorder.model.watch import CheckReport, Diff
+    from recorder.model.watch import Change, CheckReport, Diff
 
 INDENT = " " * 10
 _DEEPEST = 12

@@ -21,6 +21,8 @@ from recorder.capture.pool import cluster
 from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
 
 SECRET = "k9Xw2-Pq7/Zr+5Lm"
+# Workers outlive the test that starts them, which may be one that is given no browser.
+BROWSER = {"RECORDER_BROWSER": os.environ.get("RECORDER_BROWSER", "")}
 
 
 def wait_for(condition, seconds=90):
@@ -34,7 +36,7 @@ def wait_for(condition, seconds=90):
 class Dask:
     def __init__(self, folder, stack, protocol, env):
         self.folder, self.stack, self.workers = folder, stack, {}
-        self.env = os.environ | env | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
+        self.env = os.environ | BROWSER | env | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
         self.common = ["--host", "127.0.0.1", "--protocol", protocol, "--no-dashboard"]
         self.common += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", folder / "scheduler.json"]
         self.scheduler = self.start("scheduler", "scheduler", "--port", "0")
@@ -84,24 +86,26 @@ def remote(plain, tmp_path):
 
 
 class Crowd:
-    """A page that counts how many ask for it at once."""
+    """A page that counts how many ask for it at once. The first wait until `expected` of them have met."""
 
-    def __init__(self):
-        self.lock, self.now, self.most = threading.Lock(), 0, 0
+    def __init__(self, expected):
+        self.changed, self.expected, self.now, self.most = threading.Condition(), expected, 0, 0
 
     def __call__(self, _):
-        with self.lock:
+        with self.changed:
             self.now += 1
             self.most = max(self.most, self.now)
+            self.changed.notify_all()
+            self.changed.wait_for(lambda: self.most >= self.expected, 20)
         time.sleep(0.1)
-        with self.lock:
+        with self.changed:
             self.now -= 1
         return html(FEE)
 
 
 def test_host_limits_hold_across_workers(remote):
     with Site() as site:
-        crowd = Crowd()
+        crowd = Crowd(3)
         captures = remote.capture_many(
             [site.add(crowd) for _ in range(12)], FETCH, limits={"pages_per_host": 3}
         )

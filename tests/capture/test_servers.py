@@ -11,7 +11,7 @@ import zlib
 
 import brotli
 import pytest
-from helpers import FEE, FETCH, commit_files, everything_in, make_pdf, records, text_of
+from helpers import FEE, FETCH, commit_files, everything_in, in_own_thread, make_pdf, records, text_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from loopback import Reply, Site, html, raw, redirect
@@ -108,7 +108,7 @@ def test_damaged_responses_fail_only_as_connections_do(answer, data):
         except OSError:
             return b""
 
-    assert asyncio.run(read()) in damaged
+    assert in_own_thread(asyncio.run, read()) in damaged
 
 
 CODINGS = [

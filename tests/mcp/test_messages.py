@@ -5,7 +5,7 @@ import re
 
 import anyio
 import pytest
-from helpers import FETCH, ROOT, commit_files
+from helpers import FETCH, ROOT, commit_files, in_own_thread
 from mcp.server.mcpserver.exceptions import ToolError
 
 from recorder import Archive, NotFoundError
@@ -23,7 +23,7 @@ def test_messages_tell_an_agent_what_it_can_do(tmp_path, site):
 
     def refusal(tool, **arguments):
         with AgentArchive(archive.path, frozenset()) as own, pytest.raises(ToolError) as raised:
-            anyio.run(build(own).call_tool, tool, arguments)
+            in_own_thread(anyio.run, build(own).call_tool, tool, arguments)
         assert not FOR_OPERATORS.search(str(raised.value))
         return str(raised.value)
 

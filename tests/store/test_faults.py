@@ -32,7 +32,9 @@ def test_servers_that_reset_drip_or_never_end_give_no_complete_page(trials):
 def test_browser_is_started_again_after_its_driver_died_between_pages(archive, site):
     others = {*psutil.Process().children()}
     archive.capture(site.add(FEE))
-    (driver,) = {*psutil.Process().children()} - others
+    (driver,) = [
+        child for child in {*psutil.Process().children()} - others if "run-driver" in child.cmdline()
+    ]
     family = driver.children(recursive=True)
     for process in family:  # so that the driver dies without word of the browser's end
         process.suspend()

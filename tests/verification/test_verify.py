@@ -19,10 +19,10 @@ from contextlib import closing
 import psutil
 import pytest
 from helpers import FEE, FETCH, commit_files, run
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from recorder import Archive, StorageError, verify
+from recorder import Archive, InputError, StorageError, verify
 from recorder.model.records import Draft
 from recorder.model.version import ARCHIVE_FORMAT
 from recorder.store.commits import read_commit
@@ -553,6 +553,11 @@ def test_hostile_warcs_are_refused(tmp_path, start, filler, problem):
 
 
 @given(st.binary(max_size=300), st.sampled_from([b"", b"WARC/1.1\r\n", b"\x1f\x8b\x08", b"PK\x03\x04"]))
+@example(b"SQLite format 3\0", b"")
 def test_nonsense_is_a_fault_never_a_crash(tmp_path, data, start):
     (tmp_path / "junk").write_bytes(start + data)
-    assert not verify(tmp_path / "junk").ok
+    if (start + data).startswith(b"SQLite format 3\0"):
+        with pytest.raises(InputError, match="is a database"):
+            verify(tmp_path / "junk")
+    else:
+        assert not verify(tmp_path / "junk").ok

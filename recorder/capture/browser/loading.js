@@ -222,9 +222,12 @@
   }
 
   return {
+    // Returns whether the page shows anything whose movement would be a sign.
     watchProgress() {
-      document.querySelectorAll(MEASURED).forEach(isAdvancing);
-      document.querySelectorAll(REDRAWN).forEach(isRedrawn);
+      const measured = document.querySelectorAll(MEASURED), redrawn = document.querySelectorAll(REDRAWN);
+      measured.forEach(isAdvancing);
+      redrawn.forEach(isRedrawn);
+      return [...measured, ...redrawn].some(isShown);
     },
 
     // `unseenToo` includes the signs below the screen that scrolling has yet to set off.

@@ -30,6 +30,7 @@ _DATA_WAIT, _POLL_WAIT, _IMAGE_WAIT, _CODE_WAIT = 5.0, 1.5, 8.0, 15.0
 _FONT_WAIT = 3.2  # by then the browser shows the text in another font
 _DELIVERY_WAIT = 0.25
 _LOADING_POLL = 0.2
+_LAST_LOOKS = 2  # with the look that judges, enough to see an indicator change twice
 _AFTER_LOADING = 0.6  # content that came over a socket may come in several messages
 _SCRIPTS_AT_WORK = (PageActivity.TIMER_DUE, PageActivity.CHANGING)
 _CODE = ("Document", "Script", "Stylesheet")
@@ -63,6 +64,7 @@ class Settler:
         self._refreshes: dict[str, float] = {}
         self._counts_when_idle: _ChangeCounts | None = None
         """If the page is still as it was when it last settled, one poll is enough."""
+        self._last_looks_left = _LAST_LOOKS
         self.finished_animations = 0
         tab.listeners |= {
             "Page.domContentEventFired": lambda _: self._on_document(DocumentEvent.DOM_CONTENT_LOADED),
@@ -181,6 +183,8 @@ class Settler:
                 self._on_wait(WaitEvent.PAGE_SAYS_LOADING)
                 await self._wait_while_loading()
                 started, previous = clock(), None
+            elif await self._needs_another_look():
+                await asyncio.sleep(_LOADING_POLL)
             else:
                 self._counts_when_idle = poll.counts if poll.activity is PageActivity.IDLE else None
                 return self._check_open_requests() and self._wait is not WaitState.OVERDUE
@@ -240,6 +244,16 @@ class Settler:
     async def _is_loading(self) -> bool:
         sign = await loading_sign(self._tab, self._traffic, self.deadline - clock())
         return sign is not None and sign.may_end
+
+    async def _needs_another_look(self) -> bool:
+        """On a busy machine, the wait may have passed with too few looks to see an indicator move."""
+        has_time = self.deadline - clock() > PATIENCE
+        if not (self._last_looks_left and has_time and self._traffic.expects_data):
+            return False
+        if not any((await self._tab.ask_all("watchProgress")).values()):
+            return False
+        self._last_looks_left -= 1
+        return True
 
     async def _wait_while_loading(self) -> None:
         while clock() < self.deadline and await self._is_loading():
