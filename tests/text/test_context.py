@@ -98,7 +98,7 @@ EDITS_OF_MEANING = [
     ),
     (
         "footnote",
-        f"<p>Rent is {WORDS} [1].</p>{ELSEWHERE}<aside>[1]<p>With water.</aside>",
+        f"<p>Rent is {WORDS}. [1]</p>{ELSEWHERE}<aside>[1]<p>With water.</aside>",
         "With",
         "Without",
     ),

@@ -13,6 +13,7 @@ from recorder.text.page import PageText
 
 _SIGN = r"[*＊†‡※]+\d?|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉ]|[ⁱᵛˣ]+|\[\w{1,3}\]|\(\w\)|[(（]注\d?[)）]"
 _MARK = re.compile(_SIGN)
+_MARK_AFTER = re.compile(rf" ?(?:{_SIGN})")
 _BARE_MARK = re.compile(rf"(?:{_SIGN})[\W\d]*")
 _LONGEST_NOTE = 6
 _OPENING_SIGN = re.compile(rf"(?:^|(?<=\n))(?:note ?)?({_SIGN})", re.I)
@@ -33,7 +34,10 @@ _notes: WeakKeyDictionary[PageText, _Notes] = WeakKeyDictionary()
 
 def footnotes(page: PageText, spans: Iterable[tuple[int, int]], labels: Iterable[str]) -> Iterator[Block]:
     """The notes that the words in `spans`, or their labels, point to. The first span is the words' own."""
-    spans = [*spans]
+    # A mark after a full stop is split off with the next sentence.
+    spans = [
+        (start, after.end() if (after := _MARK_AFTER.match(page.text, end)) else end) for start, end in spans
+    ]
     texts = [*(page.text[start:end] for start, end in spans), *labels]
     signs = [_key(sign) for text in texts for sign in _MARK.findall(text)]
     marks = (mark for span in spans for mark in page.marks_within(*span) if mark.kind == "footnote")
