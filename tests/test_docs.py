@@ -2,13 +2,16 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 from helpers import BIN, ROOT
-from loopback import Reply
+from loopback import Reply, Site
 
 import recorder
 from recorder.ask import policies
@@ -52,9 +55,20 @@ def test_examples_run(page, site, tmp_path):
 @pytest.mark.parametrize("number", [0, 1, 2])
 @pytest.mark.browser
 def test_walk_throughs_print_what_they_show(stories, number):
+    story = (ROOT / "docs/walk-throughs.md").read_text().split("\n## ")[number + 1]
+    assert_prints_what_it_shows(story, *stories)
+
+
+@pytest.mark.browser
+def test_tutorial_prints_what_it_shows(tmp_path):
+    served = shutil.copytree(ROOT / "examples/site", tmp_path / "site")
+    with Site(handler=partial(SimpleHTTPRequestHandler, directory=served)) as server:
+        assert_prints_what_it_shows((ROOT / "docs/tutorial.md").read_text(), tmp_path, server.port)
+
+
+def assert_prints_what_it_shows(story, folder, port):
     """In what is shown, … stands for anything, and a short ID for the real one from then on."""
-    (folder, port), ids = stories, {}
-    story = (ROOT / "docs/walk-throughs.md").read_text().split("\n## ")[number + 1].replace("8400", str(port))
+    story, ids = story.replace("8400", str(port)), {}
     steps = "".join(examples(story, "shell-session")).split("$ ")[1:]
     assert steps
     for step in steps:
@@ -104,3 +118,16 @@ def test_every_command_method_error_and_kind_is_documented():
 def test_links_lead_somewhere():
     targets = [page.parent / link for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
     assert [target for target in targets if not target.exists()] == []
+
+
+def test_links_to_sections_find_their_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    assert [
+        f"{page.name}: {file}#{anchor}"
+        for page in PAGES
+        for file, anchor in re.findall(r"\]\(([^)#]*)#([^)]+)\)", page.read_text())
+        if anchor not in anchors(page.parent / file if file else page)
+    ] == []
