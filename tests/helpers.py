@@ -14,6 +14,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import httpx
+import warm_command
 from PIL import Image
 from warcio.archiveiterator import ArchiveIterator
 
@@ -30,9 +31,15 @@ FETCH = ["http_fetch"]
 
 
 def run(*arguments, env=None, **options):
+    """The command in a process of its own. With `env` or options, Python too starts afresh."""
     environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
     command = [BIN / "recorder", *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120, **options)
+    if env or options:
+        result = subprocess.run(
+            command, capture_output=True, text=True, env=environment, timeout=120, **options
+        )
+    else:
+        result = warm_command.run(command, environment, timeout=120)
     assert "Traceback" not in result.stderr, result.stderr
     return result
 

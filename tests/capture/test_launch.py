@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -76,9 +77,10 @@ def bare_system(tmp_path, monkeypatch):
 # The sandbox
 
 
-@pytest.fixture
-def sandbox_of(site, tmp_path):
+@pytest.fixture(scope="module")
+def sandbox_of(site, tmp_path_factory):
     """Captures a page as a user other than root. Gives the browser's name and whether its sandbox was on."""
+    folder = tmp_path_factory.mktemp("sandbox")
     become_user = (
         [shutil.which("unshare"), "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
     )
@@ -93,14 +95,14 @@ def sandbox_of(site, tmp_path):
             site.add(FEE),
             "--json",
             "--archive",
-            tmp_path / "a",
+            folder / "a",
         ]
         result = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
         assert result.returncode == 0, result.stderr
         browser = json_lines(result)[0]["evidence"]["screenshot"]["browser"]
         return browser["build"].split()[0], browser["sandbox"]
 
-    if not capture(RECORDER_BROWSER=script(tmp_path / "control", START_CHROMIUM))[1]:
+    if not capture(RECORDER_BROWSER=script(folder / "control", START_CHROMIUM))[1]:
         pytest.skip("this system has no sandbox")
     return capture
 
@@ -149,9 +151,10 @@ with Site() as site, Archive(folder) as archive:
 """
 
 
-@pytest.mark.browser
-@pytest.mark.parametrize("use", ["capture", "print", "login"])
-def test_full_chromium_asks_for_nothing_but_the_page(tmp_path, use):
+USES = ("capture", "print", "login")
+
+
+def net_log_of(use, folder):
     # In a network namespace with loopback alone, so that even a failure reaches no other host.
     offline = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "offline"]
     if not FULL_CHROMIUM or not shutil.which("unshare") or subprocess.run([*offline, "true"]).returncode:
@@ -159,17 +162,29 @@ def test_full_chromium_asks_for_nothing_but_the_page(tmp_path, use):
     screen = ["xvfb-run", "-a"] if use == "login" else []
     if screen and not shutil.which("xvfb-run"):
         pytest.skip("needs xvfb-run")
-    log = tmp_path / "net-log.json"
-    browser = script(tmp_path / "browser", f'exec {FULL_CHROMIUM} "$@" --log-net-log={log}')
+    log = folder / "net-log.json"
+    browser = script(folder / "browser", f'exec {FULL_CHROMIUM} "$@" --log-net-log={log}')
     variables = {
         "RECORDER_BROWSER": browser,
-        "RECORDER_HOME": tmp_path / "home",
+        "RECORDER_HOME": folder / "home",
         "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'tests'}",
     }
-    command = [*offline, *screen, sys.executable, "-c", USES_THE_BROWSER, use, tmp_path / "archive"]
+    command = [*offline, *screen, sys.executable, "-c", USES_THE_BROWSER, use, folder / "archive"]
     subprocess.run(command, env=os.environ | variables, check=True, timeout=180)
+    return log
 
-    events = json.loads(log.read_text())["events"]
+
+@pytest.fixture(scope="module")
+def net_logs(tmp_path_factory):
+    """The uses run side by side, since each spends most of its time waiting."""
+    with ThreadPoolExecutor(len(USES)) as threads:
+        return {use: threads.submit(net_log_of, use, tmp_path_factory.mktemp(use)) for use in USES}
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("use", USES)
+def test_full_chromium_asks_for_nothing_but_the_page(net_logs, use):
+    events = json.loads(net_logs[use].result().read_text())["events"]
     addresses = [event.get("params", {}).get(name) for event in events for name in ("url", "host")]
     hosts = set(map(host_of, filter(is_remote, addresses)))
     assert events and hosts - {"127.0.0.1"} == (set() if use == "print" else {"localhost"})
@@ -241,7 +256,8 @@ def test_program_that_never_closes_its_archive_leaves_no_temporary_files(site, t
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize("moment", ["starting", "loading"])
 def test_interruption_leaves_no_temporary_files(tmp_path, temporary, sent, moment):
-    browser = script(tmp_path / "browser", f'{LITTERS}; : > "$0.ran"; sleep 1\n{START_CHROMIUM}')
+    pause = 1 if moment == "starting" else 0
+    browser = script(tmp_path / "browser", f'{LITTERS}; : > "$0.ran"; sleep {pause}\n{START_CHROMIUM}')
     with Site() as site:
         site.add(Reply("", delay=60), "/slow.js")
         url = site.add("<script src=/slow.js></script>")

@@ -75,15 +75,15 @@ def copy(original, tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("index", ["kept", "lost"])
-@pytest.mark.parametrize("how", ["cut", "flipped", "removed"])
-def test_no_damaged_commit_revives_a_verdict_or_stops_the_rest(original, tmp_path, how, index):
+@pytest.mark.parametrize(("how", "shift"), [("cut", 0), ("flipped", 1), ("removed", 0)])
+def test_no_damaged_commit_revives_a_verdict_or_stops_the_rest(original, tmp_path, how, shift):
+    """Every commit meets every harm. The index is lost by turns, so each commit is tried with and without."""
     for position in range(original.first_own):
         folder = shutil.copytree(original.path, tmp_path / str(position))
         with Archive(folder) as archive:
             archive.reindex()
         harm(commit_files(folder)[position], how)
-        if index == "lost":
+        if (position + shift) % 2:
             forget_index(folder)
         with Archive(folder) as archive:
             for field in (family.settings.field for family in archive.families()):

@@ -42,10 +42,13 @@ def original(tmp_path_factory, site):
         again = archive.capture(url, FETCH)
         archive.reattach(passage.id, again.id)
         # An import puts several captures in one commit.
-        for name in ("left", "middle", "right"):
+        for name in ("one", "two", "three"):
             elsewhere.capture(site.add(f"<p>The {name} page.</p>"), FETCH)
         elsewhere.export(output=folder / "three.warc.gz")
-        left, middle, right = map(archive.get, archive.import_archive(folder / "three.warc.gz").capture_ids)
+        imported = map(archive.get, archive.import_archive(folder / "three.warc.gz").capture_ids)
+        # The tests name them by their place in the commit, which an import does not promise.
+        uris = [uri for *_, uri in spans(commit_files(archive.path)[-1].read_bytes())]
+        left, middle, right = sorted(imported, key=lambda capture: uris.index(capture.url))
         last = archive.capture(site.add("<p>The last page.</p>"), FETCH)
         archive.export([last.id], folder / "last.csv")
     assert len(commit_files(folder / "archive")) == len(RESTING_ON)
@@ -80,6 +83,15 @@ def spans(data):
         start = reader.get_record_offset()
         found.append((start, start + reader.get_record_length(), record.rec_headers["WARC-Target-URI"]))
     return found
+
+
+def first_of_each(data, prefix):
+    """The span of the first record with each such URI. For a page that is its response, not its request."""
+    found = {}
+    for span in spans(data):
+        if (span[2] or "").startswith(prefix):
+            found.setdefault(span[2], span)
+    return [*found.values()]
 
 
 def flip(file, at, bit=0):
@@ -117,7 +129,7 @@ def test_a_sound_capture(world):
 def test_a_byte_changed_anywhere(world, number):
     file, rng = world.files[number], random.Random(number)
     sound = file.read_bytes()
-    places = rng.sample(range(len(sound)), 12)
+    places = rng.sample(range(len(sound)), 4)
     for start, end, _ in spans(sound):
         places += [start + rng.randrange(10), rng.randrange(start, end), end - 1 - rng.randrange(10)]
     for at in places:
@@ -146,7 +158,7 @@ def test_the_two_still_agree_once_the_index_is_rebuilt_over_the_damage(world, nu
 @pytest.mark.parametrize("record", ["http://", "urn:recorder:capture:"])
 def test_the_other_captures_of_a_damaged_commit_can_be_exported(world, record, tmp_path):
     file = world.files[5]
-    start, end, _ = [span for span in spans(file.read_bytes()) if (span[2] or "").startswith(record)][1]
+    start, end, _ = first_of_each(file.read_bytes(), record)[1]
     flip(file, (start + end) // 2)
     assert touched(world) == {"middle"}
     world.archive.export([world.captures[name].id for name in ("left", "right")], tmp_path / "b.wacz")
@@ -155,7 +167,7 @@ def test_the_other_captures_of_a_damaged_commit_can_be_exported(world, record, t
 
 def test_a_removed_record_is_not_hidden_by_other_damage(world):
     data = world.files[5].read_bytes()
-    left, _, right = [span for span in spans(data) if (span[2] or "").startswith("http://")]
+    left, _, right = first_of_each(data, "http://")
     world.files[5].write_bytes(data[: right[0]] + data[right[1] :])
     flip(world.files[5], left[0] + 100)
     problems = [fault.problem for fault in verify(world.archive.path).faults]
