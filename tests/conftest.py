@@ -33,6 +33,8 @@ def own_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RECORDER_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("RECORDER_JUDGE", "none")
+        # sqlite-utils imports NumPy where it is installed, whose idle threads would slow every command.
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
         patch.setenv("LLM_USER_PATH", str(tmp_path_factory.mktemp("llm")))
         for name in [*os.environ]:
             if name.lower().endswith("_proxy") or name in ("RECORDER_KEY", "RECORDER_ARCHIVE"):

@@ -1,5 +1,6 @@
 """The `recorder` command: parse, call the facade, print."""
 
+import atexit
 import gc
 
 import click
@@ -60,6 +61,8 @@ def main() -> None:
     # Imports and snapshots make many objects and few cycles, so collect rarely. Turning the collector off
     # would let a long batch grow without bound.
     gc.set_threshold(50_000, 1, 1)
+    # The archive is closed by then, and a last search for cycles would take a fifth of a short command.
+    atexit.register(gc.freeze)
 
 
 for module in (capturing, reading, quoting, auditing, keys, team, erasing, watching, facts, answering):

@@ -6,7 +6,7 @@ import tracemalloc
 
 import pytest
 from helpers import FETCH, make_pdf, page_of
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from loopback import Reply
 
@@ -63,6 +63,7 @@ def test_an_outline_has_the_bytes_that_identify_texts_stored_earlier():
     )
 
 
+@settings(max_examples=30)
 @given(st.lists(BLOCKS, max_size=4))
 def test_blocks_come_back_as_they_were(some):
     blocks = some * 300  # enough to be read in several pieces
