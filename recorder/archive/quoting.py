@@ -40,10 +40,14 @@ class QuotingMethods(ArchiveBase):
 
         wanted = Wanted(quote, prefix or "", suffix or "", selector, occurrence)
         if wanted == Wanted() and isinstance(earlier := self._catalogue.get(capture_id), Passage):
+            from recorder.team.acknowledging import acknowledge_new_context
+
             passage = cite_afresh(self._attacher, earlier)
+            self._record([passage])
+            acknowledge_new_context(self._tracker, earlier, passage)
         else:
             passage = Citer(self._attacher, capture_id).cite(wanted)
-        self._record([passage])
+            self._record([passage])
         return passage
 
     def cite_many(self, capture_id: str, quotes: Iterable[str]) -> list[Passage]:

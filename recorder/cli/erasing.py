@@ -40,6 +40,8 @@ def erase(reason: str, dry_run: bool, yes: bool, as_json: bool, **selection: Any
       recorder erase --url 'https://example.org/people/17*' --reason "Request 17"
       recorder erase --until 2020-12-31 --skip-held --reason "Kept for six years" --yes
     """
+    from recorder.store.notices import not_repeating
+
     archive = open_archive()
     plan = archive.plan_erasure(**selection)
     if dry_run and as_json:
@@ -53,16 +55,19 @@ def erase(reason: str, dry_run: bool, yes: bool, as_json: bool, **selection: Any
         (warn if as_json else say)(line)
     if plan.held_ids:
         warn(f"Held, and not erased: {count(len(plan.held_ids), 'capture')}")
+    shown = []
     if dry_run or not yes:
-        for line in (*_copies(plan.exports), *(f"Warning: {warning}" for warning in plan.warnings)):
-            warn(line)
+        shown = [*_copies(plan.exports), *(f"Warning: {warning}" for warning in plan.warnings)]
+    for line in shown:
+        warn(line)
     if dry_run:
         return
     if not (yes or _is_confirmed()):
         warn("Nothing was erased.")
         finish(False)
-    # By their IDs, so that nothing goes that was not listed.
-    tombstone = archive.erase([capture.capture_id for capture in plan.captures], reason=reason)
+    with not_repeating(shown):
+        # By their IDs, so that nothing goes that was not listed.
+        tombstone = archive.erase([capture.capture_id for capture in plan.captures], reason=reason)
     if as_json:
         print_json(tombstone)
         return

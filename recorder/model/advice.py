@@ -12,6 +12,10 @@ def advice(for_operator: str, *, for_agent: str) -> str:
     return for_agent if _is_for_agent.get() else for_operator
 
 
+def is_for_agent() -> bool:
+    return _is_for_agent.get()
+
+
 @contextmanager
 def addressing_an_agent() -> Iterator[None]:
     token = _is_for_agent.set(True)

@@ -30,7 +30,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 19
+INDEX_VERSION = 20
 TABLES = (
     "payloads",
     "entries",
@@ -183,6 +183,7 @@ def _source_rows(source: Source) -> Iterator[Row]:
     row = {
         "source_id": source.id,
         "name": settings.name.casefold(),
+        "written_name": settings.name,
         "organisation": settings.organisation,
         "audience": settings.audience,
         "tier": settings.tier,

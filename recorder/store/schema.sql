@@ -135,6 +135,7 @@ CREATE INDEX anchorings_by_commit ON anchorings (commit_number);
 CREATE TABLE sources (
     source_id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
+    written_name TEXT NOT NULL,
     organisation TEXT,
     audience TEXT,
     tier TEXT NOT NULL,

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from contextlib import closing
 from datetime import timedelta
 
+from recorder.model.advice import is_for_agent
 from recorder.model.base import Entry, new_id, now
 from recorder.model.errors import DamageError, NotFoundError
 from recorder.model.facts import Review
+from recorder.model.passage import Passage
 from recorder.model.records import Draft
 from recorder.model.team import Acknowledgement
 from recorder.quoting.tracking import QuoteTracker
@@ -49,6 +51,13 @@ def acknowledge(tracker: QuoteTracker, reference: str, note: str | None) -> Ackn
     )
     store.commit([Draft(record)])
     return record
+
+
+def acknowledge_new_context(tracker: QuoteTracker, earlier: Passage, afresh: Passage) -> None:
+    """A person who cites words afresh has accepted their new context. An agent cannot do that for them."""
+    if not is_for_agent() and tracker.status(earlier).state == "context_changed":
+        for item in Inbox(tracker).items(earlier.id):
+            acknowledge(tracker, item.id, f"Cited afresh as {afresh.id}.")
 
 
 def _acknowledge_damage(store: Store, typed: str, note: str | None) -> Acknowledgement:

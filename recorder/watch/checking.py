@@ -271,12 +271,14 @@ def _reattach(
     return reattachments, broken
 
 
+def _lost_quote(quote: Reattachment) -> str:
+    heading = f'Quote no longer holds ({quote.state}): "{" ".join(quote.exact.split())[:300]}"'
+    changes = quote.attachments[quote.mode].context_changes[:_CHANGES_IN_ALERT]
+    return "\n".join([heading, *(f"{change}"[:600] for change in changes)])
+
+
 def _alert(broken: list[Reattachment], found: Diff | None, lied: bool) -> str:
-    lines = []
-    for quote in broken:
-        lines.append(f'Quote no longer holds ({quote.state}): "{" ".join(quote.exact.split())[:300]}"')
-        changes = quote.attachments[quote.mode].context_changes
-        lines += (f"{change}"[:600] for change in changes[:_CHANGES_IN_ALERT])
+    lines = list(dict.fromkeys(map(_lost_quote, broken)))  # a fact and a person may quote the same words
     if found and found.reason:
         lines.append(f"{found.reason[0].upper()}{found.reason[1:]}.")
     ranked = sorted(found.changes if found else (), key=lambda change: not change.high_impact)

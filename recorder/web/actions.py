@@ -1,11 +1,11 @@
 """What a person can do from the pages. Each action is one call to the facade, in that person's name."""
 
-import re
 import tempfile
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote
 
 from datasette.utils.asgi import Response, asgi_send_file
 
@@ -92,14 +92,19 @@ def _export(archive: Archive, form: Form, _: str) -> Response:
     if (ending := form["format"]) not in _DOWNLOADS:
         raise InputError(f"The format is one of: {', '.join(_DOWNLOADS)}.")
     folder = tempfile.TemporaryDirectory(prefix="recorder-")
-    name = re.sub(r"[^A-Za-z0-9]+", "-", form["case"]).strip("-")[:80] or "case"
-    file = Path(folder.name, f"{name}.{ending}")
+    file = Path(folder.name, f"{_file_stem(form['case'])}.{ending}")
     try:
         archive.export(output=file, case=form["case"])
     except BaseException:
         folder.cleanup()
         raise
     return _Download(file, folder.cleanup)
+
+
+def _file_stem(case: str) -> str:
+    """The letters and digits of any script, few enough for a file system's limit in bytes."""
+    words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in case).split()
+    return "-".join(words).encode()[:160].decode(errors="ignore") or "case"
 
 
 class _Download(Response):  # type: ignore[misc]
@@ -110,8 +115,9 @@ class _Download(Response):  # type: ignore[misc]
         self._file, self._remove = file, remove
 
     async def asgi_send(self, send: Any) -> None:
+        headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(self._file.name)}"}
         try:
-            await asgi_send_file(send, self._file, self._file.name, "application/octet-stream", 1 << 20)
+            await asgi_send_file(send, self._file, None, "application/octet-stream", 1 << 20, headers)
         finally:
             self._remove()
 

@@ -128,16 +128,18 @@ def test_from_a_url_to_a_cited_noted_labelled_and_downloaded_case(home, world, t
     home.get_by_label("New note").fill("Compare circular 12")
     home.get_by_role("button", name="Add the note").click()
     expect(home.locator("#notes li")).to_contain_text("reviewer")
-    home.locator("#cases").get_by_label("Case").fill("audit/7")
+    home.locator("#cases").get_by_label("Case").fill("Prüfung/7")
     home.get_by_role("button", name="Add to the case").click()
-    home.get_by_role("link", name="audit/7").click()
-    for button, name in (("Download the bundle", "audit-7.wacz"), ("Report as HTML", "audit-7.html")):
+    home.get_by_role("link", name="Prüfung/7").click()
+    for button, name in (("Download the bundle", "Prüfung-7.wacz"), ("Report as HTML", "Prüfung-7.html")):
         with home.expect_download() as download:
             home.get_by_role("button", name=button).click()
         assert download.value.suggested_filename == name
         download.value.save_as(tmp_path / name)
-    assert recorder.verify(tmp_path / "audit-7.wacz").ok and url in (tmp_path / "audit-7.html").read_text()
-    with serving(BIN / "recorder", "browse", tmp_path / "audit-7.wacz") as bundle:
+    assert (
+        recorder.verify(tmp_path / "Prüfung-7.wacz").ok and url in (tmp_path / "Prüfung-7.html").read_text()
+    )
+    with serving(BIN / "recorder", "browse", tmp_path / "Prüfung-7.wacz") as bundle:
         assert "/act/" not in bundle.get("/", timeout=60).text
         assert bundle.post("/index/-/act/note", data={"id": capture.id, "note": "No"}).status_code == 403
 

@@ -107,3 +107,9 @@ def test_a_browser_gets_from_that_file_to_the_evidence(served, page):
         page.wait_for_url(f"{origin}/**")
     assert "token" not in page.url
     assert "recorder capture" in page.inner_text("body")
+
+
+@pytest.mark.parametrize("path", ["//-/answer/ans_00", "/none", "/index/none", "/a.b/c.d/e.f/g"])
+def test_a_mistyped_address_is_not_found(served, path):
+    origin, token = served
+    assert httpx.get(origin + path, headers={"Authorization": f"Bearer {token}"}).status_code == 404

@@ -19,14 +19,15 @@ def unacknowledged_changes(index: Index) -> list[IndexRow]:
 def watched_urls(index: Index) -> list[IndexRow]:
     """Each with its source and its last check, if it has had one."""
     sql = """
-    SELECT coalesce(checks.source, name) AS name, current_sources.url, source_id, interval_seconds,
+    SELECT written_name AS name, current_sources.url, source_id, sources.interval_seconds,
         registration.created_at AS registered_at,
         check_id, result, reason, checked_at, stored.created_at AS stored_at, new_capture_id, version_id
     FROM current_sources
+    CROSS JOIN sources USING (source_id)
     CROSS JOIN entries AS registration ON registration.id = source_id
     LEFT JOIN checks ON checks.rowid = (SELECT max(rowid) FROM checks WHERE url = current_sources.url)
     LEFT JOIN entries AS stored ON stored.id = check_id
-    ORDER BY name
+    ORDER BY sources.name
     """
     return index.query(sql)
 
