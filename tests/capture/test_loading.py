@@ -157,3 +157,10 @@ def test_script_whose_connection_is_reset_is_tried_again(shared, site):
     capture = shared.capture(site.add("<script src=/reset.js></script>", "/resets"), ["rendered_dom"])
     assert (capture.reasons, text_of(shared, capture).strip()) == ((), FEE)
     assert cause_of_load_error("ConnectionReset") is Cause.CONNECTION_LOST
+
+
+def test_moving_indicator_is_seen_when_the_wait_had_no_time_to_watch_it(shared, site, monkeypatch):
+    monkeypatch.setattr("recorder.capture.browser.wait._SCRIPTS_AT_WORK", ())  # as on a busy machine
+    site.routes["/events"] = events
+    capture = shared.capture(site.add(WAITING["stopwatch"]), modes=["rendered_dom"])
+    assert (capture.outcome, FEE in text_of(shared, capture)) == ("complete", True)
