@@ -72,8 +72,9 @@ def erase(reason: str, dry_run: bool, yes: bool, as_json: bool, **selection: Any
         print_json(tombstone)
         return
     say(f"Erased {count(len(tombstone.capture_ids), 'capture')}. The tombstone is {tombstone.id}.")
-    for line in _copies(tombstone.exports):
-        say(line)
+    if yes or tombstone.exports != plan.exports:  # else they stand just above the question
+        for line in _copies(tombstone.exports):
+            say(line)
     say("Backups and other copies of the archive were not touched.")
 
 

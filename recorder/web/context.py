@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from datasette.utils.asgi import Response
 from jinja2 import Environment
@@ -93,6 +94,7 @@ def _templates() -> Environment:
     templates = environment(Path(__file__).with_name("templates"))
     templates.auto_reload = False
     templates.filters |= {"tone": _tone, "size": size, "mode": _MODES.get, "on_picture": _on_picture}
+    templates.filters["file_name"] = lambda url: unquote(url.partition("?")[0].rpartition("/")[2])
     templates.filters["shell"] = shlex.quote
     templates.filters["host"] = lambda url: endpoint(url)[0]
     return templates

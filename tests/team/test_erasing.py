@@ -267,7 +267,8 @@ def test_the_command_lists_asks_and_reports(original, copy):
     refused = run(*erase, input="")
     assert refused.returncode == 1 and original.id in refused.stdout and "sent.warc.gz" in refused.stderr
     assert copy.head() == original.head
-    assert "sent.warc.gz" in run(*erase, input="y\n").stdout
+    confirmed = run(*erase, input="y\n")
+    assert (confirmed.stderr + confirmed.stdout).count("sent.warc.gz") == 1
     assert "Request 17" in run("verify", copy.path).stdout and not has_name(copy.path)
 
 
