@@ -77,7 +77,9 @@ def test_a_change_is_seen_and_acknowledged_with_a_note(home, world):
 
 def test_a_fact_is_reviewed_with_both_proofs_in_view(home, world):
     home.get_by_role("link", name="fee: 260 EUR").click()
-    old, new = (proof.bounding_box() for proof in home.locator(".sides .card:has(.proof)").all())
+    expect(cards := home.locator(".sides .card:has(.proof)")).to_have_count(2)
+    home.wait_for_load_state()
+    old, new = cards.evaluate_all("(cards) => cards.map((card) => card.getBoundingClientRect().toJSON())")
     assert old["y"] == new["y"] and old["x"] < new["x"]
     home.get_by_label("Reason").fill("As on the page")
     home.get_by_role("button", name="Accept").click()
