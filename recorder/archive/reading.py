@@ -151,7 +151,10 @@ class ReadingMethods(ArchiveBase):
         current: bool = False,
         offset: int = 0,
     ) -> SearchPage:
-        """Returns the hits of `search`, with their total and the offset of the next ones."""
+        """Returns the hits of `search`, with their total and the offset of the next ones.
+
+        Its parameters are those of `search`.
+        """
         from recorder.model.text import SearchPage
         from recorder.search.search import query_words, search_page
 

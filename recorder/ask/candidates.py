@@ -12,7 +12,7 @@ from recorder.ask.readings import PageReader, Reading, rivals_of
 from recorder.ask.reviews import Reviews
 from recorder.ask.trust import site_of
 from recorder.dating.captures import page_dates
-from recorder.facts.accounting import Doubt
+from recorder.facts.accounting import ValueDoubt
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.serving import serve
@@ -126,7 +126,7 @@ class _CapturedPage:
             return [self._candidate(uncontested[0], "judge")]
         for reading, others in [(one, rivals_of(one, readings)) for one in readings if not one.doubts]:
             also = ", ".join(map(str, distinct(others)[:10]))
-            reading.doubts.append(Doubt("name", f"The page also gives {also}."))
+            reading.doubts.append(ValueDoubt("name", f"The page also gives {also}."))
             reading.is_rival = True
         offered = [self._candidate(reading, None) for reading in readings[:MOST_OFFERED]]
         if len(readings) > MOST_OFFERED:

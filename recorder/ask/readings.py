@@ -6,7 +6,7 @@ from datetime import date
 from itertools import islice
 
 from recorder.ask.holders import is_a_name, text_spans
-from recorder.facts.accounting import Account, Doubt
+from recorder.facts.accounting import Account, ValueDoubt
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.patterns import matches
 from recorder.facts.periods import days_of
@@ -29,7 +29,7 @@ _DESCRIPTIONS = 'meta[name="description" i], meta[property$=":description" i], m
 class Reading:
     found: FoundValue
     account: Account
-    doubts: list[Doubt]
+    doubts: list[ValueDoubt]
     is_rival: bool
     """Whether it may well be the value, so that no other is answered while it stands."""
 
@@ -55,7 +55,7 @@ class PageReader:
         for reading in readings:
             if len(found) > MOST_READINGS:
                 reading.doubts.append(
-                    Doubt("reading", f"Only the page's first {MOST_READINGS:,} values were read.")
+                    ValueDoubt("reading", f"Only the page's first {MOST_READINGS:,} values were read.")
                 )
         return sorted(
             readings, key=lambda one: (not one.is_rival, -one.account.share_of_name, len(one.doubts))
@@ -66,17 +66,19 @@ class PageReader:
         doubts, is_rival = [*account.doubts], account.is_about_the_subject and not account.is_for_another_year
         for name, value in self._question.conditions.items():
             if name not in self._registered and not account.mentions(value):
-                doubts.append(Doubt("name", f"It does not say that it is for the {name} {value!r}."))
+                doubts.append(ValueDoubt("name", f"It does not say that it is for the {name} {value!r}."))
                 is_rival = False
         if not doubts and (later := account.later_words()):
-            doubts.append(Doubt("context", f'The page goes on: "{later[:300]}"'))
+            doubts.append(ValueDoubt("context", f'The page goes on: "{later[:300]}"'))
         if "audience" in self._registered and "audience" not in self._question.conditions:
-            doubts.append(Doubt("name", f"Its source is for the audience {self._registered['audience']!r}."))
+            doubts.append(
+                ValueDoubt("name", f"Its source is for the audience {self._registered['audience']!r}.")
+            )
         if found.value.type == "text":
             if self._subject.is_person and not is_a_name(found.written, found.statement):
-                doubts.append(Doubt("reading", "It may not be a person's name."))
+                doubts.append(ValueDoubt("reading", "It may not be a person's name."))
             elif not self._subject.is_person and not self._question.pattern:
-                doubts.append(Doubt("reading", "Nothing shows that these words are the value."))
+                doubts.append(ValueDoubt("reading", "Nothing shows that these words are the value."))
         return Reading(found, account, doubts, is_rival)
 
     def _found(self, page: PageText, language: str | None) -> Iterator[FoundValue]:

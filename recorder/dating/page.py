@@ -11,7 +11,7 @@ from recorder.dating.library import library_signals
 from recorder.dating.metadata import announces_event, metadata_signals, time_elements
 from recorder.dating.signal import Signal, SignalSource, earliest, instant, latest
 from recorder.dating.visible import Reader
-from recorder.dating.weigh import Choice, publication, update
+from recorder.dating.weigh import ChosenSignal, publication, update
 from recorder.language.dates import locale_of
 from recorder.model.dates import Dates, PageDate
 from recorder.model.records import Headers, header
@@ -143,7 +143,7 @@ def dates_of(page: Observed) -> Dates:
     published = publication(sound + future)
     updated = update(sound + future, published.signal if published.signal in sound or not future else None)
 
-    def reported(choice: Choice) -> PageDate | None:
+    def reported(choice: ChosenSignal) -> PageDate | None:
         return next(_page_dates(choice.signal, page)) if choice.signal else None
 
     events = [date for signal in found if signal.role == "event" for date in _page_dates(signal, page)]

@@ -23,7 +23,7 @@ _UNLABELLED = (SignalSource.BYLINE, SignalSource.LIBRARY)
 _MOST_LISTED = 4
 
 
-class Choice(NamedTuple):
+class ChosenSignal(NamedTuple):
     signal: Signal | None
     why_none: str | None = None
 
@@ -40,7 +40,7 @@ def _nearest(signals: Sequence[Signal]) -> list[Signal]:
     return [signal for signal in signals if signal.by_headline or signal.source not in sources]
 
 
-def _weigh(candidates: Sequence[Signal], witnesses: Sequence[Signal], what: str) -> Choice:
+def _weigh(candidates: Sequence[Signal], witnesses: Sequence[Signal], what: str) -> ChosenSignal:
     def support(reading: str) -> int:
         return sum(_WEIGHTS.get(source, 0) for source in {s.source for s in witnesses if s.allows(reading)})
 
@@ -49,12 +49,12 @@ def _weigh(candidates: Sequence[Signal], witnesses: Sequence[Signal], what: str)
     best = [reading for reading, score in scores.items() if score == top]
     # Days can each agree with one time and yet not with each other, so all pairs are compared.
     if not all(agree(one, other) for one in best for other in best):
-        return Choice(None, f"The {what} date is not settled: {_listed(candidates)}.")
+        return ChosenSignal(None, f"The {what} date is not settled: {_listed(candidates)}.")
     agreeing = [signal for signal in witnesses if signal.allows(best[0])]
     chosen = _representative([signal for signal in candidates if signal in agreeing], agreeing, best[0])
     if others := [signal for signal in witnesses if signal not in agreeing]:
         chosen = chosen.noting(f"other signals differ: {_listed(others)}")
-    return Choice(chosen)
+    return ChosenSignal(chosen)
 
 
 def _representative(candidates: Sequence[Signal], agreeing: Sequence[Signal], reading: str) -> Signal:
@@ -87,7 +87,7 @@ def _representative(candidates: Sequence[Signal], agreeing: Sequence[Signal], re
     return replace(chosen, span=shown.span).noting(f"the {shown.name} shows the same day")
 
 
-def publication(signals: Sequence[Signal]) -> Choice:
+def publication(signals: Sequence[Signal]) -> ChosenSignal:
     published = _nearest([signal for signal in signals if signal.role == "published"])
     stated = [signal for signal in published if signal.source not in (*_UNLABELLED, SignalSource.RELATIVE)]
     updates = [
@@ -109,23 +109,25 @@ def publication(signals: Sequence[Signal]) -> Choice:
     witnesses = [signal for signal in published if not may_be_update(signal)]
     if not witnesses:
         why = f"only an update is dated ({_listed(updates)})" if updates else "the page states none"
-        return Choice(None, f"There is no publication date: {why}.")
+        return ChosenSignal(None, f"There is no publication date: {why}.")
     exact = [signal for signal in witnesses if signal.source != SignalSource.RELATIVE]
     choice = _weigh(exact or witnesses, exact or witnesses, "publication")
     if choice.signal and (set_aside := [signal for signal in published if may_be_update(signal)]):
-        return Choice(choice.signal.noting(f"taken for the update date: {_listed(set_aside)}"))
+        return ChosenSignal(choice.signal.noting(f"taken for the update date: {_listed(set_aside)}"))
     return choice
 
 
-def update(signals: Sequence[Signal], published: Signal | None) -> Choice:
+def update(signals: Sequence[Signal], published: Signal | None) -> ChosenSignal:
     updates = _nearest([signal for signal in signals if signal.role == "updated"])
     if not updates:
-        return Choice(None, "There is no update date: the page states none.")
+        return ChosenSignal(None, "There is no update date: the page states none.")
     source = min((signal.source for signal in updates), key=_UPDATE_ORDER.index)
     choice = _weigh([signal for signal in updates if signal.source == source], updates, "update")
     chosen = choice.signal
     if chosen and published and latest(chosen.readings[0]) < earliest(day_of(published.readings[0])):
         if source != SignalSource.LABELLED_LINE:
-            return Choice(None, f"There is no update date: {_listed([chosen])}, before the publication.")
-        return Choice(chosen.noting(f"it is before the publication date: {_listed([published])}"))
+            return ChosenSignal(
+                None, f"There is no update date: {_listed([chosen])}, before the publication."
+            )
+        return ChosenSignal(chosen.noting(f"it is before the publication date: {_listed([published])}"))
     return choice

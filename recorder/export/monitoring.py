@@ -16,7 +16,7 @@ _LONGEST_RECRAWL = timedelta(hours=12)
 
 
 @dataclass
-class Run:
+class CheckStreak:
     """Checks in a row that found the same."""
 
     result: CheckResult | None
@@ -37,7 +37,7 @@ class PageLog:
     url: str
     bundle_signer: str | None
     """If another archive made the checks, who signed the bundle that they came in."""
-    runs: list[Run] = field(default_factory=list)
+    runs: list[CheckStreak] = field(default_factory=list)
     recorded_at_other_times: list[datetime] = field(default_factory=list)
     """When the checks were stored whose own time is far from that, as `recrawl` allows with `now`."""
 
@@ -103,17 +103,17 @@ def _with_gaps(index: Index, checks: list[Check]) -> Iterator[Check | datetime]:
         yield from sorted(erased[row["check_id"]])
 
 
-def _run_of(item: Check | datetime, before: Check | datetime | None) -> Run:
+def _run_of(item: Check | datetime, before: Check | datetime | None) -> CheckStreak:
     if isinstance(item, datetime):
-        return Run(None, None, [item])
+        return CheckStreak(None, None, [item])
     if item.result not in ("unchanged", "not_modified"):
-        return Run(item.result, item, [item.checked_at])
+        return CheckStreak(item.result, item, [item.checked_at])
     compared_with = item.previous_id or item.state.version_id
     is_break = isinstance(before, Check) and before.state.version_id != compared_with
-    return Run("unchanged", item, [item.checked_at], is_break)
+    return CheckStreak("unchanged", item, [item.checked_at], is_break)
 
 
-def _can_join(earlier: Run, later: Run, remarked: Container[str]) -> bool:
+def _can_join(earlier: CheckStreak, later: CheckStreak, remarked: Container[str]) -> bool:
     if earlier.result != later.result or earlier.result in ("first", "changed") or later.follows_break:
         return False
     if earlier.first is None or later.first is None:

@@ -25,7 +25,7 @@ _STRETCHES_SHOWN = 6
 _LATER_SENTENCES = 20
 
 
-class Doubt(NamedTuple):
+class ValueDoubt(NamedTuple):
     about: Literal["wording", "context", "name", "time", "reading"]
     reason: str
 
@@ -37,7 +37,7 @@ class Account:
         self._notes = Notes(found, self._naming, today, self.form == "decision")
 
     @cached_property
-    def doubts(self) -> list[Doubt]:
+    def doubts(self) -> list[ValueDoubt]:
         """Empty if the value may be used on no one's say."""
         return [
             *self._of_reading(),
@@ -84,17 +84,17 @@ class Account:
             return "statement" if all(token.has("value", *IN_A_NOTE, "aside") for token in words) else None
         return form_of(words, self._subject.is_person)
 
-    def _of_wording(self) -> Iterator[Doubt]:
+    def _of_wording(self) -> Iterator[ValueDoubt]:
         if self.form is None:
             unknown = _shown(self._statement.words, [*filter(may_name, self._words)])
-            yield Doubt("wording", f"Its wording is not understood{unknown and f': {unknown}'}.")
+            yield ValueDoubt("wording", f"Its wording is not understood{unknown and f': {unknown}'}.")
 
-    def _of_reading(self) -> Iterator[Doubt]:
+    def _of_reading(self) -> Iterator[ValueDoubt]:
         if doubt := self._found.doubt or self._found.unclear_scale:
-            yield Doubt("reading", f"Its value cannot be relied on: {doubt}.")
+            yield ValueDoubt("reading", f"Its value cannot be relied on: {doubt}.")
         wanted = {interval for interval in INTERVALS if f"<{interval}>" in self._naming.keys}
         if len(self.intervals) > 1 or (wanted and self.intervals - wanted):
-            yield Doubt("context", f"It is given as {' and '.join(sorted(self.intervals))}.")
+            yield ValueDoubt("context", f"It is given as {' and '.join(sorted(self.intervals))}.")
 
     @cached_property
     def intervals(self) -> set[str]:
@@ -113,25 +113,29 @@ class Account:
 
     # The context
 
-    def _of_context(self) -> Iterator[Doubt]:
+    def _of_context(self) -> Iterator[ValueDoubt]:
         for clause in self._clauses:
             if clause is not self._words and not self._notes.is_harmless(clause):
-                yield Doubt("context", f"Its sentence also says {_shown(self._statement.words, clause)}.")
+                yield ValueDoubt(
+                    "context", f"Its sentence also says {_shown(self._statement.words, clause)}."
+                )
         for part in self._statement.context:
             if part.kind == "setting":
-                yield Doubt("context", f"It is set as {'an' if part.text == 'example' else 'a'} {part.text}.")
+                yield ValueDoubt(
+                    "context", f"It is set as {'an' if part.text == 'example' else 'a'} {part.text}."
+                )
             elif left := self._notes.left_in(part):
-                yield Doubt(
+                yield ValueDoubt(
                     "context", f"Its {named(part.kind)} is not understood: {_shown(part.text, left)}."
                 )
         if corner := self._corner_of_caution():
-            yield Doubt("context", f'Its rows are headed "{corner}".')
+            yield ValueDoubt("context", f'Its rows are headed "{corner}".')
         block = self._statement.page.blocks[self._statement.page.block_index(self._statement.start)]
         if not self._subject.is_ruled and (block.kind == "code" or block.region not in ("main", None)):
-            yield Doubt("context", "It stands outside the page's main text.")
+            yield ValueDoubt("context", "It stands outside the page's main text.")
         for cell, words in self._statement.remarks:
             if left := self._notes.left_in_cell(cell.column_header, words):
-                yield Doubt("context", f"Its row also says {_shown(words, left)}.")
+                yield ValueDoubt("context", f"Its row also says {_shown(words, left)}.")
 
     def _corner_of_caution(self) -> str | None:
         """The header of the row labels may name any kind of thing, as a title may."""
@@ -186,7 +190,7 @@ class Account:
     def mentions(self, words: str) -> bool:
         return name_keys(words, self._naming.language) <= self._keys_around
 
-    def _of_name(self) -> Iterator[Doubt]:
+    def _of_name(self) -> Iterator[ValueDoubt]:
         if self._subject.is_ruled:
             return
         # A title such as "Mooring and storage" does not say which of the two "the fee" is.
@@ -202,7 +206,7 @@ class Account:
         if self._found.value.amount == 0 and self._found.value.type == "money":  # "free" is said of a price
             keys |= {"<price>"}
         if not self._naming.is_named_by(keys):
-            yield Doubt("name", f"It is not certain that this is the {self._subject.names[0]}.")
+            yield ValueDoubt("name", f"It is not certain that this is the {self._subject.names[0]}.")
 
     def _follows_its_label(self) -> bool:
         page, before = self._statement.page, self._statement.number - 1
@@ -268,20 +272,20 @@ class Account:
         own = {*re.findall(r"\d{4}", " ".join(self._subject.names))} or {str(self._today.year)}
         return any(str(year) not in own for year in self._found.period.years)
 
-    def _of_time(self) -> Iterator[Doubt]:
+    def _of_time(self) -> Iterator[ValueDoubt]:
         period = self._found.period
         if period.doubt:
-            yield Doubt("time", f"Accept it only if it is in force now: {period.doubt}.")
+            yield ValueDoubt("time", f"Accept it only if it is in force now: {period.doubt}.")
         if self.form and not self._dates and any(token.has("past") for token in self._words):
-            yield Doubt("time", "It tells what the value was set to, but not when.")
+            yield ValueDoubt("time", "It tells what the value was set to, but not when.")
         if self.is_for_another_year:
-            yield Doubt("time", f"It is given for {' and '.join(map(str, sorted(period.years)))}.")
+            yield ValueDoubt("time", f"It is given for {' and '.join(map(str, sorted(period.years)))}.")
         for when in (when for role, when in self._dates if role == "on"):
             days = days_of(when)
             if days and (days[0] == period.first or days[1] == period.until):  # as under "Valid from"
                 continue
             if days is None or not self._today - _OLDEST_NEWS <= days[0] <= self._today:
-                yield Doubt("time", f"It is given for {when.text}, and may be another now.")
+                yield ValueDoubt("time", f"It is given for {when.text}, and may be another now.")
 
 
 def _shown(text: str, left: Sequence[Token]) -> str:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from recorder.language.tokens import Token, tokens
 
 
-class Timing(NamedTuple):
+class LabelledDate(NamedTuple):
     """A date with the words that say what it is."""
 
     role: Literal["from", "until", "on"]
@@ -26,7 +26,7 @@ class Period(NamedTuple):
     doubt: str | None = None
 
 
-def timings(words: Sequence[Token]) -> Iterator[Timing]:
+def timings(words: Sequence[Token]) -> Iterator[LabelledDate]:
     def has(number: int, *roles: str) -> bool:
         return 0 <= number < len(words) and words[number].has(*roles)
 
@@ -42,23 +42,23 @@ def timings(words: Sequence[Token]) -> Iterator[Timing]:
         while has(before, "colon", "article") and not has(before, "from", "until", "on"):
             before -= 1
         if is_span(number - 2):
-            yield Timing("until", token, number - 1, number + has(number + 1, "until_after"))
+            yield LabelledDate("until", token, number - 1, number + has(number + 1, "until_after"))
         elif has(before, "until") or has(number + 1, "until_after"):
-            yield Timing(
+            yield LabelledDate(
                 "until",
                 token,
                 before if has(before, "until") else number,
                 number + has(number + 1, "until_after"),
             )
         elif has(before, "from") or has(number + 1, "from_after") or is_span(number):
-            yield Timing(
+            yield LabelledDate(
                 "from",
                 token,
                 before if has(before, "from") else number,
                 number + has(number + 1, "from_after"),
             )
         else:
-            yield Timing("on", token, before if has(before, "on") else number, number)
+            yield LabelledDate("on", token, before if has(before, "on") else number, number)
 
 
 def days_of(token: Token) -> tuple[date, date] | None:

@@ -39,7 +39,7 @@ _PREFIXES = {
 _AUTHORSHIP = {"created_at", "actor", "software"}
 
 
-class Verdict(Enum):
+class Admittance(Enum):
     NEW = auto()
     PRESENT = auto()
 
@@ -54,7 +54,7 @@ class Admission:
         self._others_captures: set[str] = set()
         """Those that were made here, or came from another signer."""
 
-    def judge(self, entry: Entry) -> Verdict | str:
+    def judge(self, entry: Entry) -> Admittance | str:
         """Words are the reason for leaving the entry out."""
         if has_id(self._trial, entry.id):
             raise self._bundle.refusal(f"{entry.id} is in it twice")
@@ -65,14 +65,14 @@ class Admission:
         self._index_on_trial(entry)
         if has_id(self._store.index, entry.id):
             self._require_same(entry, self._store.entry(entry.id))
-            return Verdict.PRESENT
+            return Admittance.PRESENT
         if reason := self._why_left_out(entry):
             self._left_out |= {entry.id, *(text.text_id for text in texts_of(entry))}
             return f"{entry.id}: {reason}"
         for evidence in entry.all_evidence() if isinstance(entry, Capture) else ():
             if has_id(self._store.index, evidence.evidence_id):
                 raise self._clash(evidence.evidence_id)
-        return Verdict.NEW
+        return Admittance.NEW
 
     def is_signers_own(self, capture: Capture) -> bool:
         return capture.id not in self._others_captures

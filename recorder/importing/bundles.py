@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from recorder.importing.admission import Admission, Verdict
+from recorder.importing.admission import Admission, Admittance
 from recorder.importing.bundle_file import BundledEntry, BundleFile, open_bundle
 from recorder.model.audit import Imported, Origin, Timestamp, Verification
 from recorder.model.base import Entry, Receipt, Sealing, current_actor, new_id, now
@@ -117,7 +117,7 @@ def _plan(store: Store, bundle: BundleFile, receipts: _Receipts) -> _Plan:
                 plan.first_signers.add(sealed.signer)
             if isinstance(entry, Capture):
                 plan.all_captures.append(entry.id)
-            if verdict is Verdict.PRESENT:
+            if verdict is Admittance.PRESENT:
                 plan.present += 1
                 if isinstance(entry, Capture) and entry.case and admission.is_signers_own(entry):
                     plan.cases.append((entry.id, entry.case))

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from recorder.model.text import Block
 from recorder.text.context.parts import context_of
-from recorder.text.markdown import Marking, Piece, markdown_pieces
+from recorder.text.markdown import MarkdownPiece, Marking, markdown_pieces
 from recorder.text.page import PageText
 
 # Markers may lengthen a page by this share. The rest of a fifth is for what a reply's pages repeat.
@@ -22,7 +22,7 @@ _STRIKING = re.compile(r"(?<!\\)</?del>")
 _NOT_TO_CUT = re.compile(r"⟦\d+⟧ ?.?|</?del>|\\.")
 
 
-def marked_pieces(page: PageText, blocks: Sequence[Block], base: str) -> tuple[list[Piece], Marking]:
+def marked_pieces(page: PageText, blocks: Sequence[Block], base: str) -> tuple[list[MarkdownPiece], Marking]:
     """With as many markers as the page can afford."""
     numbers = {start: number for number, start in enumerate(page.blocks.starts, 1)}
     for marking in Marking:
@@ -34,7 +34,7 @@ def marked_pieces(page: PageText, blocks: Sequence[Block], base: str) -> tuple[l
     return pieces, marking
 
 
-def reply_pages(page: PageText, pieces: Sequence[Piece], length: int, used: int) -> Iterator[str]:
+def reply_pages(page: PageText, pieces: Sequence[MarkdownPiece], length: int, used: int) -> Iterator[str]:
     """`used` is how much of the first page's `length` is taken already."""
     written: list[str] = []
     for piece in (part for whole in pieces for part in _cut(whole)):
@@ -49,11 +49,11 @@ def reply_pages(page: PageText, pieces: Sequence[Piece], length: int, used: int)
     yield "".join(written)
 
 
-def _with_marker(piece: Piece) -> str:
+def _with_marker(piece: MarkdownPiece) -> str:
     return piece.text if piece.marked is None else piece.marked
 
 
-def _opening(page: PageText, piece: Piece) -> str:
+def _opening(page: PageText, piece: MarkdownPiece) -> str:
     """What the earlier pages said that this piece must be read with."""
     kinds = _REPEATED if piece.has_header else (*_REPEATED, "column_header")
     end = (
@@ -79,7 +79,7 @@ def _shortened(words: str, longest: int) -> str:
     return words if len(words) <= longest else f"{words[:longest].rpartition(' ')[0] or words[:longest]} […]"
 
 
-def _cut(piece: Piece) -> Iterator[Piece]:
+def _cut(piece: MarkdownPiece) -> Iterator[MarkdownPiece]:
     """A piece too long for a page, in parts. Each has its chunk's marker, and closes what it opens."""
     if len(piece.text) <= _LONGEST_PIECE:
         yield piece

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from recorder.mcp.layout import marked_pieces, reply_pages
-from recorder.mcp.replies import Pager, Reply
+from recorder.mcp.replies import Reply, ReplyPager
 from recorder.mcp.restricted import AgentArchive
 from recorder.model.evidence import Capture, Evidence
 from recorder.text.markdown import Marking
@@ -14,7 +14,7 @@ _IMPLIED = "A cell, item or paragraph with no marker has the number after that o
 
 def read_reply(
     archive: AgentArchive,
-    pager: Pager,
+    pager: ReplyPager,
     capture: Capture,
     named: str | None,
     main: bool,

@@ -68,7 +68,7 @@ def _fenced(text: str) -> str:
     return f"<{tag}>\n{text}\n</{tag}>"
 
 
-class Pager:
+class ReplyPager:
     def __init__(self) -> None:
         self._kept: OrderedDict[str, list[Reply]] = OrderedDict()
 

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from recorder.catalogue import is_id
 from recorder.mcp.reading import read_reply
-from recorder.mcp.replies import Pager, Reply
+from recorder.mcp.replies import Reply, ReplyPager
 from recorder.mcp.restricted import AgentArchive
 from recorder.model.answers import SubmittedClaim
 from recorder.model.errors import InputError
@@ -35,7 +35,7 @@ def _summary(capture: Capture) -> dict[str, Any]:
 
 class Tools:
     def __init__(self, archive: AgentArchive) -> None:
-        self._archive, self._pager = archive, Pager()
+        self._archive, self._pager = archive, ReplyPager()
 
     def capture(
         self,

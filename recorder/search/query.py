@@ -9,7 +9,7 @@ from recorder.language.query_words import QUERY_WORDS, UNSPACED_ASKING, UNSPACED
 from recorder.language.search_terms import function_words, is_unspaced, wanted_tokens, words_of
 from recorder.store.index import Index
 from recorder.store.queries import search as queries
-from recorder.store.queries.search import Term, Wanted
+from recorder.store.queries.search import MatchTerms, Term
 
 _MOST_SCORED = 12
 _MOST_NEEDED = 4
@@ -30,7 +30,7 @@ _IN_LETTERS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 class Query:
     terms: list[Term]
     languages: list[str]
-    attempts: list[Wanted]
+    attempts: list[MatchTerms]
     """From the strictest on. The first that finds anything gives the hits."""
 
 
@@ -83,22 +83,22 @@ def _likeliest_languages(words: list[str], in_archive: list[str]) -> list[str]:
 
 def _for_keywords(
     terms: list[Term], topic: list[Term], weights: dict[Term, float], text: str
-) -> list[Wanted]:
-    strict = Wanted(terms, (), 0, weights, phrase=text)
+) -> list[MatchTerms]:
+    strict = MatchTerms(terms, (), 0, weights, phrase=text)
     attempts = [strict, strict._replace(by_labels=True)]
     if 1 < len(topic) < len(terms):  # a page may say "fee" where the query says "cost"
         attempts.append(strict._replace(required=topic, by_labels=True))
     return attempts
 
 
-def _for_question(topic: list[Term], weights: dict[Term, float]) -> list[Wanted]:
+def _for_question(topic: list[Term], weights: dict[Term, float]) -> list[MatchTerms]:
     """Half of the topic's words are enough, since an answer seldom repeats all of its question."""
     fewest = min(math.ceil(len(topic) / 2), _MOST_NEEDED)
     # A number alone is no topic: "Who won in 2020?" is not about every page that has that year.
     if fewest == 1 and not all(term.word[0].isdigit() for term in topic):
         topic = [term for term in topic if not term.word[0].isdigit()]
     counted = [term for term in weights if term in topic]
-    return [Wanted((), counted, fewest, weights, is_question=True, by_labels=True)]
+    return [MatchTerms((), counted, fewest, weights, is_question=True, by_labels=True)]
 
 
 def _split(index: Index, run: str, is_question: bool) -> list[str]:

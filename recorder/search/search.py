@@ -65,7 +65,7 @@ def search_page(
 
 
 def _best(
-    index: Index, wanted: queries.Wanted, selection: Selection, fewest: int
+    index: Index, wanted: queries.MatchTerms, selection: Selection, fewest: int
 ) -> tuple[list[IndexRow], bool]:
     """At least the `fewest` best hits, if there are so many, and whether those are all."""
     most = MOST_COUNTED

@@ -30,7 +30,7 @@ class Marking(Enum):
     SPARSE = "as for rows, and only some of a run of short chunks"
 
 
-class Piece(NamedTuple):
+class MarkdownPiece(NamedTuple):
     """A block, or a table's row."""
 
     text: str
@@ -98,7 +98,9 @@ def _row(row: Row, numbers: Numbers, marking: Marking) -> str:
     return f"| {' | '.join(places)} |" if marking is Marking.EVERY_CHUNK else f"|{'|'.join(places)}|"
 
 
-def _table(text: str, cells: list[Block], base: str, numbers: Numbers, marking: Marking) -> Iterator[Piece]:
+def _table(
+    text: str, cells: list[Block], base: str, numbers: Numbers, marking: Marking
+) -> Iterator[MarkdownPiece]:
     rows = [*rows_of(text, cells, lambda cell: _inline(text, cell, base, None).replace("\n", " "))]
     width = len(rows[0].places)
     # Markdown wants a header row; a first row of data must not be passed off as one.
@@ -106,11 +108,11 @@ def _table(text: str, cells: list[Block], base: str, numbers: Numbers, marking: 
     first, *others = headers or ["|" + "  |" * width]
     head = "\n".join([first, "|" + " --- |" * width, *others])
     body = [
-        Piece(_row(row, numbers, marking), row.start, "\n", head, bool(headers))
+        MarkdownPiece(_row(row, numbers, marking), row.start, "\n", head, bool(headers))
         for row in rows[len(headers) :]
     ]
     # The head goes with the first row, so that no page ends with a head alone.
-    yield Piece(
+    yield MarkdownPiece(
         "\n".join([head, *(piece.text for piece in body[:1])]), rows[0].start, has_header=bool(headers)
     )
     yield from body[1:]
@@ -145,7 +147,7 @@ def _block(text: str, block: Block, base: str, numbers: Numbers, continues_item:
 
 def markdown_pieces(
     text: str, blocks: Sequence[Block], base: str, numbers: Numbers, marking: Marking
-) -> Iterator[Piece]:
+) -> Iterator[MarkdownPiece]:
     if numbers:  # or a page could forge a marker
         text = text.replace("⟦", "[").replace("⟧", "]")
     for table, group in groupby(blocks, lambda block: block.table):
@@ -160,7 +162,9 @@ def markdown_pieces(
             continues = is_same_item and block.kind == "item"
             is_next_item = bool(previous and previous.kind == block.kind == "item" and not is_same_item)
             written = _block(text, block, base, numbers, continues)
-            piece = Piece(written, block.start, "\n" if is_next_item else "\n\n", fence=_fence(text, block))
+            piece = MarkdownPiece(
+                written, block.start, "\n" if is_next_item else "\n\n", fence=_fence(text, block)
+            )
             follows = numbers and previous and numbers[block.start] == numbers[previous.start] + 1
             if marking is Marking.SPARSE and follows and since_marker + len(written) < _MARKER_SPACING:
                 piece = piece._replace(text=_block(text, block, base, None, continues), marked=written)

@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
     is_hidden: bool
 
 
-class Line(NamedTuple):
+class PaneLine(NamedTuple):
     """A block, or a table's row."""
 
     kind: str
@@ -62,7 +62,7 @@ class PaneTable(NamedTuple):
 
 
 class Pane(NamedTuple):
-    lines: list[Line]
+    lines: list[PaneLine]
     left_out: int
     has_words_only_here: bool
 
@@ -70,14 +70,14 @@ class Pane(NamedTuple):
     def has_hidden_words(self) -> bool:
         return any(block.hidden for line in self.lines for block in line.blocks)
 
-    def parts(self) -> Iterator[Line | PaneTable]:
+    def parts(self) -> Iterator[PaneLine | PaneTable]:
         """The lines, with the rows of each table put together."""
         for table, group in groupby(self.lines, lambda line: line.blocks[0].table):
             lines = [*group]
             yield from [_table(lines)] if table else lines
 
 
-def _table(lines: list[Line]) -> PaneTable:
+def _table(lines: list[PaneLine]) -> PaneTable:
     headers = {block.column or 1: block.column_header or "" for line in lines for block in line.blocks}
     columns = sorted(headers)
     rows, in_header = [], True
@@ -141,7 +141,7 @@ def pane(page: PageText, marks: Sequence[Highlight], wanted: int | None = None) 
             (index + 1, [*_stretches(page, page.blocks[index], by_block.get(index, ()))]) for index in indexes
         ]
         blocks = [page.blocks[index] for index in indexes]
-        lines.append(Line(blocks[0].kind, parts, blocks, indexes[0] > 0 and indexes[0] - 1 not in kept))
+        lines.append(PaneLine(blocks[0].kind, parts, blocks, indexes[0] > 0 and indexes[0] - 1 not in kept))
     return Pane(lines, len(page.blocks) - len(kept), any(mark.name == "only" for mark in marks))
 
 

@@ -12,7 +12,7 @@ from recorder.text.html.ancestry import letters
 from recorder.text.marks import without_additions
 from recorder.text.page import PageText
 from recorder.watch.links import is_document, leads_to_a_page, target
-from recorder.watch.zones import Place, Zones
+from recorder.watch.zones import ZonePlace, Zones
 
 _MOSTLY = 0.7
 
@@ -73,7 +73,7 @@ class Version:
     def block(self, index: int) -> Block:
         return self.page.blocks[self.page.block_index(self.page.units[index].start)]
 
-    def place(self, index: int) -> Place:
+    def place(self, index: int) -> ZonePlace:
         return self.zones.of_offset(self.page.units[index].start)
 
     @cached_property

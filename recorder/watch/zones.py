@@ -73,7 +73,7 @@ _REGION_OF_ELEMENT: dict[str | None, Region] = {
 }
 
 
-class Place(NamedTuple):
+class ZonePlace(NamedTuple):
     zone: Zone
     element: int | None = None
     """Identifies the advert, banner or dialog."""
@@ -160,7 +160,7 @@ def _has_twin(node: LexborNode) -> bool:
 class Zones:
     def __init__(self, page: PageText, html: str | None) -> None:
         self._page, self._html = page, html
-        self._places: dict[int, Place] = {}
+        self._places: dict[int, ZonePlace] = {}
         self._declared: dict[tuple[int, bool], Zone | None] = {}
 
     @cached_property
@@ -172,12 +172,12 @@ class Zones:
         length = sum(block.end - block.start for block in self._page.blocks if block.region == "main")
         return length > len(self._page.text) / 10
 
-    def of_offset(self, offset: int) -> Place:
+    def of_offset(self, offset: int) -> ZonePlace:
         if (index := self._page.block_index(offset)) not in self._places:
-            self._places[index] = self._of_block(index) if self._html else Place("content")
+            self._places[index] = self._of_block(index) if self._html else ZonePlace("content")
         return self._places[index]
 
-    def _of_block(self, index: int) -> Place:
+    def _of_block(self, index: int) -> ZonePlace:
         page, block = self._page, self._page.blocks[index]
         before, words, after = (
             as_written(page.text, page.blocks[near]) if 0 <= near < len(page.blocks) else ""
@@ -191,32 +191,32 @@ class Zones:
         # Words that cannot be traced to one kind of place go by their region alone.
         place = places[0] if len({place.zone for place in places}) == 1 else self._place([], block.region)
         if place.zone == "content" and _is_under_teaser_heading(block):
-            return Place("teasers", card=_card(lineages[0]) if lineages else ())
+            return ZonePlace("teasers", card=_card(lineages[0]) if lineages else ())
         # Tables hold data, also where a template has named their box after what it usually holds.
         is_data = block.kind == "cell" and block.region in (None, "main", "aside")
-        return Place("content") if is_data and place.zone != "advert" else place
+        return ZonePlace("content") if is_data and place.zone != "advert" else place
 
-    def of_element(self, lineage: Lineage) -> Place:
+    def of_element(self, lineage: Lineage) -> ZonePlace:
         in_article = any(_role(node) in ("article", "main") for node in lineage)
         regions = (_REGION_OF_ELEMENT.get(_role(node)) for node in lineage)
         own = (region for region in regions if region and not (in_article and region in ("header", "footer")))
         return self._place(lineage, next(own, None))
 
-    def _place(self, lineage: Lineage, region: Region | None) -> Place:
+    def _place(self, lineage: Lineage, region: Region | None) -> ZonePlace:
         in_article = region == "main" or any(_role(node) in ("article", "main") for node in lineage)
         declared = [(zone, node) for node in lineage if (zone := self._declaration(node, in_article))]
         for zone, node in reversed(declared):
             if zone in ("advert", "consent", "site_dialog"):
-                return Place(zone, node.mem_id)
+                return ZonePlace(zone, node.mem_id)
         zones = [zone for zone, _ in declared]
         if "content" in zones:
-            return Place("content")
+            return ZonePlace("content")
         outside: Zone = "margin" if region is None and self._has_main and not in_article else "content"
         zone = _ZONE_OF_REGION.get(region) or next(iter(zones), outside)
         is_control = zone != "content" and any(
             _role(node) in _CONTROLS or _LOGO.search(_name(node)) for node in lineage
         )
-        return Place(zone, card=() if zone == "content" else _card(lineage), is_control=is_control)
+        return ZonePlace(zone, card=() if zone == "content" else _card(lineage), is_control=is_control)
 
     def _declaration(self, node: LexborNode, in_article: bool) -> Zone | None:
         if (key := (node.mem_id, in_article)) not in self._declared:

@@ -51,7 +51,7 @@ class Term(NamedTuple):
     """A token that begins with one of these is the word too."""
 
 
-class Wanted(NamedTuple):
+class MatchTerms(NamedTuple):
     """What a block must have to match, and how it is scored."""
 
     required: Sequence[Term]
@@ -79,7 +79,7 @@ def frequency(index: Index, term: Term, most: int) -> int:
     return int(index.value(sql, _any([term]), most))
 
 
-def ranked(index: Index, wanted: Wanted, selection: Selection, most: int) -> list[IndexRow]:
+def ranked(index: Index, wanted: MatchTerms, selection: Selection, most: int) -> list[IndexRow]:
     """The best of all matching blocks. `worth_N` is 0 where a block lacks the Nth of the scored terms."""
     where, values = conditions(selection)
     candidates = _candidates(wanted)
@@ -120,7 +120,7 @@ def places(index: Index, bodies: Iterable[int], selection: Selection) -> list[In
     return index.query(_PLACES.format(where=where), parameters)
 
 
-def _candidates(wanted: Wanted) -> str:
+def _candidates(wanted: MatchTerms) -> str:
     parts = [_any([term]) for term in wanted.required]
     if wanted.fewest:  # a block with enough of them has one of these rarest
         parts.append(_any(wanted.counted[: len(wanted.counted) - wanted.fewest + 1]))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.elements import PageElement, Tree
 from recorder.language.controls import names_an_act, says_more, says_next
 
 _MENU_ROLES = frozenset(["menu", "menubar", "listbox", "search", "banner", "toolbar", "tooltip"])
@@ -14,7 +14,7 @@ _MORE_IN_MARKUP = re.compile(r"(?<![a-z])((load|show|view)?more|next(page)?)(?![
 _NAMING_ATTRIBUTES = ("class", "id", "rel", "name", "onclick")
 
 
-def is_control(element: Element) -> bool:
+def is_control(element: PageElement) -> bool:
     if element.tag in ("button", "summary") or element.role in ("button", "tab", "link"):
         return True
     if element.tag == "input":
@@ -22,7 +22,7 @@ def is_control(element: Element) -> bool:
     return element.tag == "a"
 
 
-def controls_in(element: Element) -> Iterator[Element]:
+def controls_in(element: PageElement) -> Iterator[PageElement]:
     """The outermost controls that are drawn."""
     stack = [element]
     while stack:
@@ -32,31 +32,31 @@ def controls_in(element: Element) -> Iterator[Element]:
             yield inner
 
 
-def is_disabled(control: Element) -> bool:
+def is_disabled(control: PageElement) -> bool:
     if "disabled" in control.attributes or control.get("aria-disabled") == "true":
         return True
     holders = [control, *([control.parent] if control.parent else [])]
     return any(name.endswith("disabled") for holder in holders for name in _state_classes(holder))
 
 
-def _state_classes(element: Element) -> list[str]:
+def _state_classes(element: PageElement) -> list[str]:
     return [name for name in element.get("class").lower().split() if ":" not in name]
 
 
-def leads_elsewhere(control: Element) -> bool:
+def leads_elsewhere(control: PageElement) -> bool:
     link = next((element for element in control.ancestry() if element.tag == "a"), None)
     href = link.get("href").strip() if link else ""
     # `#/` and `#!/` are other pages of a single-page application.
     return bool(href) and (href.startswith(("#/", "#!/")) or not href.startswith(("#", "javascript:")))
 
 
-def acts_on_a_form(control: Element) -> bool:
+def acts_on_a_form(control: PageElement) -> bool:
     if control.tag not in ("button", "input") or control.get("type").lower() == "button":
         return False
     return "form" in control.attributes or any(element.tag == "form" for element in control.ancestry())
 
 
-def may_be_tried(control: Element) -> bool:
+def may_be_tried(control: PageElement) -> bool:
     """Whether a control that declares nothing may be pressed to see what it reveals."""
     if leads_elsewhere(control) or acts_on_a_form(control) or is_disabled(control):
         return False
@@ -64,17 +64,17 @@ def may_be_tried(control: Element) -> bool:
     return not (declares_other_use or opens_a_popup(control) or names_an_act(name_of(control)))
 
 
-def opens_a_popup(control: Element) -> bool:
+def opens_a_popup(control: PageElement) -> bool:
     return control.get("aria-haspopup") not in ("", "false") or control.role == "combobox"
 
 
-def is_folded(element: Element) -> bool:
+def is_folded(element: PageElement) -> bool:
     if element.tag == "details":
         return "open" not in element.attributes
     return element.get("aria-expanded") == "false" and not opens_a_popup(element)
 
 
-def promises_more(control: Element) -> bool:
+def promises_more(control: PageElement) -> bool:
     """By its label, or by what the page's author calls it, which is mostly English on any page."""
     name = name_of(control)
     if says_more(name) or says_next(name):
@@ -91,7 +91,7 @@ def has_letters(label: str) -> bool:
     return any(character.isalpha() for character in label)
 
 
-def in_menu(element: Element) -> bool:
+def in_menu(element: PageElement) -> bool:
     """In a menu, a dialog or the site's header. A `nav` may hold tabs or a pager, so it is asked apart."""
     in_header = False
     for outer in element.ancestry():
@@ -104,24 +104,24 @@ def in_menu(element: Element) -> bool:
     return in_header
 
 
-def in_navigation(element: Element) -> bool:
+def in_navigation(element: PageElement) -> bool:
     return any(outer.tag == "nav" or outer.role == "navigation" for outer in element.ancestry())
 
 
-def grid_around(element: Element) -> Element | None:
+def grid_around(element: PageElement) -> PageElement | None:
     return next((outer for outer in element.ancestry() if outer.role in _GRID_ROLES), None)
 
 
-def row_around(element: Element) -> Element | None:
+def row_around(element: PageElement) -> PageElement | None:
     return next((outer for outer in element.ancestry() if outer.tag == "tr" or outer.role == "row"), None)
 
 
-def name_of(control: Element) -> str:
+def name_of(control: PageElement) -> str:
     parts = (control.get("aria-label"), control.get("title"), control.get("value"), control.words)
     return " ".join(filter(None, parts))
 
 
-def label_of(control: Element) -> str:
+def label_of(control: PageElement) -> str:
     """The control's first line as drawn, which leaves out a "Show" under a section's name."""
     parts: list[str] = []
     first_line = None
@@ -138,7 +138,7 @@ def label_of(control: Element) -> str:
     return drawn if first_line else control.get("aria-label") or control.get("title") or drawn
 
 
-def panel_of(control: Element) -> Element | None:
+def panel_of(control: PageElement) -> PageElement | None:
     """The element that a control says it shows."""
     if control.tag == "summary":
         return control.parent
@@ -150,7 +150,7 @@ def panel_of(control: Element) -> Element | None:
     return next((panel for panel in panels if panel and not panel.holds(control)), None)
 
 
-def paired_panels(group: Sequence[Element]) -> list[Element]:
+def paired_panels(group: Sequence[PageElement]) -> list[PageElement]:
     """For controls that declare no panel: siblings nearby that their links or `data-` attributes name."""
     linked = [panel for control in group if (panel := panel_of(control))]
     keys = [key for key in group[0].attributes if key.startswith("data-")]
@@ -160,12 +160,12 @@ def paired_panels(group: Sequence[Element]) -> list[Element]:
     return []
 
 
-def _named_by(key: str, group: Sequence[Element]) -> list[Element]:
+def _named_by(key: str, group: Sequence[PageElement]) -> list[PageElement]:
     values = [control.get(key).removeprefix("#") for control in group]
     if len(set(values) - {""}) < len(group):
         return []
     around = list(group[0].ancestry())[:5][-1]
-    named: dict[str, Element] = {}
+    named: dict[str, PageElement] = {}
     for element in around.subtree():
         if not is_control(element) and element not in group:
             for name, value in element.attributes.items():
@@ -174,7 +174,7 @@ def _named_by(key: str, group: Sequence[Element]) -> list[Element]:
     return [named[value] for value in values if value in named]
 
 
-def find_again(control: Element, tree: Tree) -> Element | None:
+def find_again(control: PageElement, tree: Tree) -> PageElement | None:
     """A control in a later snapshot. Another one that has merely taken its place is not it."""
     found = tree.again(control)
     if found is None or not found.is_drawn:
@@ -182,6 +182,6 @@ def find_again(control: Element, tree: Tree) -> Element | None:
     return found if found.id == control.id or has_same_name(found, control) else None
 
 
-def has_same_name(first: Element, second: Element) -> bool:
+def has_same_name(first: PageElement, second: PageElement) -> bool:
     """Apart from numbers, as in "Show 20 more"."""
     return re.sub(r"\d+", "", name_of(first)) == re.sub(r"\d+", "", name_of(second))

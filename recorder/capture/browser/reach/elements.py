@@ -13,13 +13,15 @@ from recorder.text.html.style import Style
 _NEVER_READ = ("script", "style", "template", "noscript")
 
 
-class Element:
-    def __init__(self, tree: "Tree", document: FrameSnapshot, node: int, parent: "Element | None") -> None:
+class PageElement:
+    def __init__(
+        self, tree: "Tree", document: FrameSnapshot, node: int, parent: "PageElement | None"
+    ) -> None:
         self.tree, self.document, self.node, self.parent = tree, document, node, parent
         self.id = document.backend_ids[node]
         """The browser's name for it, which is the same in every snapshot."""
         self.tag = document.tag(node)
-        self.children: list[Element] = []
+        self.children: list[PageElement] = []
         self.index = len(parent.children) if parent else 0
         self.lineage: tuple[int, ...] = (*parent.lineage, self.id) if parent else (self.id,)
         """The IDs from the root down to itself."""
@@ -79,30 +81,30 @@ class Element:
         """Its place in the tree, which outlasts a script that builds the same elements anew."""
         return tuple(element.index for element in self.ancestry())[::-1]
 
-    def ancestry(self) -> Iterator["Element"]:
+    def ancestry(self) -> Iterator["PageElement"]:
         """Itself, and then each element around it."""
-        element: Element | None = self
+        element: PageElement | None = self
         while element:
             yield element
             element = element.parent
 
-    def subtree(self) -> Iterator["Element"]:
+    def subtree(self) -> Iterator["PageElement"]:
         """Itself and all that it holds, in order."""
         stack = [self]
         while stack:
             yield (element := stack.pop())
             stack += reversed(element.children)
 
-    def holds(self, other: "Element") -> bool:
+    def holds(self, other: "PageElement") -> bool:
         return self.id in other.lineage
 
-    def sibling(self, step: int) -> "Element | None":
+    def sibling(self, step: int) -> "PageElement | None":
         """The next element, or with a step of -1 the one before, that could show something."""
         siblings = self.parent.children if self.parent else []
         others = siblings[self.index + 1 :] if step > 0 else siblings[: self.index][::-1]
         return next((other for other in others if other.tag != "br"), None)
 
-    def texts(self) -> Iterator[tuple["Element", str]]:
+    def texts(self) -> Iterator[tuple["PageElement", str]]:
         """Each text node, shown or not, after the element that holds it."""
         document = self.document
         stack = [(self, node) for node in reversed(document.children(self.node))]
@@ -123,11 +125,11 @@ class Tree:
     def __init__(self, snapshot: Snapshot, reading: RenderedText) -> None:
         self.snapshot = snapshot
         self.read_nodes = {(number, node) for _, number, node in reading.visited}
-        self.by_id: dict[int, Element] = {}
-        self.holders: dict[tuple[int, int], Element] = {}
+        self.by_id: dict[int, PageElement] = {}
+        self.holders: dict[tuple[int, int], PageElement] = {}
         """By document and node: the element that a node is, or else the one that holds it."""
         documents = snapshot.documents
-        self.root = Element(self, documents[0], 0, None)
+        self.root = PageElement(self, documents[0], 0, None)
         stack = [(documents[0], node, self.root) for node in reversed(documents[0].children(0))]
         while stack:
             document, node, holder = stack.pop()
@@ -136,7 +138,7 @@ class Tree:
                 if tag in _NEVER_READ:
                     continue
                 if not tag.startswith("::"):
-                    element = Element(self, document, node, holder)
+                    element = PageElement(self, document, node, holder)
                     holder.children.append(element)
                     holder = self.by_id[element.id] = element
             self.holders[document.number, node] = holder
@@ -145,19 +147,19 @@ class Tree:
             stack += [(document, child, holder) for child in reversed(document.children(node))]
 
     @cached_property
-    def _by_html_id(self) -> dict[str, list[Element]]:
+    def _by_html_id(self) -> dict[str, list[PageElement]]:
         found = defaultdict(list)
         for element in self.by_id.values():
             found[element.get("id")].append(element)
         return found
 
-    def named(self, html_id: str, near: Element) -> Element | None:
+    def named(self, html_id: str, near: PageElement) -> PageElement | None:
         """Frames and shadow roots may each use one ID, so the nearest element that has it is meant."""
         found = self._by_html_id.get(html_id, []) if html_id else []
         ancestors = set(near.lineage)
         return max(found, key=lambda element: len(ancestors.intersection(element.lineage)), default=None)
 
-    def again(self, earlier: Element) -> Element | None:
+    def again(self, earlier: PageElement) -> PageElement | None:
         """An element of an earlier snapshot, or the one of its kind that now has its place."""
         if earlier.id in self.by_id:
             return self.by_id[earlier.id]
@@ -169,5 +171,5 @@ class Tree:
         return element if (element.tag, element.role) == (earlier.tag, earlier.role) else None
 
 
-def common_ancestor(first: Element, last: Element) -> Element:
+def common_ancestor(first: PageElement, last: PageElement) -> PageElement:
     return next(element for element in first.ancestry() if element.holds(last) or not element.parent)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from recorder.capture.browser.reach import controls, pagers, scrollers, sections, slides, tabs, wheels
-from recorder.capture.browser.reach.elements import Element, Tree
-from recorder.capture.browser.reach.merge import Source, merge
-from recorder.capture.browser.reach.pieces import Piece
-from recorder.capture.browser.reach.trials import NotReached, ReachedState, Reading, Trials
+from recorder.capture.browser.reach.elements import PageElement, Tree
+from recorder.capture.browser.reach.merge import StateLayout, merge
+from recorder.capture.browser.reach.pieces import PlacedBlock
+from recorder.capture.browser.reach.trials import MomentReading, NotReached, ReachedState, Trials
 from recorder.capture.browser.reach.unpressed import Unpressed, find_unpressed
 from recorder.capture.browser.snapshot import LoadedView
 from recorder.capture.browser.tab import Tab
@@ -39,7 +39,7 @@ class _Parts:
     folds: list[sections.Fold]
     scrollers: list[scrollers.Scroller]
     pagers: list[pagers.Pager]
-    windows: list[Element]
+    windows: list[PageElement]
     """Of lists that only the wheel moves."""
     unpressed: list[Unpressed]
 
@@ -47,7 +47,7 @@ class _Parts:
         return any(vars(self).values())
 
 
-async def _find(tab: Tab, elements: Sequence[Element]) -> _Parts:
+async def _find(tab: Tab, elements: Sequence[PageElement]) -> _Parts:
     drawn = [element for element in elements if element.is_drawn]
     carousels = slides.find_carousels(
         [inner for inner in elements if inner.was_read and not inner.is_folded_away]
@@ -89,7 +89,9 @@ async def _find(tab: Tab, elements: Sequence[Element]) -> _Parts:
     )
 
 
-async def _read(trials: Trials, depth: int, pieces: list[Piece], elements: list[Element]) -> list[Piece]:
+async def _read(
+    trials: Trials, depth: int, pieces: list[PlacedBlock], elements: list[PageElement]
+) -> list[PlacedBlock]:
     parts = await _find(trials.tab, elements)
     if not parts.scrollers:
         pieces = await scrollers.picture_clipped(trials, pieces)
@@ -102,7 +104,9 @@ async def _read(trials: Trials, depth: int, pieces: list[Piece], elements: list[
     return await _read_parts(trials, depth, pieces, parts)
 
 
-async def _read_parts(trials: Trials, depth: int, pieces: list[Piece], parts: _Parts) -> list[Piece]:
+async def _read_parts(
+    trials: Trials, depth: int, pieces: list[PlacedBlock], parts: _Parts
+) -> list[PlacedBlock]:
     """What is showing is read before anything is pressed that could hide it."""
     read = partial(_read, trials, depth + 1)
     for control, why in parts.unpressed:
@@ -144,16 +148,16 @@ async def reach(
         parts.scrollers += map(scrollers.whole_page, tree.root.children[:1])
     if not parts:
         return None
-    trials = Trials(tab, traffic, job, Reading(tree, loaded.text, view.extracted, None), deadline)
+    trials = Trials(tab, traffic, job, MomentReading(tree, loaded.text, view.extracted, None), deadline)
     pieces = await _read_parts(trials, 0, trials.current.pieces, parts)
     for (cause, why), names in trials.missed.items():
         rest = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
         job.log.fell_short(cause, f"did not reach {'; '.join(names[:_MOST_NAMED])}{rest}: {why}")
     used = {piece.block.state for piece in pieces} | {run.state for piece in pieces for run in piece.runs}
     kept = {trial: state for trial, state in trials.states.items() if trial in used}
-    sources: dict[int | None, Source] = {None: Source(None, 0, _fonts(view.extracted))}
+    sources: dict[int | None, StateLayout] = {None: StateLayout(None, 0, _fonts(view.extracted))}
     for number, (trial, state) in enumerate(kept.items(), 1):
-        sources[trial] = Source(number, state.top, _fonts(state.view.extracted))
+        sources[trial] = StateLayout(number, state.top, _fonts(state.view.extracted))
     return WholePage(merge(view.extracted, pieces, sources), list(kept.values()), list(trials.frames))
 
 

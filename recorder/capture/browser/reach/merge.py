@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from recorder.capture.browser.reach.pieces import Piece, Section
+from recorder.capture.browser.reach.pieces import PlacedBlock, Section
 from recorder.model.text import Block, Extracted, Outline, Run
 from recorder.text.headings import with_headings
 from recorder.text.tables import LABEL_LENGTH
 
 
-class Source(NamedTuple):
+class StateLayout(NamedTuple):
     """What is needed of a state to place its runs."""
 
     number: int | None
@@ -20,7 +20,9 @@ class Source(NamedTuple):
     fonts: Sequence[dict[str, float]]
 
 
-def merge(loaded: Extracted, pieces: Sequence[Piece], sources: Mapping[int | None, Source]) -> Extracted:
+def merge(
+    loaded: Extracted, pieces: Sequence[PlacedBlock], sources: Mapping[int | None, StateLayout]
+) -> Extracted:
     blocks: list[Block] = []
     runs: list[Run] = []
     fonts: list[dict[str, float]] = []
@@ -45,7 +47,7 @@ def merge(loaded: Extracted, pieces: Sequence[Piece], sources: Mapping[int | Non
     return replace(loaded, text=text, blocks=Outline(_headed(text, pieces, blocks)), layout=layout)
 
 
-def _numbered(pieces: Sequence[Piece]) -> Iterator[Block]:
+def _numbered(pieces: Sequence[PlacedBlock]) -> Iterator[Block]:
     """Counts tables and rows through the whole text, since each state counted its own."""
     tables: dict[object, int] = {}
     last_rows: dict[int, tuple[object, int]] = {}
@@ -63,7 +65,7 @@ def _numbered(pieces: Sequence[Piece]) -> Iterator[Block]:
         yield block._replace(table=table, row=number)
 
 
-def _headed(text: str, pieces: Sequence[Piece], blocks: Sequence[Block]) -> Iterator[Block]:
+def _headed(text: str, pieces: Sequence[PlacedBlock], blocks: Sequence[Block]) -> Iterator[Block]:
     """Puts the labels of tabs and sections in the heading paths. Their own headings end with them."""
     by_section: dict[tuple[Section, ...], list[Block]] = {}
     for piece, block in zip(pieces, blocks, strict=True):

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 
-from recorder.capture.browser.reach.elements import Element
-from recorder.capture.browser.reach.pieces import Piece
+from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.pieces import PlacedBlock
 
-ReadNested = Callable[[list[Piece], list[Element]], Awaitable[list[Piece]]]
+ReadNested = Callable[[list[PlacedBlock], list[PageElement]], Awaitable[list[PlacedBlock]]]
 """Takes a part of the page as it now is, and gives its pieces with all that can be reached within it."""
 
 
 async def read_together(
-    read: ReadNested, parts: Sequence[list[Piece]], elements: list[Element]
-) -> list[list[Piece]]:
+    read: ReadNested, parts: Sequence[list[PlacedBlock]], elements: list[PageElement]
+) -> list[list[PlacedBlock]]:
     """Reads several parts as one, so that a level of nesting costs one trial and not one for each part."""
     if not parts:
         return []
@@ -20,7 +20,7 @@ async def read_together(
     counts = Counter(element for own in around for element in own)
     owners = {element: number for number, own in enumerate(around) for element in own if counts[element] == 1}
     known = {piece: number for number, part in enumerate(parts) for piece in part}
-    found: list[list[Piece]] = [[] for _ in parts]
+    found: list[list[PlacedBlock]] = [[] for _ in parts]
     number = 0
     for piece in await read([piece for part in parts for piece in part], elements):
         # A piece in no element that is one part's alone stays with the piece before it.

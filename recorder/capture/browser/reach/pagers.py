@@ -9,11 +9,11 @@ from functools import partial
 from itertools import accumulate, groupby, pairwise
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.elements import PageElement, Tree
 from recorder.capture.browser.reach.nesting import ReadNested
-from recorder.capture.browser.reach.pieces import Piece, place_of, replaced, within
+from recorder.capture.browser.reach.pieces import PlacedBlock, place_of, replaced, within
 from recorder.capture.browser.reach.slides import declares_slides
-from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
 from recorder.capture.log import Cause
 
 _LISTS = ("ul", "ol", "table", "dl")
@@ -25,9 +25,9 @@ _LEVELS_AROUND = 4
 
 @dataclass
 class Pager:
-    holder: Element
+    holder: PageElement
     """It holds the controls, and none of the rows."""
-    forward: Element | None
+    forward: PageElement | None
     """The control that leads on, if the pages are not numbered."""
     is_guess: bool
     """Only its name and its place say that it turns a list."""
@@ -37,7 +37,7 @@ class Pager:
         return _in_carousel(self.holder)
 
 
-def find_pagers(elements: Sequence[Element]) -> list[Pager]:
+def find_pagers(elements: Sequence[PageElement]) -> list[Pager]:
     found: list[Pager] = []
     buttons = [element for element in elements if is_button(element) and not controls.in_menu(element)]
     for find in (_numbered, _unnumbered):
@@ -47,7 +47,7 @@ def find_pagers(elements: Sequence[Element]) -> list[Pager]:
     return found
 
 
-def is_button(element: Element) -> bool:
+def is_button(element: PageElement) -> bool:
     if not controls.is_control(element) or element.tag == "summary" or element.role == "tab":
         return False
     if "aria-expanded" in element.attributes or len(element.words) > _LONGEST_LABEL:
@@ -55,12 +55,12 @@ def is_button(element: Element) -> bool:
     return not (controls.leads_elsewhere(element) or controls.acts_on_a_form(element))
 
 
-def _number(control: Element) -> int | None:
+def _number(control: PageElement) -> int | None:
     digits = re.sub(r"[,. ]", "", controls.label_of(control) if control.words else "")
     return int(digits) if digits.isdecimal() and len(digits) < 8 else None
 
 
-def _numbered(button: Element) -> Pager | None:
+def _numbered(button: PageElement) -> Pager | None:
     """A control called 2, with a 1 and nothing but other controls and numbers beside it."""
     if _number(button) != 2 or controls.row_around(button):
         return None
@@ -74,18 +74,18 @@ def _numbered(button: Element) -> Pager | None:
     return Pager(holder, None, is_guess=not _is_declared(holder))
 
 
-def _holds_more_than_controls(element: Element) -> bool:
+def _holds_more_than_controls(element: PageElement) -> bool:
     own = sum(len(control.words) for control in controls.controls_in(element))
     has_list = any(inner.tag == "table" or inner.role in ("grid", "treegrid") for inner in element.subtree())
     return has_list or element.tag in ("main", "body") or len(element.words) - own > _LONGEST_LABEL
 
 
-def _is_declared(holder: Element) -> bool:
+def _is_declared(holder: PageElement) -> bool:
     is_marked = any("aria-current" in inner.attributes for inner in holder.subtree())
     return is_marked or controls.in_navigation(holder)
 
 
-def _unnumbered(button: Element) -> Pager | None:
+def _unnumbered(button: PageElement) -> Pager | None:
     if not controls.may_be_tried(button) or controls.row_around(button) or button.parent is None:
         return None
     group = _group(button)
@@ -107,7 +107,7 @@ def _unnumbered(button: Element) -> Pager | None:
     return None
 
 
-def _group(button: Element) -> Element:
+def _group(button: PageElement) -> PageElement:
     """The smallest element that holds the button and the controls next to it, and little else."""
     for outer in list(button.ancestry())[1:3]:
         if _holds_more_than_controls(outer):
@@ -117,17 +117,17 @@ def _group(button: Element) -> Element:
     return button
 
 
-def _in_carousel(button: Element) -> bool:
+def _in_carousel(button: PageElement) -> bool:
     around = list(button.ancestry())
     is_named = any(map(declares_slides, around[1:_LEVELS_AROUND]))
     return is_named or any("aria-roledescription" in outer.attributes for outer in around)
 
 
-def follows_a_list(element: Element) -> bool:
+def follows_a_list(element: PageElement) -> bool:
     return list_before(element, _LEVELS_AROUND) is not None
 
 
-def list_before(element: Element, levels: int) -> Element | None:
+def list_before(element: PageElement, levels: int) -> PageElement | None:
     """The list that ends just before an element, or that holds both it and the items before it."""
     for outer in list(element.ancestry())[: levels + 1]:
         siblings = outer.parent.children[: outer.index] if outer.parent else []
@@ -142,15 +142,15 @@ def list_before(element: Element, levels: int) -> Element | None:
     return None
 
 
-def _is_shown(element: Element) -> bool:
+def _is_shown(element: PageElement) -> bool:
     return element.is_drawn or any(child.is_drawn for child in element.children)
 
 
-def _kind(element: Element) -> tuple[str, ...]:
+def _kind(element: PageElement) -> tuple[str, ...]:
     return element.tag, *element.get("class").split()[:1]
 
 
-def _is_list(element: Element) -> bool:
+def _is_list(element: PageElement) -> bool:
     if any(inner.tag in _LISTS or inner.role in _LIST_ROLES for inner in element.subtree()):
         return True
     while len(element.children) == 1:
@@ -159,7 +159,7 @@ def _is_list(element: Element) -> bool:
     return any(count > 1 for count in kinds.values())
 
 
-def _next_control(pager: Pager, tree: Tree, page: int) -> Element | None:
+def _next_control(pager: Pager, tree: Tree, page: int) -> PageElement | None:
     if pager.forward:
         found = controls.find_again(pager.forward, tree) or _same_name(pager.forward, tree)
         is_same = found is not None and controls.has_same_name(found, pager.forward)
@@ -173,7 +173,7 @@ def _next_control(pager: Pager, tree: Tree, page: int) -> Element | None:
     return next((control for control in buttons[last + 1 : last + 2] if controls.may_be_tried(control)), None)
 
 
-def _same_name(button: Element, tree: Tree) -> Element | None:
+def _same_name(button: PageElement, tree: Tree) -> PageElement | None:
     """A script may put a new button after the rows that it adds."""
     like = [
         element
@@ -194,14 +194,16 @@ def _current_page(pager: Pager, tree: Tree) -> int:
 class _Turn:
     """What one press did to the list."""
 
-    rows: list[Piece]
-    holder: Element
-    earlier_holder: Element | None
+    rows: list[PlacedBlock]
+    holder: PageElement
+    earlier_holder: PageElement | None
     has_grown: bool
 
 
-def _turn(pager: Pager, apart: Sequence[Element], before: Reading, after: Reading) -> _Turn | None:
-    def content(reading: Reading, other: Reading) -> list[Piece]:
+def _turn(
+    pager: Pager, apart: Sequence[PageElement], before: MomentReading, after: MomentReading
+) -> _Turn | None:
+    def content(reading: MomentReading, other: MomentReading) -> list[PlacedBlock]:
         holder = reading.tree.again(pager.holder) or pager.holder
         if pager.holder is pager.forward:  # whatever has taken a lone button's place is not the button
             holder = _next_control(pager, reading.tree, 0) or pager.holder
@@ -210,7 +212,7 @@ def _turn(pager: Pager, apart: Sequence[Element], before: Reading, after: Readin
             set() if _in_carousel(holder) else {_wording(piece) for piece in within(other.pieces, holder)}
         )
 
-        def is_part_of_pager(piece: Piece) -> bool:
+        def is_part_of_pager(piece: PlacedBlock) -> bool:
             """A short row can stand among the controls, where there is mostly only a count of the rows."""
             touches = any(piece.is_in(button) or piece.lineage[-1] in button.lineage for button in buttons)
             return touches or _wording(piece) in counts or holder.id not in other.tree.by_id
@@ -236,7 +238,7 @@ def _turn(pager: Pager, apart: Sequence[Element], before: Reading, after: Readin
     return _Turn(rows, holder, earlier_holder, has_grown) if rows else None
 
 
-def _surplus(pieces: Sequence[Piece], others: Sequence[Piece]) -> list[Piece]:
+def _surplus(pieces: Sequence[PlacedBlock], others: Sequence[PlacedBlock]) -> list[PlacedBlock]:
     """The pieces whose words `others` has less often."""
     left = Counter(piece.text for piece in others)
     keys = {piece.key for piece in others}
@@ -248,18 +250,20 @@ def _surplus(pieces: Sequence[Piece], others: Sequence[Piece]) -> list[Piece]:
     return [piece for piece in pieces if piece in found]
 
 
-def _wording(piece: Piece) -> str:
+def _wording(piece: PlacedBlock) -> str:
     return re.sub(r"[\d,.]+", "", piece.text)
 
 
-def _is_status(piece: Piece, reading: Reading) -> bool:
+def _is_status(piece: PlacedBlock, reading: MomentReading) -> bool:
     element = reading.tree.by_id.get(piece.lineage[-1], reading.tree.root)
     return any(
         outer.role in ("status", "alert") or controls.is_control(outer) for outer in element.ancestry()
     )
 
 
-def _rows_holder(gained: Sequence[Piece], lost: Sequence[Piece], before: Tree, after: Tree) -> Element | None:
+def _rows_holder(
+    gained: Sequence[PlacedBlock], lost: Sequence[PlacedBlock], before: Tree, after: Tree
+) -> PageElement | None:
     """The innermost element that holds most of what changed, and is not just one of the rows."""
     changed = [
         tree.by_id[piece.lineage[-1]].address
@@ -289,14 +293,14 @@ def _rows_holder(gained: Sequence[Piece], lost: Sequence[Piece], before: Tree, a
     return controls.grid_around(holder) or holder if holder.parent else None
 
 
-def _grown(old: Sequence[Piece], new: Sequence[Piece]) -> list[Piece]:
+def _grown(old: Sequence[PlacedBlock], new: Sequence[PlacedBlock]) -> list[PlacedBlock]:
     same = 0
     while same < min(len(old), len(new)) and old[same].text == new[same].text:
         same += 1
     return _surplus(new[same:], old[same:])
 
 
-def _without_header(old: Sequence[Piece], new: Sequence[Piece], tree: Tree) -> list[Piece]:
+def _without_header(old: Sequence[PlacedBlock], new: Sequence[PlacedBlock], tree: Tree) -> list[PlacedBlock]:
     """Without the header rows and headings that each page repeats at its top."""
     earlier = [[piece.text for piece in row] for _, row in groupby(old, lambda piece: piece.row or id(piece))]
     rows = [list(row) for _, row in groupby(new, lambda piece: piece.row or id(piece))]
@@ -307,14 +311,16 @@ def _without_header(old: Sequence[Piece], new: Sequence[Piece], tree: Tree) -> l
     return [piece for row in rows for piece in row]
 
 
-def _is_header(piece: Piece, tree: Tree) -> bool:
+def _is_header(piece: PlacedBlock, tree: Tree) -> bool:
     around = list(tree.by_id.get(piece.lineage[-1], tree.root).ancestry())
     if any(outer.tag in ("thead", "caption") or outer.role == "columnheader" for outer in around):
         return True
     return piece.block.kind == "heading" or (piece.row is not None and piece.block.row_header is None)
 
 
-async def read_pages(trials: Trials, pager: Pager, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+async def read_pages(
+    trials: Trials, pager: Pager, pieces: list[PlacedBlock], read: ReadNested
+) -> list[PlacedBlock]:
     first_page = _current_page(pager, trials.current.tree) if not pager.forward else 1
     page = 0 if first_page > 1 else 1
     pieces, seen = list(pieces), set[tuple[str, ...]]()
@@ -359,12 +365,14 @@ async def read_pages(trials: Trials, pager: Pager, pieces: list[Piece], read: Re
     return pieces
 
 
-async def read_slides(trials: Trials, pager: Pager, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+async def read_slides(
+    trials: Trials, pager: Pager, pieces: list[PlacedBlock], read: ReadNested
+) -> list[PlacedBlock]:
     """For a carousel that draws one slide at a time. It may have played on since `pieces` were read."""
     carousel = next(filter(declares_slides, list(pager.holder.ancestry())[1:]), pager.holder)
     own = within(pieces, carousel)
 
-    def pick(reading: Reading) -> list[Piece]:
+    def pick(reading: MomentReading) -> list[PlacedBlock]:
         shown = within(reading.pieces, carousel)
         return shown if _texts(shown) != _texts(own) else []
 
@@ -380,8 +388,8 @@ async def read_slides(trials: Trials, pager: Pager, pieces: list[Piece], read: R
 
 
 async def _from_first_slide(
-    trials: Trials, near: Element, pieces: list[Piece], lengths: Sequence[int]
-) -> list[Piece]:
+    trials: Trials, near: PageElement, pieces: list[PlacedBlock], lengths: Sequence[int]
+) -> list[PlacedBlock]:
     """A carousel that plays had moved on before it was read. Its first slide is the first that it dropped."""
     counts = Counter(piece.text for piece in pieces)
     starts = [0, *accumulate(lengths)]
@@ -403,21 +411,23 @@ def _is_slide(dropped: str, texts: Sequence[str]) -> bool:
     return any(text in words or words in text for text in own)
 
 
-def _pick(pager: Pager, trials: Trials, before: Reading, after: Reading) -> list[Piece]:
+def _pick(pager: Pager, trials: Trials, before: MomentReading, after: MomentReading) -> list[PlacedBlock]:
     turn = _turn(pager, trials.carousels, before, after)
     return turn.rows if turn else []
 
 
-def _texts(pieces: Sequence[Piece]) -> tuple[str, ...]:
+def _texts(pieces: Sequence[PlacedBlock]) -> tuple[str, ...]:
     return tuple(piece.text for piece in pieces)
 
 
-def _is_turned_to(pager: Pager, after: Reading, page: int) -> bool:
+def _is_turned_to(pager: Pager, after: MomentReading, page: int) -> bool:
     """A second pager of one list is at its end once the first has been read."""
     return _current_page(pager, after.tree) >= page
 
 
-def _scope(turn: _Turn, pager: Pager, before: Reading, after: Reading) -> tuple[list[Piece], list[Element]]:
+def _scope(
+    turn: _Turn, pager: Pager, before: MomentReading, after: MomentReading
+) -> tuple[list[PlacedBlock], list[PageElement]]:
     """The new rows, and the elements in which more may be reached."""
     own = (
         _next_control(pager, after.tree, 0)
@@ -430,12 +440,14 @@ def _scope(turn: _Turn, pager: Pager, before: Reading, after: Reading) -> tuple[
     return turn.rows, elements
 
 
-def _without_repeats(rows: list[Piece], earlier: Sequence[Piece], turn: _Turn) -> list[Piece]:
+def _without_repeats(
+    rows: list[PlacedBlock], earlier: Sequence[PlacedBlock], turn: _Turn
+) -> list[PlacedBlock]:
     """A grid that was scrolled through comes with its header again."""
     return rows if turn.has_grown else _without_header(earlier, rows, turn.holder.tree)
 
 
-def _in_table_of(rows: list[Piece], last: Sequence[Piece]) -> list[Piece]:
+def _in_table_of(rows: list[PlacedBlock], last: Sequence[PlacedBlock]) -> list[PlacedBlock]:
     """A script may build the table anew for each page. It is still one table."""
     if not (rows and last and last[0].table and rows[0].table):
         return rows

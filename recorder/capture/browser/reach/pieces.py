@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from recorder.capture.browser.reach.elements import Element, Tree, common_ancestor
+from recorder.capture.browser.reach.elements import PageElement, Tree, common_ancestor
 from recorder.model.text import Block, Extracted, Run
 
 
@@ -19,7 +19,7 @@ class Section(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Piece:
+class PlacedBlock:
     """One block with its words and their places. Its offsets count from its own start."""
 
     text: str
@@ -50,10 +50,10 @@ class Piece:
         """At least in part."""
         return any(run.width for run in self.runs)
 
-    def is_in(self, element: Element) -> bool:
+    def is_in(self, element: PageElement) -> bool:
         return element.id in self.lineage
 
-    def pictured_as(self, other: "Piece") -> "Piece":
+    def pictured_as(self, other: "PlacedBlock") -> "PlacedBlock":
         """Takes from the same words in another state each line that is shown better there."""
         if [run[:2] for run in self.runs] != [run[:2] for run in other.runs]:
             return replace(self, runs=other.runs) if other.faults < self.faults else self
@@ -71,12 +71,12 @@ def _fault(run: Run) -> int:
 
 def cut(
     extracted: Extracted, visited: Sequence[tuple[int, int, int]], tree: Tree, state: int | None
-) -> list[Piece]:
+) -> list[PlacedBlock]:
     # The parts of a formula are read apart from the text, and so come with offsets of their own.
     offsets = list(accumulate((offset for offset, _, _ in visited), max))
     runs = extracted.layout.runs if extracted.layout else ()
 
-    def holder(offset: int) -> Element:
+    def holder(offset: int) -> PageElement:
         return tree.holders.get(visited[bisect_right(offsets, offset) - 1][1:], tree.root)
 
     pieces, taken = [], 0
@@ -88,7 +88,7 @@ def cut(
         element = common_ancestor(holder(block.start), holder(block.end - 1))
         is_cell = block.table is not None
         pieces.append(
-            Piece(
+            PlacedBlock(
                 extracted.text[block.start : block.end],
                 block.shifted(-block.start)._replace(state=state),
                 tuple(own),
@@ -100,7 +100,7 @@ def cut(
     return pieces
 
 
-def _table_around(cell: Element) -> int:
+def _table_around(cell: PageElement) -> int:
     for outer in cell.ancestry():
         is_drawn_as_one = outer.style is not None and outer.style.display in ("table", "inline-table")
         if is_drawn_as_one or outer.tag in ("table", "dl") or outer.role in ("table", "grid", "treegrid"):
@@ -108,15 +108,15 @@ def _table_around(cell: Element) -> int:
     return 0
 
 
-def within(pieces: Iterable[Piece], element: Element | None) -> list[Piece]:
+def within(pieces: Iterable[PlacedBlock], element: PageElement | None) -> list[PlacedBlock]:
     return [piece for piece in pieces if piece.is_in(element)] if element else []
 
 
-def in_section(pieces: Iterable[Piece], section: Section) -> list[Piece]:
+def in_section(pieces: Iterable[PlacedBlock], section: Section) -> list[PlacedBlock]:
     return [replace(piece, sections=(section, *piece.sections)) for piece in pieces]
 
 
-def added(before: Sequence[Piece], after: Sequence[Piece]) -> list[Piece]:
+def added(before: Sequence[PlacedBlock], after: Sequence[PlacedBlock]) -> list[PlacedBlock]:
     """What `after` has and `before` had not. Words that a script only built anew are not added."""
     old_keys, new_keys = {piece.key for piece in before}, {piece.key for piece in after}
     gone = Counter(piece.text for piece in before if piece.key not in new_keys)
@@ -131,9 +131,9 @@ def added(before: Sequence[Piece], after: Sequence[Piece]) -> list[Piece]:
     return found
 
 
-def improved(pieces: Sequence[Piece], others: Iterable[Piece]) -> list[Piece]:
+def improved(pieces: Sequence[PlacedBlock], others: Iterable[PlacedBlock]) -> list[PlacedBlock]:
     """The same pieces, each pictured as well as it is here or among `others`."""
-    by_key: dict[tuple[int, str], list[Piece]] = {}
+    by_key: dict[tuple[int, str], list[PlacedBlock]] = {}
     for other in others:
         by_key.setdefault(other.key, []).append(other)
     # One element can have the same words twice. They are paired in order.
@@ -142,14 +142,16 @@ def improved(pieces: Sequence[Piece], others: Iterable[Piece]) -> list[Piece]:
     ]
 
 
-def replaced(pieces: Sequence[Piece], old: Sequence[Piece], new: Sequence[Piece]) -> list[Piece]:
+def replaced(
+    pieces: Sequence[PlacedBlock], old: Sequence[PlacedBlock], new: Sequence[PlacedBlock]
+) -> list[PlacedBlock]:
     """With `new` where the first of `old` stood, and without any of `old`."""
     dropped = set(old)
     first = next((index for index, piece in enumerate(pieces) if piece in dropped), len(pieces))
     return [*pieces[:first], *new, *(piece for piece in pieces[first:] if piece not in dropped)]
 
 
-def place_of(pieces: Sequence[Piece], view: Sequence[Piece], newcomer: Piece) -> int:
+def place_of(pieces: Sequence[PlacedBlock], view: Sequence[PlacedBlock], newcomer: PlacedBlock) -> int:
     """Where a piece of `view` belongs among `pieces`: after all that came of what stands before it."""
     earlier = view[: view.index(newcomer)]
     own = set(newcomer.lineage)

@@ -12,9 +12,9 @@ from statistics import median
 from typing import NamedTuple
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element
-from recorder.capture.browser.reach.pieces import Piece, improved, place_of, replaced, within
-from recorder.capture.browser.reach.trials import Position, Reading
+from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.pieces import PlacedBlock, improved, place_of, replaced, within
+from recorder.capture.browser.reach.trials import MomentReading, Position
 from recorder.text.tables import LABEL_LENGTH
 
 _HEADER, BODY, _FOOTER = range(3)
@@ -32,7 +32,7 @@ class Slot(NamedTuple):
 
 @dataclass
 class Sighting:
-    piece: Piece
+    piece: PlacedBlock
     slot: Slot
     window: tuple[float, float]
     """Where it stood in the scroller's window: down, then across."""
@@ -44,14 +44,14 @@ class Sighting:
 
 
 class Rows:
-    def __init__(self, scroller: Element, region: Element, is_measured: bool = False) -> None:
+    def __init__(self, scroller: PageElement, region: PageElement, is_measured: bool = False) -> None:
         """`region` is the scroller, or the grid that holds it and its header.
 
         With `is_measured` the scroller tells no position, and only the rows say how far it has moved.
         """
         self._scroller, self._region, self._is_measured = scroller, region, is_measured
         self._slots: dict[Slot, Sighting] = {}
-        self._first: dict[tuple[int, str], Piece] = {}
+        self._first: dict[tuple[int, str], PlacedBlock] = {}
         self._tops: set[int] = set()
         self._lefts: set[int] = set()
         self._previous: list[Sighting] = []
@@ -78,7 +78,7 @@ class Rows:
     def is_all_pictured(self) -> bool:
         return not any(piece.faults for piece in self._first.values())
 
-    def pick(self, position: Position, reading: Reading) -> list[Piece]:
+    def pick(self, position: Position, reading: MomentReading) -> list[PlacedBlock]:
         """The pieces that are new, or that show better than they did."""
         return [sighting.piece for sighting in self._sight(position, reading)[0] if self._is_wanted(sighting)]
 
@@ -90,7 +90,9 @@ class Rows:
             return not piece.faults and bool(known.piece.faults)
         return known.piece.pictured_as(piece) is not known.piece
 
-    def keep(self, position: Position, reading: Reading, known: Sequence[Piece] | None = None) -> None:
+    def keep(
+        self, position: Position, reading: MomentReading, known: Sequence[PlacedBlock] | None = None
+    ) -> None:
         """Takes in a reading. For the first, `known` gives the pieces that the page's text has."""
         sightings, self._drift = self._sight(position, reading)
         self._is_wide |= position.left != 0
@@ -122,7 +124,7 @@ class Rows:
         self.latest = self._previous = sightings
         self._previous_top = position.top
 
-    def _sight(self, position: Position, reading: Reading) -> tuple[list[Sighting], float]:
+    def _sight(self, position: Position, reading: MomentReading) -> tuple[list[Sighting], float]:
         tree = reading.tree
         scroller, region = tree.again(self._scroller), tree.again(self._region)
         if scroller is None or region is None:
@@ -168,7 +170,7 @@ class Rows:
             sightings.append(Sighting(piece, slot, window, corners, row is not None, bool(index), is_pinned))
         return sightings, drift
 
-    def _drift_at(self, position: Position, placed: Sequence[tuple[Piece, float]]) -> float:
+    def _drift_at(self, position: Position, placed: Sequence[tuple[PlacedBlock, float]]) -> float:
         """A list that only guesses its rows' heights moves them as it learns. Rows seen twice say how far."""
         now = Counter(piece.text for piece, _ in placed)
         moving = [seen for seen in self._previous if seen.slot.part == BODY and not seen.is_pinned]
@@ -213,7 +215,7 @@ class Rows:
         steps = [second - first for first, second in pairwise(sorted({seen.slot.row for seen in body}))]
         return bool(steps) and max(steps) > max(window_height, 5 * median(steps))
 
-    def merged(self, pieces: list[Piece], view: Sequence[Piece]) -> list[Piece]:
+    def merged(self, pieces: list[PlacedBlock], view: Sequence[PlacedBlock]) -> list[PlacedBlock]:
         """`pieces`, with the list whole and the rest pictured as well as it was seen."""
         if not self.is_virtual:
             return improved(pieces, self._first.values())
@@ -236,11 +238,11 @@ class Rows:
         return [*pieces[:at], *rows, *pieces[at:]]
 
 
-def _is_cell(element: Element) -> bool:
+def _is_cell(element: PageElement) -> bool:
     return element.tag in ("td", "th") or element.role in ("cell", "gridcell", "columnheader", "rowheader")
 
 
-def _index(element: Element | None, name: str) -> int | None:
+def _index(element: PageElement | None, name: str) -> int | None:
     value = element.get(name) if element else ""
     return int(value) if value.isdecimal() and len(value) < 10 else None
 
@@ -253,7 +255,7 @@ def _snap(known: set[int], place: float) -> int:
     return found
 
 
-def _as_table(sightings: Sequence[Sighting], table: int, is_wide: bool) -> list[Piece]:
+def _as_table(sightings: Sequence[Sighting], table: int, is_wide: bool) -> list[PlacedBlock]:
     """Joins the cells of each row, which may have been seen at several positions."""
     cells = [seen for seen in sightings if seen.is_cell]
     columns = {left: number for number, left in enumerate(sorted({seen.slot.column for seen in cells}), 1)}

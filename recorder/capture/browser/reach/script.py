@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.tab import ScriptError, Tab
 
 _SOURCE = Path(__file__).with_name("trial.js").read_text(encoding="utf-8")
@@ -16,7 +16,7 @@ class TrialScript:
         self._installed: dict[int, str] = {}
         """The script's object in each document, by the document's node."""
 
-    async def call(self, near: Element, method: str, *arguments: Element | float) -> Any:
+    async def call(self, near: PageElement, method: str, *arguments: PageElement | float) -> Any:
         document = near.document.backend_ids[0]
         if document not in self._installed:
             reply = await self._tab.send(
@@ -34,8 +34,8 @@ class TrialScript:
         )
         return _result(reply).get("value")
 
-    async def _value(self, argument: Element | float) -> dict[str, Any]:
-        if isinstance(argument, Element):
+    async def _value(self, argument: PageElement | float) -> dict[str, Any]:
+        if isinstance(argument, PageElement):
             return {"objectId": await self._object(argument.id)}
         return {"value": argument}
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element
-from recorder.capture.browser.reach.pieces import Piece, improved, within
+from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.pieces import PlacedBlock, improved, within
 from recorder.capture.browser.reach.rows import BODY, Rows
-from recorder.capture.browser.reach.trials import NotReached, Position, Reading, Trials
+from recorder.capture.browser.reach.trials import MomentReading, NotReached, Position, Trials
 from recorder.capture.log import Cause
 
 _SCROLLS = ("auto", "scroll")
@@ -23,14 +23,14 @@ _FEW_CLASHES = 1
 
 @dataclass
 class Scroller:
-    element: Element
-    region: Element
+    element: PageElement
+    region: PageElement
     """It holds the rows and their header."""
-    across: Element
+    across: PageElement
     """What scrolls the rows sideways."""
 
 
-def find_scrollers(elements: Sequence[Element]) -> list[Scroller]:
+def find_scrollers(elements: Sequence[PageElement]) -> list[Scroller]:
     found: list[Scroller] = []
     for element in elements:
         if not _overflows(element) or controls.in_menu(element) or controls.in_navigation(element):
@@ -45,11 +45,11 @@ def find_scrollers(elements: Sequence[Element]) -> list[Scroller]:
     return found
 
 
-def whole_page(html: Element) -> Scroller:
+def whole_page(html: PageElement) -> Scroller:
     return Scroller(html, html, html)
 
 
-def _overflows(element: Element) -> bool:
+def _overflows(element: PageElement) -> bool:
     style = element.style
     if element.tag == "html":
         frame = element.parent
@@ -62,7 +62,7 @@ def _overflows(element: Element) -> bool:
     return (across > 4 and style.overflow_x in _SCROLLS) or (down > 4 and style.overflow_y in _SCROLLS)
 
 
-def _reach_of(element: Element) -> tuple[float, float]:
+def _reach_of(element: PageElement) -> tuple[float, float]:
     """How far its content reaches out of it: sideways, and up or down."""
     own, across, down = element.area, 0.0, 0.0
     stack = list(element.children)
@@ -80,7 +80,7 @@ def _reach_of(element: Element) -> tuple[float, float]:
     return across, down
 
 
-def _is_drawn_on_a_canvas(scroller: Element) -> bool:
+def _is_drawn_on_a_canvas(scroller: PageElement) -> bool:
     nearby = list(scroller.ancestry())[:3][-1]
     shared = (inner.area.within(scroller.area) for inner in nearby.subtree() if inner.tag == "canvas")
     return any(
@@ -88,7 +88,7 @@ def _is_drawn_on_a_canvas(scroller: Element) -> bool:
     )
 
 
-async def read_scroller(trials: Trials, found: Scroller, pieces: list[Piece]) -> list[Piece]:
+async def read_scroller(trials: Trials, found: Scroller, pieces: list[PlacedBlock]) -> list[PlacedBlock]:
     own = within(pieces, found.region)
     if not within(own, found.element) and _is_drawn_on_a_canvas(found.element):
         trials.miss("the rows of a grid", NotReached(Cause.PAGE_BEHAVIOUR, "they are drawn on a canvas"))
@@ -111,7 +111,7 @@ async def read_scroller(trials: Trials, found: Scroller, pieces: list[Piece]) ->
     return walk.rows.merged(pieces, trials.current.pieces)
 
 
-async def picture_clipped(trials: Trials, pieces: list[Piece]) -> list[Piece]:
+async def picture_clipped(trials: Trials, pieces: list[PlacedBlock]) -> list[PlacedBlock]:
     """Scrolls to what a section or tab has revealed, if that lies outside a scrolling box around it."""
     with suppress(NotReached):  # the words are in the text all the same, as `clipped`
         for index in range(len(pieces)):
@@ -133,12 +133,12 @@ async def picture_clipped(trials: Trials, pieces: list[Piece]) -> list[Piece]:
     return pieces
 
 
-def _clearer(pieces: Sequence[Piece], reading: Reading) -> list[Piece]:
+def _clearer(pieces: Sequence[PlacedBlock], reading: MomentReading) -> list[PlacedBlock]:
     faults = {piece.key: piece.faults for piece in pieces}
     return [piece for piece in reading.pieces if piece.faults < faults.get(piece.key, 0)]
 
 
-def _looks_virtual(found: Scroller, own: Sequence[Piece]) -> bool:
+def _looks_virtual(found: Scroller, own: Sequence[PlacedBlock]) -> bool:
     """It has room for much more than it holds."""
     element = found.element
     if element.tag == "html":
@@ -187,7 +187,7 @@ class _Walk:
         self.saw_folded_rows |= any(inner.is_drawn and controls.is_folded(inner) for inner in inside)
         return position, bool(reading.picked)
 
-    async def run(self, own: list[Piece]) -> None:
+    async def run(self, own: list[PlacedBlock]) -> None:
         position = await self._position()
         self.height = position.height
         is_long = position.full_height > position.height + 4

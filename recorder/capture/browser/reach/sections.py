@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.nesting import ReadNested, read_together
 from recorder.capture.browser.reach.pieces import (
-    Piece,
+    PlacedBlock,
     Section,
     added,
     improved,
@@ -19,7 +19,7 @@ from recorder.capture.browser.reach.pieces import (
     replaced,
     within,
 )
-from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
 from recorder.capture.log import Cause
 
 _WORTH_A_BATCH = 2
@@ -28,7 +28,7 @@ _NOT_TOGGLES = ("tab", "row", "gridcell", "treeitem", "menuitem", "tabpanel", "r
 
 @dataclass(eq=False)
 class Fold:
-    control: Element
+    control: PageElement
     label: str
     is_guess: bool = False
 
@@ -37,19 +37,19 @@ class Fold:
         return _is_open(self.control)
 
 
-def _is_open(control: Element) -> bool:
+def _is_open(control: PageElement) -> bool:
     details = _details_of(control)
     if details and "aria-expanded" not in control.attributes:
         return "open" in details.attributes
     return control.get("aria-expanded") == "true"
 
 
-def _details_of(control: Element) -> Element | None:
+def _details_of(control: PageElement) -> PageElement | None:
     holder = control.parent if control.tag == "summary" else control
     return holder if holder and holder.tag == "details" else None
 
 
-def find_folds(elements: Sequence[Element]) -> list[Fold]:
+def find_folds(elements: Sequence[PageElement]) -> list[Fold]:
     folds = []
     for element in elements:
         if _declares_a_fold(element):
@@ -65,7 +65,7 @@ def find_folds(elements: Sequence[Element]) -> list[Fold]:
     return folds
 
 
-def _declares_a_fold(element: Element) -> bool:
+def _declares_a_fold(element: PageElement) -> bool:
     if element.tag == "details":
         return not any(child.tag == "summary" for child in element.children)
     if _details_of(element):
@@ -80,13 +80,13 @@ def _declares_a_fold(element: Element) -> bool:
     return is_pressable and not (controls.leads_elsewhere(element) and controls.panel_of(element) is None)
 
 
-def _heads_its_panel(tab: Element) -> bool:
+def _heads_its_panel(tab: PageElement) -> bool:
     """Older accordions call their headers tabs."""
     panel = controls.panel_of(tab)
     return panel is not None and panel is tab.sibling(1)
 
 
-def _may_unfold(element: Element) -> bool:
+def _may_unfold(element: PageElement) -> bool:
     """A control that declares nothing, and points at hidden words or stands just before them."""
     if element.tag == "label":
         if not _is_a_switch_for_styles(element):
@@ -104,7 +104,7 @@ def _may_unfold(element: Element) -> bool:
     return not (is_dialog or is_reply) and len(element.words) < 200 and controls.may_be_tried(element)
 
 
-def _is_a_switch_for_styles(label: Element) -> bool:
+def _is_a_switch_for_styles(label: PageElement) -> bool:
     """Tabs and sections without scripts are labels of unseen boxes that belong to no form."""
     box = label.tree.named(label.get("for"), label)
     if (
@@ -117,13 +117,13 @@ def _is_a_switch_for_styles(label: Element) -> bool:
     return not any(outer.tag == "form" for outer in box.ancestry()) and "form" not in box.attributes
 
 
-def _next_to(control: Element) -> Element | None:
+def _next_to(control: PageElement) -> PageElement | None:
     wrapper = control.parent
     is_all_it_holds = wrapper is not None and len(wrapper.children) == 1 and wrapper.words == control.words
     return control.sibling(1) or (wrapper.sibling(1) if wrapper and is_all_it_holds else None)
 
 
-def content_of(fold: Fold) -> list[Element]:
+def content_of(fold: Fold) -> list[PageElement]:
     """The elements that an open section says it shows."""
     panel = _details_of(fold.control) or controls.panel_of(fold.control)
     return [inner for inner in panel.subtree() if not fold.control.holds(inner)] if panel else []
@@ -133,7 +133,7 @@ def _section(trials: Trials, fold: Fold) -> Section:
     return Section(fold.control.id, trials.masked(fold.label) or None)
 
 
-def _plain_controls(pieces: list[Piece], folds: Sequence[Fold]) -> list[Piece]:
+def _plain_controls(pieces: list[PlacedBlock], folds: Sequence[Fold]) -> list[PlacedBlock]:
     """Only the first line of a control heads its section."""
     unseen, seen = {fold.control.id for fold in folds}, set[int]()
     result = []
@@ -147,7 +147,9 @@ def _plain_controls(pieces: list[Piece], folds: Sequence[Fold]) -> list[Piece]:
     return result
 
 
-async def read_open(trials: Trials, fold: Fold, pieces: list[Piece], read: ReadNested) -> list[Piece]:
+async def read_open(
+    trials: Trials, fold: Fold, pieces: list[PlacedBlock], read: ReadNested
+) -> list[PlacedBlock]:
     pieces = _plain_controls(pieces, [fold])
     panel = _details_of(fold.control) or controls.panel_of(fold.control)
     own = [piece for piece in within(pieces, panel) if panel is fold.control or not piece.is_in(fold.control)]
@@ -156,7 +158,9 @@ async def read_open(trials: Trials, fold: Fold, pieces: list[Piece], read: ReadN
     return replaced(pieces, own, in_section(await read(own, content_of(fold)), _section(trials, fold)))
 
 
-async def open_all(trials: Trials, folds: list[Fold], pieces: list[Piece], read: ReadNested) -> list[Piece]:
+async def open_all(
+    trials: Trials, folds: list[Fold], pieces: list[PlacedBlock], read: ReadNested
+) -> list[PlacedBlock]:
     """Opens the declared ones together, then one by one the guesses and those that closed each other."""
     opener = _Opener(trials, _plain_controls(pieces, folds), read)
     named = [fold for fold in folds if not fold.is_guess and _panel(fold.control)]
@@ -173,19 +177,19 @@ async def open_all(trials: Trials, folds: list[Fold], pieces: list[Piece], read:
     return opener.pieces
 
 
-def _panel(control: Element) -> Element | None:
+def _panel(control: PageElement) -> PageElement | None:
     return _details_of(control) or controls.panel_of(control)
 
 
 class _Opener:
-    def __init__(self, trials: Trials, pieces: list[Piece], read: ReadNested) -> None:
+    def __init__(self, trials: Trials, pieces: list[PlacedBlock], read: ReadNested) -> None:
         self._trials, self.pieces, self._read = trials, pieces, read
         self.done: set[Fold] = set()
         self._panels_read: set[int] = set()
         self._before = trials.current
         self._known = {piece.key for piece in pieces}
 
-    def _revealed(self, fold: Fold, before: Reading, after: Reading) -> list[Piece]:
+    def _revealed(self, fold: Fold, before: MomentReading, after: MomentReading) -> list[PlacedBlock]:
         control = after.tree.again(fold.control)
         panel = control and _panel(control)
         if control and panel:
@@ -199,10 +203,12 @@ class _Opener:
         # A control with no panel of its own, such as "Show all", may have others say "Hide".
         return [piece for piece in found if panel or not _is_in_control(piece, after, before)]
 
-    def _pick(self, folds: Sequence[Fold], before: Reading, after: Reading) -> list[Piece]:
+    def _pick(self, folds: Sequence[Fold], before: MomentReading, after: MomentReading) -> list[PlacedBlock]:
         return self._wanted([self._revealed(fold, before, after) for fold in folds], before, after)
 
-    def _wanted(self, found: Iterable[list[Piece]], before: Reading, after: Reading) -> list[Piece]:
+    def _wanted(
+        self, found: Iterable[list[PlacedBlock]], before: MomentReading, after: MomentReading
+    ) -> list[PlacedBlock]:
         faulty = {piece.key: piece for piece in self.pieces if piece.faults}
         clearer = [new for new in after.pieces if new.key in faulty and new.faults < faulty[new.key].faults]
         return [piece for own in found if not _is_popup(own, before, after) for piece in own] + clearer
@@ -228,9 +234,9 @@ class _Opener:
         if len(closed) < _WORTH_A_BATCH:
             return
         what = f"{len(closed)} sections, from {trials.quoted(folds[0].label)}"
-        revealed: dict[Fold, list[Piece]] = {}
+        revealed: dict[Fold, list[PlacedBlock]] = {}
 
-        def pick(after: Reading) -> list[Piece]:
+        def pick(after: MomentReading) -> list[PlacedBlock]:
             revealed.clear()
             revealed.update(self._by_place(closed, before, after))
             return self._wanted(revealed.values(), before, after) if revealed else []
@@ -244,8 +250,8 @@ class _Opener:
                 self.done.update(fold for fold, control in now.items() if control and _is_open(control))
 
     def _by_place(
-        self, closed: Mapping[Fold, Element], before: Reading, after: Reading
-    ) -> dict[Fold, list[Piece]]:
+        self, closed: Mapping[Fold, PageElement], before: MomentReading, after: MomentReading
+    ) -> dict[Fold, list[PlacedBlock]]:
         """Empty if their places do not tell whose the new words are."""
         passed = [control.id in self._trials.passed_over for control in closed.values()]
         if any(first and second for first, second in pairwise(passed)):
@@ -258,7 +264,7 @@ class _Opener:
         ]
         pressed.sort(key=lambda pair: pair[1].address)
         places = [control.address for _, control in pressed]
-        found: dict[Fold, list[Piece]] = {fold: [] for fold, _ in pressed}
+        found: dict[Fold, list[PlacedBlock]] = {fold: [] for fold, _ in pressed}
         for piece in added(before.pieces, after.pieces):
             is_apart = any(map(piece.is_in, self._trials.carousels)) or _is_in_control(piece, after, before)
             if is_apart or piece.key in self._known:
@@ -286,7 +292,7 @@ class _Opener:
             if now and now.words == panel.words and now.words:
                 return  # a second control of a section that has been read
 
-        def pick(after: Reading) -> list[Piece]:
+        def pick(after: MomentReading) -> list[PlacedBlock]:
             return self._pick([fold], before, after)
 
         try:
@@ -309,7 +315,9 @@ class _Opener:
             if not fold.is_guess or error.cause in (Cause.TIME_LIMIT, Cause.SIZE_LIMIT):
                 trials.miss(what, error)
 
-    async def _take(self, revealed: Mapping[Fold, list[Piece]], before: Reading, after: Reading) -> None:
+    async def _take(
+        self, revealed: Mapping[Fold, list[PlacedBlock]], before: MomentReading, after: MomentReading
+    ) -> None:
         self.pieces = improved(self.pieces, after.picked)
         popups, opened, scopes = [], {}, set()
         for fold, found in revealed.items():
@@ -337,7 +345,7 @@ class _Opener:
         for control in popups:  # or it would lie over the pictures still to come
             await self._trials.press([control], "a menu, to close it", lambda _: [])
 
-    def _place(self, fold: Fold, own: Sequence[Piece], after: Reading) -> int:
+    def _place(self, fold: Fold, own: Sequence[PlacedBlock], after: MomentReading) -> int:
         at = place_of(self.pieces, after.pieces, own[0])
         control = after.tree.again(fold.control)
         if control and control.address >= after.tree.by_id.get(own[-1].lineage[-1], control).address:
@@ -345,13 +353,15 @@ class _Opener:
         return max([at, *(index for index, piece in enumerate(self.pieces, 1) if piece.is_in(fold.control))])
 
 
-def _share_a_header(first: Element, second: Element, content: Sequence[Piece]) -> bool:
+def _share_a_header(first: PageElement, second: PageElement, content: Sequence[PlacedBlock]) -> bool:
     """As a section's name and its arrow do."""
     return first.parent is second.parent and bool(content) and not within(content, first.parent)
 
 
-def _opened_along(fold: Fold, folds: Sequence[Fold], before: Reading, after: Reading) -> list[Fold]:
-    def is_open(other: Fold, reading: Reading) -> bool:
+def _opened_along(
+    fold: Fold, folds: Sequence[Fold], before: MomentReading, after: MomentReading
+) -> list[Fold]:
+    def is_open(other: Fold, reading: MomentReading) -> bool:
         control = reading.tree.again(other.control)
         return control is not None and _is_open(control)
 
@@ -359,14 +369,14 @@ def _opened_along(fold: Fold, folds: Sequence[Fold], before: Reading, after: Rea
     return [other for other in others if is_open(other, after) and not is_open(other, before)]
 
 
-def _is_in_control(piece: Piece, after: Reading, before: Reading) -> bool:
+def _is_in_control(piece: PlacedBlock, after: MomentReading, before: MomentReading) -> bool:
     element = after.tree.by_id.get(piece.lineage[-1])
     outer = element.ancestry() if element else ()
     earlier = (before.tree.by_id.get(control.id) for control in outer if controls.is_control(control))
     return any(control and control.is_drawn for control in earlier)
 
 
-def _is_popup(pieces: Sequence[Piece], before: Reading, after: Reading) -> bool:
+def _is_popup(pieces: Sequence[PlacedBlock], before: MomentReading, after: MomentReading) -> bool:
     """A dialog, or a floating list of links and buttons, is not the page's content."""
     elements = [after.tree.by_id.get(piece.lineage[-1], after.tree.root) for piece in pieces]
     if not elements:
@@ -382,7 +392,7 @@ def _is_popup(pieces: Sequence[Piece], before: Reading, after: Reading) -> bool:
     return "fixed" in positions or ("absolute" in positions and in_controls > len(elements) / 2)
 
 
-def _holds_unread_words(fold: Fold, after: Reading) -> bool:
+def _holds_unread_words(fold: Fold, after: MomentReading) -> bool:
     control = after.tree.again(fold.control)
     panel = control and _panel(control)
     if control is None or panel is None or _details_of(control):

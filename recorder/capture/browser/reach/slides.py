@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element
+from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.nesting import ReadNested
-from recorder.capture.browser.reach.pieces import Piece, Section, in_section, replaced, within
-from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.browser.reach.pieces import PlacedBlock, Section, in_section, replaced, within
+from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
 from recorder.capture.log import Cause
 from recorder.language.controls import says_previous
 
@@ -26,15 +26,15 @@ _LEVELS_AROUND = 3
 
 @dataclass
 class Carousel:
-    holder: Element
+    holder: PageElement
     """It holds the slides and their controls."""
-    slides: list[Element]
-    window: Element | None
+    slides: list[PageElement]
+    window: PageElement | None
     """What cuts off the slides that lie beside the one shown. None if they are hidden instead."""
     is_declared: bool
 
 
-def find_carousels(elements: Sequence[Element]) -> list[Carousel]:
+def find_carousels(elements: Sequence[PageElement]) -> list[Carousel]:
     found: list[Carousel] = []
     for track in elements:
         if len(track.children) < 2 or any(carousel.holder.holds(track) for carousel in found):
@@ -47,7 +47,7 @@ def find_carousels(elements: Sequence[Element]) -> list[Carousel]:
     return found
 
 
-def own_parts(carousel: Carousel) -> list[Element]:
+def own_parts(carousel: Carousel) -> list[PageElement]:
     """Its window, arrows and dots, which are no scroller, pager or tabs of their own."""
     buttons = [
         control
@@ -58,14 +58,14 @@ def own_parts(carousel: Carousel) -> list[Element]:
     return [*own, *([carousel.window] if carousel.window else [])]
 
 
-def _names_another_panel(control: Element, carousel: Carousel) -> bool:
+def _names_another_panel(control: PageElement, carousel: Carousel) -> bool:
     panel = controls.panel_of(control)
     return panel is not None and not any(panel.holds(slide) for slide in carousel.slides)
 
 
-def _alike(children: Sequence[Element]) -> list[Element]:
+def _alike(children: Sequence[PageElement]) -> list[PageElement]:
     """The children of the commonest tag, and of those the ones with a class that most of them have."""
-    groups: dict[str, list[Element]] = {}
+    groups: dict[str, list[PageElement]] = {}
     for child in children:
         if child.tag not in _NOT_SLIDES and child.role not in _NOT_SLIDE_ROLES:
             groups.setdefault(child.tag, []).append(child)
@@ -77,7 +77,7 @@ def _alike(children: Sequence[Element]) -> list[Element]:
     return alike
 
 
-def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
+def _carousel(track: PageElement, slides: list[PageElement]) -> Carousel | None:
     around = list(track.ancestry())[: _LEVELS_AROUND + 1]
     hidden = [slide for slide in slides if not any(inner.is_drawn for inner in slide.subtree())]
     clipping = (
@@ -105,20 +105,20 @@ def _carousel(track: Element, slides: list[Element]) -> Carousel | None:
     return Carousel(holder, slides, None, False) if holder and is_own else None
 
 
-def _look_alike(slides: Sequence[Element]) -> bool:
+def _look_alike(slides: Sequence[PageElement]) -> bool:
     """A track, its arrows and its caption are all `div`s too, but each has a class of its own."""
     classes = {name for slide in slides for name in slide.get("class").split()[:1]}
     kinds = {name for name in classes if not _STATE_CLASS.search(name)}
     return len(kinds) <= 1 and any(map(_content, slides))
 
 
-def declares_slides(element: Element) -> bool:
+def declares_slides(element: PageElement) -> bool:
     if element.tag in ("html", "body"):
         return False
     return "aria-roledescription" in element.attributes or bool(_NAMED_SO.search(element.get("class")))
 
 
-def _lie_in_a_row(slides: Sequence[Element], window: Element) -> bool:
+def _lie_in_a_row(slides: Sequence[PageElement], window: PageElement) -> bool:
     """Side by side or one under another, of one size that way, and some of them outside the window."""
     areas = [slide.area for slide in slides]
     if any(area.width < 80 or abs(area.width - areas[0].width) > 2 for area in areas):
@@ -130,22 +130,22 @@ def _lie_in_a_row(slides: Sequence[Element], window: Element) -> bool:
     return fill_it and any(part.height < 2 for part in shared)
 
 
-def _content(slide: Element) -> str:
+def _content(slide: PageElement) -> str:
     """Equal for a slide and its copies."""
     pictures = (inner.get("alt") for inner in slide.subtree() if inner.tag == "img")
     return " ".join(filter(None, (slide.words, *pictures)))
 
 
-def _is_unfilled(slide: Element) -> bool:
+def _is_unfilled(slide: PageElement) -> bool:
     """Some carousels put nothing in a slide until it is shown."""
     return not (slide.is_drawn or slide.children or slide.words)
 
 
-def _key(slide: Element) -> str:
+def _key(slide: PageElement) -> str:
     return f"#{slide.id}" if _is_unfilled(slide) else _content(slide)
 
 
-def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
+def _buttons(holder: PageElement, slides: Sequence[PageElement]) -> list[PageElement]:
     """The controls that may turn it, the likeliest first."""
     found = [
         control
@@ -159,18 +159,18 @@ def _buttons(holder: Element, slides: Sequence[Element]) -> list[Element]:
     return sorted(turning, key=controls.promises_more)[::-1]
 
 
-def _kind(control: Element) -> tuple[str, int]:
+def _kind(control: PageElement) -> tuple[str, int]:
     """Equal for the dots or labels of which there is one to a slide."""
     return control.tag, len(control.lineage)
 
 
-def _is_arrow(control: Element) -> bool:
+def _is_arrow(control: PageElement) -> bool:
     name = controls.name_of(control)
     leads_back = says_previous(f"{name} {control.get('class')}")
     return leads_back or controls.promises_more(control) or not controls.has_letters(name)
 
 
-def _in_order(slides: Sequence[Element]) -> list[Element]:
+def _in_order(slides: Sequence[PageElement]) -> list[PageElement]:
     """Without copies. A looping carousel moves its slides about, so their own numbers are trusted first."""
     originals = [
         slide for slide in slides if not _COPY.search(" ".join([slide.get("class"), *slide.attributes]))
@@ -188,14 +188,16 @@ def _in_order(slides: Sequence[Element]) -> list[Element]:
 class _Slides:
     """The best view so far of each slide."""
 
-    def __init__(self, carousel: Carousel, pieces: Sequence[Piece]) -> None:
+    def __init__(self, carousel: Carousel, pieces: Sequence[PlacedBlock]) -> None:
         self.carousel, self.ordered = carousel, _in_order(carousel.slides)
-        self.seen: dict[str, list[Piece]] = {}
+        self.seen: dict[str, list[PlacedBlock]] = {}
         self.keep(self._better({slide: slide for slide in carousel.slides}, pieces))
 
-    def _better(self, slides: Mapping[Element, Element], pieces: Sequence[Piece]) -> dict[str, list[Piece]]:
+    def _better(
+        self, slides: Mapping[PageElement, PageElement], pieces: Sequence[PlacedBlock]
+    ) -> dict[str, list[PlacedBlock]]:
         """`slides` gives, for each as it was found, what it is now."""
-        found: dict[str, list[Piece]] = {}
+        found: dict[str, list[PlacedBlock]] = {}
         for slide, now in slides.items():
             own, key = within(pieces, now), _key(slide)
             if (_is_unfilled(slide) and now.is_drawn and key not in self.seen) or (
@@ -204,28 +206,28 @@ class _Slides:
                 found[key] = own
         return found
 
-    def better_in(self, reading: Reading) -> dict[str, list[Piece]]:
+    def better_in(self, reading: MomentReading) -> dict[str, list[PlacedBlock]]:
         slides = {slide: now for slide in self.carousel.slides if (now := reading.tree.again(slide))}
         return self._better(slides, reading.pieces)
 
-    def pick(self, reading: Reading) -> list[Piece]:
+    def pick(self, reading: MomentReading) -> list[PlacedBlock]:
         return [piece for own in self.better_in(reading).values() for piece in own]
 
-    def keep(self, found: dict[str, list[Piece]]) -> None:
+    def keep(self, found: dict[str, list[PlacedBlock]]) -> None:
         self.seen |= found
 
     @property
-    def lacking(self) -> list[Element]:
+    def lacking(self) -> list[PageElement]:
         return [slide for slide in self.ordered if _key(slide) not in self.seen]
 
 
-def _worth(pieces: Sequence[Piece]) -> tuple[int, int]:
+def _worth(pieces: Sequence[PlacedBlock]) -> tuple[int, int]:
     return sum(len(piece.text) for piece in pieces), -sum(piece.faults for piece in pieces)
 
 
 async def read_carousel(
-    trials: Trials, carousel: Carousel, pieces: list[Piece], read: ReadNested
-) -> list[Piece]:
+    trials: Trials, carousel: Carousel, pieces: list[PlacedBlock], read: ReadNested
+) -> list[PlacedBlock]:
     slides = _Slides(carousel, pieces)
     name = f"the carousel that has {trials.quoted(next(filter(None, map(_content, slides.ordered)), ''))}"
     try:
@@ -257,7 +259,7 @@ async def read_carousel(
     return replaced(pieces, own, ordered)
 
 
-def _showing(carousel: Carousel, reading: Reading) -> tuple[int, ...]:
+def _showing(carousel: Carousel, reading: MomentReading) -> tuple[int, ...]:
     slides = (reading.tree.again(slide) for slide in carousel.slides)
     return tuple(number for number, slide in enumerate(slides) if slide and slide.is_drawn)
 
@@ -311,11 +313,11 @@ async def _read_inside(trials: Trials, slides: _Slides, name: str, read: ReadNes
             slides.keep({_key(slide): await read(shown.picked, inside)})
 
 
-def _pick_slide(slide: Element, reading: Reading) -> list[Piece]:
+def _pick_slide(slide: PageElement, reading: MomentReading) -> list[PlacedBlock]:
     return within(reading.pieces, slide)
 
 
-def _is_whole(slide: Element, carousel: Carousel) -> bool:
+def _is_whole(slide: PageElement, carousel: Carousel) -> bool:
     """Caught as it slides in, it may show some of its blocks and not others."""
     shown = slide.area.within(carousel.window.area) if carousel.window else slide.area
     is_opaque = slide.style is not None and slide.style.opacity == 1

@@ -7,10 +7,10 @@ from functools import partial
 from itertools import groupby, zip_longest
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.elements import PageElement, Tree
 from recorder.capture.browser.reach.nesting import ReadNested, read_together
 from recorder.capture.browser.reach.pieces import (
-    Piece,
+    PlacedBlock,
     Section,
     added,
     in_section,
@@ -18,7 +18,7 @@ from recorder.capture.browser.reach.pieces import (
     replaced,
     within,
 )
-from recorder.capture.browser.reach.trials import NotReached, Reading, Trials
+from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
 from recorder.capture.log import Cause
 
 _MOST_UNDECLARED = 30
@@ -27,29 +27,29 @@ _WORTH_A_BATCH = 3
 
 @dataclass
 class TabList:
-    holder: Element
-    tabs: list[Element]
-    paired: dict[Element, Element] = field(default_factory=dict)
+    holder: PageElement
+    tabs: list[PageElement]
+    paired: dict[PageElement, PageElement] = field(default_factory=dict)
     """The panel of each tab, for tabs that have no role."""
 
-    def panel_of(self, tab: Element, tree: Tree) -> Element | None:
+    def panel_of(self, tab: PageElement, tree: Tree) -> PageElement | None:
         if tab in self.paired:
             return tree.again(self.paired[tab])
         return controls.panel_of(tree.again(tab) or tab)
 
     @property
-    def selected(self) -> Element:
+    def selected(self) -> PageElement:
         """The one that says so, or else the one whose panel shows, or else the first."""
         declared = (tab for tab in self.tabs if tab.get("aria-selected") == "true")
         showing = (tab for tab in self.tabs if (panel := self.panel_of(tab, tab.tree)) and _shows(panel))
         return next(declared, None) or next(showing, self.tabs[0])
 
     @property
-    def panel(self) -> Element | None:
+    def panel(self) -> PageElement | None:
         return _panel(self.panel_of(self.selected, self.holder.tree), self.holder)
 
 
-def find_tab_lists(elements: Sequence[Element]) -> list[TabList]:
+def find_tab_lists(elements: Sequence[PageElement]) -> list[TabList]:
     lists: dict[int, TabList] = {}
     for tab in elements:
         if tab.role != "tab" or tab.parent is None or controls.in_menu(tab):
@@ -62,7 +62,7 @@ def find_tab_lists(elements: Sequence[Element]) -> list[TabList]:
     return declared + [found for holder in elements if (found := _undeclared(holder))]
 
 
-def _undeclared(holder: Element) -> TabList | None:
+def _undeclared(holder: PageElement) -> TabList | None:
     """A row of controls that each name one of a row of panels, of which one shows."""
     if not 2 <= len(holder.children) <= _MOST_UNDECLARED:
         return None
@@ -79,18 +79,18 @@ def _undeclared(holder: Element) -> TabList | None:
     return TabList(holder, tabs, dict(zip(tabs, panels, strict=True)))
 
 
-def _may_be_a_tab(element: Element) -> bool:
+def _may_be_a_tab(element: PageElement) -> bool:
     if not (element.is_drawn and (controls.is_control(element) or element.looks_pressable)):
         return False
     is_declared = element.role == "tab" or "aria-expanded" in element.attributes
     return not is_declared and controls.may_be_tried(element) and controls.has_letters(element.words)
 
 
-def _shows(panel: Element) -> bool:
+def _shows(panel: PageElement) -> bool:
     return any(inner.is_drawn and min(inner.size) > 0 for inner in panel.subtree())
 
 
-def _panel(named: Element | None, holder: Element) -> Element | None:
+def _panel(named: PageElement | None, holder: PageElement) -> PageElement | None:
     """The panel that the tab names, or else the one that shows just after the tabs."""
     if named and _shows(named):
         return named
@@ -104,7 +104,9 @@ def _panel(named: Element | None, holder: Element) -> Element | None:
     return None
 
 
-def _stretch(trials: Trials, holder: Element, other: Reading, view: Reading) -> list[Piece]:
+def _stretch(
+    trials: Trials, holder: PageElement, other: MomentReading, view: MomentReading
+) -> list[PlacedBlock]:
     """With no panel declared: from the first to the last piece that `view` has and `other` has not."""
     apart = [holder, *trials.carousels]
     pieces = [piece for piece in view.pieces if not any(map(piece.is_in, apart))]
@@ -114,9 +116,9 @@ def _stretch(trials: Trials, holder: Element, other: Reading, view: Reading) -> 
 
 
 async def read_all(
-    trials: Trials, lists: list[TabList], pieces: list[Piece], read: ReadNested
-) -> list[Piece]:
-    contents: dict[Element, list[Piece]] = {}
+    trials: Trials, lists: list[TabList], pieces: list[PlacedBlock], read: ReadNested
+) -> list[PlacedBlock]:
+    contents: dict[PageElement, list[PlacedBlock]] = {}
     declared = [found for found in lists if not found.paired and _shown(found, found.panel, pieces)]
     for _, group in groupby(declared, lambda found: found.holder.document.frame_id):
         if len(together := list(group)) >= _WORTH_A_BATCH:
@@ -126,32 +128,34 @@ async def read_all(
     return pieces
 
 
-def _shown(found: TabList, panel: Element | None, pieces: Sequence[Piece]) -> list[Piece]:
+def _shown(found: TabList, panel: PageElement | None, pieces: Sequence[PlacedBlock]) -> list[PlacedBlock]:
     return [piece for piece in within(pieces, panel) if not piece.is_in(found.holder)]
 
 
-def _others(found: TabList) -> list[Element]:
+def _others(found: TabList) -> list[PageElement]:
     """The tabs that are still to be chosen."""
 
-    def is_link(tab: Element) -> bool:
+    def is_link(tab: PageElement) -> bool:
         return controls.leads_elsewhere(tab) and not ((named := controls.panel_of(tab)) and named.words)
 
     first = found.selected
     return [tab for tab in found.tabs if not (tab is first or is_link(tab) or controls.is_disabled(tab))]
 
 
-def _target(control: Element) -> Element:
+def _target(control: PageElement) -> PageElement:
     """A reader presses the tab's words, and some widgets listen only there."""
     return next((holder for holder, text in control.texts() if text.strip() and holder.is_drawn), control)
 
 
 async def _read_in_step(
-    trials: Trials, lists: list[TabList], pieces: list[Piece], read: ReadNested
-) -> dict[Element, list[Piece]]:
+    trials: Trials, lists: list[TabList], pieces: list[PlacedBlock], read: ReadNested
+) -> dict[PageElement, list[PlacedBlock]]:
     """Chooses a tab of every list at each press. Returns the content of those for which that worked."""
-    contents: dict[Element, list[Piece]] = {}
+    contents: dict[PageElement, list[PlacedBlock]] = {}
 
-    async def keep(chosen: Mapping[Element, tuple[TabList, Element]], view: Sequence[Piece]) -> None:
+    async def keep(
+        chosen: Mapping[PageElement, tuple[TabList, PageElement]], view: Sequence[PlacedBlock]
+    ) -> None:
         parts = [_shown(found, panel, view) for found, panel in chosen.values()]
         nested = [
             inner
@@ -176,7 +180,9 @@ async def _read_in_step(
     return contents
 
 
-def _chosen(wanted: Mapping[Element, TabList], after: Reading) -> dict[Element, tuple[TabList, Element]]:
+def _chosen(
+    wanted: Mapping[PageElement, TabList], after: MomentReading
+) -> dict[PageElement, tuple[TabList, PageElement]]:
     chosen = {}
     for tab, found in wanted.items():
         now, holder = after.tree.again(tab), after.tree.again(found.holder)
@@ -186,7 +192,7 @@ def _chosen(wanted: Mapping[Element, TabList], after: Reading) -> dict[Element, 
     return chosen
 
 
-def _pick(wanted: Mapping[Element, TabList], after: Reading) -> list[Piece]:
+def _pick(wanted: Mapping[PageElement, TabList], after: MomentReading) -> list[PlacedBlock]:
     chosen = _chosen(wanted, after).values()
     return [piece for found, panel in chosen for piece in _shown(found, panel, after.pieces)]
 
@@ -194,10 +200,10 @@ def _pick(wanted: Mapping[Element, TabList], after: Reading) -> list[Piece]:
 async def _read_tabs(
     trials: Trials,
     found: TabList,
-    pieces: list[Piece],
+    pieces: list[PlacedBlock],
     read: ReadNested,
-    contents: dict[Element, list[Piece]],
-) -> list[Piece]:
+    contents: dict[PageElement, list[PlacedBlock]],
+) -> list[PlacedBlock]:
     """`contents` has the tabs that have been read already."""
     first, panel, start = found.selected, found.panel, trials.current
     own = _shown(found, panel, pieces)
@@ -230,21 +236,23 @@ async def _read_tabs(
     )
 
 
-async def _choose(trials: Trials, found: TabList, tab: Element, what: str) -> tuple[Reading, list[Element]]:
+async def _choose(
+    trials: Trials, found: TabList, tab: PageElement, what: str
+) -> tuple[MomentReading, list[PageElement]]:
     """Returns the page with the tab chosen, and the elements of its panel."""
     before = trials.current
     if (control := controls.find_again(tab, before.tree)) is None:
         raise NotReached(Cause.PAGE_BEHAVIOUR, "its control went away")
 
-    def panel_in(after: Reading) -> Element | None:
+    def panel_in(after: MomentReading) -> PageElement | None:
         chosen, holder = after.tree.again(tab), after.tree.again(found.holder)
         return _panel(found.panel_of(tab, after.tree), holder) if chosen and holder else None
 
-    def is_chosen(after: Reading) -> bool:
+    def is_chosen(after: MomentReading) -> bool:
         chosen = after.tree.again(tab)
         return chosen is not None and chosen.get("aria-selected") == "true"
 
-    def pick(after: Reading) -> list[Piece]:
+    def pick(after: MomentReading) -> list[PlacedBlock]:
         if (panel := panel_in(after)) is None:
             return _stretch(trials, found.holder, before, after)
         shown = _shown(found, panel, after.pieces)

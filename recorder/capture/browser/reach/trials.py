@@ -12,9 +12,9 @@ from playwright.async_api import Error
 
 from recorder.capture.browser.freeze import while_frozen
 from recorder.capture.browser.loading import LoadingSign, loading_sign
-from recorder.capture.browser.reach.elements import Element, Tree
+from recorder.capture.browser.reach.elements import PageElement, Tree
 from recorder.capture.browser.reach.guard import RequestGuard, Setback, is_same_site
-from recorder.capture.browser.reach.pieces import Piece, cut
+from recorder.capture.browser.reach.pieces import PlacedBlock, cut
 from recorder.capture.browser.reach.script import TrialScript
 from recorder.capture.browser.snapshot import Snapshot, View, extract, finish_view, take_picture
 from recorder.capture.browser.tab import PageFailure, ScriptError, Tab
@@ -62,20 +62,20 @@ class Position(NamedTuple):
 
 
 @dataclass
-class Reading:
+class MomentReading:
     """The page's elements and text at one moment."""
 
     tree: Tree
     text: RenderedText
     extracted: Extracted
     state: int | None
-    picked: list[Piece] = field(default_factory=list)
+    picked: list[PlacedBlock] = field(default_factory=list)
     """What the trial was after. Only these are on the state's picture."""
     setback: NotReached | None = None
     """Why the page may not have shown all that was asked of it."""
 
     @cached_property
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[PlacedBlock]:
         return cut(self.extracted, self.text.visited, self.tree, self.state)
 
 
@@ -85,11 +85,11 @@ class ReachedState(NamedTuple):
     top: float
 
 
-Pick = Callable[[Reading], list[Piece]]
+Pick = Callable[[MomentReading], list[PlacedBlock]]
 
 
 class Trials:
-    def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: Reading, deadline: float) -> None:
+    def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: MomentReading, deadline: float) -> None:
         self.tab, self._traffic, self._job, self._deadline = tab, traffic, job, deadline
         self._script = TrialScript(tab)
         self._guard: RequestGuard | None = None
@@ -103,7 +103,7 @@ class Trials:
         self.states: dict[int, ReachedState] = {}
         self.frames: dict[tuple[str, str], None] = {}
         """The HTML and URL of each frame seen that may lead to a document, also in states with no words."""
-        self.carousels: list[Element] = []
+        self.carousels: list[PageElement] = []
         """What changes in these is their own doing, and no trial's."""
         self.passed_over: set[int] = set()
         """The controls that the latest press left out, since another of its controls had opened them."""
@@ -121,7 +121,9 @@ class Trials:
     def log(self, action: str, detail: str) -> None:
         self._job.log.did(action, detail)
 
-    async def press(self, controls: Sequence[Element], what: str, pick: Pick, guess: bool = False) -> Reading:
+    async def press(
+        self, controls: Sequence[PageElement], what: str, pick: Pick, guess: bool = False
+    ) -> MomentReading:
         """The controls are all in one frame. `guess` says that they do not declare what they are for."""
         async with self._step() as guard:
             # With the user's login, even a GET could act. So a guess may only ask for more of the same.
@@ -140,11 +142,11 @@ class Trials:
                 self.miss(f"all of {what}", NotReached(Cause.PAGE_BEHAVIOUR, why))
             return reading
 
-    async def measure(self, scroller: Element) -> Position:
+    async def measure(self, scroller: PageElement) -> Position:
         async with self._step():
             return Position(*await self._script.call(scroller, "measure", scroller))
 
-    async def scroll(self, scroller: Element, across: Element, top: float, left: float) -> None:
+    async def scroll(self, scroller: PageElement, across: PageElement, top: float, left: float) -> None:
         """`across` is the element that scrolls sideways, which may be another."""
         async with self._step() as guard:
             guard.only_known, started = False, clock()
@@ -152,7 +154,7 @@ class Trials:
             if late := await self._settle(scroller, started):
                 raise late
 
-    async def wheel(self, window: Element, distance: float) -> None:
+    async def wheel(self, window: PageElement, distance: float) -> None:
         async with self._step() as guard:
             guard.only_known, started = False, clock()
             await self._script.call(window, "wheel", window, distance)
@@ -173,35 +175,35 @@ class Trials:
             if not self._holds and not self._ended:
                 await self.tab.ask_all("holdTimers", False)
 
-    async def dropped_slides(self, near: Element) -> list[str]:
+    async def dropped_slides(self, near: PageElement) -> list[str]:
         """The texts that the frame's carousels took away as they played, the earliest first."""
         answers = await self.tab.ask_all("droppedSlides")
         return answers.get(near.document.frame_id) or []
 
-    async def record(self, near: Element, what: str, pick: Pick) -> Reading:
+    async def record(self, near: PageElement, what: str, pick: Pick) -> MomentReading:
         async with self._step() as guard:
             before = self.current
             reading = await self._record(what, pick)
             reading.setback = await self._setback(guard, near, before, reading)
             return reading
 
-    async def enlarge(self, scroller: Element, height: int) -> bool:
+    async def enlarge(self, scroller: PageElement, height: int) -> bool:
         """Returns False, with nothing changed, if it would have come to lie over something else."""
         async with self._step():
             return bool(
                 await self.tab.ask(scroller.document.frame_id, "enlarge", height, element=scroller.id)
             )
 
-    async def shrink(self, scroller: Element) -> None:
+    async def shrink(self, scroller: PageElement) -> None:
         async with self._step():
             await self.tab.ask(scroller.document.frame_id, "shrink")
 
     async def show_slide(
-        self, slide: Element, window: Element, others: Sequence[Element], what: str, pick: Pick
-    ) -> Reading:
+        self, slide: PageElement, window: PageElement, others: Sequence[PageElement], what: str, pick: Pick
+    ) -> MomentReading:
         """Shows it by styles while the page stands still, so that a playing carousel cannot move on."""
 
-        async def record() -> Reading:
+        async def record() -> MomentReading:
             await self._script.call(slide, "showSlide", slide, window, *others)
             reading = await self._read(what, pick)
             await self._script.call(slide, "restore")
@@ -215,8 +217,8 @@ class Trials:
 
     @asynccontextmanager
     async def showing_slide(
-        self, slide: Element, window: Element, others: Sequence[Element], what: str, pick: Pick
-    ) -> AsyncIterator[Reading]:
+        self, slide: PageElement, window: PageElement, others: Sequence[PageElement], what: str, pick: Pick
+    ) -> AsyncIterator[MomentReading]:
         """Keeps it shown by styles, so that the controls in it can be pressed."""
         async with self._step():
             self.log("style", f"showed {what}")
@@ -267,7 +269,7 @@ class Trials:
             if request.started >= started and request.handed_over is None and not request.is_stream
         ]
 
-    async def _settle(self, near: Element, started: float) -> NotReached | None:
+    async def _settle(self, near: PageElement, started: float) -> NotReached | None:
         """Waits for the requests, timers and changes that began with the trial. Returns what never came."""
         previous, changing_since = None, clock()
         before_timers: tuple[int, int] | None = None
@@ -298,7 +300,7 @@ class Trials:
                 await self._script.call(near, "ignoreTimers")
             return None
 
-    async def _wait_for_content(self, near: Element, started: float) -> LoadingSign | None:
+    async def _wait_for_content(self, near: PageElement, started: float) -> LoadingSign | None:
         """Waits while the page shows that it is loading. Returns the sign if a trial raised it for good."""
         has_waited = False
         while sign := await loading_sign(self.tab, self._traffic, started + _REQUEST_WAIT - clock()):
@@ -314,15 +316,15 @@ class Trials:
             await self._settle(near, clock())
         return None
 
-    async def _progress(self, near: Element) -> tuple[int, int]:
+    async def _progress(self, near: PageElement) -> tuple[int, int]:
         return await self._script.call(near, "digest"), self._traffic.events
 
-    async def _record(self, what: str, pick: Pick) -> Reading:
+    async def _record(self, what: str, pick: Pick) -> MomentReading:
         self.current = await while_frozen(self.tab, self._traffic.is_busy, lambda: self._read(what, pick))
         await self.tab.resume()
         return self.current
 
-    async def _read(self, what: str, pick: Pick) -> Reading:
+    async def _read(self, what: str, pick: Pick) -> MomentReading:
         tab, job = self.tab, self._job
         self._count += 1
         if self._events_learnt != self._traffic.events:
@@ -335,7 +337,7 @@ class Trials:
                 self.frames[html, document.url] = None
         page = snapshot.pictured(job, math.inf)
         text = snapshot.read(job, page)
-        reading = Reading(Tree(snapshot, text), text, await extract(tab, text, 1), self._count)
+        reading = MomentReading(Tree(snapshot, text), text, await extract(tab, text, 1), self._count)
         reading.picked = pick(reading)
         if not reading.picked:
             return reading
@@ -343,7 +345,7 @@ class Trials:
         tiles = await take_picture(tab, job, band)
         view, seen = await finish_view(tab, job, snapshot, text, page, tiles, reading.extracted)
         if seen is not text:  # the picture showed some words to be invisible
-            reading = Reading(reading.tree, seen, view.extracted, self._count)
+            reading = MomentReading(reading.tree, seen, view.extracted, self._count)
             reading.picked = pick(reading)
         if tiles:
             view.figures = figures(snapshot.documents, snapshot.frame_areas, band, tiles[0].scale)
@@ -352,7 +354,7 @@ class Trials:
         return reading
 
     async def _setback(
-        self, guard: RequestGuard, near: Element, before: Reading, after: Reading
+        self, guard: RequestGuard, near: PageElement, before: MomentReading, after: MomentReading
     ) -> NotReached | None:
         """Logs what was stopped. Returns it if the page may have needed it to show its content."""
         setbacks, guard.setbacks = guard.setbacks, []
@@ -377,7 +379,7 @@ class Trials:
         return None
 
 
-def _was_there(piece: Piece, before: Tree, after: Tree) -> bool:
+def _was_there(piece: PlacedBlock, before: Tree, after: Tree) -> bool:
     """Whether the words were in the DOM already, and so came with no request."""
     old, new = (tree.by_id.get(piece.lineage[-1]) for tree in (before, after))
     return old is not None and new is not None and old.words == new.words
@@ -390,7 +392,7 @@ def _explain(setback: Setback) -> NotReached:
     return NotReached(Cause.PAGE_BEHAVIOUR, why)
 
 
-def _band(pieces: Sequence[Piece], page: Area) -> Area:
+def _band(pieces: Sequence[PlacedBlock], page: Area) -> Area:
     """The stretch of the page that shows the pieces, with what stands just above and below them."""
     runs = [run for piece in pieces for run in piece.runs if run.width]
     top = min((run.y for run in runs), default=0) - _MARGIN_ABOVE

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element, common_ancestor
+from recorder.capture.browser.reach.elements import PageElement, common_ancestor
 from recorder.capture.browser.reach.pagers import Pager, is_button, list_before
 from recorder.language.controls import says_more
 
@@ -17,11 +17,11 @@ _FEWEST_ITEMS = 2
 
 
 class Unpressed(NamedTuple):
-    control: Element
+    control: PageElement
     why: str
 
 
-def find_unpressed(elements: Sequence[Element], pagers: Sequence[Pager]) -> Iterator[Unpressed]:
+def find_unpressed(elements: Sequence[PageElement], pagers: Sequence[Pager]) -> Iterator[Unpressed]:
     for control in elements:
         if not controls.is_control(control) or controls.is_disabled(control) or controls.row_around(control):
             continue
@@ -37,7 +37,7 @@ def find_unpressed(elements: Sequence[Element], pagers: Sequence[Pager]) -> Iter
                 yield Unpressed(control, why)
 
 
-def _posts_for_more(control: Element) -> bool:
+def _posts_for_more(control: PageElement) -> bool:
     if not controls.acts_on_a_form(control) or not says_more(controls.name_of(control)):
         return False
     form = next((outer for outer in control.ancestry() if outer.tag == "form"), control)
@@ -48,7 +48,7 @@ def _posts_for_more(control: Element) -> bool:
     return rows is not None and not any(field.is_drawn and field is not control for field in fields)
 
 
-def _is_lone_button(control: Element) -> bool:
+def _is_lone_button(control: PageElement) -> bool:
     if not is_button(control) or not controls.may_be_tried(control) or controls.panel_of(control):
         return False
     if any(other and controls.is_control(other) for other in (control.sibling(-1), control.sibling(1))):
@@ -56,13 +56,13 @@ def _is_lone_button(control: Element) -> bool:
     return not (controls.in_menu(control) or controls.in_navigation(control))
 
 
-def _links_onward(around: Element) -> bool:
+def _links_onward(around: PageElement) -> bool:
     """The rest is then on other pages."""
     links = filter(controls.leads_elsewhere, controls.controls_in(around))
     return any(link.words == "2" or controls.promises_more(link) for link in links)
 
 
-def _has_more(rows: Element, button: Element) -> bool:
+def _has_more(rows: PageElement, button: PageElement) -> bool:
     items = _items(rows)
     shown = [item for item in items if item.is_drawn]
     if len(shown) < _FEWEST_ITEMS:
@@ -78,9 +78,9 @@ def _has_more(rows: Element, button: Element) -> bool:
     return any(int(part) == len(shown) < int(re.sub(r"\D", "", whole)) for part, whole in counts)
 
 
-def _items(rows: Element) -> list[Element]:
+def _items(rows: PageElement) -> list[PageElement]:
     """The largest set of like siblings in it."""
-    best: list[Element] = []
+    best: list[PageElement] = []
     for holder in rows.subtree():
         if holder.is_drawn and holder.tag != "tr" and len(holder.children) > len(best):
             worded = [child for child in holder.children if child.words]

@@ -9,8 +9,8 @@ from itertools import pairwise
 from playwright.async_api import Error
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import Element
-from recorder.capture.browser.reach.pieces import Piece, within
+from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.pieces import PlacedBlock, within
 from recorder.capture.browser.reach.rows import Rows
 from recorder.capture.browser.reach.trials import NotReached, Position, Trials
 from recorder.capture.browser.tab import Tab
@@ -23,7 +23,7 @@ _FAR = 1e6
 _WHEEL_EVENTS = ("wheel", "mousewheel")
 
 
-def find_windows(elements: Sequence[Element]) -> list[Element]:
+def find_windows(elements: Sequence[PageElement]) -> list[PageElement]:
     """Boxes that cut off their content and are filled by rows. The innermost, where they are nested."""
     found = [
         element
@@ -40,7 +40,7 @@ def find_windows(elements: Sequence[Element]) -> list[Element]:
     return [element for element in found if element.id not in outer]
 
 
-def _row_holders(window: Element) -> list[Element]:
+def _row_holders(window: PageElement) -> list[PageElement]:
     holders, level = [], [window]
     for _ in range(_LEVELS + 1):
         holders += level
@@ -48,7 +48,7 @@ def _row_holders(window: Element) -> list[Element]:
     return holders
 
 
-def _rows(window: Element) -> list[Element]:
+def _rows(window: PageElement) -> list[PageElement]:
     for holder in _row_holders(window):
         boxes = [child for child in holder.children if child.style and child.area.height > 1]
         for kind, _ in Counter((box.tag, round(box.area.width)) for box in boxes).most_common(1):
@@ -60,7 +60,7 @@ def _rows(window: Element) -> list[Element]:
     return []
 
 
-def _is_filled_by_rows(window: Element) -> bool:
+def _is_filled_by_rows(window: PageElement) -> bool:
     rows = _rows(window)
     return (
         bool(rows)
@@ -69,7 +69,7 @@ def _is_filled_by_rows(window: Element) -> bool:
     )
 
 
-def _has_room_for_more(window: Element) -> bool:
+def _has_room_for_more(window: PageElement) -> bool:
     """A virtual list keeps empty room for the rows that it has not drawn."""
     rows = _rows(window)
     end = max(holder.area.bottom for holder in _row_holders(window) if holder.holds(rows[0]))
@@ -77,12 +77,12 @@ def _has_room_for_more(window: Element) -> bool:
     return end - max(last, window.area.bottom) > window.area.height
 
 
-async def that_turn(tab: Tab, windows: Sequence[Element]) -> list[Element]:
+async def that_turn(tab: Tab, windows: Sequence[PageElement]) -> list[PageElement]:
     """Most such boxes are only layout, and nothing is tried on those."""
     return [window for window in windows if _has_room_for_more(window) or await _hears_the_wheel(tab, window)]
 
 
-async def _hears_the_wheel(tab: Tab, window: Element) -> bool:
+async def _hears_the_wheel(tab: Tab, window: PageElement) -> bool:
     around = [outer for outer in list(window.ancestry())[:_LEVELS] if outer.tag not in ("html", "body")]
     near = {element.id for element in (*around, *window.children)}
     with suppress(Error):  # the element has gone
@@ -93,7 +93,7 @@ async def _hears_the_wheel(tab: Tab, window: Element) -> bool:
     return False
 
 
-async def read_by_wheel(trials: Trials, window: Element, pieces: list[Piece]) -> list[Piece]:
+async def read_by_wheel(trials: Trials, window: PageElement, pieces: list[PlacedBlock]) -> list[PlacedBlock]:
     region = controls.grid_around(window) or window
     if not (own := within(pieces, region)):
         return pieces
@@ -110,7 +110,9 @@ async def read_by_wheel(trials: Trials, window: Element, pieces: list[Piece]) ->
     return rows.merged(pieces, trials.current.pieces)
 
 
-async def _turn_through(trials: Trials, window: Element, rows: Rows, own: list[Piece], name: str) -> None:
+async def _turn_through(
+    trials: Trials, window: PageElement, rows: Rows, own: list[PlacedBlock], name: str
+) -> None:
     """Such a list does not say where it stands. `Rows` tells that from the rows that two readings share."""
     width, height = window.size
     position = Position(0, 0, height, width, _FAR, width)
@@ -134,7 +136,7 @@ async def _turn_through(trials: Trials, window: Element, rows: Rows, own: list[P
         raise NotReached(Cause.PAGE_BEHAVIOUR, "it would not scroll")
 
 
-def _places(trials: Trials, window: Element) -> set[tuple[str, int]]:
+def _places(trials: Trials, window: PageElement) -> set[tuple[str, int]]:
     """Each block's words, and how far down the window it stands."""
     tree = trials.current.tree
     now = tree.again(window) or window

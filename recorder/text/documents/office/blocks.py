@@ -15,7 +15,7 @@ from recorder.text.documents.office.content import (
     GridCell,
     GridRow,
     Paragraph,
-    Piece,
+    StyledWords,
     Worksheet,
     note_mark,
     paragraphs_of,
@@ -52,7 +52,7 @@ class BlockWriter:
                 continue
             self._hides_all = sheet.is_hidden
             self._path, self._headings = [], ()
-            yield from self._paragraph(Paragraph([Piece(sheet.name)], heading_level=1))
+            yield from self._paragraph(Paragraph([StyledWords(sheet.name)], heading_level=1))
             yield from self._grid(sheet.grid, is_sheet=True)
             self._headings = self._headings[:1]
             yield from self._content(sheet.around)
@@ -113,7 +113,7 @@ class BlockWriter:
                 start=whole[0], end=whole[1], links=tuple(links), struck=tuple(struck), marks=tuple(marks)
             )
 
-    def _shown_pieces(self, paragraph: Paragraph, place: Block) -> Iterator[Piece]:
+    def _shown_pieces(self, paragraph: Paragraph, place: Block) -> Iterator[StyledWords]:
         """Keeps each hidden stretch for the end."""
         hidden: list[str] = []
         for piece in paragraph.pieces:
@@ -127,7 +127,7 @@ class BlockWriter:
         if hidden:
             self._hidden.append((place, "".join(hidden)))
 
-    def _write(self, piece: Piece) -> Iterator[tuple[int, int]]:
+    def _write(self, piece: StyledWords) -> Iterator[tuple[int, int]]:
         words = piece.text
         # Written plainly, the exponent or the footnote of "€240²" would become a digit of the amount.
         if piece.is_raised and _ENDS_IN_NUMBER.search(self.writer.ending()):
@@ -213,7 +213,7 @@ class BlockWriter:
                     yield from self._cell(cell, block)
 
     def _cell(self, cell: GridCell, place: Block) -> Iterator[Block]:
-        paragraphs = paragraphs_of(cell.content) if cell.content else [Paragraph([Piece(cell.text)])]
+        paragraphs = paragraphs_of(cell.content) if cell.content else [Paragraph([StyledWords(cell.text)])]
         for paragraph in paragraphs:
             if cell.is_hidden or cell.href:
                 pieces = [

@@ -8,7 +8,7 @@ from recorder.model.text import MarkKind, Region
 _RAISED = str.maketrans("0123456789+-abcdefghijklmnoprstuvwxyz", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ")
 
 
-class Piece(NamedTuple):
+class StyledWords(NamedTuple):
     """Words that are drawn alike."""
 
     text: str
@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
 @dataclass(slots=True)
 class Paragraph:
-    pieces: list[Piece]
+    pieces: list[StyledWords]
     heading_level: int | None = None
     list_level: int | None = None
     item: int | None = None

@@ -10,7 +10,7 @@ from recorder.text.documents.office.content import (
     GridCell,
     GridRow,
     Paragraph,
-    Piece,
+    StyledWords,
     cell_of,
     note_mark,
     paragraphs_of,
@@ -136,7 +136,7 @@ class WordReader:
             }
             for (region, pages), name in current.items():
                 is_drawn[region, name] = is_drawn.get((region, name)) or in_use.get(pages, True)
-        margins: dict[tuple[Region, tuple[Piece, ...]], list[Paragraph | Grid]] = {}
+        margins: dict[tuple[Region, tuple[StyledWords, ...]], list[Paragraph | Grid]] = {}
         for (region, name), drawn in is_drawn.items():
             around = _Surroundings(self._package.relationships(name), not drawn, True, in_margin=True)
             content = set_apart(self._apart(self._package.tree(name), around), region)
@@ -187,9 +187,9 @@ class WordReader:
             self._next_section()
         if is_counted and (label := self._numbering.next_label(line.properties)):
             paragraph.list_level, paragraph.item = label.level, label.number
-            first = next((piece for piece in paragraph.pieces if not piece.is_hidden), Piece(""))
+            first = next((piece for piece in paragraph.pieces if not piece.is_hidden), StyledWords(""))
             paragraph.pieces.insert(
-                0, Piece(f"{label.text} ", _is_struck(mark), is_bold=first.is_bold, mark="label")
+                0, StyledWords(f"{label.text} ", _is_struck(mark), is_bold=first.is_bold, mark="label")
             )
         self._package.count_block(sum(len(piece.text) for piece in paragraph.pieces))
         return line, is_ended
@@ -222,9 +222,9 @@ class WordReader:
                 self._inline(_alternative(child), line, around)
             elif (name in _EQUATION_PARTS or name == "d") and next(child.iter("{*}t"), None) is not None:
                 before, after = _EQUATION_PARTS.get(name) or _brackets(child)
-                line.paragraph.pieces.append(Piece(before, is_hidden=around.is_hidden))
+                line.paragraph.pieces.append(StyledWords(before, is_hidden=around.is_hidden))
                 self._inline(child, line, around)
-                line.paragraph.pieces.append(Piece(after, is_hidden=around.is_hidden))
+                line.paragraph.pieces.append(StyledWords(after, is_hidden=around.is_hidden))
             elif not name.endswith("Pr"):
                 self._inline(child, line, around)
 
@@ -248,7 +248,7 @@ class WordReader:
             elif is_on(style, "caps"):
                 words = words.upper()
             is_raised = style.get("vertAlign") == "superscript" or whole_number(style.get("position"), 0) > 3
-            piece = Piece(
+            piece = StyledWords(
                 words,
                 _is_struck(style),
                 around.is_hidden,
@@ -287,7 +287,7 @@ class WordReader:
             if len(self._fields) > 100:
                 raise ValueError("its fields are never closed")
             self._fields.append(_Field())
-            line.paragraph.pieces.append(Piece(_form_field(mark), is_hidden=around.is_hidden))
+            line.paragraph.pieces.append(StyledWords(_form_field(mark), is_hidden=around.is_hidden))
         elif kind == "separate" and self._fields:
             self._fields[-1].shows_result = True
         elif kind == "end":
@@ -323,7 +323,7 @@ class WordReader:
         if name == "txbxContent":
             line.boxes += set_apart(self._apart(element, around))
         elif name == "textpath":
-            line.boxes.append(Paragraph([Piece(element.get("string", ""), is_hidden=around.is_hidden)]))
+            line.boxes.append(Paragraph([StyledWords(element.get("string", ""), is_hidden=around.is_hidden)]))
         elif name == "relIds" and (link := around.links.get(attribute(element, "dm") or "")):
             line.boxes += drawing_paragraphs(self._package.tree(link.target), around.is_hidden)
         else:

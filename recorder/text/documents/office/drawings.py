@@ -1,6 +1,6 @@
 """The words in the shapes of Word and Excel files, and the signs of their symbol fonts."""
 
-from recorder.text.documents.office.content import Grid, Paragraph, Piece
+from recorder.text.documents.office.content import Grid, Paragraph, StyledWords
 from recorder.text.documents.office.package import Element, local_name
 
 _LATIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -36,10 +36,10 @@ def drawing_paragraphs(element: Element, is_hidden: bool = False) -> list[Paragr
     return [paragraph for child in element for paragraph in drawing_paragraphs(child, is_hidden)]
 
 
-def _piece(run: Element, is_hidden: bool) -> Piece:
+def _piece(run: Element, is_hidden: bool) -> StyledWords:
     style = run.find("{*}rPr")
     is_struck = style is not None and style.get("strike", "noStrike") != "noStrike"
     is_raised = style is not None and style.get("baseline", "0")[:1] not in "0-"
-    return Piece(
+    return StyledWords(
         "\n" if local_name(run) == "br" else run.findtext("{*}t", ""), is_struck, is_hidden, is_raised
     )

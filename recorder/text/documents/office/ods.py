@@ -10,7 +10,7 @@ from recorder.text.documents.office.content import (
     GridCell,
     GridRow,
     Paragraph,
-    Piece,
+    StyledWords,
     Worksheet,
     paragraphs_of,
     set_apart,
@@ -75,7 +75,7 @@ class _SheetReader:
         self._row_number = 1
         self._look = lru_cache(1024)(self._look_of)
 
-    def _look_of(self, name: str | None) -> tuple[Surroundings, Piece, bool]:
+    def _look_of(self, name: str | None) -> tuple[Surroundings, StyledWords, bool]:
         """What a cell style means for paragraphs and for plain words, and whether it stands out."""
         style = self._text.styles.of("table-cell", name)
         around = Surroundings(style)
@@ -158,6 +158,6 @@ class _SheetReader:
         pieces = [
             piece
             for paragraph in paragraphs_of(self._text.content(own, replace(around, is_hidden=False)))
-            for piece in (Piece("\n"), *paragraph.pieces)
+            for piece in (StyledWords("\n"), *paragraph.pieces)
         ][1:]
         cell.text, cell.content = "".join(piece.text for piece in pieces), [Paragraph(pieces)]

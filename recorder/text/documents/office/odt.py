@@ -8,7 +8,7 @@ from recorder.text.documents.office.content import (
     Grid,
     GridRow,
     Paragraph,
-    Piece,
+    StyledWords,
     cell_of,
     note_mark,
     paragraphs_of,
@@ -52,14 +52,14 @@ class _OpenList:
     depth: int = 1
 
 
-def piece_of(text: str, around: Surroundings) -> Piece:
+def piece_of(text: str, around: Surroundings) -> StyledWords:
     style = around.style
     paper = style.get("background-color", None if around.has_backdrop else "#ffffff")
     is_blank = (
         style.get("color", "ink").lower() == (paper or "").lower()
         and style.get("use-window-font-color") != "true"
     )
-    return Piece(
+    return StyledWords(
         text.upper() if style.get("text-transform") == "uppercase" else text,
         style.get("text-line-through-style", "none") != "none",
         around.is_hidden or is_blank or style.get("display") == "none",
@@ -107,7 +107,7 @@ class OpenTextReader:
         pages = {attribute(page, "name") or "": page for page in self._shared.iter("{*}master-page")}
         used = page_styles or {*self._page_styles}
         used |= {attribute(pages.get(name), "next-style-name") or name for name in used}
-        margins: dict[tuple[Region, tuple[Piece, ...]], list[Paragraph | Grid]] = {}
+        margins: dict[tuple[Region, tuple[StyledWords, ...]], list[Paragraph | Grid]] = {}
         for margin in (margin for name, page in pages.items() if name in used for margin in page):
             if (
                 local_name(margin).startswith(("header", "footer"))
@@ -331,5 +331,8 @@ def _label(paragraph: Paragraph, label: str) -> None:
     is_struck = bool(shown) and all(piece.is_struck for piece in shown)
     is_hidden = bool(paragraph.pieces) and not shown
     paragraph.pieces.insert(
-        0, Piece(f"{label} ", is_struck, is_hidden, is_bold=bool(shown) and shown[0].is_bold, mark="label")
+        0,
+        StyledWords(
+            f"{label} ", is_struck, is_hidden, is_bold=bool(shown) and shown[0].is_bold, mark="label"
+        ),
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from recorder.model.errors import LimitError
 from recorder.model.text import Region
-from recorder.text.documents.office.content import Grid, GridCell, GridRow, Paragraph, Piece, Worksheet
+from recorder.text.documents.office.content import Grid, GridCell, GridRow, Paragraph, StyledWords, Worksheet
 from recorder.text.documents.office.drawings import drawing_paragraphs
 from recorder.text.documents.office.number_formats import BUILT_IN, format_number, format_text
 from recorder.text.documents.office.package import (
@@ -33,7 +33,7 @@ _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|P[+-]\d+|.)', re.S
 _VALUE = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}v"
 _AROUND_CELLS = ("col", "mergeCell", "hyperlink", "headerFooter", "conditionalFormatting")
 
-_RichText = str | list[Piece]
+_RichText = str | list[StyledWords]
 """Pieces only if some of the words are drawn differently in a way that matters."""
 
 
@@ -134,12 +134,12 @@ def _rich_text(item: Element) -> _RichText:
     for child in item:
         name = local_name(child)
         if name == "t":
-            pieces.append(Piece(_unescaped(child.text or "")))
+            pieces.append(StyledWords(_unescaped(child.text or "")))
         elif name == "r":
             font = child.find("{*}rPr")
             is_raised = font is not None and attribute(font.find("{*}vertAlign"), "val") == "superscript"
             pieces.append(
-                Piece(_unescaped(child.findtext("{*}t", "")), _is_set(font, "strike"), False, is_raised)
+                StyledWords(_unescaped(child.findtext("{*}t", "")), _is_set(font, "strike"), False, is_raised)
             )
     return pieces if any(piece.is_struck or piece.is_raised for piece in pieces) else _plain(pieces)
 
@@ -268,7 +268,7 @@ class _SheetReader:
                 )
             ]
         elif style.is_struck:
-            cell.content = [Paragraph([Piece(cell.text, is_struck=True)])]
+            cell.content = [Paragraph([StyledWords(cell.text, is_struck=True)])]
         if style.is_blank:
             self._blank.append(cell)
         if formula and (link := _HYPERLINK.match(formula)):
@@ -322,7 +322,8 @@ class _SheetReader:
             text = _MARGIN_CODE.sub(lambda code: words.get(code[0], ""), _unescaped(margin.text or "")[:1000])
             region: Region = "header" if name.endswith("Header") else "footer"
             yield Paragraph(
-                [Piece(text, is_hidden=bool(switch and element.get(switch) not in _TRUE))], region=region
+                [StyledWords(text, is_hidden=bool(switch and element.get(switch) not in _TRUE))],
+                region=region,
             )
 
     def _comments(self, root: Element) -> None:
@@ -330,6 +331,6 @@ class _SheetReader:
             place = _range(comment.get("ref", ""))
             is_hidden = place.top in self._hidden_rows or place.left in self._hidden_columns
             for text in map(_rich_text, comment.iterfind("{*}text")):
-                pieces = [Piece(text)] if isinstance(text, str) else text
+                pieces = [StyledWords(text)] if isinstance(text, str) else text
                 pieces = [piece._replace(is_hidden=is_hidden) for piece in pieces]
                 self._sheet.around.append(Paragraph(pieces, region="aside"))

@@ -18,7 +18,7 @@ from recorder.text.documents.printed.lines import (
     starts_in_lower_case,
 )
 from recorder.text.documents.printed.lookalikes import is_no_table
-from recorder.text.documents.printed.words import Rule, Word
+from recorder.text.documents.printed.words import DrawnRule, Word
 from recorder.text.geometry import Area
 
 # A cell longer than this is a page laid out with a table.
@@ -30,15 +30,15 @@ _AMOUNT = re.compile(r"\W{0,3}(?:\w{1,3} )?\d[\d\W]*(?:\w{1,8}\W?)?")
 
 
 @dataclass
-class GridCell:
+class PrintedCell:
     column: int
     last_column: int
     words: list[Word] = field(default_factory=list)
 
 
 @dataclass
-class Grid:
-    rows: list[list[GridCell]]
+class PrintedTable:
+    rows: list[list[PrintedCell]]
     columns: int
     spanned_rows: set[int] = field(default_factory=set)
     """Those that the first cell of a row above reaches into."""
@@ -53,20 +53,20 @@ class Grid:
         return len(self.rows) > 1 and any(len(row) > 1 for row in self.rows) and longest <= _LONGEST_CELL
 
 
-def tagged_grids(words: list[Word]) -> Iterator[Grid]:
-    tables: dict[int, dict[int, dict[int, GridCell]]] = defaultdict(lambda: defaultdict(dict))
+def tagged_grids(words: list[Word]) -> Iterator[PrintedTable]:
+    tables: dict[int, dict[int, dict[int, PrintedCell]]] = defaultdict(lambda: defaultdict(dict))
     for word in words:
         if word.tag and word.tag.cell:
             table, row, column = word.tag.cell
-            tables[table][row].setdefault(column, GridCell(column, column)).words.append(word)
+            tables[table][row].setdefault(column, PrintedCell(column, column)).words.append(word)
     for rows in tables.values():
         cells = [[row[column] for column in sorted(row)] for _, row in sorted(rows.items())]
-        grid = Grid(cells, 1 + max(row[-1].column for row in cells))
+        grid = PrintedTable(cells, 1 + max(row[-1].column for row in cells))
         if grid.is_table:
             yield grid
 
 
-def straight(rules: list[Rule]) -> tuple[list[Area], list[Area]]:
+def straight(rules: list[DrawnRule]) -> tuple[list[Area], list[Area]]:
     """The level and the upright rules, with those that continue each other made one."""
     level = _merged((rule.y0, rule.x0, rule.x1) for rule in rules if abs(rule.y1 - rule.y0) < 1)
     upright = _merged(
@@ -91,7 +91,7 @@ def _merged(stretches: Iterable[tuple[float, float, float]]) -> list[tuple[float
     return [stretch for stretch in merged if stretch[2] - stretch[1] > 6]
 
 
-def ruled_grids(words: list[Word], level: list[Area], upright: list[Area]) -> Iterator[Grid]:
+def ruled_grids(words: list[Word], level: list[Area], upright: list[Area]) -> Iterator[PrintedTable]:
     """The tables that have lines between their columns."""
     if len(level) > _MOST_RULES or len(upright) > _MOST_RULES:
         return
@@ -187,7 +187,7 @@ def _cut_by_rules(row: Row, rules: list[Area]) -> Row:
     return [Line(words) for words in parts.values()]
 
 
-def unruled_grid(rows: list[Row], start: int, level: list[Area]) -> tuple[Grid | None, int] | None:
+def unruled_grid(rows: list[Row], start: int, level: list[Area]) -> tuple[PrintedTable | None, int] | None:
     """The table that begins at a row, if one does, and the row after it. A look-alike has no grid."""
     size, stop, lines = rows[start][0].size, start, list[Line]()
     for number in range(start, len(rows)):
@@ -232,7 +232,7 @@ def _is_rest_of_cell(line: Line, first_row: Row) -> bool:
     return starts_in_lower_case(line) or line.left > first_row[0].right
 
 
-def _grid(rows: list[Row], borders: list[float], across: list[Area], down: list[Area]) -> Grid:
+def _grid(rows: list[Row], borders: list[float], across: list[Area], down: list[Area]) -> PrintedTable:
     def columns(line: Line) -> tuple[int, int]:
         middle = (line.left + line.right) / 2
         if down:
@@ -244,18 +244,18 @@ def _grid(rows: list[Row], borders: list[float], across: list[Area], down: list[
         return (first, last) if first < last else (bisect(borders, middle),) * 2
 
     placed = [[(*columns(line), line) for line in row] for row in rows]
-    grid = Grid([], len(borders) + 1)
-    labelled: dict[int, GridCell] = {}
-    table: list[dict[int, GridCell]] = []
+    grid = PrintedTable([], len(borders) + 1)
+    labelled: dict[int, PrintedCell] = {}
+    table: list[dict[int, PrintedCell]] = []
     for start, stop in pairwise([0, *_row_starts(placed, across), len(rows)]):
-        cells: dict[int, GridCell] = {}
+        cells: dict[int, PrintedCell] = {}
         table.append(cells)
         if start and down and _skips_first_column(across, rows[start - 1][0], rows[start][0], borders[0]):
             grid.spanned_rows.add(len(table) - 1)
         else:
             labelled = cells
         for first, last, line in (place for row in placed[start:stop] for place in row):
-            (cells if first else labelled).setdefault(first, GridCell(first, last)).words += line.words
+            (cells if first else labelled).setdefault(first, PrintedCell(first, last)).words += line.words
     grid.rows = [[cells[column] for column in sorted(cells)] for cells in table]
     return grid
 

@@ -9,7 +9,13 @@ from statistics import median
 from typing import Literal, NamedTuple
 
 from recorder.text.documents.printed.columns import regions
-from recorder.text.documents.printed.grids import Grid, ruled_grids, straight, tagged_grids, unruled_grid
+from recorder.text.documents.printed.grids import (
+    PrintedTable,
+    ruled_grids,
+    straight,
+    tagged_grids,
+    unruled_grid,
+)
 from recorder.text.documents.printed.lines import (
     GAP,
     LIST_MARK,
@@ -26,7 +32,7 @@ from recorder.text.documents.printed.lines import (
     with_brackets_facing,
 )
 from recorder.text.documents.printed.lookalikes import LEADER
-from recorder.text.documents.printed.words import Rule, Word, upright_area, upright_rule
+from recorder.text.documents.printed.words import DrawnRule, Word, upright_area, upright_rule
 from recorder.text.geometry import Area
 
 RAISED, STRUCK, HIDDEN = 1, 2, 4
@@ -80,7 +86,7 @@ class Piece(NamedTuple):
         )
 
 
-def pieces_of(words: list[Word], rules: list[Rule], page: Area) -> list[Piece]:
+def pieces_of(words: list[Word], rules: list[DrawnRule], page: Area) -> list[Piece]:
     layers = defaultdict(list)
     for word in words:
         layers[word.angle].append(word)
@@ -133,9 +139,9 @@ class _Layer:
     def __init__(self, words: list[Word], tables_before: int) -> None:
         self._words, self._tables = words, tables_before
         self._right_to_left = is_right_to_left("".join([word.text for word in words]))
-        self._grids: dict[Word, Grid] = {}
+        self._grids: dict[Word, PrintedTable] = {}
 
-    def pieces(self, rules: list[Rule], page: Area) -> Iterator[Piece]:
+    def pieces(self, rules: list[DrawnRule], page: Area) -> Iterator[Piece]:
         level, upright = straight(rules)
         self._take_out([*tagged_grids(self._words)], is_tagged=True)
         self._take_out([*ruled_grids(self._words, level, upright)], is_tagged=False)
@@ -153,7 +159,7 @@ class _Layer:
         if numbers:
             yield _piece(numbers, False)._replace(place="side")
 
-    def _take_out(self, grids: list[Grid], is_tagged: bool) -> None:
+    def _take_out(self, grids: list[PrintedTable], is_tagged: bool) -> None:
         """Leaves one wide word in the place of each table, so that it is read in its column."""
         for grid in grids:
             if not is_tagged:
@@ -213,7 +219,7 @@ class _Layer:
             mark, _, rest = piece.text.partition(" ")
             yield piece._replace(is_item=bool(rest and LIST_MARK.fullmatch(mark)))
 
-    def _cells(self, grid: Grid) -> Iterator[Piece]:
+    def _cells(self, grid: PrintedTable) -> Iterator[Piece]:
         captions = len([*takewhile(lambda row: len(row) == 1 and row[0].column == 0, grid.rows[:-2])])
         for number, row in enumerate(grid.rows):
             if number < captions:
@@ -237,7 +243,7 @@ def _is_in_table(row: Row, nearby: list[Row]) -> bool:
     return len(gaps) == len(row) - 1 and any(len(line.words) < 5 for line in alike[0])
 
 
-def _mirror(grid: Grid) -> None:
+def _mirror(grid: PrintedTable) -> None:
     """Numbers the columns of a table in Arabic or Hebrew from the right."""
     if not is_right_to_left("".join([word.text for word in grid.words])):
         return

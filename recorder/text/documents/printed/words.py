@@ -46,7 +46,7 @@ class Word:
     tag: Tag | None = None
 
 
-class Rule(NamedTuple):
+class DrawnRule(NamedTuple):
     """A straight line that is drawn on the page."""
 
     x0: float
@@ -70,11 +70,11 @@ def upright_area(area: Area, angle: int) -> Area:
     return around(corners)
 
 
-def upright_rule(rule: Rule, angle: int) -> Rule:
+def upright_rule(rule: DrawnRule, angle: int) -> DrawnRule:
     if not angle and rule[:2] <= rule[2:]:
         return rule
     start, end = sorted((upright(rule.x0, rule.y0, angle), upright(rule.x1, rule.y1, angle)))
-    return Rule(*start, *end)
+    return DrawnRule(*start, *end)
 
 
 def around(points: list[tuple[float, float]]) -> Area:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from recorder.text.documents.printed.words import Rule, Word, word_in
+from recorder.text.documents.printed.words import DrawnRule, Word, word_in
 from recorder.text.documents.reader.glyphs import TextLayer
 from recorder.text.documents.reader.ink import Ink, cut_by_ink
 from recorder.text.documents.reader.page import PdfPage, moved, moved_area
@@ -25,7 +25,7 @@ class Annotation(NamedTuple):
     area: Area
     choice: str | None
     """What a tick box or a list says, which its letters do not."""
-    strokes: list[Rule]
+    strokes: list[DrawnRule]
 
 
 def annotations_of(page: PdfPage) -> list[Annotation]:
@@ -60,18 +60,18 @@ def _choice(handle: Any, form: Any) -> str | None:
     return ", ".join(labels)
 
 
-def _strokes(handle: Any, page: PdfPage) -> Iterator[Rule]:
+def _strokes(handle: Any, page: PdfPage) -> Iterator[DrawnRule]:
     """A strike-out annotation names the four corners of each stretch of text."""
     for index in range(raw.FPDFAnnot_CountAttachmentPoints(handle)):
         raw.FPDFAnnot_GetAttachmentPoints(handle, index, corners := raw.FS_QUADPOINTSF())
         xs = corners.x1, corners.x2, corners.x3, corners.x4
         middle = (corners.y1 + corners.y2 + corners.y3 + corners.y4) / 4
-        yield Rule(*moved(page.matrix, min(xs), middle), *moved(page.matrix, max(xs), middle))
+        yield DrawnRule(*moved(page.matrix, min(xs), middle), *moved(page.matrix, max(xs), middle))
 
 
 def added_by(
     annotations: list[Annotation], page: PdfPage, copy: pdfium.PdfDocument, index: int, angle: int
-) -> tuple[list[Word], list[Rule]]:
+) -> tuple[list[Word], list[DrawnRule]]:
     """The words and lines that the annotations draw, which may differ from the values that they hold.
 
     PDFium gives the text only of a page's own content. So in a `copy` of the file, they are made part of it.

@@ -59,7 +59,7 @@ def _size_and_angle(
     return max(round(abs(font_size) * stretch, 2), 0.01), angle
 
 
-class Style(NamedTuple):
+class GlyphStyle(NamedTuple):
     """What the characters of one text object share."""
 
     size: float
@@ -81,7 +81,7 @@ class TextLayer:
         self._origin = (ctypes.c_double * 2)()
         self._shift = page.matrix[4:] if page.matrix[:4] == (1, 0, 0, -1) else None
         """Where the page's corner is, unless the page is turned."""
-        self._styles: dict[int, Style] = {}
+        self._styles: dict[int, GlyphStyle] = {}
         self._fonts: dict[int, tuple[bool, Face | None]] = {}
         self.sources: dict[Word, tuple[int, range | list[int]]] = {}
         """For each word, the address of its text object and the numbers of its characters."""
@@ -122,7 +122,7 @@ class TextLayer:
     def _alike(self, characters: range) -> Iterator[list[int]]:
         """Cuts a word where its size or its baseline changes, or where it jumps."""
         part: list[int] = []
-        last: tuple[int, Style] | None = None
+        last: tuple[int, GlyphStyle] | None = None
         for index in characters:
             if (owner := _object_of(self._address, index)) not in self._page.texts:
                 continue
@@ -136,7 +136,7 @@ class TextLayer:
         if part:
             yield part
 
-    def _continues(self, before: Style, last: int, after: Style, first: int) -> bool:
+    def _continues(self, before: GlyphStyle, last: int, after: GlyphStyle, first: int) -> bool:
         if (before.size, before.angle) != (after.size, after.angle):
             return False
         gap = (
@@ -170,7 +170,7 @@ class TextLayer:
         self.sources[word] = owner, characters
         return word
 
-    def _style(self, owner: int, index: int) -> Style:
+    def _style(self, owner: int, index: int) -> GlyphStyle:
         if owner not in self._styles:
             drawn, at = self._page.texts[owner], ctypes.addressof(self._origin)
             _matrix_of(self._address, index, self._rectangles_at)
@@ -180,7 +180,7 @@ class TextLayer:
             )
             baseline = upright(*moved(self._page.matrix, *self._origin[:]), angle)[1]
             tag = self._tags.get(drawn.content_id)
-            self._styles[owner] = Style(size, angle % 360, baseline, *self._font(drawn.handle), tag)
+            self._styles[owner] = GlyphStyle(size, angle % 360, baseline, *self._font(drawn.handle), tag)
         return self._styles[owner]
 
     def _font(self, text_object: Any) -> tuple[bool, Face | None]:

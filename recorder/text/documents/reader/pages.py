@@ -14,7 +14,7 @@ from pypdfium2 import raw
 
 from recorder.text.documents.printed.lines import raise_marks, turn_vertical_writing
 from recorder.text.documents.printed.pieces import Piece, pieces_of
-from recorder.text.documents.printed.words import Rule, Word
+from recorder.text.documents.printed.words import DrawnRule, Word
 from recorder.text.documents.reader import ocr
 from recorder.text.documents.reader.annotations import added_by, annotations_of, set_on_lines
 from recorder.text.documents.reader.artwork import artwork_of
@@ -102,7 +102,7 @@ class PdfFile:
             layer = TextLayer(page, tags_of(opened.raw))
             quick, close = Pictures(page, 1, in_colour=False), Pictures(page, 2, in_colour=True)
             words = mark_hidden([*layer.words()], layer, quick, close)
-            rules, added, strokes = rules_of(page.objects), list[Word](), list[Rule]()
+            rules, added, strokes = rules_of(page.objects), list[Word](), list[DrawnRule]()
             if annotations := annotations_of(page):
                 angle = words[0].angle if words else 0
                 added, strokes = added_by(annotations, page, self._copy, index, angle)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from pypdfium2 import raw
 
-from recorder.text.documents.printed.words import Rule, Word, around, upright, upright_area, upright_rule
+from recorder.text.documents.printed.words import DrawnRule, Word, around, upright, upright_area, upright_rule
 from recorder.text.documents.reader.glyphs import TextLayer
 from recorder.text.documents.reader.page import Drawn, bounds, moved, own_matrix
 from recorder.text.geometry import Area
@@ -18,8 +18,8 @@ _SHORTEST = 3.0
 _MOST_SEGMENTS = 50_000
 
 
-def rules_of(objects: list[Drawn]) -> list[Rule]:
-    rules: list[Rule] = []
+def rules_of(objects: list[Drawn]) -> list[DrawnRule]:
+    rules: list[DrawnRule] = []
     segments = 0
     for drawn in objects:
         if drawn.kind == raw.FPDF_PAGEOBJ_IMAGE:  # TeX and some printer drivers draw a line as a picture
@@ -32,16 +32,16 @@ def rules_of(objects: list[Drawn]) -> list[Rule]:
     return rules
 
 
-def _thin(area: Area) -> Iterator[Rule]:
+def _thin(area: Area) -> Iterator[DrawnRule]:
     if area.height <= _THICKEST < area.width:
         middle = (area.top + area.bottom) / 2
-        yield Rule(area.left, middle, area.right, middle)
+        yield DrawnRule(area.left, middle, area.right, middle)
     elif area.width <= _THICKEST < area.height:
         middle = (area.left + area.right) / 2
-        yield Rule(middle, area.top, middle, area.bottom)
+        yield DrawnRule(middle, area.top, middle, area.bottom)
 
 
-def _in_path(drawn: Drawn, count: int) -> Iterator[Rule]:
+def _in_path(drawn: Drawn, count: int) -> Iterator[DrawnRule]:
     raw.FPDFPath_GetDrawMode(drawn.handle, ctypes.c_int(), is_stroked := ctypes.c_int())
     matrix, x, y = own_matrix(drawn.handle, drawn.matrix), ctypes.c_float(), ctypes.c_float()
     shapes: list[list[tuple[tuple[float, float], int]]] = []
@@ -61,11 +61,11 @@ def _in_path(drawn: Drawn, count: int) -> Iterator[Rule]:
                     kind == raw.FPDF_SEGMENT_LINETO
                     and abs(end[0] - start[0]) + abs(end[1] - start[1]) > _SHORTEST
                 ):
-                    yield Rule(*start, *end)
+                    yield DrawnRule(*start, *end)
 
 
 def mark_struck(
-    words: list[Word], layer: TextLayer, rules: list[Rule], has_marks: Callable[[Area], bool]
+    words: list[Word], layer: TextLayer, rules: list[DrawnRule], has_marks: Callable[[Area], bool]
 ) -> list[Word]:
     """The words, cut where only a part of one is struck out. A line that cannot be seen strikes nothing."""
     struck: dict[Word, set[int]] = {}
@@ -99,7 +99,7 @@ def mark_struck(
     return result
 
 
-def _crosses(rule: Rule, word: Word, has_marks: Callable[[Area], bool]) -> bool:
+def _crosses(rule: DrawnRule, word: Word, has_marks: Callable[[Area], bool]) -> bool:
     x = (max(word.left, rule.x0) + min(word.right, rule.x1)) / 2
     y = rule.y0 + (rule.y1 - rule.y0) * (x - rule.x0) / (rule.x1 - rule.x0)
     is_slanted = abs(rule.y1 - rule.y0) > 0.2 * word.size
