@@ -89,7 +89,12 @@ def _viewport(_context: click.Context, _option: click.Parameter, value: str | No
 )
 @click.option("--print-pdf", is_flag=True, default=None, help="Also keep the page as printed to PDF.")
 @click.option("--ca-file", metavar="FILE", help="Also trust the CA certificates in this PEM file.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="The time limit for each page. Default: 30.")
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="The time limit for loading each page. Default: 30. Opening its sections may take 4 times that.",
+)
 @click.option("--depth", type=int, metavar="N", help="Also follow links, up to N away. Default: 0.")
 @click.option(
     "--scope",

@@ -181,3 +181,11 @@ def test_browse_shows_each_state(shared, everything):
         page = client.get(f"/index/-/capture/{everything.id}").text
     for state in everything.states:
         assert f"/tile/{state.evidence['screenshot'].evidence_id}/1" in page
+
+
+def test_opening_outlasts_the_time_limit_while_it_gets_on(shared, site):
+    page = """<ul id=list><li>Fact 1.<li>Fact 2.</ul><button onclick="setTimeout(() => {
+    list.innerHTML += `<li>Fact ${++n}.`; this.hidden = n == 8 }, 1000)">Load more</button>
+    <script>let n = 2</script>"""
+    capture = shared.capture(site.add(page), limits={"seconds": 6})
+    assert (capture.reasons, facts(shared, capture)) == ((), [*range(1, 9)])

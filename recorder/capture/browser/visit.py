@@ -9,6 +9,7 @@ from playwright.async_api import Error
 from recorder.capture.browser.freeze import while_frozen
 from recorder.capture.browser.interact import interact
 from recorder.capture.browser.reach.explorer import WholePage, reach
+from recorder.capture.browser.reach.limits import with_time_to_open
 from recorder.capture.browser.reveal import reveal
 from recorder.capture.browser.snapshot import LoadedView, View, print_pdf, take_view
 from recorder.capture.browser.tab import Event, PageFailure, ScriptError, Tab
@@ -27,8 +28,6 @@ from recorder.model.urls import endpoint
 MAX_DIALOGS = 30
 # Waiting stops this far through the time left, to leave time for recording what is there.
 _WAITING_SHARE = 0.75
-# Reaching stops this far through it, to leave time for writing what was reached.
-_REACHING_SHARE = 0.95
 _GRACE = 1.5
 _ATTEMPTS_WHILE_NAVIGATING = 4
 
@@ -159,7 +158,7 @@ class _Visitor:
         if job.profile.print_pdf:
             await print_pdf(tab, job, result.final.view)
         if job.profile.open_sections and "rendered_dom" in job.modes:
-            result.whole = await self._reach()
+            result.whole = await self._reach(limit)
 
     async def _hand_over(self, window: Window, limit: asyncio.Timeout) -> Job:
         """No time limit runs while the person browses."""
@@ -170,11 +169,11 @@ class _Visitor:
         limit.reschedule(self._job.deadline + _GRACE)
         return self._job
 
-    async def _reach(self) -> WholePage | None:
-        job = self._job
-        deadline = self._started + _REACHING_SHARE * (job.deadline - self._started)
+    async def _reach(self, limit: asyncio.Timeout) -> WholePage | None:
+        job = with_time_to_open(self._job)
+        limit.reschedule(job.deadline + _GRACE)
         try:
-            return await reach(self._tab, self._traffic, job, self._loaded, self._drops_rows, deadline)
+            return await reach(self._tab, self._traffic, job, self._loaded, self._drops_rows)
         except Exception as error:  # whatever a page does to us here, the view as loaded is kept
             if is_driver_death(error):
                 raise

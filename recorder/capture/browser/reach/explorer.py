@@ -6,9 +6,10 @@ from functools import partial
 
 from recorder.capture.browser.reach import controls, pagers, scrollers, sections, slides, tabs, wheels
 from recorder.capture.browser.reach.elements import PageElement, Tree
+from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.merge import StateLayout, merge
 from recorder.capture.browser.reach.pieces import PlacedBlock
-from recorder.capture.browser.reach.trials import MomentReading, NotReached, ReachedState, Trials
+from recorder.capture.browser.reach.trials import MomentReading, ReachedState, Trials
 from recorder.capture.browser.reach.unpressed import Unpressed, find_unpressed
 from recorder.capture.browser.snapshot import LoadedView
 from recorder.capture.browser.tab import Tab
@@ -136,7 +137,7 @@ async def _read_parts(
 
 
 async def reach(
-    tab: Tab, traffic: Traffic, job: Job, loaded: LoadedView, drops_rows: bool, deadline: float
+    tab: Tab, traffic: Traffic, job: Job, loaded: LoadedView, drops_rows: bool
 ) -> WholePage | None:
     """Returns None, without a word to the browser, if the page has nothing to open.
 
@@ -148,7 +149,7 @@ async def reach(
         parts.scrollers += map(scrollers.whole_page, tree.root.children[:1])
     if not parts:
         return None
-    trials = Trials(tab, traffic, job, MomentReading(tree, loaded.text, view.extracted, None), deadline)
+    trials = Trials(tab, traffic, job, MomentReading(tree, loaded.text, view.extracted, None))
     pieces = await _read_parts(trials, 0, trials.current.pieces, parts)
     for (cause, why), names in trials.missed.items():
         rest = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""

@@ -10,10 +10,11 @@ from itertools import accumulate, groupby, pairwise
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement, Tree
+from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.nesting import ReadNested
 from recorder.capture.browser.reach.pieces import PlacedBlock, place_of, replaced, within
 from recorder.capture.browser.reach.slides import declares_slides
-from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
+from recorder.capture.browser.reach.trials import MomentReading, Trials
 from recorder.capture.log import Cause
 
 _LISTS = ("ul", "ol", "table", "dl")

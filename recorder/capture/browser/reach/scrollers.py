@@ -7,9 +7,10 @@ from functools import partial
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.pieces import PlacedBlock, improved, within
 from recorder.capture.browser.reach.rows import BODY, Rows
-from recorder.capture.browser.reach.trials import MomentReading, NotReached, Position, Trials
+from recorder.capture.browser.reach.trials import MomentReading, Position, Trials
 from recorder.capture.log import Cause
 
 _SCROLLS = ("auto", "scroll")

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.nesting import ReadNested, read_together
 from recorder.capture.browser.reach.pieces import (
     PlacedBlock,
@@ -19,7 +20,7 @@ from recorder.capture.browser.reach.pieces import (
     replaced,
     within,
 )
-from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
+from recorder.capture.browser.reach.trials import MomentReading, Trials
 from recorder.capture.log import Cause
 
 _WORTH_A_BATCH = 2

@@ -8,9 +8,10 @@ from functools import partial
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.nesting import ReadNested
 from recorder.capture.browser.reach.pieces import PlacedBlock, Section, in_section, replaced, within
-from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
+from recorder.capture.browser.reach.trials import MomentReading, Trials
 from recorder.capture.log import Cause
 from recorder.language.controls import says_previous
 

@@ -8,6 +8,7 @@ from itertools import groupby, zip_longest
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement, Tree
+from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.nesting import ReadNested, read_together
 from recorder.capture.browser.reach.pieces import (
     PlacedBlock,
@@ -18,7 +19,7 @@ from recorder.capture.browser.reach.pieces import (
     replaced,
     within,
 )
-from recorder.capture.browser.reach.trials import MomentReading, NotReached, Trials
+from recorder.capture.browser.reach.trials import MomentReading, Trials
 from recorder.capture.log import Cause
 
 _MOST_UNDECLARED = 30

@@ -14,6 +14,7 @@ from recorder.capture.browser.freeze import while_frozen
 from recorder.capture.browser.loading import LoadingSign, loading_sign
 from recorder.capture.browser.reach.elements import PageElement, Tree
 from recorder.capture.browser.reach.guard import RequestGuard, Setback, is_same_site
+from recorder.capture.browser.reach.limits import Allowance, NotReached
 from recorder.capture.browser.reach.pieces import PlacedBlock, cut
 from recorder.capture.browser.reach.script import TrialScript
 from recorder.capture.browser.snapshot import Snapshot, View, extract, finish_view, take_picture
@@ -42,12 +43,6 @@ _STOPPED = {
     "window": "a window from opening",
     "socket": "a WebSocket message",
 }
-
-
-class NotReached(Exception):
-    def __init__(self, cause: Cause, why: str) -> None:
-        super().__init__(why)
-        self.cause, self.why = cause, why
 
 
 class Position(NamedTuple):
@@ -89,16 +84,16 @@ Pick = Callable[[MomentReading], list[PlacedBlock]]
 
 
 class Trials:
-    def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: MomentReading, deadline: float) -> None:
-        self.tab, self._traffic, self._job, self._deadline = tab, traffic, job, deadline
+    def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: MomentReading) -> None:
+        self.tab, self._traffic, self._job = tab, traffic, job
         self._script = TrialScript(tab)
         self._guard: RequestGuard | None = None
         self._changing_wait = _CHANGING_WAIT
         self._is_scripted = True
         self._shows_loading = False
         self._holds = 0
-        self._count = self._rows = self._events_learnt = 0
-        self._ended: NotReached | None = None
+        self._count = self._events_learnt = 0
+        self._allowance = Allowance(job)
         self.current = loaded
         self.states: dict[int, ReachedState] = {}
         self.frames: dict[tuple[str, str], None] = {}
@@ -172,7 +167,7 @@ class Trials:
             yield
         finally:
             self._holds -= 1
-            if not self._holds and not self._ended:
+            if not self._holds and not self._allowance.ended:
                 await self.tab.ask_all("holdTimers", False)
 
     async def dropped_slides(self, near: PageElement) -> list[str]:
@@ -234,19 +229,9 @@ class Trials:
     @asynccontextmanager
     async def _step(self) -> AsyncIterator[RequestGuard]:
         """Raises NotReached at a limit, and if the browser fails."""
-        limits = self._job.profile.limits
-        if len(self.states) >= limits.states:
-            self._ended = NotReached(Cause.SIZE_LIMIT, f"the limit of {limits.states:,} states was reached")
-        elif self._rows >= limits.rows:
-            self._ended = NotReached(Cause.SIZE_LIMIT, f"the limit of {limits.rows:,} rows was reached")
-        if self._ended:
-            raise self._ended
         try:
-            async with asyncio.timeout_at(self._deadline):
+            async with self._allowance.step():
                 yield await self._guarded()
-        except TimeoutError:
-            self._ended = NotReached(Cause.TIME_LIMIT, f"{self._job.time_limit} was reached")
-            raise self._ended from None
         except (Error, ScriptError, PageFailure, LimitError) as error:
             why = f"the trial failed ({str(error).splitlines()[0]})"
             raise NotReached(Cause.PAGE_BEHAVIOUR, why) from None
@@ -350,7 +335,7 @@ class Trials:
         if tiles:
             view.figures = figures(snapshot.documents, snapshot.frame_areas, band, tiles[0].scale)
         self.states[self._count] = ReachedState(what, view, band.top)
-        self._rows += len({piece.row or id(piece) for piece in reading.picked})
+        self._allowance.count_state(rows=len({piece.row or id(piece) for piece in reading.picked}))
         return reading
 
     async def _setback(

@@ -10,9 +10,10 @@ from playwright.async_api import Error
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.pieces import PlacedBlock, within
 from recorder.capture.browser.reach.rows import Rows
-from recorder.capture.browser.reach.trials import NotReached, Position, Trials
+from recorder.capture.browser.reach.trials import Position, Trials
 from recorder.capture.browser.tab import Tab
 from recorder.capture.log import Cause
 
