@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from recorder.ask.readings import Reading
-from recorder.language.lexicon import language_code
+from recorder.language.locales import language_code
 
 Entails = Callable[[str, Sequence[str]], bool]
 """Whether the judge finds a claim supported by some passages."""

@@ -9,9 +9,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from recorder.claims.spellings import TITLES
 from recorder.claims.subjects import is_slight, subjects
 from recorder.facts.statements import Statement
 from recorder.language import references
+from recorder.language.characters import KANA_AND_HAN
 from recorder.language.dates import dates_in
 from recorder.language.framing import ALLEGED, SCOPE, SET_ASIDE, SUPPOSED, TRUE_LABEL, UNTRUE, distancing
 from recorder.language.negation import NEGATION, RESTRICTION
@@ -22,7 +24,7 @@ from recorder.model.context import ContextKind, named
 from recorder.text.context.parts import Part, nearest_labels
 from recorder.text.context.survey import first_block
 
-_LABELS: tuple[ContextKind, ...] = ("heading", "label", "caption", "row_group", "row_header", "column_header")
+_LABELS: tuple[ContextKind, ...] = (*TITLES, "row_header", "column_header")
 _NUMBERING = re.compile(
     r"^\W*(?:\d{1,2}(?:\.\d{1,2})*[.)]|\d{1,2}(?:\.\d{1,2})+|(?:article|artikel|artículo|section|chapter|part"
     r"|step|table|rule|fact|§) ?#?\d{1,3}(?:\.\d+)*\b)",
@@ -182,9 +184,8 @@ class ContextReader:
             return
         page = self._statement.page
         is_marked_up = part.unit is not None and first_block(page, page.units[part.unit]).setting == "notice"
-        if part.unit in nearest_labels(page, self._statement.number)[:1] and distancing(
-            text
-        ):  # a box's title
+        is_title_of_box = part.unit in nearest_labels(page, self._statement.number)[:1]
+        if is_title_of_box and distancing(text):
             yield from self._of_label(part._replace(kind="label"), is_whole_row=False)
             return
         is_short = len(text.split()) <= _LONGEST_NOTICE
@@ -280,7 +281,7 @@ class ContextReader:
 
     def _is_unreadable(self, sentence: str) -> bool:
         """Whether it is in a language whose words for "this" and "but" are not known here."""
-        if re.search("[\u3040-\u9fff]", sentence):
+        if re.search(f"[{KANA_AND_HAN}]", sentence):
             return False
         declared = (self._language or "")[:2].lower()
         if declared in references.LANGUAGES:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from babel.numbers import get_territory_currencies
 
-from recorder.claims.mismatches import figures
+from recorder.language.figures import figures
 from recorder.language.folding import fold
 from recorder.language.normalise import normalise
 from recorder.language.quantities import Quantity
@@ -89,11 +89,10 @@ def key(words: str, language: str | None) -> str:
 
 def _spelt(quantity: Quantity, language: str | None) -> str | None:
     """A number with no unit may be a code or a version, so it stays as it is written."""
-    ends = [quantity.readings, *([quantity.upper] if quantity.upper else [])]
-    if quantity.unit is None or quantity.is_part_of_name or any(len(end) != 1 for end in ends):
+    if quantity.unit is None or quantity.is_part_of_name or any(len(end) != 1 for end in quantity.ends):
         return None
     unit = next((code for code in _currencies(language) if could_be(quantity.unit.name, code)), None)
-    return " ".join([*(f"{end[0].normalize():f}" for end in ends), unit or quantity.unit.name])
+    return " ".join([*(f"{end[0].normalize():f}" for end in quantity.ends), unit or quantity.unit.name])
 
 
 @lru_cache(100)

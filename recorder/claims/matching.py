@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from recorder.claims.formatting import key
-from recorder.claims.spellings import Spelt
+from recorder.claims.spellings import SpeltStatement
 from recorder.language.folding import fold
 from recorder.language.sentences import split_sentences
 from recorder.language.stems import content_words
@@ -21,22 +21,22 @@ _NOT_LINKS = re.compile(r"\b(?:was|were|had|been|from|or|and|by)\b|[^\w\s.,:;=()
 
 
 class Match(NamedTuple):
-    source: Spelt
+    source: SpeltStatement
     is_whole_row: bool
 
 
 class Verbatim(NamedTuple):
     runs: list[list[Match]]
     """Each place where the claim is one statement, or several that follow one another."""
-    found: list[Spelt]
+    found: list[SpeltStatement]
     """The statements that are sentences of the claim."""
     missing: list[str]
     """The claim's other sentences."""
-    longer: Spelt | None
+    longer: SpeltStatement | None
     """A statement that has the claim's words, and goes on."""
 
 
-def verbatim(claim: str, passages: Sequence[Sequence[Spelt]]) -> Verbatim:
+def verbatim(claim: str, passages: Sequence[Sequence[SpeltStatement]]) -> Verbatim:
     """How much of a claim the evidence says word for word."""
     runs = [
         run for passage in passages for first in range(len(passage)) if (run := _run(claim, passage[first:]))
@@ -48,10 +48,10 @@ def verbatim(claim: str, passages: Sequence[Sequence[Spelt]]) -> Verbatim:
         same = [source for source in sources if _run(sentence, [source])]
         found += same
         missing += [] if same else [sentence]
-    return Verbatim([], found, missing, next((each for each in sources if around(claim, each)), None))
+    return Verbatim([], found, missing, next((source for source in sources if around(claim, source)), None))
 
 
-def around(claim: str, source: Spelt) -> tuple[str, str] | None:
+def around(claim: str, source: SpeltStatement) -> tuple[str, str] | None:
     """What a statement says before and after the claim's words, if it has them."""
     language = source.statement.language
     wanted, whole = key(claim, language), key(source.text, language)
@@ -61,7 +61,7 @@ def around(claim: str, source: Spelt) -> tuple[str, str] | None:
     return (whole[: inside.start()], whole[inside.end() :]) if inside else None
 
 
-def _run(claim: str, sources: Sequence[Spelt]) -> list[Match] | None:
+def _run(claim: str, sources: Sequence[SpeltStatement]) -> list[Match] | None:
     language = sources[0].statement.language
     rest, run = key(claim, language), list[Match]()
     for source in sources:

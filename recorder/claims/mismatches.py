@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from recorder.language.dates import WrittenDate, dates_in, days_in
+from recorder.language.figures import Figures, figures
 from recorder.language.negation import NEGATION
-from recorder.language.quantities import Quantity, quantities
+from recorder.language.quantities import Quantity
 from recorder.language.sentences import split_sentences
 from recorder.language.stems import content_words
 from recorder.language.units import Unit, could_be, in_smallest_unit
@@ -36,16 +36,6 @@ class Words(NamedTuple):
     language: str | None
 
 
-class Figures(NamedTuple):
-    dates: list[WrittenDate]
-    quantities: list[Quantity]
-
-
-def figures(text: str, language: str | None) -> Figures:
-    dates = sorted([*dates_in(text, language), *days_in(text, language)])
-    return Figures(dates, quantities(text, language, [date[:2] for date in dates]))
-
-
 def mismatches(claim: str, evidence: Sequence[Words], context: Sequence[Words]) -> list[str]:
     """How a claim departs from its evidence. `context`, such as headings, may supply a figure."""
     stated = [figures(*words) for words in dict.fromkeys((*evidence, *context))]
@@ -68,7 +58,7 @@ def _figures_missing(claim: str, stated: list[Figures]) -> Iterator[str]:
         written = claim[quantity.start : quantity.end]
         if written.lower() == "one" or not quantity.readings:  # "one of the fees" counts nothing
             continue
-        is_a_year = not quantity.unit and all(years & {*end} for end in _ends(quantity))
+        is_a_year = not quantity.unit and all(years & {*end} for end in quantity.ends)
         if not is_a_year and not is_among(quantity, found):
             yield f"The number {written!r} is not in the cited passages."
 
@@ -93,10 +83,6 @@ def _states(day: str, claimed: str, years: set[Decimal]) -> bool:
     return day.startswith(claimed[: len("2000-01-01T00:00")])
 
 
-def _ends(quantity: Quantity) -> list[tuple[Decimal, ...]]:
-    return [quantity.readings, *([quantity.upper] if quantity.upper else [])]
-
-
 def is_among(claimed: Quantity, found: Sequence[Quantity]) -> bool:
     """Whether the evidence has a claimed quantity.
 
@@ -104,16 +90,12 @@ def is_among(claimed: Quantity, found: Sequence[Quantity]) -> bool:
     """
     if claimed.upper and any(
         other.upper
-        and all(
-            _agree(a, claimed.unit, b, other.unit) for a, b in zip(_ends(claimed), _ends(other), strict=True)
-        )
+        and all(_agree(a, claimed.unit, b, other.unit) for a, b in zip(claimed.ends, other.ends, strict=True))
         for other in found
     ):
         return True
-    alone = [
-        (end, other.unit) for other in found if not other.upper or not other.unit for end in _ends(other)
-    ]
-    return all(any(_agree(end, claimed.unit, *single) for single in alone) for end in _ends(claimed))
+    alone = [(end, other.unit) for other in found if not other.upper or not other.unit for end in other.ends]
+    return all(any(_agree(end, claimed.unit, *single) for single in alone) for end in claimed.ends)
 
 
 def _agree(

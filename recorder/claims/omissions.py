@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from recorder.claims.doubts import Doubt
 from recorder.claims.matching import around
-from recorder.claims.mismatches import figures, is_among
-from recorder.claims.spellings import Spelt
+from recorder.claims.mismatches import is_among
+from recorder.claims.spellings import SpeltStatement
+from recorder.language.figures import figures
 from recorder.language.framing import ALLEGED, SUPPOSED, UNTRUE
 from recorder.language.topics import shared_words, unexplained
 
@@ -20,31 +21,34 @@ _VOUCHES = re.compile(
     re.I,
 )
 _BOUND = re.compile(
-    r"\b(?:up to|at (?:least|most)|(?:more|less|fewer) than|maximum(?: of)?|minimum(?: of)?|as (?:little"
-    r"|much) as"
+    r"\b(?:up to|at (?:least|most)|(?:more|less|fewer) than|maximum(?: of)?|minimum(?: of)?"
+    r"|as (?:little|much) as"
     r"|bis zu|mindestens|höchstens|jusqu['’]à|au moins|hasta|al menos|fino a) \Z",
     re.I,
 )
 _ANY_BOUND = re.compile(
     r"\b(?:up to|least|most|than|max\w*|min\w*|over|under|above|below|within|limit\w*|cap\w*|exceed\w*"
-    r"|from|can|may"
-    r"|or (?:more|less|older)|bis|mindestens|höchstens|jusqu|moins|plus|hasta|menos|más|fino)\b",
+    r"|from|can|may|or (?:more|less|older)"
+    r"|bis|mindestens|höchstens|jusqu|moins|plus|hasta|menos|más|fino)\b",
     re.I,
 )
 _MOST_OF_THE_CLAIM = 0.7
 
 
-def omissions(claim: str, source: Spelt) -> Iterator[Doubt]:
+def omissions(claim: str, source: SpeltStatement) -> Iterator[Doubt]:
     text, language = source.text, source.statement.language
-    more = f"The page says more than the claim does: {text[:500]!r}"
     distancing = [found[0] for pattern in (UNTRUE, ALLEGED) for found in pattern.finditer(text)]
     is_disowned = any(unexplained(word, claim, language) for word in distancing)
     sides = around(claim, source)
     is_cut = sides and not (_CLAUSE_OPENS.search(sides[0]) and _CLAUSE_CLOSES.match(sides[1]))
     if is_cut or is_disowned or (SUPPOSED.match(text) and not SUPPOSED.search(claim)):
-        yield Doubt(more, is_disowned)
+        yield says_more(source, is_disowned)
     elif _is_reported(claim, text, language) or _drops_a_bound(claim, text, language):
-        yield Doubt(more)
+        yield says_more(source)
+
+
+def says_more(source: SpeltStatement, is_grave: bool = False) -> Doubt:
+    return Doubt(f"The page says more than the claim does: {source.text[:500]!r}", is_grave)
 
 
 def _is_reported(claim: str, text: str, language: str | None) -> bool:

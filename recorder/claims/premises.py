@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recorder.claims.spellings import Spelt
+from recorder.claims.spellings import SpeltStatement
 
 _ABOVE = ("notice", "heading", "label", "caption", "row_group", "lead_in")
 _BELOW = ("footnote", "table_note")
@@ -11,7 +11,7 @@ _ROOM_FOR_NEIGHBOURS = 350
 _ROOM_FOR_NOTES = 1200
 
 
-def premise(sources: Sequence[Spelt]) -> str:
+def premise(sources: Sequence[SpeltStatement]) -> str:
     """A line for each part, in the page's order. Headings and labels are always in it."""
     room = sum(len(source.text) for source in sources)
     own = {(id(source.statement.page), source.statement.number) for source in sources}
@@ -45,6 +45,6 @@ def _ended(line: str, mark: str) -> str:
     return line + mark if line[-1:].isalnum() else line
 
 
-def _opening(source: Spelt) -> list[str]:
+def _opening(source: SpeltStatement) -> list[str]:
     """The labels that its spelling already begins with."""
     return [label.rstrip(":： ") for label in source.statement.own_labels]

@@ -76,7 +76,7 @@ def _kept(claim: Claim, sources: dict[str, _Source], stale: Mapping[str, str]) -
         if citation.passage_id not in sources:
             sources[citation.passage_id] = _source(len(sources) + 1, citation, stale.get(citation.passage_id))
     qualification = None if claim.support_status == "supported" else " ".join(claim.reasons)
-    return _Kept(without_markdown(claim.text), qualification, [sources[each.passage_id] for each in holding])
+    return _Kept(without_markdown(claim.text), qualification, [sources[own.passage_id] for own in holding])
 
 
 def _source(number: int, citation: Citation, why_stale: str | None) -> _Source:

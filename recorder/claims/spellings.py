@@ -13,10 +13,11 @@ from recorder.text.marks import respelled
 
 _SIGN_AT_THE_END = re.compile(r"[*†‡※]+(?=\.?$)")
 _NOTE = re.compile(r"note|important|answer|a", re.I)
-_LABELS: tuple[ContextKind, ...] = ("heading", "label", "caption", "row_group")
+TITLES: tuple[ContextKind, ...] = ("heading", "label", "caption", "row_group")
+"""The parts of a context that stand above a statement and name it."""
 
 
-class Spelt(NamedTuple):
+class SpeltStatement(NamedTuple):
     statement: Statement
     spellings: Sequence[str]
     """The fullest comes first."""
@@ -28,16 +29,16 @@ class Spelt(NamedTuple):
         return self.spellings[0]
 
 
-def spelt(touched: Sequence[Statement]) -> Iterator[Spelt]:
+def spelt(touched: Sequence[Statement]) -> Iterator[SpeltStatement]:
     """A list item is whole only with its lead-in, and a cell only with its labels or its row."""
     for _, group in groupby(touched, lambda statement: statement.number):
         members = [*group]
         if not members[0].is_cell:
-            yield from (Spelt(statement, _of_sentence(statement)) for statement in members)
+            yield from (SpeltStatement(statement, _of_sentence(statement)) for statement in members)
             continue
         first, *others = [cell for cell in members if cell.locator.column != 1] or members
-        yield Spelt(first, [str(first)], _of_row(first))
-        yield from (Spelt(cell, [str(cell)]) for cell in others)
+        yield SpeltStatement(first, [str(first)], _of_row(first))
+        yield from (SpeltStatement(cell, [str(cell)]) for cell in others)
 
 
 def _of_sentence(statement: Statement) -> list[str]:
@@ -51,7 +52,7 @@ def _of_sentence(statement: Statement) -> list[str]:
     label, _, rest = words.partition(": ")
     if rest and (TRUE_LABEL.fullmatch(label) or _NOTE.fullmatch(label)):
         whole.append(rest)
-    labels = [part.text.rstrip(":： ") for part in statement.parts(*_LABELS)]
+    labels = [part.text.rstrip(":： ") for part in statement.parts(*TITLES)]
     return [*whole, *(f"{': '.join(labels[first:])}: {words}" for first in range(len(labels)))]
 
 

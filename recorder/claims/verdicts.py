@@ -10,9 +10,9 @@ from recorder.claims.judge.judge import Judge
 from recorder.claims.judge.readings import key_sentences
 from recorder.claims.matching import Match, Verbatim, gives_value, states_fact, verbatim
 from recorder.claims.mismatches import Words, mismatches
-from recorder.claims.omissions import omissions
+from recorder.claims.omissions import omissions, says_more
 from recorder.claims.premises import premise
-from recorder.claims.spellings import Spelt
+from recorder.claims.spellings import TITLES, SpeltStatement
 from recorder.language.normalise import normalise
 from recorder.language.references import points_back
 from recorder.language.sentences import split_sentences
@@ -20,11 +20,9 @@ from recorder.language.stems import content_words
 from recorder.language.topics import likely_language
 from recorder.language.words import affirms
 from recorder.model.answers import Support
-from recorder.model.context import ContextKind
 from recorder.model.facts import Fact, FamilySettings
 
 FindJudge = Callable[[str | None], Judge | None]
-_GIVE_FIGURES: tuple[ContextKind, ...] = ("heading", "label", "caption", "row_group")
 # A claim that is word for word needs no proof of entailment. The judge only has to find none in the context.
 _VETOED_BELOW = 0.3
 _MOST_DOUBTS = 3
@@ -33,7 +31,7 @@ _MOST_DOUBTS = 3
 class Excerpt(NamedTuple):
     """A cited passage, widened to whole sentences and rows."""
 
-    statements: Sequence[Spelt]
+    statements: Sequence[SpeltStatement]
     year: int
     """In which the page was last seen to say so."""
     audience: str | None = None
@@ -63,7 +61,7 @@ def weigh(
     for fact, family, agency in facts:
         if states_fact(claim, fact, family, agency):
             return Verdict("supported", (f"It states the accepted fact {fact.id}.",), "fact", fact_id=fact.id)
-    passages, year = [excerpt.statements for excerpt in excerpts], max(each.year for each in excerpts)
+    passages, year = [excerpt.statements for excerpt in excerpts], max(excerpt.year for excerpt in excerpts)
     # What looks like formatting may be the page's own words.
     for spelling in dict.fromkeys((normalise(written), without_markdown(written), claim)):
         if (words := verbatim(spelling, passages)).runs:
@@ -78,7 +76,7 @@ def weigh(
     context = [
         Words(part.text, source.statement.language)
         for source in sources
-        for part in source.statement.parts(*_GIVE_FIGURES)
+        for part in source.statement.parts(*TITLES)
     ]
     if faults := mismatches(claim, evidence, context) or [*_other_audience(claim, excerpts)]:
         return Verdict("unsupported", tuple(faults))
@@ -95,7 +93,7 @@ def _word_for_word(
     `is_reviewed` says that they state an accepted fact, whose conditions then settle the lesser doubts.
     """
     read = [([doubt for match in run for doubt in _doubts(claim, year, *match)], run) for run in runs]
-    doubts, run = min(read, key=lambda each: (any(doubt.is_grave for doubt in each[0]), len(each[0])))
+    doubts, run = min(read, key=lambda pair: (any(doubt.is_grave for doubt in pair[0]), len(pair[0])))
     if any(doubt.is_grave or not is_reviewed for doubt in doubts):
         return _doubted(doubts)
     sources, reason = [match.source for match in run], "The cited passage says so word for word."
@@ -112,8 +110,11 @@ def _word_for_word(
 
 def _in_part(claim: str, words: Verbatim, year: int) -> Verdict:
     if words.longer:
-        more = Doubt(f"The page says more than the claim does: {words.longer.text[:500]!r}")
-        doubts = [*omissions(claim, words.longer), more, *_doubts(claim, year, words.longer)]
+        doubts = [
+            *omissions(claim, words.longer),
+            says_more(words.longer),
+            *_doubts(claim, year, words.longer),
+        ]
         return _doubted(doubts, "verbatim")
     if words.found:
         reasons = [f"No cited passage says: {part[:200]!r}" for part in words.missing]
@@ -135,7 +136,9 @@ def _is_spliced(words: Verbatim) -> bool:
     )
 
 
-def _grounds(claim: str, sources: list[Spelt], year: int) -> tuple[list[Spelt], list[Doubt]]:
+def _grounds(
+    claim: str, sources: list[SpeltStatement], year: int
+) -> tuple[list[SpeltStatement], list[Doubt]]:
     """The statements that are most like a claim, and the doubts about those on which it chiefly rests.
 
     Any other statement that is in doubt is left out, so that it lends the claim nothing.
@@ -158,11 +161,11 @@ def _grounds(claim: str, sources: list[Spelt], year: int) -> tuple[list[Spelt], 
     return kept, doubts
 
 
-def _likeness(sentence: str, source: Spelt) -> int:
+def _likeness(sentence: str, source: SpeltStatement) -> int:
     return len({*content_words(sentence)} & {*content_words(source.text)})
 
 
-def _judged(judge: Judge, claim: str, sources: list[Spelt], year: int) -> Verdict:
+def _judged(judge: Judge, claim: str, sources: list[SpeltStatement], year: int) -> Verdict:
     """The judge can add a doubt, and never lifts one."""
     key, doubts = _grounds(claim, sources, year)
     if any(doubt.is_grave for doubt in doubts):
@@ -177,7 +180,7 @@ def _judged(judge: Judge, claim: str, sources: list[Spelt], year: int) -> Verdic
     return Verdict(status, tuple(reasons), judge.name, score)
 
 
-def _doubts(claim: str, year: int, source: Spelt, is_whole_row: bool = False) -> list[Doubt]:
+def _doubts(claim: str, year: int, source: SpeltStatement, is_whole_row: bool = False) -> list[Doubt]:
     reader = ContextReader(source.statement, claim, year)
     return [*reader.from_above(is_whole_row), *reader.from_beside()]
 
@@ -190,12 +193,12 @@ def _doubted(doubts: Iterable[Doubt], decided_by: str = "context") -> Verdict:
     return Verdict("partially_supported", tuple(reasons), decided_by)
 
 
-def _language(claim: str, sources: Sequence[Spelt]) -> str | None:
+def _language(claim: str, sources: Sequence[SpeltStatement]) -> str | None:
     """English only if the claim and its evidence both are. Pages often declare their template's language."""
     evidence = " ".join(source.text for source in sources)
     declared = [source.statement.language for source in sources if source.statement.language]
     languages = [*declared, likely_language(evidence), likely_language(claim)]
-    return next((each or "und" for each in languages if not (each or "").lower().startswith("en")), "en")
+    return next((tag or "und" for tag in languages if not (tag or "").lower().startswith("en")), "en")
 
 
 def _other_audience(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[str]:

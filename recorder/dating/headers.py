@@ -18,9 +18,8 @@ def header_signals(headers: Headers) -> Iterator[Signal]:
     if age:  # a cache may date its reply anew, long after the origin made the page
         sent += [moment - timedelta(seconds=int(age[0])) for moment in sent if moment]
     for written in dates_in(header(headers, "last-modified") or "", "en")[:1]:
-        if (
-            modified := instant(written.readings[0])
-        ) and modified.year > 1990:  # builds often reset file times
+        modified = instant(written.readings[0])
+        if modified and modified.year > 1990:  # builds often reset file times
             echoes = any(moment and abs(moment - modified) <= ECHO for moment in sent)
             yield Signal(
                 "updated",

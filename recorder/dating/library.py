@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from recorder.dating.document import Document
-from recorder.dating.signal import Signal, SignalSource
+from recorder.dating.signal import Signal, SignalSource, day_of
 
 # htmldate falls back on a picture's folder and on the copyright year, neither of which dates the page.
 _MISLEADING = "meta[property='og:image'], meta[itemprop='copyrightYear' i]"
@@ -18,7 +18,7 @@ def library_signals(
 ) -> Iterator[Signal]:
     """`others` are all the dates that the page's metadata and text give, with its events."""
     day = _find(document, url, retrieved, extensive=False)
-    datelines = {other.readings[0][:10] for other in others if other.is_dateline}
+    datelines = {day_of(other.readings[0]) for other in others if other.is_dateline}
     # Its extensive search finds some date on any page, so that only confirms a page's one dateline.
     if not day and len(datelines) == 1 and all(other.role == "event" for other in others):
         day = _find(document, url, retrieved, extensive=True)

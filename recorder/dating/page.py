@@ -9,10 +9,10 @@ from recorder.dating.headers import ECHO, ECHOES, header_signals
 from recorder.dating.headline import byline_area, opening
 from recorder.dating.library import library_signals
 from recorder.dating.metadata import announces_event, metadata_signals, time_elements
-from recorder.dating.signal import Signal, SignalSource, earliest, instant, latest
-from recorder.dating.visible import Reader
+from recorder.dating.signal import UNLABELLED, Signal, SignalSource, day_of, earliest, instant, latest
+from recorder.dating.visible import VisibleDates
 from recorder.dating.weigh import ChosenSignal, publication, update
-from recorder.language.dates import locale_of
+from recorder.language.locales import locale_of
 from recorder.model.dates import Dates, PageDate
 from recorder.model.records import Headers, header
 from recorder.model.text import Block
@@ -46,24 +46,21 @@ def _language(page: Observed, document: Document | None) -> str | None:
 
 def _signals(page: Observed) -> list[Signal]:
     document = Document(page.html) if page.html else None
-    found = [_doubted(signal, page.retrieved) for signal in _own_signals(page, document)]
-    found += [
-        _doubted(signal, page.retrieved)
-        for signal in library_signals(document, page.url, page.retrieved, found)
-    ]
-    return found + [_doubted(signal, page.retrieved) for signal in header_signals(page.headers)]
+    own = [_doubted(signal, page.retrieved) for signal in _own_signals(page, document)]
+    others = (*library_signals(document, page.url, page.retrieved, own), *header_signals(page.headers))
+    return own + [_doubted(signal, page.retrieved) for signal in others]
 
 
 def _own_signals(page: Observed, document: Document | None) -> Iterator[Signal]:
     language = _language(page, document)
     if document is None:
-        yield from Reader(page.text, page.blocks, language, opening(page.text), None, {}).signals(
-            page.retrieved
-        )
+        visible = VisibleDates(page.text, page.blocks, language, opening(page.text), None, {})
+        yield from visible.signals(page.retrieved)
         return
     yield from metadata_signals(document, language)
     byline, marked = byline_area(page.text, page.blocks, document.title), time_elements(document, language)
-    for signal in Reader(page.text, page.blocks, language, byline, document, marked).signals(page.retrieved):
+    visible = VisibleDates(page.text, page.blocks, language, byline, document, marked)
+    for signal in visible.signals(page.retrieved):
         if (signal.source == SignalSource.BYLINE or signal.is_dateline) and announces_event(document, signal):
             signal = replace(
                 signal, role="event", source=SignalSource.PROSE, name="main text", is_dateline=False
@@ -73,7 +70,9 @@ def _own_signals(page: Observed, document: Document | None) -> Iterator[Signal]:
 
 
 def _is_today(signal: Signal, retrieved: datetime) -> bool:
-    return any(earliest(reading[:10]) <= retrieved <= latest(reading[:10]) for reading in signal.readings)
+    return any(
+        earliest(day_of(reading)) <= retrieved <= latest(day_of(reading)) for reading in signal.readings
+    )
 
 
 def _doubted(signal: Signal, retrieved: datetime) -> Signal:
@@ -85,7 +84,7 @@ def _doubted(signal: Signal, retrieved: datetime) -> Signal:
         return replace(signal, doubt=ECHOES)
     if all(earliest(reading) > retrieved for reading in signal.readings):
         return replace(signal, doubt=_FUTURE)
-    if signal.source in (SignalSource.BYLINE, SignalSource.LIBRARY) and _is_today(signal, retrieved):
+    if signal.source in UNLABELLED and _is_today(signal, retrieved):
         return replace(signal, doubt=_TODAY)
     return signal
 
@@ -108,7 +107,7 @@ def _page_dates(signal: Signal, page: Observed) -> Iterator[PageDate]:
         notes.append(f"it can be read as {' or '.join(signal.readings)}")
     if signal.source == SignalSource.RELATIVE:
         notes.append("it is counted back from the retrieval time")
-    if signal.source in (SignalSource.BYLINE, SignalSource.LIBRARY):
+    if signal.source in UNLABELLED:
         notes.append("the page does not say that this is when it was published")
     start, end = signal.span or (None, None)
     for reading in signal.readings:

@@ -8,7 +8,8 @@ from typing import Literal
 
 from babel.dates import format_timedelta, get_relative_name
 
-from recorder.language.dates import WrittenDate, locale_of
+from recorder.language.dates import WrittenDate
+from recorder.language.locales import locale_of
 
 _UNITS: dict[Literal["minute", "hour", "day", "week", "month", "year"], timedelta] = {
     "minute": timedelta(minutes=1),

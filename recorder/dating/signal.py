@@ -25,6 +25,10 @@ class SignalSource(Enum):
     PROSE = auto()
 
 
+UNLABELLED = (SignalSource.BYLINE, SignalSource.LIBRARY)
+"""These give a date without saying that it is the publication's."""
+
+
 @dataclass(frozen=True)
 class Signal:
     role: Role

@@ -9,16 +9,11 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 from recorder.dating.document import Document
-from recorder.dating.labels import (
-    Label,
-    label_above,
-    label_after,
-    label_of,
-    without_filler,
-)
+from recorder.dating.labels import Label, label_above, label_after, label_of, without_filler
 from recorder.dating.relative import relative_date
 from recorder.dating.signal import Signal, SignalSource, agree
-from recorder.language.dates import WrittenDate, dates_in, locale_of
+from recorder.language.dates import WrittenDate, dates_in
+from recorder.language.locales import language_code
 from recorder.language.search_terms import language_of
 from recorder.model.text import Block
 
@@ -36,7 +31,7 @@ _SCHEDULE = re.compile(
 
 
 @dataclass
-class Reader:
+class VisibleDates:
     text: str
     blocks: Sequence[Block]
     language: str | None
@@ -68,8 +63,7 @@ class Reader:
 
     @cached_property
     def _is_not_english(self) -> bool:
-        locale = locale_of(self.language)
-        return bool(locale and locale.language != "en") or language_of(self.text, None) != "en"
+        return language_code(self.language) not in (None, "en") or language_of(self.text, None) != "en"
 
     def _undated_lines(self, retrieved: datetime) -> Iterator[Signal]:
         """Lines such as "Updated Tuesday", whose date is in the markup or counts back from now."""

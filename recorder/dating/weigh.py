@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from recorder.dating.signal import Signal, SignalSource, agree, day_of, earliest, instant, latest
+from recorder.dating.signal import UNLABELLED, Signal, SignalSource, agree, day_of, earliest, instant, latest
 
 # Each source counts once: three meta tags come from one database field.
 _WEIGHTS = {
@@ -19,7 +19,6 @@ _UPDATE_ORDER = (
     SignalSource.RELATIVE,
     SignalSource.HEADER,
 )
-_UNLABELLED = (SignalSource.BYLINE, SignalSource.LIBRARY)
 _MOST_LISTED = 4
 
 
@@ -69,7 +68,7 @@ def _representative(candidates: Sequence[Signal], agreeing: Sequence[Signal], re
     def merit(signal: Signal) -> tuple[bool, ...]:
         moment = instant(signal.readings[0])
         is_local = not (moment and not moment.utcoffset())
-        return signal.precision != "month", signal.source not in _UNLABELLED, is_local
+        return signal.precision != "month", signal.source not in UNLABELLED, is_local
 
     ranked = sorted(
         map(settled, candidates),
@@ -89,7 +88,7 @@ def _representative(candidates: Sequence[Signal], agreeing: Sequence[Signal], re
 
 def publication(signals: Sequence[Signal]) -> ChosenSignal:
     published = _nearest([signal for signal in signals if signal.role == "published"])
-    stated = [signal for signal in published if signal.source not in (*_UNLABELLED, SignalSource.RELATIVE)]
+    stated = [signal for signal in published if signal.source not in (*UNLABELLED, SignalSource.RELATIVE)]
     updates = [
         signal for signal in signals if signal.role == "updated" and signal.source != SignalSource.HEADER
     ]

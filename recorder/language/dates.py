@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale
 
+from recorder.language.locales import language_code, locale_of
 from recorder.model.dates import Precision
 
 
@@ -78,15 +79,11 @@ _YEAR_LAST = (
     rf"{_month('name')}{_GAP}?(?:the{_GAP})?(?:{_day('start')}{_THROUGH})?{_day('day')}{_THE_YEAR}",
     rf"{_NUMBER_START}(?:{_day('start')}(?:{_GAP}{_month('first_name')})?{_THROUGH})?"
     rf"{_day('day')}{_GAP}?{_OF}{_LEVANTINE_NAME}{_month('name')}{_THE_YEAR}",
-    (
-        rf"{_month('name')}{_GAP}{{1,2}}(?P<day>\d\d?){_GAP}\d\d:\d\d:\d\d{_GAP}(?:[A-Z]{{3,"
-        rf"4}}{_GAP})?(?P<year>\d{{4}})\Z"
-    ),
+    rf"{_month('name')}{_GAP}{{1,2}}(?P<day>\d\d?){_GAP}\d\d:\d\d:\d\d{_GAP}"
+    rf"(?:[A-Z]{{3,4}}{_GAP})?(?P<year>\d{{4}})\Z",
     rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}?[-/]{_GAP}?{_month('name')}{_GAP}?[-/]{_GAP}?(?P<year>\d{{4}})\Z",
-    (
-        rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}th(?:án)?g{_GAP}(?P<month>\d\d?),"
-        rf"?{_GAP}(?:năm{_GAP})?(?P<year>\d{{4}})\Z"
-    ),
+    rf"{_NUMBER_START}(?P<day>\d\d?){_GAP}th(?:án)?g{_GAP}(?P<month>\d\d?),?{_GAP}"
+    rf"(?:năm{_GAP})?(?P<year>\d{{4}})\Z",
     rf"{_month('name')}{_THE_YEAR}",
 )
 _NO_YEAR = (
@@ -98,8 +95,8 @@ _NUMERIC = (
     rf"{_NUMBER_START}(?P<a>\d\d?)(?P<mark>[-/.]){_GAP}?(?P<b>\d\d?)(?P=mark){_GAP}?(?P<year>\d{{4}}|\d\d)\Z"
 )
 _TIME = (
-    rf"(?:(?P<iso>T)|(?:{_GAP}?(?:г\.|[,"
-    rf"|·•@–—-]))?{_GAP}(?:(?:at|um|à|a{_GAP}las|alle|às|om|kl\.?|klo|o|в){_GAP})?)"
+    rf"(?:(?P<iso>T)|(?:{_GAP}?(?:г\.|[,|·•@–—-]))?"
+    rf"{_GAP}(?:(?:at|um|à|a{_GAP}las|alle|às|om|kl\.?|klo|o|в){_GAP})?)"
     rf"(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?P<seconds>:\d\d(?:\.\d{{1,9}})?)?(?!\d)|(?={_GAP}?[ap]\.?m\b))"
     rf"(?:{_GAP}?(?P<half>[ap])(?:\.m\.|\.?m\b))?(?:{_GAP}Uhr\b)?"
     rf"(?:{_GAP}?(?P<zone>(?-i:{'|'.join([*_HOURS_EAST, *_PLACES])}))\b)?"
@@ -110,20 +107,6 @@ _TIME = (
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.I)
-
-
-@lru_cache(64)
-def locale_of(language: str | None) -> Locale | None:
-    """The locale of a language tag; None if there is no such language."""
-    tag = re.match(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}))?\b", (language or "").strip().lower())
-    if tag is None or tag[1] == "und":
-        return None
-    for region in (tag[2] and tag[2].upper(), None):
-        try:
-            return Locale(tag[1], region)
-        except UnknownLocaleError:
-            continue
-    return None
 
 
 def _key(name: str) -> str:
@@ -281,7 +264,7 @@ def _with_time(text: str, written: WrittenDate, language: str | None) -> Written
     clock = _compiled(_TIME).match(text, written.end)
     if clock is None or written.precision != "day" or written.until:
         return written
-    if clock["half"] == "a" and (locale := locale_of(language)) and locale.language == "de":
+    if clock["half"] == "a" and language_code(language) == "de":
         return written  # "10 am Bahnhof" is a place
     hour, minute = int(clock["hour"]), int(clock["minute"] or 0)
     if clock["half"] and hour <= 12:
@@ -309,9 +292,9 @@ def dates_in(text: str, language: str | None) -> list[WrittenDate]:
     return found
 
 
-def days_in(text: str, language: str | None) -> list[WrittenDate]:
-    """Days written with a month's name and no year. A reading is as "--05-31"."""
-    dated, found = dates_in(text, language), list[WrittenDate]()
+def dates_and_days_in(text: str, language: str | None) -> list[WrittenDate]:
+    """Like `dates_in`, and also the days that have no year. The reading of "31 May" is "--05-31"."""
+    found = dates_in(text, language)
     for pattern in _NO_YEAR:
         for match in _compiled(pattern).finditer(text):
             name = match.groupdict().get("name")
@@ -322,7 +305,7 @@ def days_in(text: str, language: str | None) -> list[WrittenDate]:
                 f"-{day[4:]}" for day in _days((2000, month, int(match["day"])) for month in months)
             )
             if readings and not any(
-                match.start() < other.end and other.start < match.end() for other in (*dated, *found)
+                match.start() < other.end and other.start < match.end() for other in found
             ):
                 found.append(WrittenDate(*match.span(), readings, "day"))
     return sorted(found)

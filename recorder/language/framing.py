@@ -1,25 +1,26 @@
 """Words by which a page holds a sentence at a distance: as untrue, past, supposed or someone else's.
 
-They only add a doubt. All languages are searched at once.
+They only add a doubt.
 """
 
 import re
 
 from recorder.language.notices import NOT_IN_FORCE
+from recorder.language.word_lists import any_of
 
 _UNTRUE = {
     "en": r"myths?|mythbust\w*|misconceptions?|misinformation|disinformation|fallac\w+|fiction"
-    r"|false(?:ly|hoods?)?"
-    r"|untrue|not (?:true|so|the case|correct)|incorrect(?:ly)?|wrong(?:ly)?|mistaken(?:ly)?|misleading"
+    r"|false(?:ly|hoods?)?|untrue|not (?:true|so|the case|correct)"
+    r"|incorrect(?:ly)?|wrong(?:ly)?|mistaken(?:ly)?|misleading"
     r"|rumou?r(?:s|ed)?|hoax(?:es)?|scam(?:s|mers?)?|fraud(?:ulent|sters?)|fake|phishing|lies|a lie|nonsense"
-    r"|unfounded|baseless|debunk\w*|misunderstandings?|misprint|in error|from the truth|den(?:y|ies"
-    r"|ied) that",
+    r"|unfounded|baseless|debunk\w*|misunderstandings?|misprint|in error|from the truth"
+    r"|den(?:y|ies|ied) that",
     "de": r"myth(?:os|en)|irrt[uü]m\w*|irrglaube\w*|falsch\w*|unwahr\w*|gerücht\w*|märchen|unsinn|betrüger\w*"
     r"|missverständnis\w*|stimm(?:t|en) (?:so )?nicht|trifft nicht zu|nicht (?:wahr|richtig)|vorurteil\w*",
     "fr": r"mythes?|idées? (?:reçues?|fausses?)|faux|fausses?|rumeurs?|intox|infox|arnaques?|frauduleu\w+"
     r"|erronée?s?|inexacte?s?|pas (?:vrai|le cas)|à tort",
-    "es": r"mitos?|bulos?|fals[oa]s?|rumor(?:es)?|estafas?|mentiras?|erróne[oa]s?|no es (?:cierto|verdad"
-    r"|así)",
+    "es": r"mitos?|bulos?|fals[oa]s?|rumor(?:es)?|estafas?|mentiras?|erróne[oa]s?"
+    r"|no es (?:cierto|verdad|así)",
     "it": r"miti|bufal[ae]|fals[ie]|truff[ae]|sbagliat[oaie]|non è (?:vero|così)|luoghi comuni",
     "pt": r"boatos?|golpes?|não é verdade|errad[oa]s?",
     "nl": r"mythen?|fabels?|fabeltjes?|misverstand\w*|onjuist\w*|onwaar|niet waar|klopt niet|gerucht\w*",
@@ -32,8 +33,7 @@ _UNTRUE_INSIDE_WORDS = (
 )
 _SUPPOSED = {
     "en": "examples?|suppose|supposing|imagine|hypothetical(?:ly)?|let['’]s say|scenarios?|case study"
-    "|fictional|assume"
-    r"|(?-i:(?:Take|Consider|Meet) [A-Z][a-z]+,)",
+    r"|fictional|assume|(?-i:(?:Take|Consider|Meet) [A-Z][a-z]+,)",
     "de": r"\w*beispiele?|beispielrechnung|angenommen,|stellen sie sich vor",
     "fr": "exemples?|supposons|imaginons|imaginez",
     "es": "ejemplos?|supongamos|imagin[ae]",
@@ -58,11 +58,9 @@ _ALLEGED = {
 # These say little inside a sentence, as in "18 years old". In a heading they name what stands under it.
 _SET_ASIDE = {
     "en": r"previous(?:ly)?|former(?:ly)?|old|earlier|past|historic(?:al)?|archives?|repealed|revoked"
-    r"|withdrawn"
-    r"|superseded|abolished|expired|obsolete|rejected|scrapped|propos(?:ed|als?)|drafts?|comments",
+    r"|withdrawn|superseded|abolished|expired|obsolete|rejected|scrapped|propos(?:ed|als?)|drafts?|comments",
     "de": r"früher\w*|bisherig\w*|alte[nrs]?|ehemalig\w*|archiv|aufgehoben\w*|abgelehnt\w*|\w*entwurf"
-    r"|vorschl[aä]g\w*"
-    r"|kommentare",
+    r"|vorschl[aä]g\w*|kommentare",
     "fr": r"anciens?|anciennes?|précédente?s?|rejetée?s?|propositions?|commentaires",
     "es": r"anterior(?:es)?|antigu[oa]s?|rechazad[oa]s?|propuestas?|borrador|comentarios",
     "it": r"precedenti|vecchi[eo]?|propost[ae]|bozza|commenti",
@@ -70,29 +68,24 @@ _SET_ASIDE = {
 }
 _SCOPE = {
     "en": "if|unless|only|except|before|after|until|outside|abroad|aged|residents?|visitors?|citizens?"
-    "|nationals"
-    "|students?|children|adults?|pensioners?|seniors|members?|businesses|employe[er]s|tenants|landlords",
+    "|nationals|students?|children|adults?|pensioners?|seniors|members?"
+    "|businesses|employe[er]s|tenants|landlords",
     "de": "wenn|falls|nur|außer|bis|ausland|studierende|kinder|rentner|unternehmen|mitglieder",
     "fr": "si|sauf|avant|après|étranger|résidents|étudiants|mineurs?|majeurs?|enfants|retraités|entreprises",
     "es": "solo|salvo|antes|hasta|extranjeros?|residentes|estudiantes|menores|jubilados|empresas",
 }
 _TRUE = (
     r"(?:the |die |la |les |de )?(?:facts?|truth|reality|true|fakt(?:en|y)?|tatsachen?|wahrheit"
-    r"|richtig(?: ist)?"
-    r"|faits?|vrai|réalité|vérité|hechos?|realidad|verdad|fatt[oi]|realtà|verità|feit(?:en)?|факты?|事実|事实)"
+    r"|richtig(?: ist)?|faits?|vrai|réalité|vérité"
+    r"|hechos?|realidad|verdad|fatt[oi]|realtà|verità|feit(?:en)?|факты?|事実|事实)"
 )
 
 
-def _any_of(by_language: dict[str, str], inside_words: str = "") -> re.Pattern[str]:
-    whole = rf"\b(?:{'|'.join(by_language.values())})(?!\w)"
-    return re.compile("|".join(filter(None, (whole, inside_words))), re.I)
-
-
-UNTRUE = _any_of(_UNTRUE, _UNTRUE_INSIDE_WORDS)
-SUPPOSED = _any_of(_SUPPOSED, _SUPPOSED_INSIDE_WORDS)
-ALLEGED = _any_of(_ALLEGED)
-SET_ASIDE = _any_of(_SET_ASIDE, "旧|改正前|過去の")
-SCOPE = _any_of(_SCOPE, "場合|の方|のみ|仅限")
+UNTRUE = any_of(_UNTRUE, _UNTRUE_INSIDE_WORDS)
+SUPPOSED = any_of(_SUPPOSED, _SUPPOSED_INSIDE_WORDS)
+ALLEGED = any_of(_ALLEGED)
+SET_ASIDE = any_of(_SET_ASIDE, "旧|改正前|過去の")
+SCOPE = any_of(_SCOPE, "場合|の方|のみ|仅限")
 """A condition, or a group of people."""
 TRUE_LABEL = re.compile(rf"\W*{_TRUE}(?: ?#?\d+)?\W*", re.I)
 """Matches in full a label such as "The facts", which sets right what a heading above it calls untrue."""

@@ -1,9 +1,8 @@
-"""Words that reverse a statement, and words that make it a duty or limit it, by language.
-
-All languages are searched at once, because pages often declare none or the wrong one.
-"""
+"""Words that reverse a statement, and words that make it a duty or limit it, by language."""
 
 import re
+
+from recorder.language.word_lists import any_of
 
 _NEGATIONS = {
     "en": r"no(?!\. ?\d)|not(?! only)|never|none|nor|neither|nobody|nothing|cannot|without",
@@ -21,13 +20,9 @@ _RESTRICTIONS = {"en": "unless|except|only", "fr": "ne"}
 _REACH_IN_WORDS = 3
 
 
-def _whole_words(by_language: dict[str, str]) -> str:
-    return rf"\b(?:{'|'.join(by_language.values())})\b"
-
-
-NEGATION = re.compile("|".join([_whole_words(_NEGATIONS), *_NEGATIONS_INSIDE_WORDS.values()]), re.I)
-OBLIGATION = re.compile(_whole_words(_OBLIGATIONS), re.I)
-RESTRICTION = re.compile(_whole_words(_RESTRICTIONS), re.I)
+NEGATION = any_of(_NEGATIONS, *_NEGATIONS_INSIDE_WORDS.values())
+OBLIGATION = any_of(_OBLIGATIONS)
+RESTRICTION = any_of(_RESTRICTIONS)
 
 
 def is_negated(text: str, position: int) -> bool:

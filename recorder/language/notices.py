@@ -12,8 +12,8 @@ _ENDED = (
 _NOT_IN_FORCE = {
     "en": rf"(?:^\W*|[\[(]|\b(?:is|are|was|were|has|have|been|now) )(?:{_ENDED})\b"
     r"|\b(?:no longer|not yet|not) (?:be(?:ing)? )?(?:appl(?:y|ies|icable)(?=\W*$)|valid|current"
-    r"|in (?:force|effect|use)"
-    r"|maintained|updated|accurate|up to date)|\bno longer (?:appl|charged)"
+    r"|in (?:force|effect|use)|maintained|updated|accurate|up to date)"
+    r"|\bno longer (?:appl|charged)"
     r"|^\W*(?:this|these) (?:\w+ ){1,2}?(?:has |have )?(?:now )?(?:ended|ceased|lapsed)\b"
     r"|^\W*draft\b|\bis a draft\b|\b(?:for|as a) historical (?:reference|record|purposes)"
     r"|\b(?:page|guidance|document|version) (?:has been|was) replaced|\bdo not rely on\b",
@@ -26,8 +26,8 @@ _NOT_IN_FORCE = {
     r"|ya no (?:está|es|se aplica|tiene)|\bsin vigencia|\bno vigente",
     "it": r"\b(?:archiviat|abrogat|revocat)[oaie]\b|non (?:è |sono )?più (?:in vigore|valid|aggiornat)",
     "pt": r"\b(?:arquivad|revogad|desatualizad)[oa]s?\b|(?:já não|não está mais) (?:está )?em vigor",
-    "nl": r"\b(?:gearchiveerd|ingetrokken|vervallen|verouderd)\b|niet (?:meer|langer) (?:geldig|actueel"
-    r"|van kracht)",
+    "nl": r"\b(?:gearchiveerd|ingetrokken|vervallen|verouderd)\b"
+    r"|niet (?:meer|langer) (?:geldig|actueel|van kracht)",
     "pl": r"\b(?:archiwaln|uchylon|wycofan|nieaktualn)|nie obowiązuje",
     "sv": r"\b(?:arkiverad|upphävd|inaktuell)|gäller inte längre",
     "ru": r"утратил[аио]? силу|\bархивн|\bотмен[её]н|\bустарел|не действует",
@@ -37,14 +37,13 @@ _NOT_IN_FORCE = {
     "ar": "ملغ[اىي]|مؤرشف|لم يعد ساري",
 }
 _HOW_TO_READ = {
-    "en": r"\bin (?:[$€£¥] ?)?(?:thousands|millions|billions|['’]?000s?)\b|\b(?:in force|effective|valid"
-    r"|appl(?:y|ies|ied))"
-    r" (?:from|until|to(?= \d)|as of|on(?= \d))|\b(?:takes?|took|comes? into|enters? into) (?:effect|force)"
+    "en": r"\bin (?:[$€£¥] ?)?(?:thousands|millions|billions|['’]?000s?)\b"
+    r"|\b(?:in force|effective|valid|appl(?:y|ies|ied)) (?:from|until|to(?= \d)|as of|on(?= \d))"
+    r"|\b(?:takes?|took|comes? into|enters? into) (?:effect|force)"
     r"|\b(?:fees|prices|figures|amounts|rates|charges|values|sums) (?:\w+ )?(?:below|above|on this page)\b"
     r"|^\W*(?:all|these|the following) (?:\w+ )?(?:fees|prices|figures|amounts|rates|charges|values)\b",
     "de": r"\bin (?:tausend|tsd|millionen|mio)\b|\bgültig (?:ab|bis)|\b(?:gilt|gelten) (?:ab|bis)"
-    r"|\bin kraft\b"
-    r"|^\W*alle (?:preise|gebühren|beträge|angaben)\b",
+    r"|\bin kraft\b|^\W*alle (?:preise|gebühren|beträge|angaben)\b",
     "fr": r"\ben (?:milliers|millions|milliards)\b|\ben vigueur (?:le|à|depuis|jusqu)"
     r"|^\W*tous les (?:prix|tarifs|montants)\b",
     "es": r"\ben (?:miles|millones)\b|\ben vigor\b|\bvigentes? (?:desde|hasta|a partir)"
@@ -58,14 +57,16 @@ _HOW_TO_READ = {
 
 NOT_IN_FORCE = re.compile("|".join(_NOT_IN_FORCE.values()), re.I)
 HOW_TO_READ = re.compile("|".join(_HOW_TO_READ.values()), re.I)
+# "Below €5" and "above sea level" are no places on the page.
 _ELSEWHERE = r"(?! (?:[\d€£$]|(?:the|an?|sea|ground)\b))"
-_AHEAD = (
+_BELOW = (
     rf"\bbelow\b{_ELSEWHERE}|\bthis (?:page|article|guidance|document|notice|report)\b"
     r"|\bunten\w*|\bnachstehend|\bdiese[rsn]? (?:seite|artikel|dokument)"
     r"|ci-dessous|\bcette page|\bcet article|a continuación|\besta página"
 )
-_BACK = rf"\babove\b{_ELSEWHERE}|\boben\w*|\bobige|ci-dessus|\barriba\b|上記"
-POINTS_AHEAD, POINTS_BACK = re.compile(_AHEAD, re.I), re.compile(_BACK, re.I)
+_ABOVE = rf"\babove\b{_ELSEWHERE}|\boben\w*|\bobige|ci-dessus|\barriba\b|上記"
+ABOUT_WHAT_IS_BELOW, ABOUT_WHAT_IS_ABOVE = re.compile(_BELOW, re.I), re.compile(_ABOVE, re.I)
+"""A sentence with one of these speaks of a whole stretch of its page, and not only of its neighbour."""
 DISOWNS = re.compile(
     r"\b(?:retract|withdr[ae]w|reject|voted down|misprint|mistake|erro(?:r|neous)|incorrect|wrong"
     r"|correct(?:ed|ion)|any ?more|no longer|abgelehnt|fehler|falsch|nicht mehr|rejeté|erreur|erroné"

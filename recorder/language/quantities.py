@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from recorder.language.dates import locale_of
+from recorder.language.locales import language_code
 from recorder.language.numerals import NUMERAL, readings
 from recorder.language.units import Unit, Vocabulary, could_be, vocabulary
 
@@ -38,6 +38,11 @@ class Quantity(NamedTuple):
     is_part_of_name: bool = False
     """As in "form 12B", "A4" or "10:30"."""
 
+    @property
+    def ends(self) -> list[tuple[Decimal, ...]]:
+        """Its readings, and for a range those of its upper end."""
+        return [self.readings, self.upper] if self.upper else [self.readings]
+
 
 class _Single(NamedTuple):
     start: int
@@ -56,7 +61,7 @@ def quantities(text: str, language: str | None, skip: Sequence[tuple[int, int]] 
         pieces += [text[position:start], "\0" * (end - start)]
         position = end
     text = "".join([*pieces, text[position:]])
-    if (locale := locale_of(language)) and locale.language == "ja":  # elsewhere a triangle is an arrow
+    if language_code(language) == "ja":  # elsewhere a triangle is an arrow
         text = re.sub(r"[▲△](?=[¥￥]?\d)", "−", text)
     singles = [*_singles(text, vocabulary(language))]
     found, index = [], 0

@@ -1,36 +1,26 @@
 """The tokens under which words are indexed, and by which a search finds their other forms."""
 
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import Any
 
 from recorder.language.query_words import QUERY_WORDS
+from recorder.language.snowball import STEMMERS, snowball_stem
 
 # Kana, Han, Hangul, Thai, Lao, Burmese, Khmer and symbols have no spaces, so each character is a token.
-UNSPACED = (
+_OWN_TOKEN = (
     "\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
     "\u2190-\u2bff©®°\U0001f000-\U0003ffff"
 )
 _COMBINING = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[{_COMBINING}])+(?:[.,:/-]\d+)*")
+WORD = re.compile(rf"[{_OWN_TOKEN}]+|(?:[^\W_{_OWN_TOKEN}]|[{_COMBINING}])+(?:[.,:/-]\d+)*")
 _LETTER = re.compile(rf"[^\W\d_]|[{_COMBINING}]")
-_CHARACTER = re.compile(f"[{UNSPACED}]")
-_HAS_NO_STEM = re.compile(rf"[\d{UNSPACED}]")
+_CHARACTER = re.compile(f"[{_OWN_TOKEN}]")
+_HAS_NO_STEM = re.compile(rf"[\d{_OWN_TOKEN}]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _BROKEN_WORD = re.compile(r"\b\w++(?:-\n\w++)+")
 
-_STEMMERS = dict(
-    pair.split(":")
-    for pair in """
-    ar:arabic ca:catalan cs:czech da:danish de:german el:greek en:english eo:esperanto es:spanish et:estonian
-    eu:basque fa:persian fi:finnish fr:french ga:irish hi:hindi hu:hungarian hy:armenian id:indonesian
-    it:italian lt:lithuanian ne:nepali nl:dutch no:norwegian pl:polish pt:portuguese ro:romanian ru:russian
-    sr:serbian sv:swedish ta:tamil tr:turkish yi:yiddish
-    """.split()
-)
 _STEMMED_AS = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
 _IRREGULAR = {"children": "child", "women": "woman", "men": "man", "people": "person", "paid": "pay"}
 _COMPOUNDING = frozenset("da de et fi hu nl no sv".split())
@@ -39,7 +29,6 @@ _LONGEST_WORD = 60
 # Private-use characters count as letters in the index, and keep a stem apart from a word like it.
 _STEM, _REVERSED_STEM = "\ue000", "\ue001"
 _SAMPLE = 20_000
-_stemming = threading.Lock()
 
 
 def words_of(text: str) -> list[str]:
@@ -70,26 +59,18 @@ def language_of(text: str, declared: str | None) -> str:
     """The language to stem a text in. Templates declare English for any page, so words are counted too."""
     code = re.split("[-_]", (declared or "").strip().lower())[0]
     code = _STEMMED_AS.get(code, code)
-    if code in _STEMMERS and code != "en":
+    if code in STEMMERS and code != "en":
         return code
     counts = Counter(word for word in words_of(text[:_SAMPLE]) if len(word) > 1)
-    found = {each: sum(counts[word] for word in function_words(each)) for each in QUERY_WORDS}
+    found = {other: sum(counts[word] for word in function_words(other)) for other in QUERY_WORDS}
     likeliest = max(found, key=found.__getitem__)
     return likeliest if found[likeliest] > 2 * found["en"] + 1 else "en"
-
-
-@cache
-def _stemmer(language: str) -> Any:
-    import snowballstemmer
-
-    return snowballstemmer.stemmer(_STEMMERS[language])
 
 
 def _stem(word: str, language: str) -> str | None:
     if len(word) > _LONGEST_WORD or _HAS_NO_STEM.search(word):
         return None
-    with _stemming:  # a stemmer keeps the word that it is working on
-        return str(_stemmer(language).stemWord(_IRREGULAR.get(word, word) if language == "en" else word))
+    return snowball_stem(_IRREGULAR.get(word, word) if language == "en" else word, language)
 
 
 @lru_cache(50_000)

@@ -13,16 +13,12 @@ from recorder.language.dates import month_names
 _END = re.compile(r"""[.!?…؟।։።]+["'’”»)\]]*(?:\[\d+\])*\s+|[。！？]+[」』）”’]*\s*""")
 _OPENERS = "\"'‘“„«([¿¡ "
 _ABBREVIATIONS = frozenset(
-    "abs abschn acc adm al anm app approx apr art assn aug av ave avda bd bldg bzw ca cap capt cf ch "
-    "chap cit "
-    "co col corp dec dep dept dez dir dott dra ed eg esp esq est etc evtl ex exc excl ext feb fed fig "
-    "figs gem "
-    "gen ggf gov hon ie inc incl inkl insb jan jul jun lit maj mar max messrs mgr min mio mlle mme mon "
-    "no nos "
-    "nov núm num oct okt op ord pág par para paras pres prof rec ref reg regs rep resp rev sec sect sen sep "
-    "sept seq sig sog sra sres stat subd subpara subsec supp tab tel tue ud uds univ usw ver vgl viz "
-    "vol vols "
-    "wed ziff zzgl г гг д им ст стр ул руб тыс млн".split()
+    "abs abschn acc adm al anm app approx apr art assn aug av ave avda bd bldg bzw ca cap capt cf ch chap "
+    "cit co col corp dec dep dept dez dir dott dra ed eg esp esq est etc evtl ex exc excl ext feb fed fig "
+    "figs gem gen ggf gov hon ie inc incl inkl insb jan jul jun lit maj mar max messrs mgr min mio mlle mme "
+    "mon no nos nov núm num oct okt op ord pág par para paras pres prof rec ref reg regs rep resp rev sec "
+    "sect sen sep sept seq sig sog sra sres stat subd subpara subsec supp tab tel tue ud uds univ usw ver "
+    "vgl viz vol vols wed ziff zzgl г гг д им ст стр ул руб тыс млн".split()
 )
 _BEFORE_ORDINALS = frozenset("ab am bis das dem den der des die im jeden vom zum zur".split())
 _LATIN_CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]+")

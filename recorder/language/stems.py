@@ -3,12 +3,14 @@
 import re
 from functools import lru_cache
 
-import snowballstemmer
 from rapidfuzz.distance import Prefix
 
+from recorder.language.characters import KANA_AND_HAN
 from recorder.language.folding import fold
+from recorder.language.snowball import snowball_stem
 
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:[.,]\d+)*")
+_WORD = re.compile(rf"[{KANA_AND_HAN}]|\w+(?:[.,]\d+)*")
+# Fewer than a search leaves out: in a claim, "must", "you" and "after" carry meaning.
 _FUNCTION_WORDS_BY_LANGUAGE = {
     "en": "a an the is are was were be been being am do does did has have had of for to in on at by as "
     "and or that this these those it its s t with from",
@@ -29,8 +31,7 @@ def stem(word: str) -> str:
     Snowball is made for search, and alone gives "application" and "applicable" one stem. A page's
     "applicable fee" would then answer a question about the application fee.
     """
-    # A stemmer keeps the word that it is working on, so threads must not share one.
-    root: str = snowballstemmer.stemmer("english").stemWord(word)
+    root = snowball_stem(word, "en")
     suffix = word[Prefix.similarity(word, root) :]
     return _IRREGULAR_PLURALS.get(word) or root + _INFLECTION.sub("", suffix)
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import snowballstemmer
-
-from recorder.language.dates import WrittenDate, dates_in, days_in, locale_of
-from recorder.language.lexicon import LETTER, UNSPACED, language_code, lexicon
-from recorder.language.quantities import quantities
+from recorder.language.characters import LETTER, UNSPACED
+from recorder.language.dates import WrittenDate
+from recorder.language.figures import figures
+from recorder.language.lexicon import lexicon
+from recorder.language.locales import language_code
+from recorder.language.snowball import STEMMERS, snowball_stem
 from recorder.language.stems import stem
 from recorder.language.units import vocabulary
 
@@ -58,11 +59,9 @@ def lowered(text: str) -> str:
 
 @lru_cache(20_000)
 def _stem(word: str, code: str | None) -> str:
-    locale = locale_of(code)
-    algorithm = (locale.get_language_name("en") or "").lower().split()[0] if locale else "english"
-    if algorithm == "english" or algorithm not in snowballstemmer.algorithms():
+    if code == "en" or code not in STEMMERS:
         return stem(word)
-    root: str = snowballstemmer.stemmer(algorithm).stemWord(word)
+    root = snowball_stem(word, code)
     # More than an ending makes another word of it.
     return root if len(word) - len(root) <= len("arna") else word
 
@@ -137,9 +136,8 @@ def _numbers(text: str, language: str | None) -> dict[int, Token]:
     """Dates, years and other quantities, by where they start."""
     if not re.search(r"\d", text):
         return {}
-    dates = sorted([*dates_in(text, language), *days_in(text, language)])
+    dates, amounts = figures(text, language)
     found = {date.start: Token(date.start, date.end, "", frozenset({"date"}), date) for date in dates}
-    amounts = quantities(text, language, [date[:2] for date in dates])
     for amount in amounts:
         found[amount.start] = Token(amount.start, amount.end, "", frozenset({"quantity"}))
     for year in _YEAR.finditer(text):

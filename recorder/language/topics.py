@@ -1,133 +1,15 @@
-"""Words that only say what a passage is about, such as "Fees" or "How to apply", and take nothing from it.
-
-A heading is harmless only if each of its words is here, or in the sentence under it. So a word that names a
-group of people, a time, a place or a degree of truth must never be added.
-"""
+"""Whether the words of a heading or label are plain topics, or are said in the text under it."""
 
 import re
 from functools import cache, lru_cache
 
-import snowballstemmer
-
+from recorder.language.characters import UNSPACED
 from recorder.language.folding import fold
+from recorder.language.snowball import snowball_stem
 from recorder.language.stems import stem
+from recorder.language.topic_words import OF_THINGS, OF_WORDS_THEMSELVES, TOPICS, UNSPACED_TOPICS
 
-_TOPICS = {
-    "english": """a an the is are be do does of for to in on at by as and or its s with from about how what
-    when where who why which much many long often can must should i you your we our us my me it this these
-    that there get need know make take use find give go bring work happen mean cover include send ask see have
-    has one fee cost price pricing charge rate tariff amount pay payment total sum value level fare tax due
-    bill rule regulation law byelaw bylaw policy term condition requirement required needed guidance guide
-    instruction overview summary introduction background general information info detail description note key
-    main basic important good useful practical more further other additional point fact truth reality true
-    answer question faq frequently asked help support advice tip contact address phone email location
-    direction visit office open opening hour time date deadline duration period validity valid processing
-    process procedure step apply application eligibility eligible qualify entitlement register registration
-    renew renewal book booking order document form service product item type category name route method way
-    permit licence license ticket certificate current currently today now latest new standard official section
-    article chapter part paragraph schedule table list page content result decision news announcement update
-    glance brief scope purpose definition right duty responsibility limit size access delivery refund return
-    appeal complaint safety privacy feature usage installation setting start force effect applicable actual
-    present correct really entry admission membership subscription parking travel transport arrival collection
-    facility building equipment insurance account data benefit allowance grant scheme invoice penalty fine
-    rent toll levy premium deposit wage salary interest reference""",
-    "german": """der die das den dem des ein eine einen ist sind und oder für zu zur zum im in am an auf von
-    mit bei über wie was wann wo wer welche viel hoch lange ich sie ihr ihre wir uns unser kann muss brauche
-    gilt es gebühr kosten kostet preis betrag höhe beitrag tarif satz entgelt zahlung auszahlung regel
-    regelung vorschrift bedingung voraussetzung anspruch allgemein allgemeines überblick übersicht einleitung
-    hinweis information informationen details wichtig wichtigste wissen gut fakt fakten tatsache wahrheit
-    richtig frage antwort häufig hilfe kontakt adresse anfahrt öffnungszeiten zeit termin frist dauer
-    gültigkeit bearbeitung verfahren ablauf antrag antragstellung beantragen anmeldung unterlagen erforderlich
-    benötigt dokument formular leistung dienstleistung art aktuell derzeit heute neu abschnitt artikel kapitel
-    weitere rechtsgrundlage zuständig stelle genehmigung erlaubnis""",
-    "french": """le la les l un une des du de d et ou pour à au aux en sur est sont ce que qu quel quelle
-    quels qui comment combien quand où je vous votre vos nous notre faire faut il tarif prix coût coûte frais
-    montant taux paiement redevance règle règlement condition général présentation résumé introduction
-    information détail important essentiel savoir bon pratique fait réalité vérité vrai question réponse
-    fréquent aide contact adresse accès horaire ouverture date délai durée validité démarche procédure étape
-    demande inscription pièce fournir document formulaire service prestation type actuel actuellement vigueur
-    aujourd hui nouveau article chapitre section permis autorisation""",
-    "spanish": """el la los las un una de del y o para a al en por sobre es son qué cómo cuánto cuándo dónde
-    quién su tu tasa tarifa precio coste costo cuesta importe cuantía pago norma regla condición requisito
-    general resumen introducción información detalle importante saber hecho realidad verdad pregunta respuesta
-    frecuente ayuda contacto dirección horario atención fecha plazo duración validez trámite procedimiento
-    paso solicitud solicitar inscripción documento documentación necesario servicio tipo actual vigente hoy
-    nuevo artículo capítulo sección permiso licencia""",
-    "italian": """il lo la i gli le l un una di del della dei e o per a al in su è sono che cosa come quanto
-    quando dove chi tariffa prezzo costo costi costa importo pagamento regola norma condizione requisito
-    generale sintesi introduzione informazione dettaglio importante sapere fatto realtà verità domanda
-    risposta frequente aiuto contatto indirizzo orario apertura data scadenza tempo durata validità procedura
-    richiesta documento serve servizio tipo attuale vigore oggi nuovo articolo permesso""",
-    "portuguese": """o a os as um uma de do da dos das e ou para em no na é são que como quanto quando onde
-    quem taxa tarifa preço custo custa valor pagamento regra condição requisito geral resumo informação
-    informações importante facto fato verdade pergunta resposta frequente ajuda contacto contato horário data
-    prazo validade pedido documento necessário serviço tipo atual vigor hoje novo artigo licença""",
-    "dutch": """de het een en of voor van in op bij over is zijn wat hoe hoeveel wanneer waar wie u uw ik je
-    kosten kost prijs prijzen tarief tarieven bedrag betalen betaling leges regel voorwaarde algemeen
-    overzicht samenvatting informatie belangrijk goed om te weten feit vraag vragen antwoord veelgestelde hulp
-    contact adres openingstijden datum termijn duur geldigheid aanvraag aanvragen nodig meenemen document
-    dienst soort huidig actueel nu nieuw artikel vergunning""",
-    "polish": """i lub w na do o z dla co jak ile kiedy gdzie kto jest opłata opłaty koszt koszty cena ceny
-    cennik kwota stawka stawki zasady warunki wymagania wymagane informacje ogólne ważne fakt fakty pytania
-    odpowiedzi pomoc kontakt adres godziny otwarcia termin terminy wniosek dokumenty usługa usługi aktualne
-    obowiązujące""",
-    "swedish": """och eller i på för om av att en ett är vad hur när var vem det du avgift kostnad kostar pris
-    belopp betalning regel regler villkor krav allmänt information viktigt fakta fråga svar vanliga hjälp
-    kontakt adress öppettider ansökan ansök tjänst aktuell tillstånd""",
-    "russian": """и или в на для о по что как сколько когда где кто стоимость цена тариф плата оплата пошлина
-    размер сумма правила условия требования общие информация сведения важно факт вопрос ответ помощь контакты
-    адрес часы режим работы срок заявление документы необходимые услуга действующие текущие статья""",
-    "danish": """og eller i på for om af hvad hvor gebyr gebyrer pris priser takst betaling regler vilkår krav
-    information fakta spørgsmål svar kontakt åbningstider ansøgning""",
-    "norwegian": """og eller i på for om av hva hvor gebyr avgift pris priser koster betaling regler vilkår
-    krav informasjon fakta spørsmål svar kontakt åpningstider søknad""",
-    "finnish": """ja tai maksu maksut hinta hinnat hinnasto säännöt ehdot yleistä tietoa ohjeet yhteystiedot
-    aukioloajat hakeminen hakemus palvelut""",
-    "czech": """a nebo v na pro o kolik jak poplatek poplatky správní cena ceny ceník platba pravidla podmínky
-    informace kontakt úřední hodiny otevírací doba lhůta žádost doklady služby""",
-    "turkish": """ve veya ücret ücretler ücreti harç harçlar fiyat fiyatlar ödeme kurallar koşullar şartlar
-    genel bilgi iletişim çalışma saatleri başvuru gerekli belgeler""",
-    "hungarian": """a az és díj díjak ár árak fizetés szabályok feltételek tudnivalók kapcsolat
-    nyitvatartás""",
-    "romanian": """și sau de taxă taxe tarif tarife preț plată reguli condiții informații contact program acte
-    necesare""",
-    "greek": """και τέλη κόστος τιμές πληρωμή όροι πληροφορίες επικοινωνία ωράριο αίτηση δικαιολογητικά""",
-    "indonesian": """dan atau biaya tarif harga pembayaran aturan syarat persyaratan informasi kontak jam
-    layanan""",
-    "arabic": """و الرسوم التكلفة الأسعار الدفع الشروط المتطلبات معلومات الخدمة المستندات المطلوبة ساعات
-    العمل""",
-}
-_STEMMERS = {
-    "en": "english",
-    "de": "german",
-    "fr": "french",
-    "es": "spanish",
-    "it": "italian",
-    "pt": "portuguese",
-    "nl": "dutch",
-    "pl": "polish",
-    "sv": "swedish",
-    "ru": "russian",
-    "da": "danish",
-    "nb": "norwegian",
-    "no": "norwegian",
-    "fi": "finnish",
-    "cs": "czech",
-    "tr": "turkish",
-    "hu": "hungarian",
-    "ro": "romanian",
-    "el": "greek",
-    "id": "indonesian",
-    "ar": "arabic",
-}
-# These scripts have no spaces, so their terms are found inside the text.
-_UNSPACED_TOPICS = re.compile(
-    "手数料|料金|費用|金額|価格|概要|案内|申請|申込|方法|手続|必要|書類|受付|窓口|時間|期間|期限|問い?合わ?せ|質問|回答|注意|事項|内容"
-    "|現在|現行|事実|利用|支払|条件|要件|费用|收费|价格|金额|标准|概述|简介|申请|办理|流程|材料|所需|时间|联系|方式|常见|问题|事项|现行"
-    "|事实|须知|指南|수수료|요금|비용|안내|개요|신청|방법|서류|시간|문의|[\u3040-\u309f的和及与]"
-)
-_UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _SAME_PERIOD = {
     **dict.fromkeys(("annual", "annually", "yearly", "annum"), "year"),
     **{"monthly": "month", "weekly": "week", "daily": "day", "hourly": "hour", "children": "child"},
@@ -146,9 +28,9 @@ def unexplained(label: str, said: str, language: str | None) -> list[str]:
 
     With no language, the one that explains most is taken.
     """
-    names = [_STEMMERS.get(language[:2].lower(), "english")] if language else [*_TOPICS]
-    words, known = words_of(_UNSPACED_TOPICS.sub(" ", label)), words_of(said)
-    return min((_unexplained(words, known, name) for name in names), key=len)
+    codes = [_topic_language(language)] if language else [*TOPICS]
+    words, known = words_of(UNSPACED_TOPICS.sub(" ", label)), words_of(said)
+    return min((_unexplained(words, known, code) for code in codes), key=len)
 
 
 def shared_words(one: str, other: str, language: str | None) -> set[str]:
@@ -159,17 +41,17 @@ def shared_words(one: str, other: str, language: str | None) -> set[str]:
 def names_a_topic(sentence: str, language: str | None) -> bool:
     """Whether it speaks of something such as a fee or a form. Short words do not show that."""
     strange = unexplained(sentence, "", language)
-    terms = (term for term in _UNSPACED_TOPICS.findall(sentence) if len(term) > 1)
+    terms = (term for term in UNSPACED_TOPICS.findall(sentence) if len(term) > 1)
     words = {word for word in words_of(sentence) if len(word) >= _SHORTEST_PART}
     return bool(
-        any(terms) or _OF_THINGS.intersection(words_of(sentence)) or words - {*strange} - _OF_WORDS_THEMSELVES
+        any(terms) or OF_THINGS.intersection(words_of(sentence)) or words - {*strange} - OF_WORDS_THEMSELVES
     )
 
 
 def likely_language(text: str) -> str | None:
-    """The one of the languages above whose common words it has most of. None if it has too few of any."""
+    """The language whose topic words it has most of. None if it has too few of any."""
     words = words_of(text)[:_WORDS_SAMPLED]
-    counts = {code: sum(word in _listed(name) for word in words) for code, name in _STEMMERS.items()}
+    counts = {code: sum(word in _listed(code) for word in words) for code in TOPICS}
     best = max(counts, key=counts.__getitem__)
     is_plain_latin = sum(not word.isascii() for word in words) <= len(words) * _FEW
     if counts[best] <= len(words) * _FEW:
@@ -177,18 +59,9 @@ def likely_language(text: str) -> str | None:
     return best
 
 
-# A sentence that has only these may be a remark on another sentence: "That is what many will have asked."
-_OF_WORDS_THEMSELVES = frozenset(
-    """this these that there what when where which much many must should your have does from with about
-    know mean make good more other fact truth reality true answer question information advice right rule
-    rules time today sind eine richtig wahrheit regel heute sont fait vrai vérité règle
-    verdad hecho regla""".split()
-)
-# These are said of things and never of sentences, so "It is free." is no remark on the one before it.
-_OF_THINGS = frozenset(
-    """free due payable paid available optional compulsory mandatory included issued sent collected refundable
-    kostenlos fällig gratuit gratuite gratuito gratuita gratis""".split()
-)
+def _topic_language(language: str) -> str:
+    code = language[:2].lower()
+    return "no" if code == "nb" else code if code in TOPICS else "en"
 
 
 def _unexplained(words: list[str], said: list[str], language: str) -> list[str]:
@@ -197,7 +70,7 @@ def _unexplained(words: list[str], said: list[str], language: str) -> list[str]:
 
     def is_known(word: str) -> bool:
         # "What we charged" and "Rules that applied" are no plain topics.
-        is_past = language == "english" and word.endswith("ed") and word not in _listed(language)
+        is_past = language == "en" and word.endswith("ed") and word not in _listed(language)
         return _stem(word, language) in (spoken if is_past else known)
 
     def is_compound(word: str) -> bool:
@@ -206,13 +79,13 @@ def _unexplained(words: list[str], said: list[str], language: str) -> list[str]:
         is_part = len(word) >= _SHORTEST_PART and any(_stem(word, language) in whole for whole in said)
         return is_part or any(is_known(word[:cut]) and is_known(word[cut:]) for cut in cuts)
 
-    compounds = language in ("german", "dutch", "swedish")
+    compounds = language in ("de", "nl", "sv")
     return [word for word in words if not is_known(word) and not (compounds and is_compound(word))]
 
 
 @cache
 def _listed(language: str) -> frozenset[str]:
-    return frozenset(_TOPICS[language].casefold().split())
+    return frozenset(TOPICS[language].casefold().split())
 
 
 @cache
@@ -222,6 +95,6 @@ def _topics(language: str) -> frozenset[str]:
 
 @lru_cache(50_000)
 def _stem(word: str, language: str) -> str:
-    if language == "english":
+    if language == "en":
         return stem(_SAME_PERIOD.get(word, word))
-    return str(snowballstemmer.stemmer(language).stemWord(word))
+    return snowball_stem(word, language)

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from babel.core import get_global
 from babel.units import format_unit
 
-from recorder.language.dates import locale_of
+from recorder.language.characters import LETTER
+from recorder.language.locales import locale_of
 
 UnitKind = Literal["money", "percentage", "duration", "other"]
 
@@ -69,8 +70,8 @@ _OTHER = {
 }
 _DURATIONS = {
     "business day": "business day|business days|working day|working days|Werktag|Werktage|Werktagen"
-    "|Arbeitstage|Arbeitstagen|jour ouvré|jours ouvrés|jours ouvrables|días hábiles|dias úteis|giorni "
-    "lavorativi|werkdagen",
+    "|Arbeitstage|Arbeitstagen|jour ouvré|jours ouvrés|jours ouvrables|días hábiles|dias úteis"
+    "|giorni lavorativi|werkdagen",
     "day": "calendar day|calendar days|Kalendertage|Kalendertagen",
     "hour": "hr|hrs",
     "minute": "min|mins",
@@ -92,7 +93,7 @@ _MAGNITUDES = {
     9: "bn|milliard|milliards|milliarde|milliarden|mrd.|mrd|miliardi|miljard",
 }
 _ENGLISH_MAGNITUDES = {9: "billion", 12: "trillion|tn"}
-_WORD_GOES_ON = r"(?![^\W\d_⁰¹²³⁴-⁹\u3040-\u9fff\uac00-\ud7af])"
+_WORD_ENDS = rf"(?!{LETTER})"
 
 
 class Vocabulary(NamedTuple):
@@ -142,9 +143,9 @@ def vocabulary(language: str | None) -> Vocabulary:
     return Vocabulary(
         units | {code: Unit("money", code) for code in codes},
         magnitudes,
-        re.compile(rf"(?:(?i:{_choice([*units])})|{_choice(codes)})(?:(?<=[%％])|{_WORD_GOES_ON})"),
+        re.compile(rf"(?:(?i:{_choice([*units])})|{_choice(codes)})(?:(?<=[%％])|{_WORD_ENDS})"),
         re.compile(rf"(?<![^\W\d_])((?i:{_choice(money)})|{_choice(codes)}) ?\Z"),
-        re.compile(rf"(?i:{_choice([*magnitudes])}){_WORD_GOES_ON}"),
+        re.compile(rf"(?i:{_choice([*magnitudes])}){_WORD_ENDS}"),
     )
 
 

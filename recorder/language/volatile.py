@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Literal
 
-from recorder.language.dates import dates_in, days_in, weekday_names
+from recorder.language.dates import dates_and_days_in, weekday_names
 from recorder.language.folding import fold
 
 Volatile = Literal["copyright_year", "render_time", "token", "last_updated"]
@@ -92,7 +92,7 @@ def _without_tokens(sentence: str, language: str | None) -> str:
 def _end_of_moment(sentence: str, start: int, language: str | None, may_be_duration: bool) -> int:
     """Where the date, time or age that begins at `start` ends. `start` if none begins there."""
     rest = sentence[start:]
-    dates = {date.start: date.end for date in (*days_in(rest, language), *dates_in(rest, language))}
+    dates = {date.start: date.end for date in dates_and_days_in(rest, language)}
     weekdays = [*weekday_names("en"), *weekday_names("en", "abbreviated"), *weekday_names(language)]
     filler = _pattern(rf"[\s:：,@-]+|by{_BLANK}|(?:{_JOINING_WORDS}|{'|'.join(map(re.escape, weekdays))})\b")
     reading = _pattern(rf"{_CLOCK}|{_AGE}|(?:{_ZONES}|uhr)\b" + (f"|{_DURATION}" if may_be_duration else ""))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from recorder.language.characters import KANA_AND_HAN
 from recorder.language.folding import fold
 from recorder.language.negation import is_negated
 
@@ -15,7 +16,7 @@ def mentions(text: str, phrase: str) -> Iterator[tuple[int, int]]:
     words = r"[\s_‐‑-]+".join(
         re.escape(word).replace("'", "['’]") for word in re.split(r"[\s_-]+", fold(phrase).strip())
     )
-    edge = r"[^\W\u3040-\u9fff]"
+    edge = rf"[^\W{KANA_AND_HAN}]"
     pattern = rf"(?<!{edge})(?<!\w[‐‑-]){words}(?:e?s|ren)?(?!{edge})"
     return (found.span() for found in re.finditer(pattern, text, re.I))
 

@@ -8,7 +8,8 @@ from functools import cache
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
-from recorder.language.dates import dates_in, days_in, month_names, weekday_names
+from recorder.language.dates import dates_in, month_names, weekday_names
+from recorder.language.figures import figures
 from recorder.language.negation import NEGATION, OBLIGATION, RESTRICTION
 from recorder.language.notices import NOT_IN_FORCE
 from recorder.language.numerals import HAN_NUMERAL, NUMBER_WORDS
@@ -84,8 +85,7 @@ def is_amendment(old: str, new: str) -> bool:
 
 def _stated(words: str, language: str | None) -> list[object]:
     """The dates and amounts. A number with no unit counts only in a statement: a menu has "Basket (3)"."""
-    dates = [*dates_in(words, language), *days_in(words, language)]
-    found = quantities(words, language, sorted((written.start, written.end) for written in dates))
+    dates, found = figures(words, language)
     is_statement = len(words.split()) >= _SHORTEST_STATEMENT or is_sentence(words)
     amounts = [
         words[amount.start : amount.end]

@@ -11,7 +11,7 @@ from rdflib.namespace import PROV
 
 from recorder import InputError, NotFoundError
 from recorder.claims import checking
-from recorder.claims.judge.judge import Weighing
+from recorder.claims.judge.weighing import Weighing
 
 PAGE = """<html lang="en"><meta charset="utf-8"><h1>Permits 2027</h1>
 <p>The permit costs 85 pounds for residents. Visitors are not eligible for support. Apply by 31 March 2027.

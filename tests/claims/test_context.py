@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from recorder.claims import checking
-from recorder.claims.judge.judge import Weighing
+from recorder.claims.judge.weighing import Weighing
 from recorder.language.quotations import quotations
 
 YEAR = datetime.now(UTC).year

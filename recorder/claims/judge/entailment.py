@@ -67,7 +67,7 @@ class _Exported:
             "attention_mask": text.attention_mask,
             "token_type_ids": text.type_ids,
         }
-        inputs = {each.name: np.array([known[each.name]], np.int64) for each in self._session.get_inputs()}
+        inputs = {node.name: np.array([known[node.name]], np.int64) for node in self._session.get_inputs()}
         return np.asarray(self._session.run(None, inputs)[0][0], np.float32)
 
 

@@ -14,7 +14,6 @@ from recorder.model.errors import InputError
 if TYPE_CHECKING:
     from recorder.claims.judge.entailment import EntailmentModel
 
-__all__ = ["Judge", "Weighing", "installed_judge"]
 
 ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"

@@ -34,11 +34,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from recorder.language.dates import locale_of
+from recorder.language.characters import LETTER
+from recorder.language.locales import language_code
 
-UNSPACED = "\u3040-\u9fff\uac00-\ud7af"
-"""Scripts in which a word does not end at a space."""
-LETTER = rf"[^\W\d_⁰¹²³⁴-⁹{UNSPACED}]"
 # Their scripts are their own, so their words cannot be mistaken for English ones.
 _FOR_UNDECLARED = ("ja", "zh", "ko", "ru")
 
@@ -52,11 +50,6 @@ class Lexicon(NamedTuple):
     audience: re.Pattern[str]
     is_known: bool
     """Whether the language has a file."""
-
-
-def language_code(language: str | None) -> str | None:
-    locale = locale_of(language)
-    return locale.language if locale else None
 
 
 def lexicon(language: str | None) -> Lexicon:

@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 
 from recorder.language.notices import (
     ABOUT_COOKIES,
+    ABOUT_WHAT_IS_ABOVE,
+    ABOUT_WHAT_IS_BELOW,
     DISOWNS,
     HOW_TO_READ,
     NOT_IN_FORCE,
-    POINTS_AHEAD,
-    POINTS_BACK,
 )
 from recorder.language.volatile import volatile_line
 from recorder.model.text import Block
@@ -68,9 +68,9 @@ def _corrections(page: PageText) -> Iterator[_Notice]:
         block, words = first_block(page, unit), page.words(unit)
         if block.kind != "paragraph" or block.region not in ("main", None) or block.setting == "comment":
             continue
-        if len(words) <= _LONGEST and POINTS_BACK.search(words):
+        if len(words) <= _LONGEST and ABOUT_WHAT_IS_ABOVE.search(words):
             yield _Notice(number, unit.section[:-1] or unit.section)
-        elif len(words) <= _LONGEST and POINTS_AHEAD.search(words):
+        elif len(words) <= _LONGEST and ABOUT_WHAT_IS_BELOW.search(words):
             yield _Notice(number, unit.section)
 
 

@@ -34,10 +34,8 @@ _NOT_TEXT = frozenset(
 )
 _BLOCKS = frozenset(
     "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset "
-    "figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol optgroup "
-    "option "
-    "p pre search section select summary table td template text textarea th tr ul xmp".split()
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol "
+    "optgroup option p pre search section select summary table td template text textarea th tr ul xmp".split()
 )
 _MARKED_TAGS = frozenset(["li", "sup", "sub", "svg", "math", "mjx-container", "label"])
 _CONTROLS = "input[type=checkbox i], input[type=radio i], [aria-checked]"
