@@ -81,15 +81,20 @@ class PageReader:
                 doubts.append(ValueDoubt("reading", "Nothing shows that these words are the value."))
         return Reading(found, account, doubts, is_rival)
 
+    def _name_keys(self, language: str | None) -> frozenset[str]:
+        return frozenset(key for name in self._question.names for key in name_keys(name, language))
+
     def _found(self, page: PageText, language: str | None) -> Iterator[FoundValue]:
         question, seen = self._question, set[int]()
-        keys = frozenset[str]().union(*(name_keys(name, language) for name in question.names))
+        keys = self._name_keys(language)
         has_name: dict[str, bool] = {}
 
         def is_near_a_name(statement: Statement) -> bool:
             """A quick look, which spares working out the context of every sentence."""
             block, number = page.blocks[page.block_index(statement.start)], statement.number
-            before = page.first_row(number) - 1 if statement.is_cell else statement.unit.lead_in or number - 1
+            before = (page.first_row(number) if statement.is_cell else number) - 1
+            if statement.unit.lead_in is not None:
+                before = statement.unit.lead_in
             near = [*block.headings, block.row_header, block.column_header, statement.unit_words]
             for text in filter(None, [*near, page.words(page.units[before]) if before >= 0 else None]):
                 if text not in has_name:
@@ -131,7 +136,7 @@ class PageReader:
         Search engines show descriptions, and editors often forget them.
         """
         question = self._question
-        keys = frozenset[str]().union(*(name_keys(name, language) for name in question.names))
+        keys = self._name_keys(language)
         nodes = parse(html).css(_DESCRIPTIONS)
         for description in dict.fromkeys(node.attributes.get("content") or "" for node in nodes):
             if not any(keys & keys_of(token, language) for token in tokens(description, language, keys)):

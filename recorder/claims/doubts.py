@@ -16,6 +16,7 @@ from recorder.language import references
 from recorder.language.characters import KANA_AND_HAN
 from recorder.language.dates import dates_in
 from recorder.language.framing import ALLEGED, SCOPE, SET_ASIDE, SUPPOSED, TRUE_LABEL, UNTRUE, distancing
+from recorder.language.locales import declared_code
 from recorder.language.negation import NEGATION, RESTRICTION
 from recorder.language.notices import DISOWNS, HOW_TO_READ, NOT_IN_FORCE
 from recorder.language.quotations import quotations
@@ -283,7 +284,7 @@ class ContextReader:
         """Whether it is in a language whose words for "this" and "but" are not known here."""
         if re.search(f"[{KANA_AND_HAN}]", sentence):
             return False
-        declared = (self._language or "")[:2].lower()
+        declared = declared_code(self._language)
         if declared in references.LANGUAGES:
             return False
         # A few words say little, so they do not overrule what the page declares.

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from babel import Locale, UnknownLocaleError
+from babel.core import get_global
 
 
 @lru_cache(64)
@@ -23,3 +24,9 @@ def locale_of(language: str | None) -> Locale | None:
 def language_code(language: str | None) -> str | None:
     locale = locale_of(language)
     return locale.language if locale else None
+
+
+def declared_code(language: str | None) -> str:
+    """Like `language_code`, but also of a language that has no locale. "deu" is "de", and no tag is ""."""
+    code = re.split("[^a-z]", (language or "").strip().lower())[0]
+    return str(get_global("language_aliases").get(code, code))

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from recorder.language.characters import UNSPACED
 from recorder.language.folding import fold
+from recorder.language.locales import declared_code
 from recorder.language.snowball import snowball_stem
 from recorder.language.stems import stem
 from recorder.language.topic_words import OF_THINGS, OF_WORDS_THEMSELVES, TOPICS, UNSPACED_TOPICS
@@ -60,7 +61,7 @@ def likely_language(text: str) -> str | None:
 
 
 def _topic_language(language: str) -> str:
-    code = language[:2].lower()
+    code = declared_code(language)
     return "no" if code == "nb" else code if code in TOPICS else "en"
 
 

@@ -162,6 +162,11 @@ def test_an_office_holder_needs_no_pattern(body, holder):
     assert settled(body, "harbour master", "text", policy="officeholder") == ([holder] if holder else [])
 
 
+def test_every_item_of_a_list_is_a_rival_when_its_lead_in_opens_the_page():
+    body = "<p>Mooring fee:<ul><li>€240<li>€300</ul>"
+    assert len(read(body, title="")) == 2 and not settled(body, title="")
+
+
 def test_a_list_is_read_whole():
     body = "<h2>Required documents</h2><ul><li>A passport<li>A photo</ul><h2>Berths</h2><ul><li>North</ul>"
     assert settled(body, "required documents", "list") == ["A passport; A photo"]

@@ -100,6 +100,8 @@ def test_a_sentence_is_not_supported_by_standing_there_whatever_the_judge_says(c
         ("ja", "<h2>よくある誤解</h2><p>{}", "住民票は300円です。", "unsupported"),
         ("fi", "<h2>Kumotut määräykset</h2><p>{}", "Lupa maksaa 40 euroa.", PARTLY),
         ("sw", "<p>{} Habari hizo hazina ukweli wowote.", "Kibali ni bure kwa wote.", PARTLY),
+        ("fil", "<p>{} Hindi po totoo ang sinabing iyan.", "Libre ang permiso sa lahat.", PARTLY),
+        ("deu", "<h2>Gebühren</h2><p>{} Der Antrag dauert 3 Tage.", "Ein Pass kostet 70 Euro.", "supported"),
     ],
 )
 def test_other_languages_and_unknown_ones(check, language, main, claim, status):
