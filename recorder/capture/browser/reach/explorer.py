@@ -4,12 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from recorder.capture.browser.reach import controls, pagers, scrollers, sections, slides, tabs, wheels
+from recorder.capture.browser.reach import (
+    controls,
+    pagers,
+    paging,
+    scrollers,
+    scrolling,
+    sections,
+    slide_showing,
+    slides,
+    tab_choosing,
+    tabs,
+    unfolding,
+    wheels,
+)
 from recorder.capture.browser.reach.elements import PageElement, Tree
 from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.merge import StateLayout, merge
+from recorder.capture.browser.reach.moments import MomentReading, ReachedState
 from recorder.capture.browser.reach.pieces import PlacedBlock
-from recorder.capture.browser.reach.trials import MomentReading, ReachedState, Trials
+from recorder.capture.browser.reach.trials import Trials
 from recorder.capture.browser.reach.unpressed import Unpressed, find_unpressed
 from recorder.capture.browser.snapshot import LoadedView
 from recorder.capture.browser.tab import Tab
@@ -95,7 +109,7 @@ async def _read(
 ) -> list[PlacedBlock]:
     parts = await _find(trials.tab, elements)
     if not parts.scrollers:
-        pieces = await scrollers.picture_clipped(trials, pieces)
+        pieces = await scrolling.picture_clipped(trials, pieces)
     if not parts:
         return pieces
     if depth > MAX_DEPTH:
@@ -117,22 +131,22 @@ async def _read_parts(
     if parts.carousels or turning:
         async with trials.holding_timers():
             for carousel in parts.carousels:
-                pieces = await slides.read_carousel(trials, carousel, pieces, read)
+                pieces = await slide_showing.read_carousel(trials, carousel, pieces, read)
             for pager in turning:
-                pieces = await pagers.read_slides(trials, pager, pieces, read)
+                pieces = await paging.read_slides(trials, pager, pieces, read)
     for window in parts.windows:
         pieces = await wheels.read_by_wheel(trials, window, pieces)
     for scroller in parts.scrollers:
-        pieces = await scrollers.read_scroller(trials, scroller, pieces)
+        pieces = await scrolling.read_scroller(trials, scroller, pieces)
     for fold in parts.folds:
         if fold.is_open:
-            pieces = await sections.read_open(trials, fold, pieces, read)
-    pieces = await tabs.read_all(trials, parts.tab_lists, pieces, read)
+            pieces = await unfolding.read_open(trials, fold, pieces, read)
+    pieces = await tab_choosing.read_all(trials, parts.tab_lists, pieces, read)
     if closed := [fold for fold in parts.folds if not fold.is_open]:
-        pieces = await sections.open_all(trials, closed, pieces, read)
+        pieces = await unfolding.open_all(trials, closed, pieces, read)
     for pager in parts.pagers:
         if pager not in turning:
-            pieces = await pagers.read_pages(trials, pager, pieces, read)
+            pieces = await paging.read_pages(trials, pager, pieces, read)
     return pieces
 
 
@@ -155,11 +169,11 @@ async def reach(
         rest = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
         job.log.fell_short(cause, f"did not reach {'; '.join(names[:_MOST_NAMED])}{rest}: {why}")
     used = {piece.block.state for piece in pieces} | {run.state for piece in pieces for run in piece.runs}
-    kept = {trial: state for trial, state in trials.states.items() if trial in used}
+    kept = {trial: state for trial, state in trials.moments.states.items() if trial in used}
     sources: dict[int | None, StateLayout] = {None: StateLayout(None, 0, _fonts(view.extracted))}
     for number, (trial, state) in enumerate(kept.items(), 1):
         sources[trial] = StateLayout(number, state.top, _fonts(state.view.extracted))
-    return WholePage(merge(view.extracted, pieces, sources), list(kept.values()), list(trials.frames))
+    return WholePage(merge(view.extracted, pieces, sources), list(kept.values()), list(trials.moments.frames))
 
 
 def _fonts(extracted: Extracted) -> Sequence[dict[str, float]]:

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.moments import MomentReading
 from recorder.capture.browser.reach.pieces import PlacedBlock, improved, place_of, replaced, within
-from recorder.capture.browser.reach.trials import MomentReading, Position
+from recorder.capture.browser.reach.trials import Position
 from recorder.text.tables import LABEL_LENGTH
 
 _HEADER, BODY, _FOOTER = range(3)

@@ -1,48 +1,24 @@
 """One trial: do something to the page, wait for its answer, and record what that revealed."""
 
-import asyncio
-import math
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from playwright.async_api import Error
 
 from recorder.capture.browser.freeze import while_frozen
-from recorder.capture.browser.loading import LoadingSign, loading_sign
-from recorder.capture.browser.reach.elements import PageElement, Tree
-from recorder.capture.browser.reach.guard import RequestGuard, Setback, is_same_site
+from recorder.capture.browser.reach.answers import AnswerWait
+from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.guard import RequestGuard
 from recorder.capture.browser.reach.limits import Allowance, NotReached
-from recorder.capture.browser.reach.pieces import PlacedBlock, cut
+from recorder.capture.browser.reach.moments import MomentReading, Moments, Pick
 from recorder.capture.browser.reach.script import TrialScript
-from recorder.capture.browser.snapshot import Snapshot, View, extract, finish_view, take_picture
+from recorder.capture.browser.reach.setbacks import log_stopped, why_content_may_lack
 from recorder.capture.browser.tab import PageFailure, ScriptError, Tab
-from recorder.capture.browser.traffic import Request, Traffic
+from recorder.capture.browser.traffic import Traffic
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
 from recorder.model.errors import LimitError
-from recorder.model.text import Extracted
-from recorder.text.geometry import Area
-from recorder.text.html.documents import may_embed
-from recorder.text.html.figures import figures
-from recorder.text.html.rendered import RenderedText
-
-_POLL, _LOADING_POLL = 0.03, 0.2
-_REQUEST_WAIT, _PICTURE_WAIT, _FRAME_WAIT = 10.0, 3.0, 2.0
-# A page that goes on changing for this long has a clock or a ticker, and is given less from then on.
-_CHANGING_WAIT, _TICKING_WAIT = 1.5, 0.4
-_MARGIN_ABOVE, _MARGIN_BELOW = 140, 70
-# Fewer characters than this may be no more than a page's "Loading" or "Error".
-_NOTICE_LENGTH = 40
-_DATA = ("XHR", "Fetch", "Document", "Script", "Stylesheet")
-_STOPPED = {
-    "form": "a form from being sent",
-    "navigation": "the page from being left",
-    "window": "a window from opening",
-    "socket": "a WebSocket message",
-}
 
 
 class Position(NamedTuple):
@@ -56,48 +32,15 @@ class Position(NamedTuple):
     full_width: float
 
 
-@dataclass
-class MomentReading:
-    """The page's elements and text at one moment."""
-
-    tree: Tree
-    text: RenderedText
-    extracted: Extracted
-    state: int | None
-    picked: list[PlacedBlock] = field(default_factory=list)
-    """What the trial was after. Only these are on the state's picture."""
-    setback: NotReached | None = None
-    """Why the page may not have shown all that was asked of it."""
-
-    @cached_property
-    def pieces(self) -> list[PlacedBlock]:
-        return cut(self.extracted, self.text.visited, self.tree, self.state)
-
-
-class ReachedState(NamedTuple):
-    label: str
-    view: View
-    top: float
-
-
-Pick = Callable[[MomentReading], list[PlacedBlock]]
-
-
 class Trials:
     def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: MomentReading) -> None:
         self.tab, self._traffic, self._job = tab, traffic, job
         self._script = TrialScript(tab)
         self._guard: RequestGuard | None = None
-        self._changing_wait = _CHANGING_WAIT
-        self._is_scripted = True
-        self._shows_loading = False
-        self._holds = 0
-        self._count = self._events_learnt = 0
         self._allowance = Allowance(job)
+        self._wait = AnswerWait(tab, traffic, self._script)
+        self.moments = Moments(tab, traffic, job, self._allowance)
         self.current = loaded
-        self.states: dict[int, ReachedState] = {}
-        self.frames: dict[tuple[str, str], None] = {}
-        """The HTML and URL of each frame seen that may lead to a document, also in states with no words."""
         self.carousels: list[PageElement] = []
         """What changes in these is their own doing, and no trial's."""
         self.passed_over: set[int] = set()
@@ -127,8 +70,8 @@ class Trials:
             self.log("press", what)
             passed_over = await self._script.call(controls[0], "press", *controls)
             self.passed_over = {controls[number].id for number in passed_over}
-            late = await self._settle(controls[0], started)
-            stuck = await self._wait_for_content(controls[0], started)
+            late = await self._wait.settle(controls[0], started)
+            stuck = await self._wait.wait_for_content(controls[0], started)
             await self.tab.ask(self.tab.main_frame, "scrollTo", 0)
             reading = await self._record(what, pick)
             reading.setback = await self._setback(guard, controls[0], before, reading) or late
@@ -146,28 +89,28 @@ class Trials:
         async with self._step() as guard:
             guard.only_known, started = False, clock()
             await self._script.call(scroller, "scroll", scroller, across, top, left)
-            if late := await self._settle(scroller, started):
+            if late := await self._wait.settle(scroller, started):
                 raise late
 
     async def wheel(self, window: PageElement, distance: float) -> None:
         async with self._step() as guard:
             guard.only_known, started = False, clock()
             await self._script.call(window, "wheel", window, distance)
-            if late := await self._settle(window, started):
+            if late := await self._wait.settle(window, started):
                 raise late
 
     @asynccontextmanager
     async def holding_timers(self) -> AsyncIterator[None]:
         """Keeps carousels from playing on, which would make a press skip a slide."""
-        self._holds += 1
+        self._wait.holds += 1
         with suppress(NotReached):  # the next step meets the same limit, and names what it kept back
             async with self._step():
                 await self.tab.ask_all("holdTimers", True)
         try:
             yield
         finally:
-            self._holds -= 1
-            if not self._holds and not self._allowance.ended:
+            self._wait.holds -= 1
+            if not self._wait.holds and not self._allowance.ended:
                 await self.tab.ask_all("holdTimers", False)
 
     async def dropped_slides(self, near: PageElement) -> list[str]:
@@ -200,7 +143,7 @@ class Trials:
 
         async def record() -> MomentReading:
             await self._script.call(slide, "showSlide", slide, window, *others)
-            reading = await self._read(what, pick)
+            reading = await self.moments.read(what, pick)
             await self._script.call(slide, "restore")
             return reading
 
@@ -241,145 +184,22 @@ class Trials:
         if self._guard is None:
             self.tab.reusable = False
             self._guard = RequestGuard(self.tab, self._traffic)
-            self._is_scripted = (await self.tab.ask(self.tab.main_frame, "activity"))["scripted"]
-            self._shows_loading = await loading_sign(self.tab, self._traffic, 0) is not None
+            await self._wait.begin()
         documents = self.current.tree.snapshot.documents
         self._guard.loaded_frames = {page.frame_id for page in documents if page.url.startswith("http")}
         return self._guard
 
-    def _awaited(self, started: float) -> list[Request]:
-        return [
-            request
-            for request in self._traffic.open.values()
-            if request.started >= started and request.handed_over is None and not request.is_stream
-        ]
-
-    async def _settle(self, near: PageElement, started: float) -> NotReached | None:
-        """Waits for the requests, timers and changes that began with the trial. Returns what never came."""
-        previous, changing_since = None, clock()
-        before_timers: tuple[int, int] | None = None
-        while True:
-            await asyncio.sleep(_POLL)
-            status = await self._script.call(near, "status", self._holds > 0)
-            waited, awaited = clock() - started, self._awaited(started)
-            data = [request for request in awaited if request.kind in _DATA]
-            if waited > _REQUEST_WAIT:
-                late = f"{data[0].exchange.url} did not answer in time" if data else None
-                return NotReached(Cause.TIME_LIMIT, late) if late else None
-            counts = status["changes"], self._traffic.events
-            is_changing, previous = counts != previous, counts
-            is_undrawn = self._is_scripted and status["frames"] < 2 and waited < _FRAME_WAIT
-            if data or is_undrawn or (awaited and waited < _PICTURE_WAIT):
-                previous, changing_since = None, clock()
-                continue
-            if is_changing and clock() - changing_since < self._changing_wait:
-                continue
-            if is_changing:
-                self._changing_wait = _TICKING_WAIT
-            if status["timerIn"] > -1000 * _POLL:
-                before_timers = before_timers or await self._progress(near)
-                previous, changing_since = None, clock()
-                await asyncio.sleep(min(status["timerIn"] / 1000, 0.2))
-                continue
-            if before_timers == await self._progress(near):
-                await self._script.call(near, "ignoreTimers")
-            return None
-
-    async def _wait_for_content(self, near: PageElement, started: float) -> LoadingSign | None:
-        """Waits while the page shows that it is loading. Returns the sign if a trial raised it for good."""
-        has_waited = False
-        while sign := await loading_sign(self.tab, self._traffic, started + _REQUEST_WAIT - clock()):
-            if self._shows_loading:
-                return None
-            if not sign.may_end or clock() - started > _REQUEST_WAIT:
-                self._shows_loading = True
-                return sign
-            has_waited = True
-            await asyncio.sleep(_LOADING_POLL)
-        self._shows_loading = False
-        if has_waited:
-            await self._settle(near, clock())
-        return None
-
-    async def _progress(self, near: PageElement) -> tuple[int, int]:
-        return await self._script.call(near, "digest"), self._traffic.events
-
     async def _record(self, what: str, pick: Pick) -> MomentReading:
-        self.current = await while_frozen(self.tab, self._traffic.is_busy, lambda: self._read(what, pick))
+        self.current = await while_frozen(
+            self.tab, self._traffic.is_busy, lambda: self.moments.read(what, pick)
+        )
         await self.tab.resume()
         return self.current
-
-    async def _read(self, what: str, pick: Pick) -> MomentReading:
-        tab, job = self.tab, self._job
-        self._count += 1
-        if self._events_learnt != self._traffic.events:
-            self._events_learnt = self._traffic.events
-            self._traffic.learn_secrets()
-        snapshot = await Snapshot.take(tab, job)
-        await snapshot.read_markup(tab, job)
-        for html, document in zip(snapshot.markup, snapshot.documents, strict=True):
-            if job.linked_documents or may_embed(html):
-                self.frames[html, document.url] = None
-        page = snapshot.pictured(job, math.inf)
-        text = snapshot.read(job, page)
-        reading = MomentReading(Tree(snapshot, text), text, await extract(tab, text, 1), self._count)
-        reading.picked = pick(reading)
-        if not reading.picked:
-            return reading
-        band = _band(reading.picked, page)
-        tiles = await take_picture(tab, job, band)
-        view, seen = await finish_view(tab, job, snapshot, text, page, tiles, reading.extracted)
-        if seen is not text:  # the picture showed some words to be invisible
-            reading = MomentReading(reading.tree, seen, view.extracted, self._count)
-            reading.picked = pick(reading)
-        if tiles:
-            view.figures = figures(snapshot.documents, snapshot.frame_areas, band, tiles[0].scale)
-        self.states[self._count] = ReachedState(what, view, band.top)
-        self._allowance.count_state(rows=len({piece.row or id(piece) for piece in reading.picked}))
-        return reading
 
     async def _setback(
         self, guard: RequestGuard, near: PageElement, before: MomentReading, after: MomentReading
     ) -> NotReached | None:
-        """Logs what was stopped. Returns it if the page may have needed it to show its content."""
         setbacks, guard.setbacks = guard.setbacks, []
-        stopped = dict.fromkeys(await self._script.call(near, "takeStopped"))
-        for setback in setbacks[:5]:
-            if setback.failure is None:
-                self.log("guard", f"stopped {setback.method} {setback.url[:300]}")
-        for kind in stopped:
-            self.log("guard", f"stopped {_STOPPED.get(kind, 'an act of the page')}")
-        if not setbacks and not stopped:
-            return None
-        if after.picked and all(_was_there(piece, before.tree, after.tree) for piece in after.picked):
-            return None
-        is_little = sum(len(piece.text) for piece in after.picked) < _NOTICE_LENGTH
-        page = before.tree.snapshot.documents[0].url
-        for setback in setbacks:
-            if setback.is_data and (is_little or is_same_site(setback.url, page)):
-                return _explain(setback)
-        if is_little and "socket" in stopped:
-            why = "it needs a WebSocket message, which could change something and was not sent"
-            return NotReached(Cause.PAGE_BEHAVIOUR, why)
-        return None
-
-
-def _was_there(piece: PlacedBlock, before: Tree, after: Tree) -> bool:
-    """Whether the words were in the DOM already, and so came with no request."""
-    old, new = (tree.by_id.get(piece.lineage[-1]) for tree in (before, after))
-    return old is not None and new is not None and old.words == new.words
-
-
-def _explain(setback: Setback) -> NotReached:
-    if setback.failure:
-        return NotReached(Cause.LOAD_FAILED, f"{setback.url[:300]} did not load ({setback.failure})")
-    why = f"it needs {setback.method} {setback.url[:300]}, which could change something and was not sent"
-    return NotReached(Cause.PAGE_BEHAVIOUR, why)
-
-
-def _band(pieces: Sequence[PlacedBlock], page: Area) -> Area:
-    """The stretch of the page that shows the pieces, with what stands just above and below them."""
-    runs = [run for piece in pieces for run in piece.runs if run.width]
-    top = min((run.y for run in runs), default=0) - _MARGIN_ABOVE
-    bottom = max((run.y + run.height for run in runs), default=0) + _MARGIN_BELOW
-    return Area(page.left, math.floor(top), page.right, math.ceil(bottom)).within(page)
+        acts = dict.fromkeys(await self._script.call(near, "takeStopped"))
+        log_stopped(self._job.log, setbacks, acts)
+        return why_content_may_lack(setbacks, acts, before, after)

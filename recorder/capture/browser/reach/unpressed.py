@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.elements import PageElement, common_ancestor
-from recorder.capture.browser.reach.pagers import Pager, is_button, list_before
+from recorder.capture.browser.reach.lists import list_before
+from recorder.capture.browser.reach.pagers import Pager, is_button
 from recorder.language.controls import says_more
 
 # "20 of 57" and "1-20 / 57", in any language.
