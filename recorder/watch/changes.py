@@ -1,13 +1,15 @@
 """Describes a difference for a reader: its words, its place, and how much it matters."""
 
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from rapidfuzz.distance import Prefix
 
 from recorder.anchors.attach import difference as word_edits
 from recorder.anchors.unread import UnreadEdit
 from recorder.model.passage import Edit
-from recorder.model.watch import Change
+from recorder.model.text import Locator
+from recorder.model.watch import Change, NoiseReason, SetAside
 from recorder.watch.differences import Difference, Differences
 from recorder.watch.significance import impact
 from recorder.watch.version import Version, with_targets
@@ -18,6 +20,42 @@ _KINDS: dict[str, Literal["added", "removed", "moved", "edited"]] = {
     "moved": "moved",
     "regrouped": "moved",
 }
+
+
+@dataclass
+class Findings:
+    changes: list[Change] = field(default_factory=list)
+    set_aside: list[SetAside] = field(default_factory=list)
+
+    def add(self, found: Change, reason: NoiseReason | None) -> None:
+        if reason is None:
+            self.changes.append(found)
+        else:
+            fields: dict[str, Any] = {**dict(found), "high_impact": False, "impact": (), "reason": reason}
+            self.set_aside.append(SetAside(**fields))
+
+
+def change_outside_text(
+    old: str | None, new: str | None, locator: Locator, impacts: tuple[str, ...]
+) -> Change:
+    """Of a picture or a tooltip, which no chunk holds. `old` and `new` describe it."""
+    return Change(
+        kind=_kind(old, new),
+        old=old,
+        new=new,
+        old_chunk_id=None,
+        new_chunk_id=None,
+        locator=locator,
+        difference=(),
+        high_impact=bool(impacts),
+        impact=impacts,
+        old_boxes=(),
+        new_boxes=(),
+    )
+
+
+def _kind(old: str | None, new: str | None) -> Literal["added", "removed", "edited"]:
+    return "edited" if old and new else "added" if new else "removed"
 
 
 def wording(differences: Differences, difference: Difference) -> tuple[str | None, str | None]:
@@ -87,7 +125,7 @@ def unread_change(edit: UnreadEdit, later: Version, is_new: bool) -> Change:
     edits, span = word_edits(was, now), edit.span if (now if is_new else was) else None
     impacts = () if edit.is_renumbering else impact(edits, was, now, edit.is_row)
     return Change(
-        kind="edited" if was and now else "added" if now else "removed",
+        kind=_kind(was, now),
         old=edit.old,
         new=edit.new,
         old_chunk_id=None if is_new else later.chunk_id(span),

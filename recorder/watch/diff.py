@@ -13,12 +13,15 @@ from recorder.model.evidence import Capture, PageDocument
 from recorder.model.watch import Change, Check, Diff, DiffVerdict, SecondLook, SetAside, SourceSettings
 from recorder.quoting.anchoring import TEXT_MODES
 from recorder.quoting.comparable import is_same_reading
+from recorder.quoting.content import markup
 from recorder.quoting.reextract import reads_alike
 from recorder.store.queries import sources
+from recorder.watch.changes import Findings
 from recorder.watch.documents import watched_pairs
 from recorder.watch.picture_changes import picture_changes
 from recorder.watch.registry import source_of
 from recorder.watch.text_changes import TextComparison
+from recorder.watch.tooltips import HtmlPage, may_differ_in_tooltips, tooltip_changes
 
 _GRAVEST_FIRST = ("content_changed", "could_not_check", "formatting_only", "identical")
 _RESCANNED = "the picture of a scanned page differs, though no other words were read in it"
@@ -183,11 +186,13 @@ def _compare_whole(
     source: SourceSettings | None,
     second_look: SecondLook | None,
 ) -> _Comparison:
-    """The words, pictures and documents. A change in any is a change; without one, any doubt decides."""
+    """The words, tooltips, pictures and documents. Without a change in any of them, a doubt decides."""
     page = _or_file_pictures(catalogue, old, new, _compare_content(catalogue, old, new, source, second_look))
-    pictures = _compare_pictures(catalogue, old, new, source, second_look)
+    pictures = picture_changes(catalogue, old, new, source, second_look.pictures if second_look else ())
+    tooltips = _compare_tooltips(catalogue, old, new, source, second_look)
     pairs = watched_pairs(catalogue, old, new, source)
-    parts = [page, pictures, *(_compare_document(catalogue, old, new, pair) for pair in pairs)]
+    parts = [page, _judged(tooltips), _judged(pictures)]
+    parts += (_compare_document(catalogue, old, new, pair) for pair in pairs)
     verdict = min((part.verdict for part in parts), key=_GRAVEST_FIRST.index)
     reasons = [part.reason for part in parts if part.reason]
     if (old.documents or new.documents) and _search(old) != _search(new):
@@ -275,14 +280,32 @@ def _or_file_pictures(catalogue: Catalogue, old: Capture, new: Capture, words: _
     return words._replace(verdict="content_changed", changes=(change,)) if change else words
 
 
-def _compare_pictures(
+def _compare_tooltips(
     catalogue: Catalogue,
     old: Capture,
     new: Capture,
     source: SourceSettings | None,
     second_look: SecondLook | None,
-) -> _Comparison:
-    found = picture_changes(catalogue, old, new, source, second_look.pictures if second_look else ())
+) -> Findings:
+    if (mode := _shared_mode(old, new)) is None:
+        return Findings()
+    before, after = old.evidence[mode], new.evidence[mode]
+    if before.parts[0].sha256 == after.parts[0].sha256:
+        return Findings()
+    old_html, new_html = markup(catalogue.store, before), markup(catalogue.store, after)
+    if not (old_html and new_html and may_differ_in_tooltips(old_html, new_html)):
+        return Findings()
+    old_text, new_text = catalogue.text(before), catalogue.text(after)
+    return tooltip_changes(
+        HtmlPage(old_html, catalogue.page(old_text)),
+        HtmlPage(new_html, catalogue.page(new_text)),
+        new_text.language,
+        source,
+        second_look.words if second_look else (),
+    )
+
+
+def _judged(found: Findings) -> _Comparison:
     verdict: DiffVerdict = (
         "content_changed" if found.changes else "formatting_only" if found.set_aside else "identical"
     )

@@ -25,6 +25,7 @@ from recorder.text.documents.pdf import render_page
 from recorder.text.documents.reading import messages_of_reader
 from recorder.text.documents.scans import is_picture
 from recorder.text.served import format_of
+from recorder.watch.changes import change_outside_text
 from recorder.watch.pixels import look_alike
 
 MAX_DECODED_PICTURES = 100
@@ -48,19 +49,7 @@ def first_picture_change(store: Store, old: Evidence, new: Evidence) -> Change |
 
 
 def _change(old: str | None, new: str | None, page: int | None = None) -> Change:
-    return Change(
-        kind="edited" if old and new else "added" if new else "removed",
-        old=old,
-        new=new,
-        old_chunk_id=None,
-        new_chunk_id=None,
-        locator=Locator(page=page),
-        difference=(),
-        high_impact=True,
-        impact=("picture",),
-        old_boxes=(),
-        new_boxes=(),
-    )
+    return change_outside_text(old, new, Locator(page=page), ("picture",))
 
 
 def _alike(old: Image.Image, new: Image.Image) -> bool:

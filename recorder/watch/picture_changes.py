@@ -13,9 +13,10 @@ from recorder.model.watch import Change, NoiseReason, SourceSettings
 from recorder.quoting.content import markup
 from recorder.text.html.ancestry import Lineage
 from recorder.text.page import PageText
+from recorder.watch.changes import Findings, change_outside_text
 from recorder.watch.furniture import BOXES, REASONS
 from recorder.watch.pictures import PictureDifference, Screenshot, picture_differences, shows_the_same
-from recorder.watch.text_changes import Findings
+from recorder.watch.regions import WatchedRegion
 from recorder.watch.zones import Zones
 
 _PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg)\b", re.I)
@@ -56,20 +57,13 @@ class PicturedPage:
         return dict(sorted_figures)
 
     @cached_property
-    def _selected(self) -> list[set[int]]:
-        """The elements that the source includes, and those that it ignores."""
-        selectors = (self._source.include, self._source.ignore) if self._source else (None, None)
-        tree = self._zones.ancestry.tree
-        return [{node.mem_id for node in tree.css(selector)} if selector else set() for selector in selectors]
+    def _region(self) -> WatchedRegion:
+        return WatchedRegion(self._zones.ancestry.tree, self._source)
 
     def _reason(self, figure: Figure) -> NoiseReason | None:
         lineage = self._zones.ancestry.of_path(figure.path)
-        included, ignored = self._selected
-        around = {node.mem_id for node in (*lineage, *self._zones.ancestry.tree.css("html, body"))}
-        if around & ignored:
-            return "ignored"
-        if self._source and self._source.include:
-            return None if around & included else "not_included"
+        if (reason := self._region.why_outside(lineage)) or self._region.is_chosen:
+            return reason
         zone = self._zones.of_element(lineage).zone
         if zone in BOXES:
             return REASONS[zone]
@@ -197,16 +191,11 @@ def _change(before: PicturedPage, after: PicturedPage, found: PictureDifference)
     page, figure = (after, new) if new else (before, old)
     assert figure
     edit = Edit(op="added" if new else "removed", text=now or was or "")
-    return Change(
-        kind="edited" if old and new else "added" if new else "removed",
-        old=was,
-        new=now,
-        old_chunk_id=None,
-        new_chunk_id=None,
-        locator=page.locator(figure),
-        difference=() if old and new else (edit,),
-        high_impact=True,
-        impact=("picture",),
-        old_boxes=before.boxes(old),
-        new_boxes=after.boxes(new),
+    change = change_outside_text(was, now, page.locator(figure), ("picture",))
+    return change.model_copy(
+        update={
+            "difference": () if old and new else (edit,),
+            "old_boxes": before.boxes(old),
+            "new_boxes": after.boxes(new),
+        }
     )

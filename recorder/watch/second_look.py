@@ -6,11 +6,13 @@ from recorder.model.base import Content
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft
 from recorder.model.watch import CheckReport, SecondLook, SourceSettings, Variation
+from recorder.quoting.content import markup
 from recorder.text.outline import read_outline
 from recorder.text.page import PageText
 from recorder.watch.picture_changes import PicturedPage, has_figures, varying_pictures
 from recorder.watch.pictures import Screenshot
 from recorder.watch.significance import matters_even_if_live
+from recorder.watch.tooltips import varying_tooltips
 from recorder.watch.variations import variations
 
 
@@ -49,6 +51,9 @@ def second_look(
     if len(texts) == 2 and texts[0] and texts[1]:
         later = PageText(payload(texts[1].content).decode(), read_outline(payload(texts[1].outline)))
         words = variations(catalogue.page(texts[0]), later, first.final_url or first.url)
+    if found.mode == "rendered_dom" and (dom := second.evidence.get("rendered_dom")):
+        first_dom = markup(catalogue.store, first.evidence["rendered_dom"]) or ""
+        words += varying_tooltips(first_dom, payload(dom.parts[0]).decode("utf-8-sig"))
     pictures: tuple[str, ...] = ()
     if all(map(has_figures, (baseline, first, second))):
         pages = (PicturedPage(catalogue, capture, source) for capture in (baseline, first))

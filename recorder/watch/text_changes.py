@@ -1,21 +1,19 @@
 """Sorts the differences between two texts into changes and noise."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
-from typing import Any
 
 from recorder.anchors.attach import difference as word_edits
 from recorder.catalogue import Catalogue
 from recorder.language.folding import fold
 from recorder.model.base import sha256
 from recorder.model.text import Text
-from recorder.model.watch import Change, NoiseReason, SetAside, SourceSettings, Variation
+from recorder.model.watch import Change, NoiseReason, SourceSettings, Variation
 from recorder.quoting.comparable import Comparable, Side
 from recorder.quoting.content import markup
 from recorder.text.page import PageText
 from recorder.watch.abridging import abridged
 from recorder.watch.arrangement import is_same_json
-from recorder.watch.changes import change, unread_change
+from recorder.watch.changes import Findings, change, unread_change
 from recorder.watch.differences import Differences
 from recorder.watch.furniture import BOXES, REASONS
 from recorder.watch.noise import Noise, volatile_reason
@@ -23,19 +21,6 @@ from recorder.watch.significance import matters_anywhere
 from recorder.watch.variations import SelfChanging
 from recorder.watch.version import Version
 from recorder.watch.zones import Zones
-
-
-@dataclass
-class Findings:
-    changes: list[Change] = field(default_factory=list)
-    set_aside: list[SetAside] = field(default_factory=list)
-
-    def add(self, found: Change, reason: NoiseReason | None) -> None:
-        if reason is None:
-            self.changes.append(found)
-        else:
-            fields: dict[str, Any] = {**dict(found), "high_impact": False, "impact": (), "reason": reason}
-            self.set_aside.append(SetAside(**fields))
 
 
 class TextComparison:

@@ -321,3 +321,45 @@ def test_every_interface_lists_what_was_set_aside(tmp_path, site):
     assert re.search("<code>ignored</code>.*&lt;b&gt;Queue", (tmp_path / "diff.html").read_text(), re.S)
     (result,) = json_lines(run("diff", url, "--json", "--archive", tmp_path / "archive"))
     assert [piece["reason"] for piece in result["set_aside"]] == ["ignored"]
+
+
+@pytest.mark.parametrize(
+    ("place", "markup", "reasons"),
+    [
+        ("main", "<p>It costs <abbr title='[[with|without]] tax'>310 euros</abbr>.</p>", None),
+        ("main", "<p>It costs 310 euros. <i [[|data-tooltip='Members only']]></i></p>", None),
+        ("main", "<p>It costs <b [[title|data-bs-original-title]]='with tax'>310 euros</b>.</p>", []),
+        ("main", "<p>See <a href=/tides [[|title='the tides']]>the tides</a>.</p>", []),
+        ("main", "<p>Posted <time title='[[2|3]] days ago'>on Monday</time></p>", []),
+        ("main", "<template><b title='[[with|without]] tax'>310 euros</b></template>", []),
+        ("main", "<p title='Page generated in [[0.04|0.31]] seconds'>Thank you.</p>", ["render_time"]),
+        ("main", "<p>Fees <button [[|title='Add 20 euros']]></button></p>", None),
+        ("main", "<p>Fees [[|<button title=Share></button>]]<button title=Print></button></p>", ["menu"]),
+        ("menu", "<li><a href=/s title='[[Our|All]] services'>Services</a>", ["menu"]),
+    ],
+)
+def test_a_tooltip_in_the_content_is_content(shared, site, place, markup, reasons):
+    found = edited(shared, site, place, markup)
+    assert found.content_changed == (reasons is None)
+    assert [piece.reason for piece in found.set_aside] == (reasons or [])
+    assert all("[tooltip: " in change.new for change in found.changes)
+
+
+@pytest.mark.browser
+def test_a_tooltip_may_be_ignored_or_change_by_itself(archive, site):
+    loads = count(11)
+
+    def served(fee, queue):
+        lines = (
+            f"<p title='{fee}'>It costs 310 euros.</p><p class=queue title='{queue}'>There is a queue.</p>"
+        )
+        return lambda request: html(page(f"{lines}<p title='Swan {next(loads)} is here'>Mind the swans.</p>"))
+
+    archive.add_source("moorings", site.add(served("With tax", "Long"), "/tooltips"), ignore=".queue")
+    archive.recrawl()
+    site.add(served("With tax", "Short"), "/tooltips")
+    (calm,) = archive.recrawl(force=True)
+    assert calm.result == "unchanged"
+    assert {piece.reason for piece in calm.diff.set_aside} == {"ignored", "changes_by_itself"}
+    site.add(served("Without tax", "Short"), "/tooltips")
+    assert "[tooltip: Without tax]" in archive.recrawl(force=True)[0].alert

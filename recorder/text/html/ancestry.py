@@ -72,13 +72,13 @@ class Ancestry:
             yield start
 
     def _shared(self, first: LexborNode, last: LexborNode) -> Lineage:
-        around_last = {node.mem_id for node in self._lineage(last.parent)}
-        return [node for node in self._lineage(first.parent) if node.mem_id in around_last]
+        around_last = {node.mem_id for node in self.lineage(last.parent)}
+        return [node for node in self.lineage(first.parent) if node.mem_id in around_last]
 
     def of_picture_words(self, words: str) -> list[Lineage]:
         """The pictures whose alt text is in these words."""
         own = letters(words)
-        return [self._lineage(node) for alt, node in self._described if alt in own][:_MOST_COPIES]
+        return [self.lineage(node) for alt, node in self._described if alt in own][:_MOST_COPIES]
 
     @cached_property
     def _described(self) -> list[tuple[str, LexborNode]]:
@@ -93,9 +93,9 @@ class Ancestry:
             if (child := next(islice(same, int(number) - 1, None), None)) is None:
                 break
             node = child
-        return self._lineage(node)
+        return self.lineage(node)
 
-    def _lineage(self, node: LexborNode | None) -> Lineage:
+    def lineage(self, node: LexborNode | None) -> Lineage:
         lineage: Lineage = []
         while node is not None and node.tag not in ("body", "html", "-document"):
             lineage.append(node)
