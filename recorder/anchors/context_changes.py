@@ -6,11 +6,12 @@ from typing import NamedTuple, get_args
 
 from recorder.anchors.locate import Span
 from recorder.language.folding import fold_loosely
+from recorder.language.references import qualifies
 from recorder.language.volatile import volatile_difference, volatile_line
 from recorder.model.context import ContextChange, ContextKind
 from recorder.text.context.notices import applies
 from recorder.text.context.parts import Part, context_of, nearest_labels
-from recorder.text.context.survey import first_block
+from recorder.text.context.survey import first_block, is_prose
 from recorder.text.page import PageText
 
 # Their order says which header is whose, and which heading is inside which.
@@ -33,6 +34,8 @@ def context_changes(
     before = _Side(old, old.units_of(*old_span), context_of(old, *old_span))
     after = _Side(new, new.units_of(*new_span), context_of(new, *new_span))
     removed, added = [*_only_in(before, after)], [*_only_in(after, before)]
+    removed += _qualifiers_only_in(before, after)
+    added += _qualifiers_only_in(after, before)
     changes = []
     for kind in get_args(ContextKind):
         if kind == "setting" and not has_settings:
@@ -65,6 +68,34 @@ def _only_in(side: _Side, other: _Side) -> Iterator[Part]:
             continue
         if not _differs_in_markup_alone(part, side, other):
             yield part
+
+
+def _qualifiers_only_in(side: _Side, other: _Side) -> Iterator[Part]:
+    """The sentences of the adjoining paragraphs that may limit the words, and that the other text lacks.
+
+    They are no part of the context itself, or a fact or a claim would have to account for each of them.
+    """
+    page, in_context = side.page, {part.unit for part in side.parts}
+    for number in _adjoining(side):
+        words = page.marked(*page.units[number][:2]).replace("\n", " ")
+        if number in in_context or not qualifies(words):
+            continue
+        if not any(page.loose_keys[number] in key for key in other.page.loose_keys):
+            yield Part("paragraph", words, number)
+
+
+def _adjoining(side: _Side) -> Iterator[int]:
+    """The sentences of the paragraphs just before and just after the quoted ones, in the same section."""
+    page = side.page
+    for edge, step in ((side.quoted[0], -1), (side.quoted[-1], 1)) if page.units else ():
+        index = page.block_index(page.units[edge].start)
+        if not 0 <= index + step < len(page.blocks):
+            continue
+        own, beside = page.blocks[index], page.blocks[index + step]
+        is_same_section = (own.headings, own.region) == (beside.headings, beside.region)
+        if is_same_section and beside.kind == "paragraph" and own.kind in ("paragraph", "item"):
+            sentences = page.units_of(beside.start, beside.end)
+            yield from (number for number in sentences if is_prose(page, page.units[number], beside))
 
 
 def _differs_in_markup_alone(part: Part, side: _Side, other: _Side) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from recorder.language.framing import UNTRUE
-from recorder.language.negation import NEGATION
+from recorder.language.negation import NEGATION, RESTRICTION
 
 _POINTING = {
     "en": "this|that|these|those|it|such|so|the above|none of|neither",
@@ -91,6 +91,12 @@ def is_rebuttal(sentence: str) -> bool:
     is_about_it = points_back(sentence) or len(sentence.split()) <= _OPENING_WORDS
     is_label = sentence.rstrip()[-1:] not in ".!。！"
     return is_about_it and not is_label and len(sentence) <= _LONGEST_REMARK and bool(UNTRUE.search(sentence))
+
+
+def qualifies(sentence: str) -> bool:
+    """Whether it may limit what stands beside it, as "This is for members." and "Not for visitors." do."""
+    limits = NEGATION.search(sentence) or RESTRICTION.search(sentence) or CONTRAST.match(sentence)
+    return bool(limits) or points_back(sentence)
 
 
 def disowns_what_follows(sentence: str) -> bool:

@@ -112,6 +112,9 @@ EDITS_OF_MEANING = [
     ("notice", f"<p>Avoinna</p><h2>Rents</h2>{FEE}", "Avoinna", "Suljettu"),
     ("notice", f"<dl><dt>Tila:<dd>Voimassa</dl><h2>Rents</h2>{FEE}", "Voimassa", "Kumottu"),
     ("notice", f"<h2>Rents</h2>{FEE}<h3>Erratum</h3><hr>", "<hr>", "<p>The sum above is a misprint.</p>"),
+    ("paragraph", f"{FEE}<hr>", "<hr>", "<p>This is for members.</p>"),
+    ("paragraph", f"<h2>Rents</h2><hr>{FEE}", "<hr>", "<p>Gilt nicht für Gäste.</p>"),
+    ("paragraph", f"{FEE}<p>Sheds are let to members.</p>", "members", "members only"),
     ("setting", FEE, "<p>", "<div class='comment-body'><p>"),
     ("notice", f"<hr><h2>Rents</h2>{FEE}", "<hr>", "<div role=alert>Tämä sivu ei ole enää voimassa.</div>"),
     ("notice", f"<hr><h2>Rents</h2>{FEE}", "<hr>", "<p><strong>Ez az oldal elavult.</strong></p>"),
@@ -135,6 +138,8 @@ def test_a_sentence_above_the_title_is_a_notice_in_any_language():
 
 
 HARMLESS_EDITS = [
+    (f"{FEE}<hr>", "<hr>", "<p>Follow us for garden news.</p>"),
+    (f"{FEE}<p>Dogs are not allowed.</p>", "<p>Dogs", "<p>Mind the gate.</p><p>Dogs"),
     (f"<p><b>How much is it?</b></p>{FEE}<p><b>Who has a key?</b></p><p>All do.</p>", "has a", "gets a"),
     (f"<hr>{FEE}", "<hr>", "<div>Advertisement</div>"),
     (f"<p>Last updated 3 May 2026</p>{FEE}", "3 May", "9 June"),
