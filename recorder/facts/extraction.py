@@ -248,9 +248,8 @@ class _FactReader:
             and known.effective_until is None
             and not found.has_successor
         )
-        is_same_value = known.value == found.value or (found.unscaled == known.value and found.states(known))
         is_same_wording = (known.wording_sha256, known.written) == (found.wording, found.written)
-        is_said_again = is_same_wording and is_same_end and is_same_value
+        is_said_again = is_same_wording and is_same_end and known.value == found.value
         return is_said_again and (known.capture_id == self._capture.id or self._drafter.holds(known))
 
     def _without_value(self, doubt: str | None, conditions: dict[str, str], derivation: Derivation) -> _Read:

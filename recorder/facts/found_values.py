@@ -56,9 +56,7 @@ class FoundValue(NamedTuple):
         return self._replace(period=self.period._replace(until=until))
 
     def states(self, fact: Fact) -> bool:
-        """A reviewer may have found that a note's scale does not apply to this value."""
-        was_reviewed = fact.review_state == "pending" and self.unscaled is not None
-        return is_same(self.value, fact.value) or (was_reviewed and is_same(self.unscaled, fact.value))
+        return is_same(self.value, fact.value)
 
 
 def found_values(

@@ -12,14 +12,14 @@ from recorder.facts.accounting import Account
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.found_values import FoundValue, found_values
 from recorder.facts.lineages import Lineage, lineages
-from recorder.facts.rules import words_of
+from recorder.facts.rules import EXTRACTION_VERSION, words_of
 from recorder.facts.subjects import Subject
 from recorder.language.values import is_same
 from recorder.model.base import new_id, now
 from recorder.model.context import ContextChange
 from recorder.model.evidence import Capture
 from recorder.model.facts import Fact, FactChange, Family, ReviewState, Rule, Shape
-from recorder.model.passage import Attachment
+from recorder.model.passage import Attachment, Passage
 from recorder.model.text import Text
 from recorder.model.watch import Source
 from recorder.quoting.pinning import Pins
@@ -50,9 +50,20 @@ def fact_status(tracker: QuoteTracker, fact: Fact, shape: Shape, at: datetime | 
             return True
         return _restates_on_same_terms(tracker, fact, shape, text)
 
-    chief = tracker.status(catalogue.passage(fact.passage_id or ""), at, says_the_same)
+    passage = catalogue.passage(fact.passage_id or "")
+    chief = tracker.status(passage, at, says_the_same)
+    if not chief.loss and _lacks_its_scale(tracker, fact, shape, passage):
+        return chief._replace(loss='It was read without a note on its page such as "in thousands".')
     others = (tracker.status(catalogue.passage(passage_id), at) for passage_id in fact.other_passage_ids)
     return chief if chief.loss else next((status for status in others if status.loss), chief)
+
+
+def _lacks_its_scale(tracker: QuoteTracker, fact: Fact, shape: Shape, passage: Passage) -> bool:
+    """Release 0.1.0 took a number as it was written."""
+    if fact.extraction_version == EXTRACTION_VERSION or shape.type not in ("money", "number", "range"):
+        return False
+    values = values_at(tracker, shape, passage.attachments[passage.mode])
+    return any(found.unscaled and is_same(found.unscaled, fact.value) for found in values)
 
 
 def values_at(tracker: QuoteTracker, shape: Shape, place: Attachment) -> list[FoundValue]:

@@ -159,3 +159,21 @@ def test_a_fact_accepted_before_notes_were_read_stays_fresh(archive, watch, monk
         define(archive)
     for page in (body, body + "<h2>News</h2><p>Welcome."):
         assert (watch(page), fresh(archive)) == ([("unchanged", "accepted")], "45 EUR")
+
+
+@pytest.mark.parametrize("is_reviewed", [False, True])
+def test_a_fact_accepted_without_its_scale_is_read_anew(archive, watch, monkeypatch, is_reviewed):
+    body = "<p>Figures are in thousands.</p>" + table("€45")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(found_values, "scales", lambda *_: [])
+        earlier.setattr("recorder.facts.extraction.EXTRACTION_VERSION", "rules-1")
+        earlier.setattr("recorder.facts.decisions.why_review", lambda *_: "First." if is_reviewed else None)
+        watch(body)
+        define(archive)
+        for version in archive.fact_versions(pending=True):
+            archive.review_fact(version.fact_id, accept=True, reason="Read the row")
+        assert fresh(archive) == "45 EUR"
+    assert fresh(archive) is None and "in thousands" in archive.fact("grant").reasons[0]
+    assert watch(body) == [("value_changed", "pending")]
+    archive.review_fact(archive.fact_versions(pending=True)[0].fact_id, accept=True, reason="Read the note")
+    assert fresh(archive) == "45000 EUR"
