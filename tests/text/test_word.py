@@ -205,3 +205,28 @@ def test_an_opendocument_text_is_read_alike():
     )
     assert stretches(data, "hidden") == ["or not", "75", "Old terms"]
     assert stretches(data, "struck") == ["in cash"]
+
+
+def test_white_words_in_a_table_are_hidden_unless_it_is_shaded_behind_them():
+    def white(words, table="", cell=""):
+        content = paragraph(run(words, '<w:color w:val="FFFFFF"/>'))
+        row = f"<w:tr><w:tc><w:tcPr>{cell}</w:tcPr>{content}</w:tc></w:tr>"
+        return f"<w:tbl><w:tblPr>{table}</w:tblPr>{row}</w:tbl>"
+
+    navy = '<w:shd w:val="clear" w:fill="003366"/>'
+    banded = f'<w:style w:styleId="Banded"><w:tblStylePr><w:tcPr>{navy}</w:tcPr></w:tblStylePr></w:style>'
+    body = white("Plain") + white("Cell", cell=navy) + white("Table", navy)
+    data = docx(body + white("Style", '<w:tblStyle w:val="Banded"/>'), styles=banded)
+    assert (shown(data), stretches(data, "hidden")) == (["Cell", "Table", "Style"], ["Plain"])
+
+    def open_white(words, style):
+        cell = f'<table:table-cell table:style-name="{style}"><text:p text:style-name="W">{words}</text:p>'
+        return f"<table:table><table:table-row>{cell}</table:table-cell></table:table-row></table:table>"
+
+    styles = (
+        '<style:style style:name="W" style:family="paragraph"><style:text-properties fo:color="#ffffff"/>'
+        '</style:style><style:style style:name="Navy" style:family="table-cell">'
+        '<style:table-cell-properties fo:background-color="#003366"/></style:style>'
+    )
+    data = odt(open_white("Plain", "None") + open_white("Cell", "Navy"), styles)
+    assert (shown(data), stretches(data, "hidden")) == (["Cell"], ["Plain"])

@@ -335,13 +335,15 @@ class WordReader:
         asks_for_header = attribute(look, "firstRow") in ("1", "true") or bool(
             int(attribute(look, "val") or "0", 16) & _HEADER_ROW_FLAG
         )
-        draws_header = asks_for_header and self._styles.draws_header_row(value_of(table, "tblPr/tblStyle"))
+        style = value_of(table, "tblPr/tblStyle")
+        draws_header = asks_for_header and self._styles.draws_header_row(style)
+        has_backdrop = around.has_backdrop or self._styles.shades_cells(style) or _is_shaded(table, "tblPr")
         rows: list[GridRow] = []
         above: dict[int, GridCell] = {}
         for number, row in enumerate(_children(table, "tr"), 1):
             properties = properties_of(row.find("{*}trPr"))
             is_hidden = around.is_hidden or "del" in properties or is_on(properties, "hidden")
-            inside = replace(around, is_hidden=is_hidden, has_backdrop=True)
+            row_has_backdrop = has_backdrop or _is_shaded(row, "tblPrEx")
             column, cells = whole_number(properties.get("gridBefore"), 0) + 1, list[GridCell]()
             for element in _children(row, "tc"):
                 own = properties_of(element.find("{*}tcPr"))
@@ -351,8 +353,12 @@ class WordReader:
                 elif own.get("hMerge", "restart") != "restart" and cells:
                     cells[-1].columns += columns
                 else:
-                    content = self._content(element, replace(inside, is_hidden=is_hidden or "cellDel" in own))
-                    cell = above[column] = cell_of(column, content, is_on(own, "shd"))
+                    inside = replace(
+                        around,
+                        is_hidden=is_hidden or "cellDel" in own,
+                        has_backdrop=row_has_backdrop or is_on(own, "shd"),
+                    )
+                    cell = above[column] = cell_of(column, self._content(element, inside), is_on(own, "shd"))
                     cell.columns, cell.is_hidden = columns, not cell.text
                     cell.stands_out |= draws_header and number == 1
                     cells.append(cell)
@@ -360,6 +366,10 @@ class WordReader:
             if filled := [cell for cell in cells if _has_words(cell)]:
                 rows.append(GridRow(number, filled, is_on(properties, "tblHeader")))
         return Grid(rows)
+
+
+def _is_shaded(element: Element, properties: str) -> bool:
+    return is_on(properties_of(element.find(f"{{*}}{properties}")), "shd")
 
 
 def _has_words(cell: GridCell) -> bool:

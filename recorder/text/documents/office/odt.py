@@ -293,10 +293,23 @@ class OpenTextReader:
             content += parts
         return content
 
+    def _has_shading(self, table: Element) -> bool:
+        """Whether any part of it has a colour behind it. A template's colours are not looked up."""
+        parts = table.iter("{*}table", "{*}table-column", "{*}table-row", "{*}table-cell")
+        return bool(attribute(table, "template-name")) or any(
+            is_shaded(self.styles.of(local_name(part), attribute(part, "style-name")))
+            or attribute(part, "default-cell-style-name")
+            for part in parts
+        )
+
     def _table(self, table: Element, around: Surroundings) -> Grid:
         rows: list[GridRow] = []
         is_hidden = self.styles.of("table", attribute(table, "style-name")).get("display") == "false"
-        inside = replace(around, is_hidden=around.is_hidden or is_hidden, has_backdrop=True)
+        inside = replace(
+            around,
+            is_hidden=around.is_hidden or is_hidden,
+            has_backdrop=around.has_backdrop or self._has_shading(table),
+        )
         own_rows = (row for row in table.iter("{*}table-row") if next(row.iterancestors("{*}table")) is table)
         for number, row in enumerate(own_rows, 1):
             cells, column = [], 1

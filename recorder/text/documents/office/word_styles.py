@@ -27,6 +27,11 @@ def is_on(properties: Properties, name: str) -> bool:
     return properties.get(name, "0") not in ("0", "false", "off")
 
 
+def _is_coloured(shading: Element) -> bool:
+    is_blank = (attribute(shading, "fill") or "auto").upper() in ("AUTO", "FFFFFF")
+    return not is_blank or attribute(shading, "val") not in (None, "clear", "nil")
+
+
 def properties_of(element: Element | None) -> Properties:
     found: Properties = {}
     for child in () if element is None else element:
@@ -34,8 +39,7 @@ def properties_of(element: Element | None) -> Properties:
         if name == "numPr":
             found |= properties_of(child)
         elif name == "shd":
-            is_blank = (attribute(child, "fill") or "auto").upper() in ("AUTO", "FFFFFF")
-            found[name] = "0" if is_blank and attribute(child, "val") in (None, "clear", "nil") else "1"
+            found[name] = "1" if _is_coloured(child) else "0"
         elif name == "rFonts":
             found[name] = attribute(child, "ascii") or ""
         else:
@@ -91,6 +95,11 @@ class Styles:
             name: str(int(is_on(outer, name) != is_on(inner, name))) for name in _TOGGLES if name in inner
         }
         return {**self._default_run, **outer, **inner, **toggled, **own}
+
+    def shades_cells(self, table_style: str | None) -> bool:
+        """Whether it fills any of a table's cells with a colour."""
+        shadings = (shading for style in self._lineage(table_style) for shading in style.iter("{*}shd"))
+        return any(map(_is_coloured, shadings))
 
     def draws_header_row(self, table_style: str | None) -> bool:
         parts = (part for style in self._lineage(table_style) for part in style.iterfind("{*}tblStylePr"))
