@@ -137,9 +137,17 @@ def test_with_a_saved_login(shared, site, tmp_path):
         "refused data": ("/l3", None, html(f"{SHORT}<script>fetch('/data')</script>")),
         "settings": ("/l4", None, f"<a href=/logout>Ulos</a><h1>Posti</h1>{PASSWORD}"),
         "box in the header": ("/l5", None, f"<header>{PASSWORD}</header>{SHORT}"),
+        "public view": ("/l6", None, f"<nav><a href=/in>Anmelden</a></nav>{ESSAY}"),
+        "another login": ("/l7", None, f"<a href=/in>Log in</a><button hidden>Sign out</button>{ESSAY}"),
+        "hidden offer": ("/l8", None, f"<nav><a href=/in hidden>Log in</a></nav>{ESSAY}"),
     }
-    found = outcomes(shared, site, cases, login={"storage_state": str(tmp_path / "state.json")})
-    assert list(found.values()) == ["blocked", "blocked", "partial", "complete", "complete"]
+    login = {"storage_state": str(tmp_path / "state.json")}
+    found = outcomes(shared, site, cases, login=login)
+    expected = ["blocked", "blocked", "partial", "complete", "complete", "blocked", "complete", "complete"]
+    assert list(found.values()) == expected
+    assert shared.capture(f"{site.origin}/l6", login=login, wait_for_text="berth").outcome == "complete"
+    (tmp_path / "state.json").write_text(json.dumps({"cookies": [cookie | {"domain": "portal.example"}]}))
+    assert shared.capture(f"{site.origin}/l6", login=login).outcome == "complete"
 
 
 @given(st.text())

@@ -85,6 +85,8 @@ def shown_evidence(
             markup=view.dom,
             extracted=view.extracted,
             logged_in=job.credentials.logged_in,
+            expects_member_view=job.credentials.has_saved_login_for(view.url)
+            and not (job.profile.wait_for_text or job.profile.wait_for_selector),
             shows_password=view.has_password_field,
         )
     )

@@ -14,6 +14,8 @@ class Arrival:
     markup: bytes
     extracted: Extracted | None
     logged_in: bool
+    expects_member_view: bool = False
+    """A saved login for this site was used, and the profile names nothing by which to tell that it held."""
     shows_password: bool | None = None
     """Whether a password field was visible. None if no browser drew the document."""
 

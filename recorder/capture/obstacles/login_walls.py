@@ -44,6 +44,13 @@ _EXPIRY = re.compile(
 )
 _PASSWORD_FIELD = re.compile(rb"type\s*=\s*[\"']?password", re.I)
 _LOG_OUT = re.compile(rb"(?:href|action)=[^<>\s]{0,200}(?:log|sign)[-_]?(?:out|off)", re.I)
+_SAYS_SIGN_OUT = re.compile(
+    r"\b(?:(?:log|sign)[ _-]?(?:out|off)|abmelden|ausloggen|déconne[cx]|cerrar sesión|terminar sessão|esci\b"
+    r"|sair\b|uitloggen|afmelden|logg?a? u[td]\b|kirjaudu ulos|wyloguj|odhlásit|выйти|выход)"
+    r"|ログアウト|退出|登出|로그아웃",
+    re.I,
+)
+_IS_SIGN_IN = re.compile(rf"\W*(?:{_SIGN_IN})\W*", re.I)
 _SITE_REGIONS = ("header", "navigation", "aside", "footer", "dialog")
 
 
@@ -54,6 +61,22 @@ def is_login_wall(arrival: Arrival) -> bool:
         return _Examination(arrival, arrival.extracted).finds_wall()
     except LimitError:  # no login page is too large to parse
         return False
+
+
+def is_visitor_view(arrival: Arrival) -> bool:
+    """Whether a page that should greet a member shows a control to log in, and has none to log out."""
+    if not arrival.expects_member_view or journey(arrival.addresses).asked_for_login:
+        return False
+    try:
+        tree = document_tree(arrival.markup)
+    except LimitError:
+        return False
+    controls = tree.css("a, button, [role=button], [role=menuitem], input[type=submit]")
+    labels = [" ".join((node.text() or node.attributes.get("value") or "").split()) for node in controls]
+    if _LOG_OUT.search(arrival.markup) or any(map(_SAYS_SIGN_OUT.search, labels)):
+        return False
+    shown = arrival.text.casefold()
+    return any(_IS_SIGN_IN.fullmatch(label) and label.casefold() in shown for label in labels)
 
 
 class _Examination:

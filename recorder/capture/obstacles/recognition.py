@@ -2,7 +2,7 @@
 
 from recorder.capture.obstacles.arrival import Arrival
 from recorder.capture.obstacles.challenges import declares_challenge, is_challenge
-from recorder.capture.obstacles.login_walls import is_login_wall
+from recorder.capture.obstacles.login_walls import is_login_wall, is_visitor_view
 from recorder.text.served import format_of
 from recorder.text.stand_ins import error_message
 
@@ -20,6 +20,11 @@ def obstacle(arrival: Arrival) -> str | None:
         return "the server refused access (HTTP 403)"
     if is_html and is_login_wall(arrival):
         return "a login wall stood in for the page"
+    if is_html and 200 <= status < 300 and is_visitor_view(arrival):
+        return (
+            "the page offers to log in and not to log out, so the saved login seems to have expired; "
+            "log in again, or name words that only a member sees in wait_for_text"
+        )
     shown = arrival.extracted if is_html and 200 <= status < 300 else None
     if shown and (said := error_message(shown, arrival.markup)):
         return f'an error message stood in for the page (HTTP {status}): "{said[:200]}"'

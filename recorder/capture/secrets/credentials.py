@@ -44,6 +44,13 @@ class Credentials:
     def logged_in(self) -> bool:
         return bool(self.by_origin or self.storage_state or self.typed_secret)
 
+    def has_saved_login_for(self, url: str) -> bool:
+        """Whether the saved state has a cookie or stored values of this site, expired or not."""
+        state, host = self.storage_state or {}, f".{urlsplit(url).hostname}"
+        domains = (f".{cookie.get('domain', '').lstrip('.')}" for cookie in state.get("cookies", []))
+        origins = (site.get("origin") for site in state.get("origins", []))
+        return any(map(host.endswith, domains)) or origin(url) in origins
+
     def headers_for(self, url: str) -> Headers:
         return tuple(self.by_origin.get(origin(url), {}).items())
 
