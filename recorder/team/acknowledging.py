@@ -22,6 +22,7 @@ from recorder.team.inbox import Inbox
 from recorder.team.wording import storable
 
 _FAR_AHEAD = timedelta(days=36_500)
+_ABOUT_CHECKS = "A check is listed only if it found a change, and a failure under its source's ID. "
 
 
 def acknowledge(tracker: QuoteTracker, reference: str, note: str | None) -> Acknowledgement:
@@ -31,9 +32,11 @@ def acknowledge(tracker: QuoteTracker, reference: str, note: str | None) -> Ackn
     if typed.startswith("dmg_"):
         return _acknowledge_damage(store, typed, note)
     # A bare kind, such as "chk_", would silence whatever happened to be there.
-    is_specific = bool(typed.partition("_")[2])
-    items = Inbox(tracker).items(typed) if is_specific else []
-    if not items and is_specific:
+    if not typed.partition("_")[2].strip(".…"):
+        raise NotFoundError(
+            f"{reference} names no one item. Give its ID from `recorder inbox`, with at least one digit."
+        )
+    if not (items := Inbox(tracker).items(typed)):
         if len(earlier := acknowledged_beginning(store.index, typed)) == 1:
             return tracker.catalogue.one(
                 queries.acknowledgement_of(store.index, earlier[0]) or "", Acknowledgement
@@ -43,8 +46,9 @@ def acknowledge(tracker: QuoteTracker, reference: str, note: str | None) -> Ackn
     if len(items) > 1:
         raise NotFoundError(f"{reference} begins the IDs of {len(items)} items. Give more of it.")
     if not items:
+        hint = _ABOUT_CHECKS if typed.startswith("chk_") else ""
         raise NotFoundError(
-            f"Nothing in the inbox has the ID {reference}. `recorder inbox` lists what waits."
+            f"Nothing in the inbox has the ID {reference}. {hint}`recorder inbox` lists what waits."
         )
     record = Acknowledgement(
         acknowledgement_id=new_id("ack"), subject_id=items[0].id, description=items[0].summary, note=note

@@ -57,6 +57,16 @@ class Inbox:
     def _losses(self) -> Losses:
         return Losses(self._tracker)
 
+    @cached_property
+    def _passages_of_facts(self) -> set[str | None]:
+        """These are attended to through their facts, or by whoever sent those."""
+        found: set[str | None] = {*queries.passages_of_facts(self._index)}
+        for fact_id in queries.received_facts(self._index):
+            with suppress(*UNREADABLE):
+                if isinstance(fact := self._catalogue.entry(fact_id), Fact):
+                    found.add(fact.passage_id)
+        return found
+
     def items(self, prefix: str = "") -> list[InboxItem]:
         """The unacknowledged ones whose ID begins so, kind by kind."""
         finders: list[tuple[tuple[str, ...], Callable[[], Iterator[InboxItem]]]] = [
@@ -105,11 +115,12 @@ class Inbox:
             )
 
     def _quotes(self) -> Iterator[InboxItem]:
-        # A fact's own passage is attended to through the fact.
-        of_facts, retired = queries.passages_of_facts(self._index), queries.retired_pages(self._index)
+        retired = queries.retired_pages(self._index)
         for loss in self._losses.changed():
             quote = loss.quote
-            if quote.passage_id in of_facts or self._were_acknowledged(quote.passage_id, [loss]):
+            if quote.passage_id in self._passages_of_facts or self._were_acknowledged(
+                quote.passage_id, [loss]
+            ):
                 continue
             retired_in = retired.get(page_address(quote.url)) if retired else None
             if retired_in and self._losses.has_lasted_since(loss, retired_in):

@@ -61,8 +61,12 @@ def register_routes(datasette: Any) -> list[tuple[str, Callable[..., Any]]]:
 def asgi_wrapper(datasette: Any) -> Callable[[Any], Any]:
     if not ours(datasette):
         return lambda application: application
+    from datasette import handle_exception
+
     from recorder.web.safety import guarded
 
+    # With rich, Datasette prints a traceback and its variables for each 404, and turns some into a 500.
+    handle_exception.rich = None
     hosts = (datasette.plugin_config("recorder") or {}).get("hosts", ())
     names = [hosts] if isinstance(hosts, str) else hosts
     return lambda application: guarded(application, names, datasette)

@@ -66,11 +66,7 @@ def serve(
     `announce` is given the address to show to the user. `launch` is given a URL to open in a browser, which
     does not hold the token. Without `may_act`, the pages only read.
     """
-    from datasette import handle_exception  # if imported before Datasette's app, its hook is never registered
-
     datasette = application(path)
-    # With rich, Datasette prints a traceback and its variables for each 404, and turns some into a 500.
-    handle_exception.rich = None
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

@@ -4,6 +4,7 @@ import pytest
 from helpers import FETCH, run
 from loopback import html
 
+from recorder import Archive, NotFoundError
 from recorder.model.advice import addressing_an_agent
 
 
@@ -48,3 +49,19 @@ def test_erasing_warns_once(archive, site, options):
     first, _ = archive.capture(url, FETCH), archive.capture(url, FETCH)
     result = run("erase", first.id, "--reason", "Asked", "--archive", archive.path, *options, input="y\n")
     assert result.returncode == 0 and result.stderr.count("Other captures of these pages stay") == 1
+
+
+def test_the_passage_of_a_fact_from_a_bundle_is_no_lost_quote(archive, site, tmp_path):
+    archive.add_source("permits", site.add(permits("Fees"), "/sent"), render=False)
+    archive.define_fact("fee", "money", rules=[{"source": "permits", "pattern": r"\d+ euros"}])
+    (first,) = archive.recrawl()
+    quoted = archive.cite(first.new_capture_id, "annual fee")
+    site.add(permits("Fees", 340), "/sent")
+    archive.recrawl(force=True)
+    archive.export(output=tmp_path / "sent.wacz")
+    with Archive(tmp_path / "received") as received:
+        received.import_archive(tmp_path / "sent.wacz")
+        assert lost_quotes(received) == lost_quotes(archive) == [quoted.id]
+    for typed, advice in (("chk_", "one digit"), ("chk_...", "one digit"), (first.id, "found a change")):
+        with pytest.raises(NotFoundError, match=advice):
+            archive.acknowledge(typed)

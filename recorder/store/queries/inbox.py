@@ -77,3 +77,7 @@ def last_acknowledged(index: Index) -> list[IndexRow]:
 
 def passages_of_facts(index: Index) -> set[str]:
     return set(first_column(index, "SELECT DISTINCT passage_id FROM facts"))
+
+
+def received_facts(index: Index) -> list[str]:
+    return first_column(index, "SELECT DISTINCT entry_id FROM received_records WHERE kind = 'fact'")
