@@ -1,4 +1,4 @@
-"""A command's whole family of processes, for the soak and fault runs."""
+"""A command's whole family of processes."""
 
 import time
 from contextlib import suppress
@@ -10,6 +10,14 @@ def descendants(pid: int) -> list[psutil.Process]:
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).children(recursive=True)
     return []
+
+
+def megabytes(process: psutil.Process) -> float:
+    """Pages that the browser's processes share count once, where the system can tell."""
+    with suppress(psutil.Error):
+        memory = process.memory_full_info()
+        return getattr(memory, "pss", memory.rss) / 1e6
+    return 0
 
 
 def is_running(process: psutil.Process) -> bool:

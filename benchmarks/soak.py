@@ -11,12 +11,11 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 from pages import Site
-from processes import descendants, left_after
+from processes import descendants, left_after, megabytes
 from timing import BIN
 
 SAMPLE_SECONDS = 2
@@ -43,14 +42,6 @@ class Watch(threading.Thread):
         chosen = [sizes for done, *sizes in self.samples if start <= done < end]
         whole, own = zip(*chosen, strict=True) if chosen else ((), ())
         return (statistics.median(whole), statistics.median(own)) if chosen else None
-
-
-def megabytes(process: psutil.Process) -> float:
-    """Pages that the browser's processes share count once, where the system can tell."""
-    with suppress(psutil.Error):
-        memory = process.memory_full_info()
-        return getattr(memory, "pss", memory.rss) / 1e6
-    return 0
 
 
 def soak(urls: list[str], folder: Path) -> bool:
