@@ -29,8 +29,12 @@ def _rules(draft: Captured) -> Protego | str:
     return f"robots.txt could not be read: {why_unread(draft)}"
 
 
-def _site(request: CaptureRequest) -> tuple[str, Zone | None]:
+def site_of(request: CaptureRequest) -> tuple[str, Zone | None]:
     return origin(request.url), request.reach
+
+
+def robots_request(page: CaptureRequest) -> CaptureRequest:
+    return file_request(f"{origin(page.url)}/robots.txt", page.profile, page.reach, LONGEST)
 
 
 class Robots:
@@ -42,21 +46,23 @@ class Robots:
         """Reads the file of each origin among the requests, unless its rules are known."""
         if monotonic() - self._since > _KEPT_SECONDS:
             self._rules, self._since = {}, monotonic()
-        unknown = {_site(request): request for request in requests if not self.has_rules_for(request)}
-        sites = list(unknown)
-        file_requests = [
-            file_request(f"{origin(page.url)}/robots.txt", page.profile, page.reach, LONGEST)
-            for page in unknown.values()
+        pages = [
+            *{site_of(request): request for request in requests if not self.has_rules_for(request)}.values()
         ]
-        for batch in self._engine.run(file_requests):
-            self._rules |= {sites[position]: _rules(draft) for position, draft in batch}
+        for batch in self._engine.run(map(robots_request, pages)):
+            for position, draft in batch:
+                self.learn(pages[position], draft)
+
+    def learn(self, page: CaptureRequest, draft: Captured) -> None:
+        """Takes in what `robots_request` got for this page."""
+        self._rules[site_of(page)] = _rules(draft)
 
     def has_rules_for(self, request: CaptureRequest) -> bool:
         """Whether the robots.txt of this page's site has been read."""
-        return isinstance(self._rules.get(_site(request)), Protego)
+        return isinstance(self._rules.get(site_of(request)), Protego)
 
     def objection(self, request: CaptureRequest) -> str | None:
-        rules = self._rules[_site(request)]
+        rules = self._rules[site_of(request)]
         if isinstance(rules, str):
             return rules
         return (
@@ -64,7 +70,7 @@ class Robots:
         )
 
     def paced(self, request: CaptureRequest) -> CaptureRequest:
-        rules = self._rules[_site(request)]
+        rules = self._rules[site_of(request)]
         if isinstance(rules, str):
             return request
         if request.linked_documents:

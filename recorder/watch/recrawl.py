@@ -1,18 +1,27 @@
-"""Looks at every watched URL that is due."""
+"""Looks at every watched URL that is due.
+
+A URL goes through up to four steps: its site's robots.txt, a fetch without a browser, a whole capture and a
+second look. It takes each as soon as its last has ended, so that none waits for a slow site elsewhere.
+"""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from recorder.capture import profiles
 from recorder.capture.pool.engine import Engine
+from recorder.capture.pool.host_queue import HostQueue
+from recorder.capture.pool.workers import Captured
 from recorder.capture.request import CaptureRequest, source_request
 from recorder.capture.secrets.placeholders import expanded, values_for
-from recorder.crawl.robots import Robots
+from recorder.crawl.robots import Robots, robots_request, site_of
 from recorder.history.pages import PageHistory
 from recorder.history.shows import Shows, capture_showing
 from recorder.model.base import MODES
@@ -37,8 +46,20 @@ Finished = tuple[CheckReport, list[Draft]]
 """A check's report, and all that is stored for it."""
 
 
+class _Step(NamedTuple):
+    """What is done with a capture when it arrives."""
+
+    handle: Callable[[Captured], list[Finished]]
+    stores_capture_first: bool = False
+
+
 def _stored(report: CheckReport, *records: Record) -> Draft:
     return Draft(Check(**{name: getattr(report, name) for name in Check.model_fields}), records)
+
+
+def _failed(due: DueCheck, reason: str) -> Finished:
+    report = due.failed(reason)
+    return report, [_stored(report)]
 
 
 def _urgency(report: CheckReport) -> tuple[bool, int, str, str]:
@@ -59,6 +80,9 @@ class Recrawl:
         self._attacher, self._engine, self._now, self._notify = attacher, engine, now, notify
         self._catalogue, self._store = attacher.catalogue, attacher.catalogue.store
         self._reports: list[CheckReport] = []
+        self._robots, self._queue = Robots(engine), HostQueue()
+        self._steps: dict[int, _Step] = {}
+        """By the position in the queue."""
 
     def run(self, names: Sequence[str], force: bool) -> list[CheckReport]:
         """Returns the reports: those with quotes that stopped holding first, then changes, then failures."""
@@ -70,8 +94,7 @@ class Recrawl:
                 self._check(list(self._due(names, force)))
                 if not names and self._store.damage():
                     reason = "the source's registration is damaged; register it again"
-                    failed = [due.failed(reason) for due in self._unreadable_sources()]
-                    self._finish([(report, [_stored(report)]) for report in failed])
+                    self._finish([_failed(due, reason) for due in self._unreadable_sources()])
         except Timeout:
             raise StorageError(f"Another recrawl of {self._store.folder.path} is running.") from None
         return sorted(self._reports, key=_urgency)
@@ -130,7 +153,7 @@ class Recrawl:
         self._reports += [report for report, _ in finished]
 
     def _check(self, checks: list[DueCheck]) -> None:
-        planned, failed, load_profile = list[Plan](), list[CheckReport](), cache(profiles.load)
+        planned, failed, load_profile = list[Plan](), list[Finished](), cache(profiles.load)
         for due in checks:
             try:
                 modes = MODES if due.source.render else MODES[:1]
@@ -139,19 +162,43 @@ class Recrawl:
                 request = replace(request, linked_documents=due.source.linked_documents, case=due.source.case)
                 self._engine.admit(request)
             except InputError as error:  # one source's broken profile must not stop the others
-                failed.append(due.failed(str(error)))
+                failed.append(_failed(due, str(error)))
             else:
                 planned.append((due, request))
-        robots, static, scripted = Robots(self._engine), list[Plan](), list[Plan]()
-        robots.read_for(request for _, request in planned)
+        self._finish(failed)
+        if planned:
+            self._run_steps(planned)
+
+    def _run_steps(self, planned: list[Plan]) -> None:
+        self._engine.warm_up(
+            any(request.wants_browser and not due.state.is_static for due, request in planned)
+        )
+        sites = defaultdict(list)
         for due, request in planned:
+            sites[site_of(request)].append((due, request))
+        for plans in sites.values():
+            _, page = plans[-1]
+            self._steps[self._queue.add(robots_request(page))] = _Step(partial(self._after_robots, plans))
+        with closing(self._engine.drain(self._queue)) as running:
+            for batch in running:
+                steps = [(self._steps.pop(position), draft) for position, draft in batch]
+                # A crash between these commits leaves the baseline as it was, so the change is found again.
+                self._store.commit([draft for step, draft in steps if step.stores_capture_first])
+                self._finish([finished for step, draft in steps for finished in step.handle(draft)])
+
+    def _after_robots(self, plans: list[Plan], draft: Captured) -> list[Finished]:
+        """`plans` are those of one site."""
+        robots, refused = self._robots, []
+        robots.learn(plans[-1][1], draft)
+        for due, request in plans:
             if objection := robots.objection(request):
-                failed.append(due.failed(str(objection)))
+                refused.append(_failed(due, objection))
+            # A 304 or the same HTML says nothing of text that scripts load, so only static pages are asked.
+            elif self._may_revalidate(due):
+                self._revalidate(due, robots.paced(request))
             else:
-                (static if self._may_revalidate(due) else scripted).append((due, robots.paced(request)))
-        self._finish([(report, [_stored(report)]) for report in failed])
-        # A 304 or identical HTML says nothing about text that scripts load, so only static pages are asked.
-        self._capture(scripted + self._revalidate(static))
+                self._capture(due, robots.paced(request))
+        return refused
 
     def _may_revalidate(self, due: DueCheck) -> bool:
         """The same bytes confirm a static page's baseline only while that can be read."""
@@ -185,22 +232,17 @@ class Recrawl:
         )
         return schedule.validators(due.state, self._now) if is_baseline else ()
 
-    def _revalidate(self, planned: list[Plan]) -> list[Plan]:
-        """Fetches each page without a browser. Returns those that need a whole capture."""
-        requests = [
-            replace(request, modes=MODES[:1], validators=self._validators(due)) for due, request in planned
-        ]
-        unsettled = []
-        for batch in self._engine.run(requests):
-            finished = []
-            for position, draft in batch:
-                is_conditional = bool(requests[position].validators)
-                if done := self._settled_by_fetch(planned[position][0], draft, draft.entry, is_conditional):
-                    finished.append(done)
-                else:
-                    unsettled.append(planned[position])
-            self._finish(finished)
-        return unsettled
+    def _revalidate(self, due: DueCheck, request: CaptureRequest) -> None:
+        """Fetches the page without a browser, and captures it whole unless that settles the check."""
+        fetch = replace(request, modes=MODES[:1], validators=self._validators(due))
+
+        def after_fetch(draft: Captured) -> list[Finished]:
+            if finished := self._settled_by_fetch(due, draft, draft.entry, bool(fetch.validators)):
+                return [finished]
+            self._capture(due, request)
+            return []
+
+        self._steps[self._queue.add(fetch)] = _Step(after_fetch)
 
     def _settled_by_fetch(
         self, due: DueCheck, draft: Draft, capture: Capture, is_conditional: bool
@@ -233,29 +275,24 @@ class Recrawl:
             baseline
         )
 
-    def _capture(self, planned: list[Plan]) -> None:
-        doubted: list[tuple[Plan, Capture, CheckReport]] = []
-        for batch in self._engine.run([request for _, request in planned]):
-            # After a crash between these commits the baseline has not moved, so the change is found again.
-            self._store.commit([draft for _, draft in batch])
-            finished = []
-            for position, draft in batch:
-                report, reattachments = planned[position][0].new_version(self._attacher, draft.entry)
-                if calls_for_second_look(report):
-                    doubted.append((planned[position], draft.entry, report))
-                else:
-                    finished.append((report, [*map(Draft, reattachments), _stored(report)]))
-            self._finish(finished)
-        if doubted:
-            self._look_again(doubted)
+    def _capture(self, due: DueCheck, request: CaptureRequest) -> None:
+        def after_capture(draft: Captured) -> list[Finished]:
+            report, reattachments = due.new_version(self._attacher, draft.entry)
+            if not calls_for_second_look(report):
+                return [(report, [*map(Draft, reattachments), _stored(report)])]
+            self._look_again(due, request, draft.entry, report)
+            return []
 
-    def _look_again(self, doubted: list[tuple[Plan, Capture, CheckReport]]) -> None:
+        self._steps[self._queue.add(request)] = _Step(after_capture, stores_capture_first=True)
+
+    def _look_again(
+        self, due: DueCheck, request: CaptureRequest, first: Capture, first_report: CheckReport
+    ) -> None:
         """The second capture is not stored. The check keeps what differed in it."""
-        for batch in self._engine.run([request for (_, request), *_ in doubted]):
-            finished = []
-            for position, draft in batch:
-                (due, _), capture, first_report = doubted[position]
-                look = second_look(self._catalogue, due.source, first_report, draft)
-                report, reattachments = due.new_version(self._attacher, capture, look)
-                finished.append((report, [*map(Draft, reattachments), _stored(report)]))
-            self._finish(finished)
+
+        def after_second_look(draft: Captured) -> list[Finished]:
+            look = second_look(self._catalogue, due.source, first_report, draft)
+            report, reattachments = due.new_version(self._attacher, first, look)
+            return [(report, [*map(Draft, reattachments), _stored(report)])]
+
+        self._steps[self._queue.add(request, shares_cache=False)] = _Step(after_second_look)

@@ -23,6 +23,7 @@ DATA = ("XHR", "Fetch")
 _NEVER_AWAITED = ("Media", "EventSource", "Ping", "Prefetch", "CSPViolationReport", "Manifest")
 _POLL_INTERVAL = 3.0
 _READ_SIZE = 1 << 20
+_PIXEL_BYTES = 128  # enough for one pixel as GIF, PNG or WebP
 _LOST_CONNECTION = re.compile(
     r"net::ERR_(\w+_RESET|CONNECTION_CLOSED|EMPTY_RESPONSE|NETWORK_CHANGED)|Connection(Reset|Closed)$"
 )
@@ -43,6 +44,8 @@ class Request:
     frame: str
     is_first: bool
     """No earlier request had its shape, so it is not a poll."""
+    is_repeated: bool
+    """An earlier request had its shape, though it need not be a poll: a gallery's pictures share one."""
     started: float = field(default_factory=clock)
     pieces: list[bytes] | None = None
     """The body so far, while the page reads it too."""
@@ -52,6 +55,13 @@ class Request:
     @property
     def is_stream(self) -> bool:
         return self.kind in _NEVER_AWAITED or "event-stream" in (self.exchange.header("content-type") or "")
+
+    @property
+    def is_progress(self) -> bool:
+        """Whether its end may have brought the page something new, unlike a poll's or a tracking pixel's."""
+        size = max(self.size, len(self.exchange.body))  # a cached body is not read again
+        is_heartbeat = self.kind == "Image" and self.is_repeated and size <= _PIXEL_BYTES
+        return self.is_first and not is_heartbeat
 
 
 class Traffic:
@@ -140,13 +150,15 @@ class Traffic:
         headers = (*((k, v) for k, v in sent["headers"].items() if k.lower() not in replaced), *extra)
         body = b"".join(pybase64.b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ()))
         shape = sent["method"] + re.sub(r"=[^&]*|[0-9a-f-]{8,}|\d+", "", url)
-        is_first = shape not in self._shapes or event["resourceType"] not in ("XHR", "Fetch", "Other")
+        is_repeated = shape in self._shapes
+        is_first = not is_repeated or event["resourceType"] not in ("XHR", "Fetch", "Other")
         is_first |= key in self.open and self.open[key].is_first  # a redirect's next hop
         self._shapes.add(shape)
         if not is_first:
             self._last_poll = clock()
         exchange = Exchange(url, sent["method"], headers, body, is_decoded=True)
-        request = self.open[key] = Request(exchange, event["resourceType"], event["frameId"], is_first)
+        request = Request(exchange, event["resourceType"], event["frameId"], is_first, is_repeated)
+        self.open[key] = request
         self._count += 1
         self.note_event()
         if event["resourceType"] == "Other" and not self._watches_workers:  # perhaps a shared worker's script
@@ -255,7 +267,7 @@ class Traffic:
                 responseHeaders=_entries(exchange.headers),
                 body=pybase64.b64encode_as_string(exchange.body),
             )
-        if request.is_first:
+        if request.is_progress:
             self.last_progress = clock()
         self.note_event()
         await send("IO.close", handle=stream)
@@ -325,7 +337,7 @@ class Traffic:
                 request.exchange.truncated = "disconnect" if failure else None
         if failure is not None and failure != "Aborted" and not self._is_page(request):
             self._note_failure(request, failure)
-        if request.is_first and not request.is_stream:
+        if request.is_progress and not request.is_stream:
             self.last_progress = clock()
         self.note_event()
 

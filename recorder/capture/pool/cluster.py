@@ -5,15 +5,17 @@ from __future__ import annotations
 import asyncio
 import pickle
 import re
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
 from recorder.capture.job import clock
 from recorder.capture.pool import cluster_worker
-from recorder.capture.pool.hosts import Host
+from recorder.capture.pool.hosts import Host, ResizableSemaphore
+from recorder.capture.pool.resources import FETCHES
 from recorder.capture.pool.workers import Assignment, Captured, WorkerLost, on_least_loaded
+from recorder.capture.request import CaptureRequest
 from recorder.model.base import new_id
 from recorder.model.errors import InputError
 from recorder.model.urls import without_userinfo
@@ -67,6 +69,7 @@ class Cluster:
         self._workers: dict[str, DaskWorker] = {}
         self._failure: InputError | None = None
         self._seen_at = 0.0
+        self._slots = {True: ResizableSemaphore(), False: ResizableSemaphore()}
         self._watching: asyncio.Task[None] | None = None
 
     @property
@@ -79,6 +82,10 @@ class Cluster:
 
     def expect(self, pages: int, wants_browser: bool) -> None:
         """Does nothing, since each Dask worker adds processes as its own load grows."""
+
+    def slot(self, request: CaptureRequest) -> AbstractAsyncContextManager[None]:
+        least = 1 if request.wants_browser else FETCHES
+        return self._slots[request.wants_browser].acquired(lambda: max(self.tabs, least))
 
     def admit(self, assignment: Assignment) -> None:
         if assignment.holds_secrets and not self._uses_tls:

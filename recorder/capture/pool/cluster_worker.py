@@ -8,7 +8,7 @@ from typing import Any
 from recorder.capture.pool.background import Background
 from recorder.capture.pool.hosts import Host
 from recorder.capture.pool.machine import Machine
-from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
+from recorder.capture.pool.resources import usable_cores, usable_memory
 from recorder.capture.pool.workers import Assignment, Captured, WorkerLost
 from recorder.model.errors import RecorderError
 
@@ -28,17 +28,18 @@ def _machine_of(worker: Any) -> tuple[Background, Machine]:
         if worker.id not in _machines:
             cores = min(worker.state.nthreads, usable_cores())
             memory = min(worker.memory_manager.memory_limit or usable_memory(), usable_memory())
-            _machines[worker.id] = Background(), Machine(size_for(cores, memory))
+            _machines[worker.id] = Background(), Machine(cores, memory)
         return _machines[worker.id]
 
 
 def tabs(dask_worker: Any) -> int:
-    return _machine_of(dask_worker)[1].most_tabs
+    return _machine_of(dask_worker)[1].tabs_of_all_processes
 
 
 async def _capture(machine: Machine, assignment: Assignment, host: Host) -> Captured:
     machine.grow(assignment.request.wants_browser)
-    return await machine.capture(assignment, host)
+    async with machine.slot(assignment.request):
+        return await machine.capture(assignment, host)
 
 
 def capture(arguments: TaskArguments) -> bytes:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+import asyncio
 import atexit
-import os
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recorder.capture.pool.background import Background
-from recorder.capture.pool.hosts import Host, ResizableSemaphore
-from recorder.capture.pool.local import FETCHES, page_capture
+from recorder.capture.pool.hosts import Host
+from recorder.capture.pool.local import page_capture
 from recorder.capture.pool.machine import Machine
-from recorder.capture.pool.resources import size_for, usable_cores, usable_memory
+from recorder.capture.pool.resources import usable_cores, usable_memory
 from recorder.model.errors import InputError
 
 # The rest loads late, while the browser is already starting.
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from recorder.capture.browser.chromium import Chromium
     from recorder.capture.http.guard import Network
     from recorder.capture.pool.cluster import Cluster
+    from recorder.capture.pool.host_queue import HostQueue
     from recorder.capture.pool.workers import Assignment, Captured, Pool
     from recorder.capture.request import CaptureRequest
     from recorder.model.profile import Profile
@@ -37,7 +38,7 @@ MAX_WORKERS_LOST = 3
 
 class Engine:
     def __init__(self, network: Network | None = None, cluster: str | None = None) -> None:
-        self._machine = Machine(size_for(usable_cores(), usable_memory()), network)
+        self._machine = Machine(usable_cores(), usable_memory(), network)
         self._network = network
         self._cluster: Cluster | None = None
         if cluster is not None:
@@ -48,7 +49,6 @@ class Engine:
         self._background = Background()
         self._hosts: dict[tuple[str, int], Host] = defaultdict(Host)
         self._chromium: Chromium | None = None
-        self._slots = {True: ResizableSemaphore(), False: ResizableSemaphore()}
         atexit.register(self.close)  # so that no browser or temporary folder outlives a program that forgets
 
     def warm_up(self, wants_browser: bool) -> None:
@@ -94,17 +94,26 @@ class Engine:
 
         if not (requests := list(requests)):
             return
-        wants_browser = any(request.wants_browser for request in requests)
-        self.warm_up(wants_browser)
+        self.warm_up(any(request.wants_browser for request in requests))
         if self._cluster:
             self.require_admitted(requests)
-        queue, run_id = HostQueue(requests), os.urandom(8).hex()
-        self._background.call(self._pool.expect, len(requests), wants_browser)
+        yield from self.drain(HostQueue(requests))
+
+    def drain(self, queue: HostQueue) -> Generator[list[tuple[int, Captured]], None, None]:
+        """Like `run`, after `warm_up`, for a caller that adds pages to the queue as it sees the results."""
         running: dict[Future[Captured], int] = {}
+        expected = 0
         try:
             while True:
+                if expected < len(queue.requests):
+                    expected = len(queue.requests)
+                    for wants_browser in (True, False):
+                        self._background.call(
+                            self._pool.expect, queue.unfinished[wants_browser], wants_browser
+                        )
                 for position in queue.take(max(_QUEUED, 3 * self._pool.tabs) - len(running)):
-                    running[self._background.submit(self._capture(requests[position], run_id))] = position
+                    capturing = self._capture(queue.requests[position], queue.run_id(position))
+                    running[self._background.submit(capturing)] = position
                 if not running:
                     return
                 done = sorted(wait(running, return_when=FIRST_COMPLETED).done, key=running.__getitem__)
@@ -124,24 +133,22 @@ class Engine:
         from recorder.model.urls import endpoint
 
         host = self._hosts[endpoint(request.url)]
-        async with host.slot(request.profile.limits.pages_per_host, request.pause), self._slot(request):
-            assignment = self.admit(request, run_id)
-            for _ in range(MAX_WORKERS_LOST):
-                with suppress(WorkerLost):
-                    draft = await self._pool.capture(assignment, host)
-                    break
-            else:
-                reason = f"{MAX_WORKERS_LOST} workers in turn ended while they were capturing this page"
-                draft = page_capture(assignment, host).failed(reason)
+        limits = request.profile.limits
+        async with host.slot(limits.pages_per_host, request.pause):
+            # A page that waits out a Retry-After leaves its tab to other hosts meanwhile.
+            if 0 < (closed_for := host.closed_for()) <= limits.seconds:
+                await asyncio.sleep(closed_for)
+            async with self._pool.slot(request):
+                assignment = self.admit(request, run_id)
+                for _ in range(MAX_WORKERS_LOST):
+                    with suppress(WorkerLost):
+                        draft = await self._pool.capture(assignment, host)
+                        break
+                else:
+                    reason = f"{MAX_WORKERS_LOST} workers in turn ended while they were capturing this page"
+                    draft = page_capture(assignment, host).failed(reason)
         caller = {"actor": current_actor(), "batch_id": request.batch_id}
         return replace(draft, entry=draft.entry.model_copy(update=caller))
-
-    def _slot(self, request: CaptureRequest) -> AbstractAsyncContextManager[None]:
-        """A page is given to a worker only once one has room, so that none queues behind a slow one."""
-        pool = self._pool
-        return self._slots[request.wants_browser].acquired(
-            lambda: max(pool.tabs, 1) if request.wants_browser else max(FETCHES, pool.tabs)
-        )
 
     def print_pdf(self, page: Path) -> bytes:
         """Prints a file of our own, with no scripts and no network."""

@@ -23,8 +23,12 @@ class ResizableSemaphore:
             yield
         finally:
             self._taken -= 1
-            async with self._changed:
-                self._changed.notify(max(most() - self._taken, 1))
+            await self.resized(most())
+
+    async def resized(self, most: int) -> None:
+        """Wakes as many waiters as now have room."""
+        async with self._changed:
+            self._changed.notify(max(most - self._taken, 1))
 
 
 class Host:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from typing import TYPE_CHECKING
 
 # The rest loads late, while the browser is already starting.
@@ -15,15 +14,12 @@ if TYPE_CHECKING:
     from recorder.capture.pool.hosts import Host
     from recorder.capture.pool.workers import Assignment, Captured
 
-FETCHES = 32
-
 
 class LocalWorker:
     def __init__(self, tabs: int, network: Network | None = None) -> None:
         self.tabs, self.load = tabs, 0
         self.chromium: Chromium | None = None
         self._network = network
-        self._slots = {True: asyncio.Semaphore(tabs), False: asyncio.Semaphore(FETCHES)}
         self._tabs: Tabs | None = None
 
     def browser(self) -> Chromium:
@@ -34,8 +30,7 @@ class LocalWorker:
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured:
         tabs = self._open_tabs() if assignment.request.wants_browser else None
-        async with self._slots[tabs is not None]:
-            return await page_capture(assignment, host, tabs, self._network).run()
+        return await page_capture(assignment, host, tabs, self._network).run()
 
     def _open_tabs(self) -> Tabs:
         from recorder.capture.browser.tabs import Tabs

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
+from recorder.capture.pool.concurrency import MOST, AdaptiveSlots, Concurrency
+from recorder.capture.pool.hosts import ResizableSemaphore
 from recorder.capture.pool.local import LocalWorker
-from recorder.capture.pool.resources import Size
+from recorder.capture.pool.resources import FETCHES, fixed_pages_at_once, size_for, tabs_that_fit
 
 if TYPE_CHECKING:
     from recorder.capture.http.guard import Network
     from recorder.capture.pool.child import ChildWorker
     from recorder.capture.pool.hosts import Host
     from recorder.capture.pool.workers import Assignment, Captured, Worker
+    from recorder.capture.request import CaptureRequest
 
 # With fewer pages than these for each process, the work is done before another one is ready.
 _PAGES_WORTH_A_PROCESS = {True: 8, False: 200}
@@ -20,19 +24,34 @@ _PAGES_AT_ONCE_WORTH_A_PROCESS = 3
 
 
 class Machine:
-    def __init__(self, size: Size, network: Network | None = None) -> None:
+    def __init__(self, cores: int, memory: float, network: Network | None = None) -> None:
+        size = size_for(cores, memory)
         self.own = LocalWorker(size.tabs, network)
         # A network of the caller's making cannot be handed to another process.
         self._processes = 1 if network else size.processes
         self._children: list[ChildWorker] = []
+        self._fixed, self._fixed_slots = fixed_pages_at_once(), ResizableSemaphore()
+        most = max(min(MOST, tabs_that_fit(memory) / (self._processes * size.tabs)), 1)
+        self._browsing = Concurrency(self._usual_tabs, most)
+        fetching = Concurrency(lambda: max(FETCHES, self._usual_tabs()))
+        self._slots = {True: AdaptiveSlots(self._browsing), False: AdaptiveSlots(fetching)}
 
     @property
     def tabs(self) -> int:
-        return sum(worker.tabs for worker in self._workers())
+        return self._fixed or self._browsing.limit
 
     @property
-    def most_tabs(self) -> int:
-        return self._processes * self.own.tabs
+    def tabs_of_all_processes(self) -> int:
+        """With those processes that have yet to start."""
+        return self._fixed or self._processes * self.own.tabs
+
+    def _usual_tabs(self) -> int:
+        return sum(worker.tabs for worker in self._workers())
+
+    def slot(self, request: CaptureRequest) -> AbstractAsyncContextManager[None]:
+        if self._fixed:
+            return self._fixed_slots.acquired(lambda: self.tabs)
+        return self._slots[request.wants_browser].slot(request.profile.limits.seconds)
 
     def _workers(self) -> list[Worker]:
         # This process comes last, since it also commits.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -61,10 +62,13 @@ class Pool(Protocol):
     def tabs(self) -> int: ...
 
     def expect(self, pages: int, wants_browser: bool) -> None:
-        """Gets ready for that many more pages. Called on the event loop."""
+        """Gets ready for that many pages. Called on the event loop."""
 
     def admit(self, assignment: Assignment) -> None:
         """Raises InputError if the assignment may not go to these workers."""
+
+    def slot(self, request: CaptureRequest) -> AbstractAsyncContextManager[None]:
+        """Waits until a worker has room, so that no page queues behind a slow one."""
 
     async def capture(self, assignment: Assignment, host: Host) -> Captured: ...
 
