@@ -85,11 +85,13 @@ class ArchiveBase:
 
     def _run_captures(self, requests: Sequence[CaptureRequest]) -> Iterator[tuple[int, Capture]]:
         """Yields each capture once it is on disk, with its request's position."""
+        store = self._catalogue.store
         if requests:
-            self._catalogue.store.check_writable()
+            store.check_writable()
         for batch in self._engine.run(requests):
-            self._catalogue.store.commit([draft for _, draft in batch])
-            yield from ((position, draft.entry) for position, draft in batch)
+            drafts = {position: store.with_banded_pictures(draft) for position, draft in batch}
+            store.commit([*drafts.values()])
+            yield from ((position, draft.entry) for position, draft in drafts.items())
 
     def _write(self, output: str | Path, data: bytes) -> None:
         from recorder.store.files import new_file

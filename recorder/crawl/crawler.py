@@ -74,7 +74,8 @@ class Crawler:
             planned = self._plan(frontier.next_level())
             self._report_progress(listeners)
             with closing(self._engine.run(request for _, request in planned)) as running:
-                for results in running:
+                for batch in running:
+                    results = [(at, self._store.with_banded_pictures(draft)) for at, draft in batch]
                     self._store.commit([self._with_links(planned[at][0], draft) for at, draft in results])
                     for _, draft in results:
                         listeners.capture(draft.entry)

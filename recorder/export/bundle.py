@@ -12,6 +12,7 @@ from recorder.model.audit import Custody, Origin, Selection, Timestamp
 from recorder.model.base import new_id
 from recorder.model.errors import DamageError
 from recorder.store.commits import Commit, read_commit
+from recorder.store.differences import rebuild
 from recorder.store.entries import entry_record
 from recorder.store.queries.damage import seal_of
 from recorder.store.queries.exports import custody_of, entry_heads
@@ -91,9 +92,15 @@ class Bundle:
     def _copy_entry(
         self, file: Path, records: list[Stored], writer: SealedWriter, copied: RecordIdSet
     ) -> list[Stored]:
-        """Puts each revisit's original before it, unless that was copied already."""
+        """Puts each revisit's original before it, unless that was copied already.
+
+        A difference is made whole, since its base may show what is not part of this export.
+        """
         placed = []
         for record in records:
+            if record.is_difference:
+                placed.append(writer.add(rebuild(self._store.folder, file, record)).without_block())
+                continue
             original_id = record.fields.get("warc-refers-to")
             if original_id and original_id not in copied:
                 placed.append(_copy(*self._original(record), writer, copied))

@@ -55,6 +55,8 @@ class Rewrite(Frozen):
     """The positions in the seal's list of all the records that are gone, by any erasure so far."""
     shared: tuple[int, ...]
     """Those of records that stay without their entry, because other entries need their payloads."""
+    rebuilt: dict[int, str] = Field(default_factory=dict)
+    """By position, the new header digest of each difference that was made whole, since its base is gone."""
     sha256: str
     """Of all the file's bytes before this statement."""
 

@@ -12,7 +12,7 @@ from recorder.model.erasure import Rewrite
 from recorder.model.errors import DamageError, LimitError
 from recorder.store.keys import signed_by
 from recorder.store.reader import Damage, scan
-from recorder.store.rewrites import as_rewritten, belongs_to, read_rewrite
+from recorder.store.rewrites import as_rewritten, belongs_to, heads_by_position, read_rewrite
 from recorder.store.seal import SIGNATURE_FIELD, Sealed, read_seal, seal_parts
 from recorder.store.warc import GZIP_HEADER, Stored
 
@@ -67,11 +67,14 @@ class Commit(NamedTuple):
     """Which records the file says were erased. The caller must see that a tombstone says so too."""
     seal_member: bytes = b""
 
+    def heads(self) -> list[str]:
+        """The header digest for each position in the seal's list."""
+        return heads_by_position(self.sealed.seal, self.rewrite) if self.sealed else []
+
     def owned_heads(self) -> list[str]:
         """The header digests of the entries and of their records, in order."""
         ownerless = {0, *self.rewrite.erased, *self.rewrite.shared} if self.rewrite else {0}  # 0: warcinfo
-        listed = enumerate(self.sealed.seal.records if self.sealed else ())
-        return [head for position, head in listed if position not in ownerless]
+        return [head for position, head in enumerate(self.heads()) if position not in ownerless]
 
     def whole_entries(self) -> set[str]:
         """The IDs of the entries that are sealed and sound, together with all of their records."""

@@ -5,7 +5,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +26,10 @@ from recorder.store.rows import (
     texts_of,
     title_of,
 )
+from recorder.store.runs import Run, runs_of
 from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 from recorder.text.outline import read_outline
-
-_BLOCKS_AT_ONCE = 1000
 
 
 def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
@@ -180,28 +178,30 @@ class Index:
 
     def _add_blocks(self, text: Text, title: str | None, read: Callable[[Content], bytes]) -> None:
         body = body_number(text, title)
-        if not text.length or self.value("SELECT 1 FROM blocks WHERE body = ?", body):
+        if not text.length or self.value("SELECT 1 FROM body_runs WHERE body = ?", body):
             return
-        words, blocks = read(text.content).decode(), enumerate(read_outline(read(text.outline)), 1)
+        words, outline = read(text.content).decode(), read_outline(read(text.outline))
         language = language_of(words, text.language)
-        last_id = self.value("SELECT coalesce(max(id), 0) FROM blocks")
+        sequence = self.value("SELECT min(rowid) FROM texts WHERE body = ?", body)
         # A text can have a million blocks. insert_all would inspect each value and set a savepoint every few
         # hundred rows, at which FTS5 writes a new segment. So these go straight to the connection.
-        insert_many = self._database.conn.executemany
+        execute = self._connection.execute
         with self._database.atomic():  # an outline that is malformed half-way leaves no rows
-            insert_many("INSERT OR IGNORE INTO search_languages VALUES (?)", [(language,)])
-            while batch := list(islice(blocks, _BLOCKS_AT_ONCE)):
-                rows, searched = [], []
-                for number, block in batch:
-                    own = words[block.start : block.end]
-                    rows.append((last_id + number, body, number, own))
-                    # A title finds its page through the first block, and only helps to find the others.
-                    heading = title if number == 1 else None
-                    nearest = (heading, *block.headings[-1:], block.row_header, block.column_header)
-                    labels = indexed_labels(nearest, language)
-                    page = indexed_labels((title, *block.headings[:-1]), language)
-                    searched.append((last_id + number, indexed_text(own, language), labels, page))
-                insert_many("INSERT INTO blocks (id, body, number, text) VALUES (?, ?, ?, ?)", rows)
-                insert_many(
-                    "INSERT INTO blocks_fts (rowid, text, labels, page) VALUES (?, ?, ?, ?)", searched
-                )
+            execute("INSERT OR IGNORE INTO search_languages VALUES (?)", (language,))
+            for run in runs_of(words, outline, title, language):
+                execute("INSERT INTO body_runs VALUES (?, ?, ?, ?)", (body, run.start, run.key, sequence))
+                if not execute("SELECT 1 FROM run_blocks WHERE run = ?", (run.key,)).fetchone():
+                    self._add_run(run, language)
+
+    def _add_run(self, run: Run, language: str) -> None:
+        execute = self._connection.execute
+        for place, (text, labels, page) in enumerate(run.blocks):
+            row = execute("INSERT INTO run_blocks VALUES (NULL, ?, ?, ?)", (run.key, place, text)).lastrowid
+            searched = (
+                indexed_text(text, language),
+                indexed_labels(labels, language),
+                indexed_labels(page, language),
+            )
+            execute(
+                "INSERT INTO blocks_fts (rowid, text, labels, page) VALUES (?, ?, ?, ?)", (row, *searched)
+            )

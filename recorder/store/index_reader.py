@@ -72,12 +72,16 @@ class IndexReader:
         return self._column(sql, digest, uri, last)
 
     def blocks(self, body: int) -> Iterator[tuple[int, str]]:
-        """Fetched some thousands at a time, since a text can have millions."""
-        sql = "SELECT id, number, text FROM blocks WHERE body = ? AND id > ? ORDER BY id LIMIT 5000"
-        last_id = float("-inf")
-        while rows := self._query(sql, (body, last_id)):
+        """Fetched some runs at a time, since a text can have millions."""
+        sql = """
+        SELECT start, start + place AS number, text FROM (
+            SELECT start, run FROM body_runs WHERE body = ? AND start > ? ORDER BY start LIMIT 100
+        ) LEFT JOIN run_blocks USING (run) ORDER BY start, id
+        """
+        last_start = float("-inf")
+        while rows := self._query(sql, (body, last_start)):
             yield from ((row["number"], row["text"]) for row in rows)
-            last_id = rows[-1]["id"]
+            last_start = rows[-1]["start"]
 
     def tables_with_strays(self) -> Iterator[str]:
         """The tables with rows that belong to no commit."""
@@ -85,7 +89,11 @@ class IndexReader:
         for table in TABLES:
             if self._column(f"SELECT 1 FROM {table} WHERE commit_number NOT IN ({known}) LIMIT 1"):
                 yield table
-        if self._column("SELECT 1 FROM blocks WHERE body NOT IN (SELECT body FROM texts) LIMIT 1"):
+        strays = """
+        SELECT 1 FROM body_runs WHERE body NOT IN (SELECT body FROM texts)
+        UNION ALL SELECT 1 FROM run_blocks WHERE run NOT IN (SELECT run FROM body_runs) LIMIT 1
+        """
+        if self._column(strays):
             yield "blocks"
 
     def _column(self, sql: str, *parameters: object) -> list[Any]:

@@ -49,12 +49,19 @@ def belongs_to(rewrite: Rewrite, sealed: Sealed) -> bool:
     return (rewrite.commit, rewrite.seal) == (sealed.seal.commit, sealed.digest)
 
 
+def heads_by_position(seal: Seal, rewrite: Rewrite | None) -> list[str]:
+    """The seal's list, in which each difference that was made whole has its new digest."""
+    rebuilt = rewrite.rebuilt if rewrite else {}
+    return [rebuilt.get(position, head) for position, head in enumerate(seal.records)]
+
+
 def as_rewritten(seal: Seal, rewrite: Rewrite | None) -> Seal:
     """What the file must be held to: the seal, less the records that were erased."""
     if rewrite is None:
         return seal
     erased = set(rewrite.erased)
-    heads = tuple(head for position, head in enumerate(seal.records) if position not in erased)
+    listed = enumerate(heads_by_position(seal, rewrite))
+    heads = tuple(head for position, head in listed if position not in erased)
     return seal.model_copy(
         update={"records": heads, "records_sha256": sha256("".join(heads).encode()), "sha256": rewrite.sha256}
     )

@@ -23,6 +23,7 @@ from recorder.model.text import Text
 from recorder.model.url_secrets import PLACEHOLDER, without_secrets
 from recorder.model.urls import endpoint, normalise, page_address
 from recorder.model.watch import Check, Delivery, Source
+from recorder.store.differences import base_of
 from recorder.store.entries import is_inert, subjects_of
 from recorder.store.keys import fingerprint
 from recorder.store.rewrites import rewrite_digest
@@ -30,7 +31,7 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 
 # Raise it with any change to schema.sql, views.sql or this file; an older index is then rebuilt on opening.
-INDEX_VERSION = 20
+INDEX_VERSION = 21
 TABLES = (
     "payloads",
     "entries",
@@ -96,9 +97,14 @@ def commit_row(number: int, sealed: Sealed | None, damaged: bool) -> dict[str, A
 
 
 def rows_of(record: Stored, entry: Entry | None, commit: int) -> Iterator[Row]:
-    if record.type in ("response", "resource"):
-        payload = {"sha256": record.payload_digest, "uri": record.uri}
-        yield "payloads", payload | {"commit_number": commit, "offset": record.offset}
+    if record.type in ("response", "resource") or record.is_difference:
+        payload = {
+            "sha256": record.payload_digest,
+            "uri": record.uri,
+            "size": int(record.fields["content-length"]),
+            "base_commit": base_of(record).commit if record.is_difference else None,
+        }
+        yield "payloads", {"commit_number": commit, "offset": record.offset} | payload
     if entry:
         yield from entry_rows(entry, commit, record.offset, record.head_digest)
 

@@ -28,9 +28,12 @@ CREATE TABLE payloads (
     offset INTEGER NOT NULL,
     sha256 TEXT NOT NULL,
     uri TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    base_commit INTEGER,
     PRIMARY KEY (commit_number, offset)
 ) WITHOUT ROWID;
 CREATE INDEX payloads_by_digest ON payloads (sha256, uri);
+CREATE INDEX payloads_by_uri ON payloads (uri, base_commit);
 CREATE TABLE captures (
     capture_id TEXT PRIMARY KEY,
     url TEXT NOT NULL,
@@ -91,13 +94,22 @@ CREATE INDEX texts_by_evidence ON texts (evidence_id);
 CREATE INDEX texts_by_id ON texts (text_id);
 CREATE INDEX texts_by_body ON texts (body);
 CREATE INDEX texts_by_commit ON texts (commit_number);
-CREATE TABLE blocks (
-    id INTEGER PRIMARY KEY,
+-- A text's blocks are stored in runs, which texts share. `sequence` counts the bodies as they were indexed.
+CREATE TABLE body_runs (
     body INTEGER NOT NULL,
-    number INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    PRIMARY KEY (body, start)
+) WITHOUT ROWID;
+CREATE INDEX body_runs_by_run ON body_runs (run);
+CREATE TABLE run_blocks (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    place INTEGER NOT NULL,
     text TEXT NOT NULL
 );
-CREATE INDEX blocks_by_body ON blocks (body);
+CREATE INDEX run_blocks_by_run ON run_blocks (run);
 CREATE VIRTUAL TABLE blocks_fts USING fts5 (
     text, labels, page, content = '',
     tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M* So'"

@@ -1,9 +1,7 @@
 """One archive: commits drafts, and reads stored entries and bytes."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -22,18 +20,14 @@ from recorder.store.index import Index
 from recorder.store.indexer import Indexer
 from recorder.store.keys import SigningKey, user_key
 from recorder.store.notices import notify
-from recorder.store.payloads import ALL_PLACES, payload_record, places_of, read_payload
+from recorder.store.payloads import ALL_PLACES, places_of, read_payload
 from recorder.store.queries import erasures
 from recorder.store.queries.damage import seal_of
+from recorder.store.repeats import AnyDraft, Repeats, with_banded_pictures
 from recorder.store.rewrites import rewrite_digest
 from recorder.store.seal import Sealed, SealedWriter
 from recorder.store.signers import note_change_of_signer
-from recorder.store.warc import IDENTICAL_PAYLOAD, NOT_MODIFIED, Stored, encode
-
-# A revisit record is itself about this long.
-_WORTH_A_REVISIT = 600
-_REMEMBERED_ORIGINALS = 5000
-_CACHE_BUSTER = re.compile(r"(?<=[?&])(?:_|t|ts|cb|time|timestamp)=\d{10,13}(?=&|$)")
+from recorder.store.warc import NOT_MODIFIED, Stored, as_revisit, encode
 
 
 class Store:
@@ -43,7 +37,7 @@ class Store:
         self._damage = DamageRegister(self.folder)
         self._told_of: set[str] | None = None
         self._dealt_with: str | None = None
-        self._sound_originals: dict[tuple[Path, int, int], Stored] = {}
+        self._repeats = Repeats(self.folder)
 
     def close(self) -> None:
         self._indexer.close()
@@ -111,6 +105,10 @@ class Store:
         damaged = tuple(str(self.folder.commit(damage.number)) for damage in self.damage())
         return Reindexed(commits=commits, captures=captures, damaged=damaged)
 
+    def with_banded_pictures(self, draft: AnyDraft) -> AnyDraft:
+        """A fresh capture in the form to commit. Its pictures' hashes may change, so drop the old one."""
+        return with_banded_pictures(self.index, draft)
+
     def commit(self, drafts: Sequence[Draft], past_missing: bool = False) -> None:
         """Returns once the drafts are on disk and synced. `past_missing` accepts a lost last commit."""
         if not drafts:
@@ -169,53 +167,17 @@ class Store:
             return records, writer.seal(self.key, number, previous)
 
     def _prepare(self, drafts: Sequence[Draft]) -> tuple[list[tuple[bytes, Stored]], dict[str, bytes]]:
-        members, payloads = [], {}
-        originals: dict[tuple[str | None, str], Stored] = {}
-        for draft in drafts:
-            for record in (*draft.records, entry_record(draft.entry)):
-                payloads[record.digest] = record.payload
-                if record.type not in ("response", "resource") or len(record.payload) < _WORTH_A_REVISIT:
-                    members.append(encode(record))
-                    continue
-                key = record.uri, record.digest
-                if original := originals.get(key) or self._original_for(record):
-                    members.append(encode(_revisit(record, original)))
-                else:
-                    member, originals[key] = encode(record)
-                    members.append((member, originals[key]))
-        return members, payloads
-
-    def _original_for(self, record: Record) -> Stored | None:
-        """An earlier record with the same payload and URI, apart from a cache-busting timestamp.
-
-        A revisit names its original's URI, so an original from another URI would leak into exports.
-        """
-        uri = record.uri or ""
-        if ("Recorder-Mode", "browser") in record.fields and _CACHE_BUSTER.search(uri):
-            sql = "SELECT uri FROM payloads WHERE sha256 = ?1 AND uri > ?2 AND uri < ?2 || '~' LIMIT 5"
-            for row in self.index.query(sql, (record.digest, _CACHE_BUSTER.split(uri)[0])):
-                if _CACHE_BUSTER.sub("", row["uri"]) == _CACHE_BUSTER.sub("", uri):
-                    return self._sound_original(row["uri"], record.digest)
-        return self._sound_original(uri, record.digest)
-
-    def _sound_original(self, uri: str, digest: str) -> Stored | None:
-        """New evidence must never lean on a damaged original, so each is read before its first use."""
-        for file, offset in places_of(self.folder, self.index, uri, digest):
-            with suppress(OSError, DamageError):
-                state = file, offset, file.stat().st_mtime_ns
-                if state not in self._sound_originals:
-                    if len(self._sound_originals) > _REMEMBERED_ORIGINALS:
-                        self._sound_originals.clear()
-                    self._sound_originals[state] = payload_record(file, offset, digest).without_block()
-                return self._sound_originals[state]
-        return None
+        index, in_commit = self.index, dict[tuple[str | None, str], Stored]()
+        records = [record for draft in drafts for record in (*draft.records, entry_record(draft.entry))]
+        members = [self._repeats.encode(index, record, in_commit) for record in records]
+        return members, {record.digest: record.payload for record in records}
 
     def not_modified(self, content: Content, date: datetime) -> Record | None:
         """The record of a 304, or None if the content it vouches for is no longer sound."""
-        original = self._sound_original(content.uri, content.sha256)
+        original = self._repeats.sound_original(self.index, content.uri, content.sha256)
         # With the 304's headers in its block, replay tools would serve an empty 304.
         empty = Record("revisit", content.uri, date, "application/http; msgtype=response", b"")
-        return _revisit(empty, original, NOT_MODIFIED) if original else None
+        return as_revisit(empty, original, NOT_MODIFIED, content.sha256) if original else None
 
     def places(self, uri: str, digest: str) -> list[tuple[Path, int]]:
         """The files and offsets of records that hold a payload in full."""
@@ -247,15 +209,3 @@ def _entry_at(file: Path, offset: int, entry_id: str, head_digest: str) -> Entry
     if not as_indexed or not block_is_intact(record) or (entry := read_entry(record)) is None:
         raise damage_at(file, offset, f"{entry_id} is not as it was stored")
     return entry
-
-
-def _revisit(record: Record, original: Stored, profile: str = IDENTICAL_PAYLOAD) -> Record:
-    fields = (
-        *record.fields,
-        ("WARC-Profile", profile),
-        ("WARC-Refers-To", original.id),
-        ("WARC-Refers-To-Target-URI", original.uri),
-        ("WARC-Refers-To-Date", original.fields["warc-date"]),
-        ("WARC-Payload-Digest", f"sha256:{original.payload_digest}"),
-    )
-    return replace(record, type="revisit", payload=b"", fields=fields)

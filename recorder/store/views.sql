@@ -24,6 +24,8 @@ UNION ALL SELECT review_id, 'used', fact_id FROM reviews
 UNION ALL SELECT cited_by, 'wasDerivedFrom', passage_id FROM citations
 UNION ALL SELECT cited_by, 'wasDerivedFrom', fact_id FROM citations WHERE fact_id IS NOT NULL
 UNION ALL SELECT answer_id, 'hadMember', claim_id FROM claims;
+CREATE VIEW blocks AS
+SELECT id, body, start + place AS number, text FROM body_runs JOIN run_blocks USING (run);
 CREATE VIEW chunks AS
 SELECT texts.text_id || '.' || blocks.number AS chunk_id, capture_id, evidence_id, mode, url, blocks.text
 FROM texts

@@ -1,7 +1,7 @@
 """WARC 1.1 records as bytes, each in a gzip member of its own."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from zlib_ng import zlib_ng
@@ -11,6 +11,7 @@ from recorder.model.records import Headers, Record
 
 IDENTICAL_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
+DIFFERENCE = "urn:recorder:difference"
 KIND_FIELD = "Recorder-Kind"
 GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 RECORD_END = b"\r\n\r\n"
@@ -58,6 +59,11 @@ class Stored:
         return self.fields.get("recorder-kind")
 
     @property
+    def is_difference(self) -> bool:
+        """Whether its block is a patch, which turns an earlier payload into the one that it names."""
+        return self.type == "revisit" and self.fields.get("warc-profile") == DIFFERENCE
+
+    @property
     def is_http(self) -> bool:
         return self.fields.get("content-type", "").startswith("application/http")
 
@@ -80,6 +86,19 @@ class Stored:
 
     def without_block(self) -> "Stored":
         return Stored(self.offset, self.length, self.head_digest, self.fields, b"")
+
+
+def as_revisit(record: Record, original: Stored, profile: str, digest: str) -> Record:
+    """`digest` is of the payload that it stands for."""
+    fields = (
+        *record.fields,
+        ("WARC-Profile", profile),
+        ("WARC-Refers-To", original.id),
+        ("WARC-Refers-To-Target-URI", original.uri),
+        ("WARC-Refers-To-Date", original.fields["warc-date"]),
+        ("WARC-Payload-Digest", f"sha256:{digest}"),
+    )
+    return replace(record, type="revisit", payload=b"", fields=fields)
 
 
 def serialise(record: Record) -> tuple[Headers, bytes, bytes]:

@@ -18,7 +18,7 @@ from recorder.store.chain import damage_id
 from recorder.store.commits import MAX_ENTRY_BYTES, read_commit
 from recorder.store.notices import notify
 from recorder.store.queries import captures, erasures, sources
-from recorder.store.rewriting import digest_of_pieces, kept_digest, rewritten
+from recorder.store.rewriting import digest_of_pieces, kept_digest, rebuilt_head, rewritten
 from recorder.team.gaps import gaps_left_by, places_of, with_earlier_gaps
 from recorder.team.sweep import Removal, Sweep
 from recorder.team.wording import storable
@@ -187,11 +187,13 @@ class _Eraser:
         return tombstone
 
     def _rewrite(self, number: int, removal: Removal, erasure_id: str, erased_at: datetime) -> Rewrite:
-        file = self._store.folder.commit(number)
-        commit = read_commit(file)
+        folder = self._store.folder
+        commit = read_commit(folder.commit(number))
         assert commit.sealed
         erased = removal.erased.union(commit.rewrite.erased if commit.rewrite else ())
         shared = removal.shared.union(commit.rewrite.shared if commit.rewrite else ()) - erased
+        rebuilt = {position: rebuilt_head(folder, number, own) for position, own in removal.rebuilt.items()}
+        rebuilt |= commit.rewrite.rebuilt if commit.rewrite else {}
         return Rewrite(
             erasure_id=erasure_id,
             erased_at=erased_at,
@@ -199,7 +201,8 @@ class _Eraser:
             seal=commit.sealed.digest,
             erased=tuple(sorted(erased)),
             shared=tuple(sorted(shared)),
-            sha256=kept_digest(file, commit, erased),
+            rebuilt={position: head for position, head in rebuilt.items() if position not in erased},
+            sha256=kept_digest(folder, number, commit, erased, rebuilt),
         )
 
     def restated(self, tombstone: Erasure) -> Iterator[Entry]:
@@ -210,7 +213,7 @@ class _Eraser:
             # Damage is acknowledged in one state of its file, and rewriting gives the file another.
             if damage := damaged.get(rewrite.commit):
                 file = self._store.folder.commit(rewrite.commit)
-                digest = digest_of_pieces(rewritten(file, read_commit(file), rewrite))
+                digest = digest_of_pieces(rewritten(self._store.folder, read_commit(file), rewrite))
                 yield Acknowledgement(
                     acknowledgement_id=new_id("ack"),
                     subject_id=damage_id(rewrite.commit, digest),

@@ -40,6 +40,8 @@ class Removal:
 
     erased: set[int] = field(default_factory=set)
     shared: set[int] = field(default_factory=set)
+    rebuilt: dict[int, Stored] = field(default_factory=dict)
+    """The differences whose base goes. If it stayed for them, it would still show the erased capture."""
 
 
 class Sweep:
@@ -72,6 +74,8 @@ class Sweep:
         self._spare: dict[str, list[tuple[int, int]]] = {}
         """By record ID, the commits and positions of each original that nothing is yet known to need."""
         self._spare_payloads: dict[Payload, str] = {}
+        self._differences: list[tuple[int, int, Stored]] = []
+        """The commit and position of each that stays, if its base may go."""
 
     def run(self) -> None:
         for number in self._store.folder.numbers():
@@ -81,12 +85,15 @@ class Sweep:
             self._take_commit(number, commit)
         for number, position in chain(*self._spare.values()):
             self._removal(number).erased.add(position)
+        for number, position, record in self._differences:
+            if record.fields["warc-refers-to"] in self._spare:
+                self._removal(number).rebuilt[position] = record
 
     def _removal(self, number: int) -> Removal:
         return self.removals.setdefault(number, Removal())
 
     def _take_commit(self, number: int, commit: Commit) -> None:
-        heads = commit.sealed.seal.records if commit.sealed else [own.head_digest for own in commit.records]
+        heads = commit.heads() if commit.sealed else [own.head_digest for own in commit.records]
         positions = {head: position for position, head in enumerate(heads)}
         shared = set(commit.rewrite.shared if commit.rewrite else ())
         own: dict[int, Stored] = {}
@@ -98,7 +105,8 @@ class Sweep:
             if record.entry_id:
                 self._take_entry(number, record, own)
                 own = {}
-        if commit.sealed is None and number in self.removals:
+        leans_on_spare = bool(self._differences) and self._differences[-1][0] == number
+        if commit.sealed is None and (number in self.removals or leans_on_spare):
             self.unsealed.append(number)
 
     def _take_entry(self, number: int, record: Stored, own: dict[int, Stored]) -> None:
@@ -108,7 +116,7 @@ class Sweep:
         except ValueError:
             entry = None
         if entry is None:
-            self._keep_originals(own.values(), None)
+            self._keep_originals(number, own, None)
         elif self._goes(number, entry, record):
             self._remove(number, own)
             self._remember(entry)
@@ -183,7 +191,7 @@ class Sweep:
         self._spare_payloads[record.uri, record.payload_digest] = record.id
 
     def _keep(self, number: int, entry: Entry, record: Stored, own: dict[int, Stored]) -> None:
-        self._keep_originals(own.values(), entry)
+        self._keep_originals(number, own, entry)
         if isinstance(entry, Check) and not entry.received:
             self.baselines.pop(entry.url, None)
             self._last_checks[entry.url] = entry.id
@@ -196,9 +204,14 @@ class Sweep:
                     self._removal(number).erased.add(position)
                     self.batch_ids.update(filter(None, [entry.batch_id]))
 
-    def _keep_originals(self, records: Collection[Stored], entry: Entry | None) -> None:
-        for record in records:
-            self._spare.pop(record.fields.get("warc-refers-to", ""), None)
+    def _keep_originals(self, number: int, own: dict[int, Stored], entry: Entry | None) -> None:
+        records = own.values()
+        for position, record in own.items():
+            original_id = record.fields.get("warc-refers-to", "")
+            if not record.is_difference:
+                self._spare.pop(original_id, None)
+            elif original_id in self._spare:
+                self._differences.append((number, position, record))
         held = {
             (uri, record.payload_digest) for record in records for uri in (record.uri, record.payload_uri)
         }

@@ -1,13 +1,15 @@
 """Checks one commit of an archive, and its link to the commit before."""
 
+from functools import partial
 from itertools import chain
 
 from recorder.model.audit import Finding
 from recorder.model.errors import LimitError, StorageError
 from recorder.store.chain import link_is_broken
-from recorder.store.commits import read_record
+from recorder.store.differences import rebuild
 from recorder.store.files import Folder
 from recorder.store.index_reader import IndexReader
+from recorder.store.payloads import payload_at
 from recorder.store.references import DamagedPlace
 from recorder.verification.events import CheckEvent, Fault, FileSummary, Unchecked
 from recorder.verification.index_check import CommitRows
@@ -31,7 +33,8 @@ def check_commit(folder: Folder, number: int, index: IndexReader | None) -> list
     rows = CommitRows(index, number) if index else None
     try:
         with folder.commit(number).open("rb") as file:
-            events = list(WarcCheck(name, file, is_commit=True, rows=rows).run())
+            rebuilder = partial(rebuild, folder, folder.commit(number))
+            events = list(WarcCheck(name, file, is_commit=True, rows=rows, rebuild=rebuilder).run())
     except (OSError, LimitError, StorageError) as error:
         is_missing = isinstance(error, FileNotFoundError)
         problem = f"commit {number} is missing" if is_missing else f"it cannot be read: {error}"
@@ -70,7 +73,7 @@ def check_link(earlier: FileSummary, later: FileSummary) -> list[CheckEvent]:
 
 
 def resolve_references(folder: Folder, ledger: Ledger) -> None:
-    ledger.resolve(lambda file, offset: read_record(folder.path / file, offset).payload, is_whole=True)
+    ledger.resolve(lambda file, offset: payload_at(folder, folder.path / file, offset), is_whole=True)
 
 
 def _whole_file_fault(summary: FileSummary, problem: str) -> list[CheckEvent]:

@@ -6,10 +6,10 @@ from pathlib import Path
 from recorder.model.audit import Finding
 from recorder.model.errors import DamageError, NotFoundError
 from recorder.store.chain import is_replaced
-from recorder.store.commits import read_record
 from recorder.store.copies import index_is_copied
 from recorder.store.files import Folder
 from recorder.store.index_reader import IndexReader, read_index
+from recorder.store.payloads import payload_at
 from recorder.verification.commit_check import check_link, commit_name, indexed_captures, resolve_references
 from recorder.verification.erasure_check import not_carried_out, require_tombstones
 from recorder.verification.events import FileSummary
@@ -167,8 +167,8 @@ def _check_rest_of_index(folder: Folder, index: IndexReader, ledger: Ledger, is_
         wrong = set(index.tables_with_strays())
         if is_level and not ledger.faults:
             for body, content_at, outline_at in ledger.references.uncompared_texts():
-                content = read_record(folder.path / content_at.file, content_at.offset).payload
-                outline = read_record(folder.path / outline_at.file, outline_at.offset).payload
+                content = payload_at(folder, folder.path / content_at.file, content_at.offset)
+                outline = payload_at(folder, folder.path / outline_at.file, outline_at.offset)
                 if not blocks_agree(index, body, content, outline):
                     wrong.add("blocks")
     except DamageError as error:

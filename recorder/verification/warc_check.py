@@ -10,9 +10,10 @@ from typing import IO
 from recorder.model.audit import Finding, Origin, Timestamp
 from recorder.model.base import Entry, sha256
 from recorder.model.erasure import Erasure, Rewrite
-from recorder.model.errors import LimitError
+from recorder.model.errors import DamageError, LimitError
 from recorder.model.evidence import Capture
 from recorder.model.passage import Anchoring, Passage
+from recorder.model.records import Record
 from recorder.store.commits import MAX_ENTRY_BYTES
 from recorder.store.entries import read_entry
 from recorder.store.keys import fingerprint, signed_by
@@ -52,8 +53,15 @@ def digest_of(file: IO[bytes], length: int) -> str:
 
 class WarcCheck:
     def __init__(
-        self, name: str, file: IO[bytes], is_commit: bool = False, rows: CommitRows | None = None
+        self,
+        name: str,
+        file: IO[bytes],
+        is_commit: bool = False,
+        rows: CommitRows | None = None,
+        rebuild: Callable[[Stored], Record] | None = None,
     ) -> None:
+        """Without `rebuild`, a difference counts as a revisit whose original is elsewhere."""
+        self._rebuild = rebuild
         self._name, self._file, self._is_ours, self._rows = name, file, is_commit, rows
         self._digests = DigestCheck({})
         self._records = RecordList()
@@ -149,6 +157,14 @@ class WarcCheck:
             name, original_id = record.payload_digest, None
         if record.type in ("response", "resource"):
             yield Referent(name, self._name, record.offset, record.id)
+        elif record.is_difference and self._rebuild:
+            try:
+                self._rebuild(record)
+                yield Referent(name, self._name, record.offset, record.id)
+            except DamageError:
+                commit = record.fields.get("recorder-base", "").partition(" ")[0]
+                base = f"the base, in commit {commit}, of the difference for {record.uri}"
+                self._refer(name, base, record, record.id)
         elif record.type == "revisit":
             self._refer(name, f"the original of the revisit of {record.uri}", record, original_id)
         try:

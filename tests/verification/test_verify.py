@@ -185,7 +185,7 @@ def test_a_real_tombstone_covers_no_other_record(erased, tmp_path):
         commit = read_commit(file)
         everything = range(1, len(commit.sealed.seal.records))
         forged = {"commit": commit.sealed.seal.commit, "seal": commit.sealed.digest, "erased": (*everything,)}
-        forged["sha256"] = kept_digest(file, commit, everything)
+        forged["sha256"] = kept_digest(Folder(folder), forged["commit"], commit, everything, ())
         file.write_bytes(b"".join(rewritten(file, commit, tombstone.rewrites[0].model_copy(update=forged))))
         assert any("no tombstone" in fault.problem for fault in archive.verify().faults)
         assert archive._catalogue.store.damage().touches(oldest)
@@ -248,8 +248,8 @@ def test_missing_added_and_swapped_files(copy):
     [
         "UPDATE captures SET outcome = 'failed'",
         "DELETE FROM passages",
-        "UPDATE blocks SET text = 'The permit is free.' WHERE number = 1",
-        "INSERT INTO blocks VALUES (9999, 1, 1, 'Planted.')",
+        "UPDATE run_blocks SET text = 'The permit is free.' WHERE place = 0",
+        "INSERT INTO run_blocks VALUES (9999, 1, 1, 'Planted.')",
         "UPDATE evidence SET commit_number = 77",
         "DROP TABLE anchorings",
     ],

@@ -17,17 +17,20 @@ _CHOSEN = """
 FROM captures CROSS JOIN evidence USING (capture_id) CROSS JOIN texts USING (evidence_id)
 WHERE NOT untouched AND {where}
 """
-# A text's blocks are numbered in a row, so `id - number` puts the text stored last first.
+# Of equal scores, the text that was stored last comes first.
 # The inner LIMIT keeps SQLite from working out each word's worth again wherever it is used.
 _RANKED = """
 SELECT best.*, blocks.text FROM (
-    SELECT id, body, number, {names}, round(({score}) * bonus * {length_factor}, 4) AS score FROM (
-        SELECT blocks.id, body, number, length(blocks.text) AS length, {worths}, {bonus} AS bonus,
+    SELECT id, body, sequence, start + place AS number, {names},
+        round(({score}) * bonus * {length_factor}, 4) AS score
+    FROM (
+        SELECT blocks.id, run, place, length(blocks.text) AS length, {worths}, {bonus} AS bonus,
             {is_bare_label} AS is_bare_label
-        FROM blocks_fts CROSS JOIN blocks ON blocks.id = blocks_fts.rowid
-        WHERE blocks_fts MATCH :candidates {narrowed} ORDER BY blocks_fts.rowid DESC LIMIT -1
-    ) WHERE {is_enough} ORDER BY score DESC, id - number DESC, id LIMIT :most
-) AS best CROSS JOIN blocks USING (id) ORDER BY score DESC, id - best.number DESC, id
+        FROM blocks_fts CROSS JOIN run_blocks AS blocks ON blocks.id = blocks_fts.rowid
+        WHERE blocks_fts MATCH :candidates ORDER BY blocks_fts.rowid DESC LIMIT -1
+    ) CROSS JOIN body_runs USING (run)
+    WHERE {is_enough} {narrowed} ORDER BY score DESC, sequence DESC, number LIMIT :most
+) AS best CROSS JOIN run_blocks AS blocks USING (id) ORDER BY score DESC, sequence DESC, number
 """
 _LENGTH_FACTOR = "iif(is_bare_label, 0.75, 1) / (1 + min(length, 2000) / 4000.0)"
 _IS_BARE_LABEL = "length(blocks.text) < 40 AND blocks.text NOT GLOB '*[0-9.。]*'"

@@ -1,0 +1,50 @@
+"""Cuts a text's blocks into runs, which the index holds once for all the texts that have them.
+
+Where a run ends depends on its last block alone, so an edit leaves the other runs as they were.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from zlib_ng import zlib_ng
+
+from recorder.model.text import Block
+
+_USUAL_CHARACTERS = 1200
+_MOST_BLOCKS = 500
+
+
+class SearchedBlock(NamedTuple):
+    text: str
+    labels: tuple[str | None, ...]
+    """Its heading and its table headers."""
+    page: tuple[str | None, ...]
+    """The title and the higher headings."""
+
+
+class Run(NamedTuple):
+    key: int
+    """Equal for runs that are equal in all that is searched."""
+    start: int
+    """The number of its first block."""
+    blocks: list[SearchedBlock]
+
+
+def runs_of(words: str, outline: Iterable[Block], title: str | None, language: str) -> Iterator[Run]:
+    start, blocks = 1, list[SearchedBlock]()
+    for number, block in enumerate(outline, 1):
+        text = words[block.start : block.end]
+        # A title finds its page through the first block, and only helps to find the others.
+        labels = (title if number == 1 else None, *block.headings[-1:], block.row_header, block.column_header)
+        blocks.append(SearchedBlock(text, labels, (title, *block.headings[:-1])))
+        if zlib_ng.crc32(text.encode()) % _USUAL_CHARACTERS < len(text) or len(blocks) == _MOST_BLOCKS:
+            yield Run(_key(blocks, language), start, blocks)
+            start, blocks = number + 1, []
+    if blocks:
+        yield Run(_key(blocks, language), start, blocks)
+
+
+def _key(blocks: list[SearchedBlock], language: str) -> int:
+    digest = hashlib.sha256(ascii([language, *map(tuple, blocks)]).encode())
+    return int(digest.hexdigest()[:15], 16)
