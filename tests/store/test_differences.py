@@ -94,7 +94,7 @@ def test_a_stranger_rebuilds_each_from_one_whole_base(made):
 @pytest.mark.browser
 @pytest.mark.parametrize("form", ["warc.gz", "wacz"])
 def test_a_bundle_has_the_whole_picture_and_nothing_of_its_base(made, copy, tmp_path, form):
-    copy.export(bundle := tmp_path / f"one.{form}", [made.looks[3].id])
+    copy.export(made.looks[3].id, bundle := tmp_path / f"one.{form}")
     assert verify(bundle).ok
     with Archive(tmp_path / "other") as other:
         other.import_archive(bundle)
@@ -117,7 +117,7 @@ def test_damage_is_named_for_each_look_that_it_touches(made, copy, look, touched
     with pytest.raises(DamageError, match=file.name):
         contents_of(copy, made.looks[3])
     with pytest.raises(DamageError):
-        copy.export(copy.path.with_name("out.wacz"), [made.looks[3].id])
+        copy.export(made.looks[3].id, copy.path.with_name("out.wacz"))
     file.write_bytes(sound)
     assert copy.verify().ok
 
@@ -135,7 +135,7 @@ def test_erasing_a_base_neither_breaks_a_look_nor_stays_for_it(made, copy, order
         stored = records(*commit_files(copy.path))
         assert {body for head, _, body in stored if head["WARC-Type"] == "resource"} <= kept
     assert NAME.encode() not in everything_in(copy.path)
-    copy.export(bundle := copy.path.with_name("rest.warc.gz"))
+    copy.export((), bundle := copy.path.with_name("rest.warc.gz"))
     assert verify(bundle).ok
 
 
