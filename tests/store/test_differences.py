@@ -106,6 +106,7 @@ def test_a_bundle_has_the_whole_picture_and_nothing_of_its_base(made, copy, tmp_
 @pytest.mark.browser
 @pytest.mark.parametrize(("look", "touched"), [(1, [1, 2, 3, 4]), (3, [3])], ids=["base", "difference"])
 def test_damage_is_named_for_each_look_that_it_touches(made, copy, look, touched):
+    copy.reindex()
     file = commit_files(copy.path)[look]
     sound = file.read_bytes()
     picture = next(own for own in read_commit(file).records if own.uri.startswith("urn:fullPage:"))
