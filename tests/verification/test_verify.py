@@ -186,7 +186,8 @@ def test_a_real_tombstone_covers_no_other_record(erased, tmp_path):
         everything = range(1, len(commit.sealed.seal.records))
         forged = {"commit": commit.sealed.seal.commit, "seal": commit.sealed.digest, "erased": (*everything,)}
         forged["sha256"] = kept_digest(Folder(folder), forged["commit"], commit, everything, ())
-        file.write_bytes(b"".join(rewritten(file, commit, tombstone.rewrites[0].model_copy(update=forged))))
+        rewrite = tombstone.rewrites[0].model_copy(update=forged)
+        file.write_bytes(b"".join(rewritten(Folder(folder), commit, rewrite)))
         assert any("no tombstone" in fault.problem for fault in archive.verify().faults)
         assert archive._catalogue.store.damage().touches(oldest)
         assert str(file) in archive.reindex().damaged
