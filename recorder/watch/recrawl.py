@@ -181,7 +181,10 @@ class Recrawl:
             self._steps[self._queue.add(robots_request(page))] = _Step(partial(self._after_robots, plans))
         with closing(self._engine.drain(self._queue)) as running:
             for batch in running:
-                steps = [(self._steps.pop(position), draft) for position, draft in batch]
+                steps = [
+                    (self._steps.pop(position), self._store.with_banded_pictures(draft))
+                    for position, draft in batch
+                ]
                 # A crash between these commits leaves the baseline as it was, so the change is found again.
                 self._store.commit([draft for step, draft in steps if step.stores_capture_first])
                 self._finish([finished for step, draft in steps for finished in step.handle(draft)])
