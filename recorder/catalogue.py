@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from recorder.history.observations import Observation, newest_first, observe
 from recorder.history.pages import PageHistory
@@ -96,6 +96,10 @@ class Catalogue:
             except UNREADABLE:
                 continue
             yield entry
+
+    def if_sound(self, entry_id: str | None, kind: type[Kind]) -> Kind | None:
+        """None if there is no ID, or if the entry cannot be read."""
+        return next(self.sound([entry_id], kind), None) if entry_id else None
 
     def capture(self, reference: str) -> Capture:
         """The capture named, or the one that the named record belongs to."""
@@ -224,9 +228,3 @@ class Catalogue:
 
     def passages(self, capture_id: str) -> list[Passage]:
         return [self.passage(passage_id) for passage_id in passages.of_capture(self.index, capture_id)]
-
-    def ids(self, sql: str, *parameters: object) -> list[str]:
-        return [next(iter(row.values())) for row in self.store.index.query(sql, parameters)]
-
-    def conditions(self, selection: Selection) -> tuple[str, dict[str, Any]]:
-        return captures.conditions(self.resolved(selection))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -126,35 +125,9 @@ class AnsweringMethods(ArchiveBase):
         return decision
 
     def _recent(self, urls: Sequence[str], max_age: timedelta, is_public_only: bool = False) -> list[Capture]:
-        """For each URL a capture no older than that, made now if there is none."""
-        from recorder.capture.http.guard import Zone
-        from recorder.capture.request import requests_for, source_request
-        from recorder.history.pages import PageHistory
-        from recorder.model.base import MODES, now
-        from recorder.model.evidence import Capture
-        from recorder.model.urls import normalise, without_userinfo
-        from recorder.watch.registry import source_of, url_to_request
+        from recorder.watch.recent import recent_captures
 
-        catalogue, found, requests = self._catalogue, dict[str, Capture | None](), []
-        missing = []
-        for url in map(normalise, urls):
-            # A watched page is captured as its source says, or its facts would seem to have changed.
-            source = source_of(catalogue, url)
-            modes = MODES if not source or source.settings.render else MODES[:1]
-            recent = PageHistory(catalogue.store, without_userinfo(url)).recent(now() - max_age)
-            capture = catalogue.readable_capture(recent.capture_id) if recent else None
-            found[url] = capture if capture and {*modes} <= {*capture.modes} else None
-            if found[url] is None:
-                (request,) = requests_for([url], modes, source.settings.profile if source else None, {}, None)
-                if source and (registered := url_to_request(source, url)):
-                    request = source_request(
-                        registered, request.profile, modes, source.settings.allowed_hosts
-                    )
-                missing.append(url)
-                requests.append(replace(request, reach=Zone.PUBLIC) if is_public_only else request)
-        for position, capture in self._run_captures(requests):
-            found[missing[position]] = capture
-        return [capture for capture in found.values() if capture]
+        return recent_captures(self._catalogue, self._run_captures, urls, max_age, is_public_only)
 
     def check(self, answer: Mapping[str, Any] | str | Path | BinaryIO) -> Answer:
         """Stores an answer with the verdict on each of its claims.

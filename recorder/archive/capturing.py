@@ -234,7 +234,7 @@ class CapturingMethods(ArchiveBase):
 
         return [profiles.load(name) for name in profiles.available()]
 
-    def login(self, profile: str, url: str, is_done: Callable[[], bool] = bool) -> Path:
+    def login(self, profile: str, url: str, is_done: Callable[[], bool] = lambda: False) -> Path:
         """Opens a browser window for the user to log in, and saves the login for a profile.
 
         :param profile: The profile's name. It is made, with default settings, if there is none.
@@ -252,6 +252,7 @@ class CapturingMethods(ArchiveBase):
 
 
 def _modes(modes: Iterable[str] | None) -> tuple[Any, ...]:
+    # Not `MODES`: importing the models here would delay the start of the browser.
     known = ("http_fetch", "rendered_dom", "screenshot")
     asked = [modes] if isinstance(modes, str) else [*(modes or known)]
     if unknown := [mode for mode in asked if mode not in known]:

@@ -125,9 +125,9 @@ class WatchingMethods(ArchiveBase):
 
         result = compare(self._catalogue, old_id, new_id)
         if output:
-            from recorder.watch.comparison import comparison
+            from recorder.watch.diff_page import diff_page
 
-            self._write(output, comparison(self._catalogue, result))
+            self._write(output, diff_page(self._catalogue, result))
         return result
 
     def as_of(self, url: str, at: Moment) -> AsOf:

@@ -14,6 +14,7 @@ from recorder.cli import (
     keys,
     quoting,
     reading,
+    serving,
     team,
     watching,
 )
@@ -65,7 +66,8 @@ def main() -> None:
     atexit.register(gc.freeze)
 
 
-for module in (capturing, reading, quoting, auditing, keys, team, erasing, watching, facts, answering):
+_MODULES = (answering, auditing, capturing, erasing, facts, keys, quoting, reading, serving, team, watching)
+for module in _MODULES:
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             main.add_command(command)

@@ -9,7 +9,6 @@ import click
 from recorder.cli import describe
 from recorder.cli.facts import conditions_option
 from recorder.cli.shared import (
-    archive_option,
     common_options,
     finish,
     open_archive,
@@ -18,7 +17,6 @@ from recorder.cli.shared import (
     suggest,
     warn,
 )
-from recorder.model.errors import InputError
 
 if TYPE_CHECKING:
     from recorder.model.freshness import Decision
@@ -78,7 +76,7 @@ def dates(capture: str, as_json: bool) -> None:
 @click.option("--primary", multiple=True, metavar="HOST", help="A site that sets or publishes the value.")
 @click.option("--secondary", multiple=True, metavar="HOST", help="A reputable site that reports it.")
 @click.option(
-    "--policies", metavar="FILE", help="Policies and tiers. Default: policies.toml in the user folder."
+    "--policies", metavar="FILE", help="Policies and tiers. Default: policies.toml in the settings folder."
 )
 @click.option(
     "--attempt", type=click.IntRange(1), default=1, help="How often you have asked. The third ends it."
@@ -212,26 +210,3 @@ def trace(id: str | None, superseded: bool, prov: bool, as_json: bool) -> None:
         print_json(archive.trace(id))
     else:
         describe.trace(archive.trace(id))
-
-
-@click.command()
-@click.option(
-    "--allow",
-    multiple=True,
-    type=click.Choice(["private", "login", "review", "sources", "export"], case_sensitive=False),
-    help="Let the agent reach non-public addresses, use logins, review facts, register sources, or export.",
-)
-@archive_option
-def mcp(allow: tuple[str, ...]) -> None:
-    """Serve the archive to an agent, as an MCP server on standard input and output.
-
-    \b
-      recorder mcp --archive ~/evidence
-    """
-    from importlib.util import find_spec
-
-    if find_spec("mcp") is None:
-        raise InputError("The MCP server needs: pip install 'evidence-recorder[mcp]'")
-    from recorder.mcp.server import serve
-
-    serve(click.get_current_context().meta.get("archive"), frozenset(allow))

@@ -113,7 +113,7 @@ def lineages(catalogue: Catalogue, field: str, at: datetime | None = None) -> li
 def reviewed(catalogue: Catalogue, fact: Fact) -> FactVersion:
     row = facts.review_state(catalogue.index, fact.id)
     review_ids = facts.reviews_of(catalogue.index, fact.id)
-    previous = next(catalogue.sound(filter(None, [fact.predecessor_id]), Fact), None)
+    previous = catalogue.if_sound(fact.predecessor_id, Fact)
     return FactVersion(
         **dict(fact),
         state="superseded" if row["state"] == "pending" and row["superseded_at"] else row["state"],

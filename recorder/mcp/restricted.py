@@ -53,9 +53,8 @@ class AgentArchive(Archive):
 
     def add_source(self, name: str, urls: Iterable[str] | str, **settings: Any) -> Source:
         addresses = list(map(normalise, several(urls)))
-        if any(
-            map(PLACEHOLDER.search, addresses)
-        ):  # it would send a variable to a host of the agent's choice
+        # It would send a variable to a host of the agent's choice.
+        if any(map(PLACEHOLDER.search, addresses)):
             raise InputError("Only the operator may register a URL that reads the environment.")
         return super().add_source(name, addresses, **settings)
 

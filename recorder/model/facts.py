@@ -41,10 +41,6 @@ def _plain(typed: Any) -> Any:
     return " ".join(str(typed).casefold().split()) if isinstance(typed, str | int) else typed
 
 
-def _several(given: Any) -> Any:
-    return [given] if isinstance(given, str | date) else given
-
-
 def _day_or_time(given: Any) -> str:
     try:
         moment(str(given))
@@ -56,7 +52,7 @@ def _day_or_time(given: Any) -> str:
 Announcement = Annotated[str, BeforeValidator(_day_or_time), Field(min_length=1)]
 Name = Annotated[str, BeforeValidator(identifier), Field(min_length=1, max_length=200)]
 Conditions = dict[Name, Annotated[str, BeforeValidator(_plain), Field(min_length=1, max_length=200)]]
-Listed = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Listed = BeforeValidator(lambda given: [given] if isinstance(given, str | date) else given)
 
 
 class Value(Frozen):
@@ -117,7 +113,7 @@ class FamilySettings(Shape):
     """The sources that may state it, highest authority first. Empty means any, by their own ranks."""
     consequence: Consequence = "high"
     freshness_window: Interval = "2d"
-    announcements: Annotated[tuple[Announcement, ...], BeforeValidator(_several)] = ()
+    announcements: Annotated[tuple[Announcement, ...], Listed] = ()
     """The days or times at which the value is due to be announced."""
     announcement_window: Interval = "1h"
     """The freshness window from a day before each announcement until a day after it."""

@@ -72,7 +72,8 @@ def rule_for(url: str) -> str:
 def host_rule(typed: str) -> str:
     """In lower case and punycode. `*.` before a host means its subdomains."""
     name = typed.strip().removeprefix("*.")
-    return "*." * (name != typed.strip()) + rule_for(normalise(name if "://" in name else f"https://{name}"))
+    rule = rule_for(normalise(name if "://" in name else f"https://{name}"))
+    return f"*.{rule}" if typed.strip().startswith("*.") else rule
 
 
 def is_allowed(url: str, rules: Sequence[str]) -> bool:

@@ -63,7 +63,7 @@ def _could_tell(index: Index, row: IndexRow) -> bool:
 
 def places_of(catalogue: Catalogue, erased: Iterable[Fact]) -> Iterator[ErasedFact]:
     for fact in erased:
-        source = next(catalogue.sound(filter(None, [fact.source_id]), Source), None)
+        source = catalogue.if_sound(fact.source_id, Source)
         urls = [*map(without_secrets, source.settings.urls)] if source else []
         was_never_offered = fact.origin == "proposal" and fact.review_state == "rejected"
         if source is None or fact.url not in urls or was_never_offered:

@@ -185,7 +185,7 @@ class DueCheck:
             f'a short message stands in the place of the page\'s content: "{message}"'
         )
         report = self.failed(reason, found.new_id)
-        earlier = next(catalogue.sound(filter(None, [self.state.stand_in_id]), Capture), None)
+        earlier = catalogue.if_sound(self.state.stand_in_id, Capture)
         if earlier and not changes_between(catalogue, earlier, captures[1], self.source):
             return report
         alert = (
@@ -197,7 +197,7 @@ class DueCheck:
 
     def _accepts_stand_in(self, catalogue: Catalogue) -> bool:
         """Whether the source was registered again after the user was told of the message."""
-        told = next(catalogue.sound(filter(None, [self.state.stand_in_id]), Capture), None)
+        told = catalogue.if_sound(self.state.stand_in_id, Capture)
         source = source_of(catalogue, self.url)
         return bool(told and source and source.created_at > told.created_at)
 
@@ -236,7 +236,7 @@ class DueCheck:
         selector = self.source.linked_documents
         if not selector or capture.document_search is None or capture.document_search.matched_links:
             return None
-        baseline = next(catalogue.sound(filter(None, [self.state.version_id]), Capture), None)
+        baseline = catalogue.if_sound(self.state.version_id, Capture)
         had_links = baseline and baseline.document_search and baseline.document_search.matched_links
         return None if had_links else f"no link to a file matches {selector!r}"
 

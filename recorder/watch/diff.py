@@ -93,7 +93,7 @@ def raw_digest(capture: Capture) -> str | None:
 
 def _recorded_second_look(catalogue: Catalogue, capture: Capture) -> SecondLook | None:
     check_id = sources.check_that_made(catalogue.index, capture.id)
-    check = next(catalogue.sound(filter(None, [check_id]), Check), None)
+    check = catalogue.if_sound(check_id, Check)
     return check.second_look if check else None
 
 

@@ -78,8 +78,7 @@ def _require_storable(settings: SourceSettings) -> None:
 
 
 def _latest(catalogue: Catalogue, name: str) -> Source | None:
-    source_id = queries.latest_registration(catalogue.index, name)
-    return next(catalogue.sound([source_id], Source), None) if source_id else None
+    return catalogue.if_sound(queries.latest_registration(catalogue.index, name), Source)
 
 
 def named(catalogue: Catalogue, name: str) -> Source:
@@ -92,7 +91,7 @@ def named(catalogue: Catalogue, name: str) -> Source:
 def source_of(catalogue: Catalogue, url: str, at: datetime | None = None) -> Source | None:
     """The source that a page belonged to at a time, or belongs to now."""
     row = queries.owner(catalogue.index, url, at)
-    return next(catalogue.sound([row["source_id"]], Source), None) if row else None
+    return catalogue.if_sound(row["source_id"], Source) if row else None
 
 
 def url_to_request(source: Source, url: str) -> str | None:

@@ -1,71 +1,33 @@
 """One request for one of our pages, and the archive that it reads."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from datasette.utils.asgi import Response
-from jinja2 import Environment
 
 from recorder.archive import Archive
 from recorder.catalogue import Catalogue
-from recorder.files.sizes import size
-from recorder.files.templates import environment
 from recorder.model.errors import InputError
 from recorder.model.team import InboxItem
-from recorder.model.text import Box
-from recorder.model.urls import endpoint
 from recorder.model.version import VERSION
 from recorder.quoting.tracking import QuoteTracker
 from recorder.store.index import Index
 from recorder.team.inbox import Inbox
+from recorder.web.permission import OF_ANSWERS, OF_FACTS, OF_QUOTES, OF_SOURCES
 from recorder.web.tables import page_of, timeline_of
+from recorder.web.templating import page_templates
 
 _OWN_ONLY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-_MODES = {
-    "http_fetch": "Raw fetch",
-    "rendered_dom": "Rendered page",
-    "screenshot": "Screenshot",
-    "print_pdf": "Print PDF",
-}
-_GOOD = {"complete", "exact", "moved", "fresh", "accepted", "supported", "answer", "intact"}
-_BAD = {
-    "context_changed",
-    "failed",
-    "blocked",
-    "changed",
-    "missing",
-    "rejected",
-    "unsupported",
-    "damaged",
-    "content_changed",
-}
-_QUIET = {
-    "superseded",
-    "uncited",
-    "identical",
-    "formatting_only",
-    "unchanged",
-    "not_modified",
-    "first",
-    "imported",
-}
-_OF_SOURCES = {"sources", "checks"}
-_OF_QUOTES = {"passages", "anchorings"}
-_OF_FACTS = {*_OF_SOURCES, *_OF_QUOTES, "facts", "families", "reviews"}
 _TABLES_OF_ITEMS = {
-    "damage": set[str](),
-    "quote": _OF_QUOTES,
-    "pending_fact": _OF_FACTS,
-    "withheld_fact": _OF_FACTS,
-    "stale_answer": {*_OF_FACTS, "answers", "claims", "citations"},
+    "damage": (),
+    "quote": OF_QUOTES,
+    "pending_fact": OF_FACTS,
+    "withheld_fact": OF_FACTS,
+    "stale_answer": OF_ANSWERS,
 }
 
 
@@ -79,25 +41,6 @@ class Viewer(Archive):
     @property
     def tracker(self) -> QuoteTracker:
         return self._tracker
-
-
-def _tone(state: str | None) -> str:
-    return "good" if state in _GOOD else "bad" if state in _BAD else "quiet" if state in _QUIET else "open"
-
-
-def _on_picture(boxes: tuple[Box, ...], state: int | None = None) -> list[Box]:
-    return [box for box in boxes if box.page is None and box.state == state]
-
-
-@cache
-def _templates() -> Environment:
-    templates = environment(Path(__file__).with_name("templates"))
-    templates.auto_reload = False
-    templates.filters |= {"tone": _tone, "size": size, "mode": _MODES.get, "on_picture": _on_picture}
-    templates.filters["file_name"] = lambda url: unquote(url.partition("?")[0].rpartition("/")[2])
-    templates.filters["shell"] = shlex.quote
-    templates.filters["host"] = lambda url: endpoint(url)[0]
-    return templates
 
 
 @dataclass(frozen=True)
@@ -136,7 +79,7 @@ class Context:
         return int(start[:9]) if start.isdecimal() else 0
 
     def may_see(self, item_kind: str) -> bool:
-        return _TABLES_OF_ITEMS.get(item_kind, _OF_SOURCES) <= self.tables
+        return self.tables.issuperset(_TABLES_OF_ITEMS.get(item_kind, OF_SOURCES))
 
     def item(self, item_id: str) -> InboxItem | None:
         """The item of the inbox with this whole ID, if it still waits."""
@@ -164,7 +107,7 @@ class Context:
         if subjects := values.pop("subjects", ()):
             item = self.item(values.pop("item_id", None) or self.request.args.get("item", ""))
             shared["item"] = item if item and item.subject_id in subjects else None
-        html = _templates().get_template(template).render(shared | links | values)
+        html = page_templates().get_template(template).render(shared | links | values)
         return Response.html(
             html, status, {"Content-Security-Policy": _OWN_ONLY, "Cache-Control": "no-store"}
         )

@@ -48,7 +48,7 @@ def item(context: Context) -> Response:
     if (found := context.item(context.request.url_vars["item"])) is None:
         raise NotFoundError("That is no longer in the inbox.")
     query = urlencode({"item": found.id})
-    if found.kind == "damage" or not any(context.catalogue.sound([found.subject_id], Entry)):
+    if found.kind == "damage" or not context.catalogue.if_sound(found.subject_id, Entry):
         return context.page("item.html", item=found)
     if found.kind == "quote":
         return Response.redirect(f"{context.base}/lost/{found.subject_id}?{query}")

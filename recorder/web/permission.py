@@ -1,4 +1,4 @@
-"""Who may act through the pages, and whether a request is truly theirs."""
+"""Which tables a page draws on, who may act through the pages, and whether a request is truly theirs."""
 
 import os
 from typing import Any
@@ -8,6 +8,12 @@ from recorder.model.base import current_actor
 from recorder.store.dataset import Dataset
 from recorder.store.store import Store
 
+OF_PAGES = ("captures", "evidence", "texts", "blocks")
+OF_SOURCES = ("sources", "checks")
+OF_QUOTES = (*OF_PAGES, "passages", "anchorings")
+OF_FACTS = (*OF_QUOTES, *OF_SOURCES, "facts", "families", "reviews")
+OF_ANSWERS = (*OF_FACTS, "answers", "claims", "citations")
+EVERYTHING = (*OF_ANSWERS, "notes", "labels", "holds", "acknowledgements")
 PERMISSION = "recorder-act"
 MAY_ACT = "recorder.may_act"
 """In a request's scope: it came with the token of `browse`, and whether that serves an archive to act on."""

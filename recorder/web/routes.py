@@ -8,17 +8,21 @@ from typing import Any, NamedTuple
 from datasette.utils.asgi import Forbidden, Response
 
 from recorder.model.errors import InputError, LimitError, NotFoundError, QuoteError, RecorderError
-from recorder.web import actions, captures, files, grounding, home, memento, search, versions
+from recorder.web import actions, answers, captures, facts, files, home, memento, search, versions
 from recorder.web.context import Context, Viewer
-from recorder.web.permission import actor_name, is_from_another_site
+from recorder.web.permission import (
+    EVERYTHING,
+    OF_ANSWERS,
+    OF_FACTS,
+    OF_PAGES,
+    OF_QUOTES,
+    OF_SOURCES,
+    actor_name,
+    is_from_another_site,
+)
 from recorder.web.tables import page_of
 
 MAX_BODY_BYTES = 100_000
-_PAGES = ("captures", "evidence", "texts", "blocks")
-_QUOTES = (*_PAGES, "passages", "anchorings")
-_FACTS = (*_QUOTES, "facts", "families", "reviews", "sources", "checks")
-_ANSWERS = (*_FACTS, "answers", "claims", "citations")
-_TEAM = ("notes", "labels", "holds", "acknowledgements")
 _ID = r"(?P<id>[a-z]{2,3}_[0-9a-f]{1,20})"
 
 
@@ -29,32 +33,32 @@ class Endpoint(NamedTuple):
 
 
 _ENDPOINTS = (
-    Endpoint("home", home.home, _PAGES),
-    Endpoint(r"inbox/(?P<item>[a-z]{3}_[0-9a-f-]{1,40})", home.item, _PAGES),
-    Endpoint("cases", home.all_cases, (*_PAGES, "labels")),
+    Endpoint("home", home.home, OF_PAGES),
+    Endpoint(r"inbox/(?P<item>[a-z]{3}_[0-9a-f-]{1,40})", home.item, OF_PAGES),
+    Endpoint("cases", home.all_cases, (*OF_PAGES, "labels")),
     # An action may export or describe anything, so it is only for those who may see everything.
-    Endpoint(f"act/(?P<action>{'|'.join(actions.ACTIONS)})", actions.act, (*_ANSWERS, *_TEAM)),
-    Endpoint("search", search.search, _PAGES),
-    Endpoint(r"search\.json", search.search_json, (*_PAGES, "sources", "checks")),
-    Endpoint(f"capture/{_ID}", captures.capture, _PAGES),
-    Endpoint(f"passage/{_ID}", captures.passage, _QUOTES),
-    Endpoint("timeline", versions.timeline, _PAGES),
-    Endpoint("compare", versions.compare, _PAGES),
-    Endpoint(f"check/{_ID}", versions.check, (*_PAGES, "sources", "checks")),
-    Endpoint(f"lost/{_ID}", versions.lost_quote, _QUOTES),
-    Endpoint("facts", grounding.all_facts, _FACTS),
-    Endpoint(f"fact/{_ID}", grounding.fact, _FACTS),
-    Endpoint(f"answer/{_ID}", grounding.answer, _ANSWERS),
-    Endpoint(f"download/{_ID}", files.download, _PAGES),
-    Endpoint(f"text/{_ID}", files.text, _PAGES),
-    Endpoint(rf"tile/{_ID}/(?P<number>\d{{1,4}})", files.tile, _PAGES),
-    Endpoint(rf"page/{_ID}/(?P<number>[1-9]\d{{0,3}})", files.page, _PAGES),
-    Endpoint(f"thumbnail/{_ID}", files.thumbnail, _PAGES),
-    Endpoint(f"proof/{_ID}", files.proof, _QUOTES),
+    Endpoint(f"act/(?P<action>{'|'.join(actions.ACTIONS)})", actions.act, EVERYTHING),
+    Endpoint("search", search.search, OF_PAGES),
+    Endpoint(r"search\.json", search.search_json, (*OF_PAGES, *OF_SOURCES)),
+    Endpoint(f"capture/{_ID}", captures.capture, OF_PAGES),
+    Endpoint(f"passage/{_ID}", captures.passage, OF_QUOTES),
+    Endpoint("timeline", versions.timeline, OF_PAGES),
+    Endpoint("compare", versions.compare, OF_PAGES),
+    Endpoint(f"check/{_ID}", versions.check, (*OF_PAGES, *OF_SOURCES)),
+    Endpoint(f"lost/{_ID}", versions.lost_quote, OF_QUOTES),
+    Endpoint("facts", facts.all_facts, OF_FACTS),
+    Endpoint(f"fact/{_ID}", facts.fact, OF_FACTS),
+    Endpoint(f"answer/{_ID}", answers.answer, OF_ANSWERS),
+    Endpoint(f"download/{_ID}", files.download, OF_PAGES),
+    Endpoint(f"text/{_ID}", files.text, OF_PAGES),
+    Endpoint(rf"tile/{_ID}/(?P<number>\d{{1,4}})", files.tile, OF_PAGES),
+    Endpoint(rf"page/{_ID}/(?P<number>[1-9]\d{{0,3}})", files.page, OF_PAGES),
+    Endpoint(f"thumbnail/{_ID}", files.thumbnail, OF_PAGES),
+    Endpoint(f"proof/{_ID}", files.proof, OF_QUOTES),
     Endpoint(r"assets/(?P<name>style\.css|script\.js)", files.asset, ()),
-    Endpoint("timegate/.+", memento.timegate, _PAGES),
-    Endpoint("timemap/.+", memento.timemap, _PAGES),
-    Endpoint(f"memento/{_ID}", memento.memento, _PAGES),
+    Endpoint("timegate/.+", memento.timegate, OF_PAGES),
+    Endpoint("timemap/.+", memento.timemap, OF_PAGES),
+    Endpoint(f"memento/{_ID}", memento.memento, OF_PAGES),
     Endpoint(".*", home.nowhere, ()),
 )
 
@@ -71,7 +75,7 @@ def routes(
             if not tables or not tables.issuperset(endpoint.tables):
                 raise Forbidden("view-table")
             actor = None
-            if tables.issuperset((*_ANSWERS, *_TEAM)):
+            if tables.issuperset(EVERYTHING):
                 actor = await actor_name(datasette, request, name, archive.catalogue.store)
             if refusal := _refusal(endpoint, request, actor):
                 return refusal
@@ -113,7 +117,7 @@ def _refusal(endpoint: Endpoint, request: Any, actor: str | None) -> Response | 
 
 async def _visible(datasette: Any, actor: Any, database: str) -> frozenset[str]:
     visible = set()
-    for table in (*_ANSWERS, *_TEAM, "commits"):
+    for table in (*EVERYTHING, "commits"):
         try:
             await datasette.ensure_permissions(
                 actor, [("view-table", (database, table)), ("view-database", database), "view-instance"]

@@ -51,7 +51,7 @@ def _marked_states(
     ]
 
 
-def comparison(catalogue: Catalogue, diff: Diff) -> bytes:
+def diff_page(catalogue: Catalogue, diff: Diff) -> bytes:
     old, new = catalogue.one(diff.old_id, Capture), catalogue.one(diff.new_id, Capture)
     old_picture, new_picture = (
         catalogue.readable_capture(capture.id).evidence.get("screenshot") for capture in (old, new)
@@ -69,5 +69,5 @@ def comparison(catalogue: Catalogue, diff: Diff) -> bytes:
         "Before": _marked_states(catalogue, old.id, old_boxes, _RED),
         "After": _marked_states(catalogue, new.id, new_boxes, _GREEN),
     }
-    page = template(Path(__file__).with_name("comparison.html"))
+    page = template(Path(__file__).with_name("diff_page.html"))
     return page.render(diff=diff, sides=sides, states=states, top=top, most_rows=MAX_ROWS).encode()

@@ -1,15 +1,10 @@
-"""The pages of a fact and of an answer."""
+"""The pages of facts."""
 
 from datasette.utils.asgi import Response
 
-from recorder.claims.citations import with_contexts
 from recorder.facts.lineages import reviewed
-from recorder.model.answers import Answer
 from recorder.model.facts import Fact
-from recorder.model.freshness import Decision
 from recorder.model.passage import Passage
-from recorder.provenance.superseded import superseded
-from recorder.provenance.trace import inputs_of
 from recorder.store.queries.facts import lineage_ids, version_ids
 from recorder.web.captures import uses
 from recorder.web.context import Context
@@ -21,7 +16,7 @@ def fact(context: Context) -> Response:
     catalogue = context.catalogue
     shown = catalogue.one(context.request.url_vars["id"], Fact)
     ids = lineage_ids(context.index, shown.field, shown.url, shown.conditions, MOST_VERSIONS)
-    previous = next(catalogue.sound(filter(None, [shown.predecessor_id]), Fact), None)
+    previous = catalogue.if_sound(shown.predecessor_id, Fact)
     return context.page(
         "fact.html",
         fact=reviewed(catalogue, shown),
@@ -38,8 +33,8 @@ def fact(context: Context) -> Response:
 
 
 def _has_picture(context: Context, version: Fact) -> bool:
-    passages = context.catalogue.sound(filter(None, [version.passage_id]), Passage)
-    return any(place.boxes for passage in passages for place in passage.attachments.values())
+    passage = context.catalogue.if_sound(version.passage_id, Passage)
+    return passage is not None and any(place.boxes for place in passage.attachments.values())
 
 
 def all_facts(context: Context) -> Response:
@@ -47,27 +42,3 @@ def all_facts(context: Context) -> Response:
     ids = version_ids(context.index, None, only_pending=False)[::-1]
     listed = [reviewed(catalogue, fact) for fact in catalogue.sound(ids[context.start : end], Fact)]
     return context.page("facts.html", facts=listed, older=end if len(ids) > end else None)
-
-
-def answer(context: Context) -> Response:
-    catalogue, reference = context.catalogue, context.request.url_vars["id"]
-    shown = (
-        catalogue.one(reference, Decision)
-        if reference.startswith("dec_")
-        else catalogue.one(reference, Answer)
-    )
-    lost = {
-        citation.passage_id: citation.reason for citation in superseded(context.archive.tracker, shown.id)
-    }
-    if isinstance(shown, Decision):
-        return context.page("decision.html", decision=shown, lost=lost, subjects=[shown.id])
-    starts = {
-        citation.fact_id or citation.passage_id for claim in shown.claims for citation in claim.citations
-    }
-    return context.page(
-        "answer.html",
-        answer=with_contexts(shown, catalogue),
-        subjects=[shown.id],
-        lost=lost,
-        chains={start: inputs_of(catalogue, start) for start in starts},
-    )
