@@ -1,18 +1,15 @@
 """Finds a table's row again after its columns were put in another order."""
 
 from collections import defaultdict
-from weakref import WeakKeyDictionary
 
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.locate import Span
 from recorder.language.folding import fold, fold_loosely
 from recorder.model.text import Block
-from recorder.text.page import PageText, TextUnit
+from recorder.text.page import PageText, TextUnit, once_per_page
 
 _Row = frozenset[tuple[str, str]]
 """Each cell's column header and words."""
-
-_rows: WeakKeyDictionary[PageText, dict[_Row, list[int]]] = WeakKeyDictionary()
 
 
 def in_reordered_row(alignment: Alignment, old: int, span: Span) -> Span | None:
@@ -44,10 +41,10 @@ def _row(page: PageText, unit: TextUnit) -> _Row | None:
     return frozenset(cells.items()) if 1 < len(cells) == len(unit.cells) else None
 
 
+@once_per_page
 def _rows_of(page: PageText) -> dict[_Row, list[int]]:
-    if page not in _rows:
-        _rows[page] = defaultdict(list)
-        for number, unit in enumerate(page.units):
-            if row := _row(page, unit):
-                _rows[page][row].append(number)
-    return _rows[page]
+    rows = defaultdict(list)
+    for number, unit in enumerate(page.units):
+        if row := _row(page, unit):
+            rows[row].append(number)
+    return rows

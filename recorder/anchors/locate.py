@@ -45,7 +45,7 @@ def character_edges(text: str, offset: int) -> Span:
 
 
 def _is_edge(page: PageText, offset: int) -> bool:
-    block = page.blocks[page.block_index(offset)]
+    block = page.block_at(offset)
     if offset in (block.start, block.end):  # in "12,5" of a CSV file, the comma is no decimal point
         return True
     for mark in page.marks_within(offset - 1, offset + 1):

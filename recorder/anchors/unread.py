@@ -154,7 +154,7 @@ def data_edits(before: str, after: str, shown: PageText, unread: Collection[Bloc
 
 
 def _pieces(page: PageText, unit: TextUnit) -> set[str]:
-    block = page.blocks[page.block_index(unit.start)]
+    block = page.block_at(unit.start)
     spans = [cell[:2] for cell in unit.cells] or [unit[:2], block[:2]]
     return {page.text[start:end] for start, end in spans}
 

@@ -7,7 +7,7 @@ from recorder.ask.decision import decide, decision_from
 from recorder.facts.conditions import conditions_of, contradictions
 from recorder.facts.decisions import condition_faults
 from recorder.facts.found_values import FoundValue, found_values
-from recorder.facts.proposals import (
+from recorder.facts.validation import (
     MAX_CITED,
     MAX_VALUE_LENGTH,
     Rejected,

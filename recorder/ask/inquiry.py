@@ -100,8 +100,8 @@ class Inquiry:
             if domains
             else ", from a primary source or two secondary sites"
         )
-        advice = f"Look for pages dated {after} or later{where}."
-        return Retry(query=self.question.names[0], after=after, domains=domains, advice=advice)
+        hint = f"Look for pages dated {after} or later{where}."
+        return Retry(query=self.question.names[0], after=after, domains=domains, advice=hint)
 
     def _search_archive(self) -> list[str]:
         """Pages of sites without a tier could settle nothing."""

@@ -91,7 +91,7 @@ class PageReader:
 
         def is_near_a_name(statement: Statement) -> bool:
             """A quick look, which spares working out the context of every sentence."""
-            block, number = page.blocks[page.block_index(statement.start)], statement.number
+            block, number = statement.block, statement.number
             before = (page.first_row(number) if statement.is_cell else number) - 1
             if statement.unit.lead_in is not None:
                 before = statement.unit.lead_in
@@ -118,7 +118,7 @@ class PageReader:
                     yield found
 
     def _may_hold_one(self, statement: Statement) -> bool:
-        block = statement.page.blocks[statement.page.block_index(statement.start)]
+        block = statement.block
         if self._question.type == "text":
             is_label = block.kind == "heading" or (
                 statement.is_cell and (block.column == 1 or not block.row_header)
@@ -141,8 +141,7 @@ class PageReader:
         for description in dict.fromkeys(node.attributes.get("content") or "" for node in nodes):
             if not any(keys & keys_of(token, language) for token in tokens(description, language, keys)):
                 continue
-            extracted = extract_plain(description)
-            page = PageText(extracted.text, extracted.blocks)
+            page = PageText.of(extract_plain(description))
             if question.type == "text":
                 found = [one.found for one in self.in_body(page, language) if one.is_rival]
             else:

@@ -261,9 +261,9 @@ class ContextReader:
     def _is_quoted(self) -> bool:
         """Whether all that the claim takes from the statement stands in a quotation."""
         statement, page = self._statement, self._statement.page
-        first = max(page.blocks[page.block_index(statement.start)].start, statement.start - _QUOTE_REACH)
+        first = max(statement.block.start, statement.start - _QUOTE_REACH)
         last = min(
-            max(page.blocks[page.block_index(statement.end - 1)].end, statement.end),
+            max(page.block_at(statement.end - 1).end, statement.end),
             statement.end + _QUOTE_REACH,
         )
         outside = [*statement.words]

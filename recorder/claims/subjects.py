@@ -5,11 +5,10 @@ speaks of its section, whose sentences do not repeat it.
 """
 
 from collections import defaultdict
-from weakref import WeakKeyDictionary
 
 from recorder.language.topics import unexplained
 from recorder.text.context.survey import first_block
-from recorder.text.page import PageText
+from recorder.text.page import PageText, once_per_page
 
 # In characters. A shorter section proves nothing by repeating a word, and a longer one is read this far.
 _SHORTEST_SECTION = 250
@@ -55,7 +54,7 @@ def is_slight(word: str) -> bool:
 def _titles(page: PageText) -> set[str]:
     """The headings of the page's header and menus, and its content's one heading of the first rank."""
     headings = [block for block in page.blocks if block.kind == "heading" and block.headings]
-    own = [block for block in headings if block.region in ("main", None)]
+    own = [block for block in headings if block.is_in_content]
     titles = [block for block in headings if block.region in ("header", "navigation")]
     first_rank = [block for block in own if block.level == 1]
     in_main = [block for block in first_rank if block.region == "main"] or first_rank
@@ -63,10 +62,4 @@ def _titles(page: PageText) -> set[str]:
     return {block.headings[-1] for block in titles}
 
 
-_subjects: WeakKeyDictionary[PageText, Subjects] = WeakKeyDictionary()
-
-
-def subjects(page: PageText) -> Subjects:
-    if page not in _subjects:
-        _subjects[page] = Subjects(page)
-    return _subjects[page]
+subjects = once_per_page(Subjects)

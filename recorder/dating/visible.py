@@ -1,7 +1,6 @@
 """The dates a reader sees: labelled lines, bylines, and those that the text tells of."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,6 +15,7 @@ from recorder.language.dates import WrittenDate, dates_in
 from recorder.language.locales import language_code
 from recorder.language.search_terms import language_of
 from recorder.model.text import Block
+from recorder.text.page import PageText
 
 _LONGEST_LINE = 200
 _LONGEST_BYLINE = 110
@@ -87,11 +87,8 @@ class VisibleDates:
         return relative_date(line, self.language, retrieved)
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return [block.start for block in self.blocks]
-
-    def _block(self, offset: int) -> Block:
-        return self.blocks[max(bisect_right(self._starts, offset) - 1, 0)]
+    def _page(self) -> PageText:
+        return PageText(self.text, self.blocks)
 
     def _line(self, start: int, end: int) -> tuple[int, int]:
         """The line around a span, cut a little beyond the length at which it counts as prose."""
@@ -100,7 +97,7 @@ class VisibleDates:
         return max(self.text.rfind("\n", floor, start) + 1, floor), ceiling if line_end < 0 else line_end
 
     def _label(self, date: WrittenDate, line: tuple[int, int], last_end: int) -> Label:
-        (start, end), block = line, self._block(date.start)
+        (start, end), block = line, self._page.block_at(date.start)
         is_wrapped = block.page and start > block.start and self.text[start].islower()
         if end - start > _LONGEST_LINE or date.until or block.kind == "code" or is_wrapped:
             return "other"
@@ -114,7 +111,7 @@ class VisibleDates:
             return label_of(before, self.language)
         # The label may have a line or a cell of its own.
         above_start = self._line(start - 1, start - 1)[0]
-        above = self._block(above_start)
+        above = self._page.block_at(above_start)
         if block.table and (block.table, block.row) != (above.table, above.row):
             return "other"
         is_label = start - above_start < 40 and above_start >= last_end and above.level != 1
@@ -123,7 +120,7 @@ class VisibleDates:
 
     def _is_dateline(self, date: WrittenDate, line: tuple[int, int], label: Label) -> bool:
         """Whether the date stands apart from any sentence."""
-        (start, end), block = line, self._block(date.start)
+        (start, end), block = line, self._page.block_at(date.start)
         # A heading tells of what happened on a day.
         is_in_heading = block.kind == "heading" and (end - start) - (date.end - date.start) > 15
         is_in_paragraph = block.page and block.end - block.start > _LONGEST_LINE
@@ -137,7 +134,7 @@ class VisibleDates:
         )
 
     def _signal(self, date: WrittenDate, last_end: int) -> Signal | None:
-        block, line = self._block(date.start), self._line(date.start, date.end)
+        block, line = self._page.block_at(date.start), self._line(date.start, date.end)
         by_headline = date.start in self.byline
         if block.region in ("navigation", "aside", "dialog", "header") and not by_headline:
             return None
@@ -157,7 +154,7 @@ class VisibleDates:
         is_dateline = self._is_dateline(date, line, label)
         if is_dateline and by_headline:
             return replace(event, role="published", source=SignalSource.BYLINE, name="visible byline")
-        if block.region not in (None, "main"):
+        if not block.is_in_content:
             return None
         event = replace(event, is_dateline=is_dateline)
         return event.noting(f"it opens a range that ends on {date.until}") if date.until else event

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from recorder.facts.forms import Form, form_of, states_one_amount
 from recorder.facts.found_values import FoundValue
 from recorder.facts.notes import IN_A_NOTE, LABELS, Notes
-from recorder.facts.periods import days_of, timings
+from recorder.facts.periods import days_of, labelled_dates
 from recorder.facts.subjects import Naming, Subject, may_name
 from recorder.language.tokens import INTERVALS, Token, name_keys
 from recorder.model.context import named
@@ -130,8 +130,8 @@ class Account:
                 )
         if corner := self._corner_of_caution():
             yield ValueDoubt("context", f'Its rows are headed "{corner}".')
-        block = self._statement.page.blocks[self._statement.page.block_index(self._statement.start)]
-        if not self._subject.is_ruled and (block.kind == "code" or block.region not in ("main", None)):
+        block = self._statement.block
+        if not self._subject.is_ruled and (block.kind == "code" or not block.is_in_content):
             yield ValueDoubt("context", "It stands outside the page's main text.")
         for cell, words in self._statement.remarks:
             if left := self._notes.left_in_cell(cell.column_header, words):
@@ -212,7 +212,7 @@ class Account:
         page, before = self._statement.page, self._statement.number - 1
         if before > 0 and self._notes.is_dateline(page.words(page.units[before])):
             before -= 1
-        is_heading = before >= 0 and page.blocks[page.block_index(page.units[before].start)].kind == "heading"
+        is_heading = before >= 0 and page.block_at(page.units[before].start).kind == "heading"
         return is_heading or bool(self._statement.introduction)
 
     @cached_property
@@ -245,7 +245,7 @@ class Account:
         ]
         groups = [self._words, *map(self._naming.tokens, texts)]
         return [
-            (timing.role, timing.when) for words in groups for timing in timings(words) if timing.when.date
+            (dated.role, dated.when) for words in groups for dated in labelled_dates(words) if dated.when.date
         ]
 
     @property

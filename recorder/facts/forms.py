@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from recorder.facts.periods import timings
+from recorder.facts.periods import labelled_dates
 from recorder.language.tokens import INTERVALS, Token
 
 Form = Literal["statement", "decision", "bare"]
@@ -59,7 +59,7 @@ def states_one_amount(words: Sequence[Token]) -> bool:
 
 def _essentials(words: Sequence[Token]) -> list[Token]:
     """Without dates, which are judged on their own, and without what says nothing of the value."""
-    timed = {number for timing in timings(words) for number in range(timing.first, timing.last + 1)}
+    timed = {number for dated in labelled_dates(words) for number in range(dated.first, dated.last + 1)}
     kept, is_in_brackets = [], False
     for number, token in enumerate(words):
         is_in_brackets = token.text == "(" or (is_in_brackets and token.text != ")")

@@ -6,7 +6,7 @@ from datetime import date
 
 from recorder.facts.forms import form_of, states_one_amount
 from recorder.facts.found_values import FoundValue
-from recorder.facts.periods import days_of, timings
+from recorder.facts.periods import days_of, labelled_dates
 from recorder.facts.subjects import Naming, as_name, may_name
 from recorder.language.scales import is_scale
 from recorder.language.tokens import INTERVALS, Token, keys_of
@@ -63,9 +63,9 @@ class Notes:
     def left_in_note(self, words: Sequence[Token], dates: bool = False, periods: bool = True) -> list[Token]:
         timed = {
             number
-            for timing in timings(words)
-            if periods and (dates or timing.role != "on" or timing.when.has("year"))
-            for number in range(timing.first, timing.last + 1)
+            for dated in labelled_dates(words)
+            if periods and (dates or dated.role != "on" or dated.when.has("year"))
+            for number in range(dated.first, dated.last + 1)
         }
         is_scaled = self.found.unscaled is not None
         return [
@@ -99,9 +99,9 @@ class Notes:
         """A sentence on how to pay, on the background to a decision, or on another thing's value."""
         if all(token.has(*_IN_AN_ASIDE) for token in words):
             # "Pay by 1 May 2019" shows that the fee is that year's.
-            days = (days_of(timing.when) for timing in timings(words))
+            days = (days_of(dated.when) for dated in labelled_dates(words))
             is_recent = all(span[0].year >= self.today.year - 1 for span in days if span)
-            return is_recent and all(timing.role == "on" for timing in timings(words))
+            return is_recent and all(dated.role == "on" for dated in labelled_dates(words))
         if self.follows_a_decision and all(token.has(*_IN_THE_BACKGROUND) for token in words):
             return True
         own = [token for token in words if may_name(token) or token.has("other", "unit")]
@@ -115,7 +115,7 @@ class Notes:
         plain = [
             token._replace(roles=frozenset({"value"})) if token.has("quantity") else token for token in plain
         ]
-        return not [*timings(words)] and form_of(plain) == "statement"
+        return not [*labelled_dates(words)] and form_of(plain) == "statement"
 
     def is_title(self, part: Part) -> bool:
         return part.kind == "heading" and part.text == page_title(self.found.statement.page)

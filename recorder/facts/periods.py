@@ -26,7 +26,7 @@ class Period(NamedTuple):
     doubt: str | None = None
 
 
-def timings(words: Sequence[Token]) -> Iterator[LabelledDate]:
+def labelled_dates(words: Sequence[Token]) -> Iterator[LabelledDate]:
     def has(number: int, *roles: str) -> bool:
         return 0 <= number < len(words) and words[number].has(*roles)
 
@@ -77,7 +77,7 @@ def days_of(token: Token) -> tuple[date, date] | None:
 def period_of(texts: Iterable[str], language: str | None) -> Period:
     firsts, untils, years = set[date](), set[date](), set[int]()
     for text in texts:
-        for role, when, _, _ in timings(tokens(text, language)):
+        for role, when, _, _ in labelled_dates(tokens(text, language)):
             days, is_span = days_of(when), bool(when.date and when.date.until)
             if role == "on":
                 years |= {days[0].year} if days and when.has("year") else set()

@@ -1,6 +1,6 @@
 """Chooses among what the sources say, and decides whether it may be served. Pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from typing import NamedTuple, get_args
 
@@ -39,15 +39,7 @@ def resolve(
     family: FamilySettings, offers: Sequence[Offer], asked: Mapping[str, str], at: datetime
 ) -> ServedFact:
     def unknown(among: Sequence[Offer], *reasons: str) -> ServedFact:
-        links = tuple(dict.fromkeys(offer.url for offer in among))
-        return ServedFact(
-            field=family.field,
-            at=at,
-            status="unknown",
-            reasons=reasons,
-            conditions={**asked},
-            official_links=links,
-        )
+        return unknown_fact(family, asked, at, (offer.url for offer in among), *reasons)
 
     def rank(offer: Offer) -> tuple[float, float]:
         return authority(family, offer.source) or (0, 0)
@@ -74,6 +66,19 @@ def resolve(
         if not is_same(_fact(offer).value, _fact(chosen).value)
     ]
     return _served(family, chosen, at, doubts, overruled)
+
+
+def unknown_fact(
+    family: FamilySettings, asked: Mapping[str, str], at: datetime, urls: Iterable[str], *reasons: str
+) -> ServedFact:
+    return ServedFact(
+        field=family.field,
+        at=at,
+        status="unknown",
+        reasons=reasons,
+        conditions={**asked},
+        official_links=tuple(dict.fromkeys(filter(None, urls))),
+    )
 
 
 def _fact(offer: Offer) -> Fact:

@@ -53,7 +53,7 @@ def _places(
 
 
 def _is_labelled(rule: Rule, statement: Statement, any_level: bool) -> bool:
-    at, page = statement.locator, statement.page
+    at = statement.locator
     header = (at.column_header if at.row_header else None) or ""
     if rule.column and not _has_levels(rule.column, header.split(" / ")):
         return False
@@ -61,7 +61,7 @@ def _is_labelled(rule: Rule, statement: Statement, any_level: bool) -> bool:
         return False
     if rule.heading and not _is_among(rule.heading, statement.headings):
         return False
-    is_heading = page.blocks[page.block_index(statement.start)].kind == "heading"
+    is_heading = statement.block.kind == "heading"
     return not (rule.heading and is_heading and not rule.pattern)
 
 

@@ -7,7 +7,7 @@ from recorder.catalogue import UNREADABLE
 from recorder.facts.conditions import SOURCE_CONDITIONS, conditions_of, contradictions
 from recorder.facts.families import family_of
 from recorder.facts.lineages import Lineage, lineages
-from recorder.facts.resolution import Offer, authority, resolve
+from recorder.facts.resolution import Offer, authority, resolve, unknown_fact
 from recorder.facts.versions import fact_status
 from recorder.model.base import now
 from recorder.model.errors import InputError
@@ -28,15 +28,19 @@ def serve(
     known = {*SOURCE_CONDITIONS, *family.applicability}.union(*stated)
     for name in sorted({*asked} - known):
         raise InputError(f"{family.field} has no condition {name!r}.{suggestion(name, sorted(known))}")
+    fitting = [lineage for lineage in found if not contradictions(lineage.conditions, asked)]
+
+    def unknown(reason: str) -> ServedFact:
+        return unknown_fact(family, asked, at or now(), (lineage.url for lineage in fitting), reason)
+
     try:
-        served = resolve(family, [*_offers(tracker, family, found, asked, at)], asked, at or now())
+        served = resolve(family, [*_offers(tracker, family, fitting, at)], asked, at or now())
     except UNREADABLE as error:
-        return _unknown(family, found, asked, at, f"A record that it rests on cannot be read. {error}")
+        return unknown(f"A record that it rests on cannot be read. {error}")
     # A lost commit could have held a rejection or another source's value, which no later capture mends.
     if damage := tracker.catalogue.store.damage().affecting(_records(tracker, family, found, at), 0, at):
-        return _unknown(family, found, asked, at, damage.advice)
+        return unknown(damage.advice)
     if served.status == "unknown":  # the source of an erased version may be gone too
-        fitting = (lineage for lineage in found if not contradictions(lineage.conditions, asked))
         reasons = dict.fromkeys([*served.reasons, *filter(None, (lineage.erasure for lineage in fitting))])
         return served.model_copy(update={"reasons": tuple(reasons)})
     return served
@@ -56,30 +60,10 @@ def _records(
             yield from facts.reviews_of(index, row["fact_id"])
 
 
-def _unknown(
-    family: FamilySettings, found: list[Lineage], asked: Mapping[str, str], at: datetime | None, reason: str
-) -> ServedFact:
-    links = dict.fromkeys(lineage.url for lineage in found if not contradictions(lineage.conditions, asked))
-    return ServedFact(
-        field=family.field,
-        at=at or now(),
-        status="unknown",
-        reasons=(reason,),
-        conditions={**asked},
-        official_links=tuple(filter(None, links)),
-    )
-
-
 def _offers(
-    tracker: QuoteTracker,
-    family: FamilySettings,
-    found: list[Lineage],
-    asked: Mapping[str, str],
-    at: datetime | None,
+    tracker: QuoteTracker, family: FamilySettings, fitting: list[Lineage], at: datetime | None
 ) -> Iterator[Offer]:
-    for lineage in found:
-        if contradictions(lineage.conditions, asked):
-            continue
+    for lineage in fitting:
         source = source_of(tracker.catalogue, lineage.url, at)
         if not source or authority(family, source.settings) is None:
             continue

@@ -24,6 +24,10 @@ class Statement:
         self.words = page.asserted[start:end]
 
     @cached_property
+    def block(self) -> Block:
+        return self.page.block_at(self.start)
+
+    @cached_property
     def locator(self) -> Locator:
         return self.page.locator(self.start)
 
@@ -79,10 +83,6 @@ class Statement:
         caption = [self.introduction] if self.is_cell and self.introduction else []
         headings, groups = ([part.text for part in self.parts(kind)] for kind in ("heading", "row_group"))
         return [*headings, *caption, *groups]
-
-    @property
-    def notices(self) -> list[str]:
-        return [part.text for part in self.parts("notice")]
 
     @cached_property
     def remarks(self) -> list[tuple[Block, str]]:

@@ -32,7 +32,7 @@ def _line_before(statement: Statement) -> str | None:
     elif not page.is_fragment(unit) or len(statement.words) > _LONGEST_VALUE:
         return None
     before = page.units[number - 1] if number else None
-    if before is None or before.cells or page.blocks[page.block_index(before.start)].kind != "paragraph":
+    if before is None or before.cells or page.block_at(before.start).kind != "paragraph":
         return None
     words = page.words(before)
     is_label = words[-1] in ":：" or (page.is_fragment(before) and len(words) <= _LONGEST_LABEL)

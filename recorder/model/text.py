@@ -110,6 +110,11 @@ class Block(NamedTuple):
         )
 
     @property
+    def is_in_content(self) -> bool:
+        """Whether it stands in `main`, or at least in no menu, header, footer, aside or dialog."""
+        return self.region in ("main", None)
+
+    @property
     def locator(self) -> Locator:
         return Locator(
             headings=self.headings,
@@ -297,6 +302,10 @@ class Chunk(Frozen):
     end: int
     locator: Locator
     text: str
+
+    @property
+    def text_id(self) -> str:
+        return self.chunk_id.rpartition(".")[0]
 
 
 class Hit(Chunk):

@@ -44,7 +44,7 @@ def inputs_of(catalogue: Catalogue, record_id: str) -> list[Node]:
 
 def _own_id(found: object) -> str:
     if isinstance(found, Text | Chunk):
-        return found.text_id if isinstance(found, Text) else found.chunk_id.rpartition(".")[0]
+        return found.text_id
     if isinstance(found, Entry):
         return found.id
     assert isinstance(found, Evidence | Claim)

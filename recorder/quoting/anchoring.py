@@ -79,7 +79,7 @@ class Attacher:
             extracted = extract_html(markup(self.catalogue.store, self.catalogue.evidence(evidence_id)) or "")
         except LimitError:
             extracted = extract_html("")
-        return PageText(extracted.text, extracted.blocks)
+        return PageText.of(extracted)
 
     def is_hidden(self, quote: str, dom: Evidence, text: Text) -> bool:
         return bool(find(self._dom_page(dom.evidence_id), quote)) and not find(
@@ -159,8 +159,8 @@ class Attacher:
                 texts = self.catalogue.texts(self.catalogue.evidence(was.evidence_id))
                 first = Place(mode, next(t for t in texts if t.text_id == was.text_id), (was.start, was.end))
                 carried = self.match(first, texts[-1])
-                holds = carried.state in HOLDING and carried.span
-                places[mode] = Place(mode, texts[-1], carried.span) if holds and carried.span else first
+                span = carried.span if carried.state in HOLDING else None
+                places[mode] = Place(mode, texts[-1], span) if span else first
         return places
 
     def reattachment(self, passage_id: str, capture_id: str | None) -> Reattachment:

@@ -45,9 +45,7 @@ class Citer:
         self._texts = attacher.texts(self._view)
         self._chunk = named if isinstance(named, Chunk) else None
         own = [mode for mode, text in self._texts.items() if text.evidence_id == evidence_id]
-        exact_text = (
-            self._catalogue.get(named.chunk_id.rpartition(".")[0]) if isinstance(named, Chunk) else named
-        )
+        exact_text = self._catalogue.get(named.text_id) if isinstance(named, Chunk) else named
         if own and isinstance(exact_text, Text):
             self._texts[own[0]] = exact_text
         self.sources = {mode: self._texts[mode] for mode in own or TEXT_MODES if mode in self._texts}
@@ -106,7 +104,7 @@ class Citer:
     def selected(self, selector: str, mode: Mode, text: Text) -> list[Span]:
         """Elements are found in the markup, whose text also holds what was hidden, and then carried over."""
         extracted, spans = select(markup(self._catalogue.store, self._view[mode]) or "", selector)
-        written, page = PageText(extracted.text, extracted.blocks), self._catalogue.page(text)
+        written, page = PageText.of(extracted), self._catalogue.page(text)
         if written.text == page.text or not spans:
             return spans
         alignment, carried = Alignment(written, page, loose=True), []

@@ -95,7 +95,7 @@ class Comparable:
         if _is_same_file(earlier.evidence, later.evidence):
             page = later.stored
         elif extracted := read_again(self._catalogue.store, earlier.evidence):
-            page = PageText(extracted.text, extracted.blocks)
+            page = PageText.of(extracted)
         else:
             return False
         earlier.recast = Recast(page)
@@ -144,7 +144,7 @@ class Comparable:
             extracted = extract_html(with_default_ticks(html)) if html else None
         except InputError:
             return None
-        return PageText(extracted.text, extracted.blocks) if extracted else None
+        return PageText.of(extracted) if extracted else None
 
     @cached_property
     def unread_edits(self) -> list[UnreadEdit]:

@@ -50,9 +50,7 @@ class Pins:
         """The passage with that ID, or the one that a chunk stands for."""
         found = self.find(reference)
         if isinstance(found, Chunk):
-            return self.at(
-                self._catalogue.text_named(found.chunk_id.rpartition(".")[0]), found.start, found.end
-            )
+            return self.at(self._catalogue.text_named(found.text_id), found.start, found.end)
         return found if isinstance(found, Passage) else None
 
 

@@ -103,11 +103,8 @@ class QuoteTracker:
             if has_mode and (anchoring := self.anchoring(passage, seen)).state:
                 return seen, anchoring.state, _loss(anchoring, seen, fits)
             if has_mode and seen.is_version and not anchoring.attachments and self._is_damaged(own):
-                return (
-                    seen,
-                    "missing",
-                    "The capture that it was quoted from is damaged, so it cannot be compared.",
-                )
+                loss = "The capture that it was quoted from is damaged, so it cannot be compared."
+                return seen, "missing", loss
             if asks_fetch and (fetched := self.anchoring(passage, seen).attachments.get("http_fetch")):
                 if fetched.holds:
                     asks_fetch = False

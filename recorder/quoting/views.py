@@ -19,7 +19,7 @@ def text_of(catalogue: Catalogue, reference: str) -> Text:
     if isinstance(found, Text):
         return found
     if isinstance(found, Chunk):
-        return text_of(catalogue, found.chunk_id.rpartition(".")[0])
+        return text_of(catalogue, found.text_id)
     if isinstance(found, Evidence) and found.browser is None:
         return catalogue.text(found)
     capture = found if isinstance(found, Capture) else catalogue.capture(reference)
@@ -85,7 +85,7 @@ def view(
     page, evidence = catalogue.page(text), catalogue.evidence(text.evidence_id)
     blocks: Sequence[Block] = page.blocks
     if isinstance(named, Chunk):
-        blocks = [page.blocks[page.block_index(named.start)]]
+        blocks = [page.block_at(named.start)]
     elif main and (html := markup(catalogue.store, evidence)):
         from recorder.text.html.main import SELECTOR, main_blocks
 

@@ -3,6 +3,9 @@
 from math import inf
 from typing import NamedTuple
 
+PIXELS_PER_POINT = 2
+"""The scale at which the pages of a PDF are drawn, and the boxes of its words are given."""
+
 
 class Area(NamedTuple):
     left: float

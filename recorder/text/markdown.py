@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urljoin
 
 from recorder.model.text import Block, parts_within
-from recorder.text.markdown_tables import Row, rows_of
+from recorder.text.markdown_tables import MarkdownRow, rows_of
 
 _INLINE = re.compile(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
 _LINE_START = re.compile(r"^(?:(\d+)(?=[.)](?:\s|$))|(?=[#>=]|[-+](?:[\s-]|$)))", re.M)
@@ -76,15 +76,14 @@ def _inline(text: str, block: Block, base: str, numbers: Numbers, skipped: int =
         except ValueError:
             continue
         if target.startswith(("http://", "https://")) and start >= position:
-            before = re.sub(
-                "!$", r"\\!", _words(text, block, position, start)
-            )  # or the link would be an image
+            # After a bare "!", the link would be an image.
+            before = re.sub("!$", r"\\!", _words(text, block, position, start))
             pieces += [before, f"[{_words(text, block, start, end)}]({quote(target, safe=':/?#&=%@+,;~')})"]
             position = end
     return "".join([*pieces, _words(text, block, position, block.end)])
 
 
-def _row(row: Row, numbers: Numbers, marking: Marking) -> str:
+def _row(row: MarkdownRow, numbers: Numbers, marking: Marking) -> str:
     places, expected = [], None
     for parts in row.places:
         words = []

@@ -12,14 +12,14 @@ _LABEL_START = 50
 _LONGEST_COPY = 120
 
 
-class Row(NamedTuple):
+class MarkdownRow(NamedTuple):
     start: int
     places: list[list[tuple[Block, str]]]
     """For each column, its blocks and their Markdown."""
     is_header: bool
 
 
-def rows_of(text: str, cells: Sequence[Block], write: Callable[[Block], str]) -> Iterator[Row]:
+def rows_of(text: str, cells: Sequence[Block], write: Callable[[Block], str]) -> Iterator[MarkdownRow]:
     columns = sorted({cell.column or 1 for cell in cells})
     reaching: dict[int, tuple[list[tuple[Block, str]], int]] = {}
     in_header = True
@@ -43,7 +43,7 @@ def rows_of(text: str, cells: Sequence[Block], write: Callable[[Block], str]) ->
         in_header = in_header and (
             not index or all(_heads_its_column(text, parts[0][0]) for parts in own.values())
         )
-        yield Row(blocks[0].start, [places.get(column, []) for column in columns], in_header)
+        yield MarkdownRow(blocks[0].start, [places.get(column, []) for column in columns], in_header)
 
 
 def _heads_its_column(text: str, cell: Block) -> bool:

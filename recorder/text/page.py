@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from io import StringIO
 from itertools import chain, groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 from recorder.language.folding import Spelling, fold, fold_loosely
 from recorder.language.sentences import sentences
-from recorder.model.text import Block, Locator, Mark, Outline, parts_within
+from recorder.model.text import Block, Extracted, Locator, Mark, Outline, parts_within
 from recorder.text.marks import is_addition, respelled
 from recorder.text.rewriting import Replacement, Rewriting, closed_up
 
@@ -17,6 +18,7 @@ _SENTENCE_ENDS = ".!?…。！？؟।:;\"'’”»)"
 # Page numbers and running heads can stand between the halves of a sentence.
 _FURNITURE_LENGTH = 120
 _FULL_LINE = 40
+_Result = TypeVar("_Result")
 
 
 class TextUnit(NamedTuple):
@@ -25,7 +27,7 @@ class TextUnit(NamedTuple):
     section: tuple[str, ...]
     cells: Sequence[Block] = ()
     lead_in: int | None = None
-    """The unit that a list item continues, as in "You may not:"."""
+    """The unit that a list item continues, as in "You may not:". Stored digests of facts depend on it."""
     label: tuple[int, int] | None = None
     """The list label before it, which is no part of its words."""
 
@@ -44,12 +46,28 @@ def _as_in_every_mode(mark: Mark) -> str | None:
     return "" if is_addition(mark) else mark.earlier if mark.kind == "footnote" else None
 
 
+def _replaced(text: str, spans: list[tuple[int, int]], replace: Callable[[str], str]) -> str:
+    pieces, start = [], 0
+    for first, last in spans:
+        pieces += [text[start:first], replace(text[first:last])]
+        start = last
+    return "".join([*pieces, text[start:]])
+
+
+def _blank(words: str) -> str:
+    return " " * len(words)
+
+
 class PageText:
     def __init__(self, text: str, blocks: Iterable[Block]) -> None:
         self.text = text
         self.blocks = blocks if isinstance(blocks, Outline) else Outline(blocks)
         self._spellings: dict[Callable[[str], Spelling], Spelling] = {}
         self._rewritten: dict[Callable[[Mark], str | None], tuple[PageText, Rewriting]] = {}
+
+    @classmethod
+    def of(cls, extracted: Extracted) -> Self:
+        return cls(extracted.text, extracted.blocks)
 
     def spelling(self, respell: Callable[[str], Spelling]) -> Spelling:
         if respell not in self._spellings:
@@ -88,7 +106,7 @@ class PageText:
         if not added:
             return sentences(self.text, start, end)
         spans = [(mark.start - start, mark.end - start) for mark in added]
-        prose = self._respelled(self.text[start:end], spans, lambda words: " " * len(words))
+        prose = _replaced(self.text[start:end], spans, _blank)
         ends = [start + last for _, last in sentences(prose, 0, len(prose))]
         starts = [start, *(last + self.text[last].isspace() for last in ends[:-1])]
         return zip(starts, ends, strict=True)
@@ -171,16 +189,9 @@ class PageText:
         """Whether any of these words are in the file without being seen by a reader."""
         return bool(parts_within(self._hidden, start, end))
 
-    def _respelled(self, text: str, spans: list[tuple[int, int]], respell: Callable[[str], str]) -> str:
-        pieces, start = [], 0
-        for first, last in spans:
-            pieces += [text[start:first], respell(text[first:last])]
-            start = last
-        return "".join([*pieces, text[start:]])
-
     def _marked_struck(self, start: int, end: int) -> str:
         spans = [(first - start, last - start) for first, last in parts_within(self._struck, start, end)]
-        return self._respelled(self.text[start:end], spans, "~~{}~~".format)
+        return _replaced(self.text[start:end], spans, "~~{}~~".format)
 
     def marked(self, start: int, end: int) -> str:
         """With `~~` around struck words and `[hidden: ]` around hidden ones, since both are edits."""
@@ -198,7 +209,7 @@ class PageText:
         text = self.text
         labels = [mark[:2] for mark in self.marks if mark.kind == "label"]
         for spans in (self._struck, self._hidden, labels):
-            text = self._respelled(text, spans, lambda words: " " * len(words))
+            text = _replaced(text, spans, _blank)
         return text
 
     @cached_property
@@ -256,8 +267,23 @@ class PageText:
     def block_index(self, offset: int) -> int:
         return max(bisect_right(self.blocks.starts, offset) - 1, 0)
 
+    def block_at(self, offset: int) -> Block:
+        return self.blocks[self.block_index(offset)]
+
     def locator(self, start: int, end: int | None = None) -> Locator:
         """Where a span begins. It is machine-read if any of it is."""
         first = self.block_index(start)
         blocks = self.blocks[first : max(first, self.block_index((end or start) - 1)) + 1]
         return blocks[0]._replace(machine_read=any(block.machine_read for block in blocks)).locator
+
+
+def once_per_page(compute: Callable[[PageText], _Result]) -> Callable[[PageText], _Result]:
+    """Keeps each result for as long as its page is in use. A result must not refer to its page."""
+    results: WeakKeyDictionary[PageText, _Result] = WeakKeyDictionary()
+
+    def result(page: PageText) -> _Result:
+        if page not in results:
+            results[page] = compute(page)
+        return results[page]
+
+    return result

@@ -155,5 +155,5 @@ def _stretches(page: PageText, block: Block, marks: Sequence[Highlight]) -> Iter
     for start, end in pairwise(sorted({block.start, block.end, *inner})):
         names = [mark.name for mark in marks if mark.start <= start and end <= mark.end]
         quotes = " ".join(name for name in names if name != "only")
-        is_struck, is_hidden = (bool(parts_within(each, start, end)) for each in (block.struck, block.hidden))
+        is_struck, is_hidden = (bool(parts_within(own, start, end)) for own in (block.struck, block.hidden))
         yield Stretch(page.text[start:end], quotes, "only" in names, is_struck, is_hidden)

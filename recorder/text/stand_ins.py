@@ -24,7 +24,7 @@ _DECLARES_ERROR = re.compile(
 
 def _content(text: str, blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
     for block in blocks:
-        if block.region in (None, "main"):
+        if block.is_in_content:
             yield block, text[block.start : block.end]
 
 
@@ -40,9 +40,8 @@ def _size(lines: Iterable[str]) -> int:
 
 
 def _states_a_value(words: str, language: str | None) -> bool:
-    """A time to wait is none."""
-    amounts = (amount for amount in quantities(words, language) if amount.unit)
-    return any(amount.unit and amount.unit.kind != "duration" for amount in amounts)
+    """A span of time does not count, since an error message may say how long to wait."""
+    return any(amount.unit and amount.unit.kind != "duration" for amount in quantities(words, language))
 
 
 def error_message(page: Extracted, markup: bytes) -> str | None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from recorder.language.normalise import printable
+from recorder.model.text import Link
 
 # A list of all the words or lines of a long text takes many times the text's memory, so it is cut up first.
 _LONG = 65_536
@@ -23,6 +24,12 @@ def _single_spaced(piece: str) -> str:
         return " ".join(piece.split())
     stretches = (" ".join(stretch[0].split()) for stretch in _MANY_WORDS.finditer(piece))
     return " ".join(words for words in stretches if words)
+
+
+def add_link(links: list[Link], span: tuple[int, int], href: str) -> None:
+    """Adds a link's words to those of a block. Words that go on with the last link are joined to it."""
+    continues = links and links[-1].href == href and links[-1].end >= span[0] - 1
+    links.append(Link(links.pop().start if continues else span[0], span[1], href))
 
 
 class TextWriter:

@@ -26,7 +26,7 @@ class Arrangement:
         labels: dict[int, int] = {}
         depth = 0
         for index, unit in enumerate(page.units):
-            block = page.blocks[page.block_index(unit.start)]
+            block = page.block_at(unit.start)
             if block.item is None or unit.cells:
                 lead_in, items, labels, depth = index, {}, {}, 0
                 continue

@@ -19,7 +19,7 @@ class Difference(NamedTuple):
 
 
 def _is_list_item(page: PageText, index: int) -> bool:
-    return page.blocks[page.block_index(page.units[index].start)].item is not None
+    return page.block_at(page.units[index].start).item is not None
 
 
 def paired_units(alignment: Alignment) -> Iterator[tuple[int, int | None, bool]]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from recorder.capture.browser.tab import Tab
-from recorder.text.html.elements import inner_elements, is_tick_box
+from recorder.text.html.control_states import is_tick_box
+from recorder.text.html.elements import inner_elements
 from recorder.text.html.snapshot import FrameSnapshot, SnapshotElement
 from recorder.text.html.style import is_backdrop
 

@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from recorder.model.text import Block
-from recorder.text.page import PageText
+from recorder.text.page import PageText, once_per_page
 
 _SIGN = r"[*＊†‡※]+\d?|[⁰¹²³⁴-⁹]+|[ᵃᵇᶜᵈᵉ]|[ⁱᵛˣ]+|\[\w{1,3}\]|\(\w\)|[(（]注\d?[)）]"
 _MARK = re.compile(_SIGN)
@@ -29,9 +28,6 @@ class _Notes(NamedTuple):
     """The marks that the page's markup shows to be footnote marks."""
 
 
-_notes: WeakKeyDictionary[PageText, _Notes] = WeakKeyDictionary()
-
-
 def footnotes(page: PageText, spans: Iterable[tuple[int, int]], labels: Iterable[str]) -> Iterator[Block]:
     """The notes that the words in `spans`, or their labels, point to. The first span is the words' own."""
     # A mark after a full stop is split off with the next sentence.
@@ -44,9 +40,7 @@ def footnotes(page: PageText, spans: Iterable[tuple[int, int]], labels: Iterable
     signs += (_key(page.text[mark.start : mark.end]) for mark in marks)
     if not signs:
         return
-    if page not in _notes:
-        _notes[page] = _index(page)
-    own, notes = page.block_index(spans[0][1] - 1), _notes[page]
+    own, notes = page.block_index(spans[0][1] - 1), _index(page)
     for key in dict.fromkeys(signs):
         if later := [number for number in notes.signed.get(key, ()) if number > own]:
             yield from _whole_note(page, later[0])
@@ -79,6 +73,7 @@ def _links_back(block: Block) -> bool:
     return any(link.href.startswith("#") for link in block.links)
 
 
+@once_per_page
 def _index(page: PageText) -> _Notes:
     declared = {_key(page.text[mark.start : mark.end]) for mark in page.marks if mark.kind == "footnote"}
     notes = _Notes(defaultdict(list), defaultdict(list), declared)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from recorder.language.notices import (
     ABOUT_COOKIES,
@@ -15,7 +14,7 @@ from recorder.language.notices import (
 from recorder.language.volatile import volatile_line
 from recorder.model.text import Block
 from recorder.text.context.survey import first_block, is_prose
-from recorder.text.page import PageText, TextUnit
+from recorder.text.page import PageText, TextUnit, once_per_page
 
 _LONGEST = 300
 _SHORTEST_SENTENCE = 12
@@ -32,15 +31,15 @@ class _Notice(NamedTuple):
     """It applies to all that stands in this section."""
 
 
-_notices: WeakKeyDictionary[PageText, list[_Notice]] = WeakKeyDictionary()
+@once_per_page
+def _all_notices(page: PageText) -> list[_Notice]:
+    found = [_Notice(number, page.units[number].section) for number in {*_find(page), *_badges(page)}]
+    return sorted({*found, *_corrections(page)})
 
 
 def notices(page: PageText, unit: TextUnit) -> list[int]:
     """Those that apply to a unit: they stand in its section, in one that holds it, or outside all."""
-    if page not in _notices:
-        found = [_Notice(number, page.units[number].section) for number in {*_find(page), *_badges(page)}]
-        _notices[page] = sorted({*found, *_corrections(page)})
-    numbers = (number for number, section in _notices[page] if section == unit.section[: len(section)])
+    numbers = (number for number, section in _all_notices(page) if section == unit.section[: len(section)])
     return [*dict.fromkeys(numbers)]
 
 
@@ -66,7 +65,7 @@ def _corrections(page: PageText) -> Iterator[_Notice]:
         number = page.units_of(*found.span())[0]
         unit = page.units[number]
         block, words = first_block(page, unit), page.words(unit)
-        if block.kind != "paragraph" or block.region not in ("main", None) or block.setting == "comment":
+        if block.kind != "paragraph" or not block.is_in_content or block.setting == "comment":
             continue
         if len(words) <= _LONGEST and ABOUT_WHAT_IS_ABOVE.search(words):
             yield _Notice(number, unit.section[:-1] or unit.section)
@@ -119,7 +118,7 @@ def _title(page: PageText) -> int | None:
     """Where the content's first heading starts. The site's name in its header is not that."""
     starts: dict[tuple[bool, bool], int] = {}
     for block in page.blocks:
-        if block.kind == "heading" and block.region in ("main", None):
+        if block.kind == "heading" and block.is_in_content:
             starts.setdefault((block.level != 1, block.region != "main"), block.start)
             if block.level == 1 and block.region == "main":
                 break

@@ -102,9 +102,9 @@ def _paragraph(page: PageText, number: int, reach: int) -> range:
 
 def _lead_ins(page: PageText, number: int) -> list[Part]:
     """For a list item, what introduces each list that it is in. For a paragraph, one that ends in a colon."""
-    leads, parts = survey(page).lead_in, list[Part]()
-    while leads[number] != NONE:
-        number = leads[number]
+    openers, parts = survey(page).list_opener, list[Part]()
+    while openers[number] != NONE:
+        number = openers[number]
         parts[:0] = _introduction(page, "lead_in", number)
     before = page.units_of(first_block(page, page.units[number]).start, page.units[number].end)[0] - 1
     if not parts and before >= 0 and page.text[page.units[before].end - 1] in ":：":

@@ -2,13 +2,12 @@
 
 import re
 from array import array
-from weakref import WeakKeyDictionary
 
 from recorder.language.notices import ADVERT_LABEL
 from recorder.language.volatile import volatile_line
 from recorder.model.text import Block
 from recorder.text.marks import without_additions
-from recorder.text.page import PageText, TextUnit
+from recorder.text.page import PageText, TextUnit, once_per_page
 
 NONE = -1
 _LONGEST_LABEL = 100
@@ -22,8 +21,8 @@ class Survey:
     def __init__(self, page: PageText) -> None:
         self.label = array("q")
         """The nearest earlier line in its section that heads what follows without being a heading."""
-        self.lead_in = array("q")
-        """The sentence that introduces its list, or the item that its list is nested in."""
+        self.list_opener = array("q")
+        """The sentence or item before its list. Unlike `TextUnit.lead_in`, it need not end in a colon."""
         self.row_group = array("q")
         self.stretch = array("q")
         """This counts paragraphs, whole lists and whole tables, to tell how far apart two units are."""
@@ -36,7 +35,7 @@ class Survey:
         label = row_group = NONE
         stretch = 0
         previous: Block | None = None
-        open_lists: list[tuple[int, int]] = []  # the depth and lead-in of each
+        open_lists: list[tuple[int, int]] = []  # the depth and opener of each
         for number, unit in enumerate(page.units):
             block = first_block(page, unit)
             if previous is None or (block.headings, block.region) != (previous.headings, previous.region):
@@ -61,7 +60,7 @@ class Survey:
             if not (unit.cells and goes_on):
                 row_group = NONE
             self.label.append(label)
-            self.lead_in.append(open_lists[-1][1] if open_lists else NONE)
+            self.list_opener.append(open_lists[-1][1] if open_lists else NONE)
             self.row_group.append(row_group)
             self.stretch.append(stretch)
             if unit.cells:
@@ -70,7 +69,7 @@ class Survey:
                     row_group = number
             elif block.kind == "heading":
                 label = NONE
-                if block.region in ("main", None):
+                if block.is_in_content:
                     self.top_headings.update(block.headings[:1])
                 if block.struck:
                     self.struck_headings.add(block.headings)
@@ -79,13 +78,7 @@ class Survey:
             previous = block
 
 
-_surveys: WeakKeyDictionary[PageText, Survey] = WeakKeyDictionary()
-
-
-def survey(page: PageText) -> Survey:
-    if page not in _surveys:
-        _surveys[page] = Survey(page)
-    return _surveys[page]
+survey = once_per_page(Survey)
 
 
 def page_title(page: PageText) -> str | None:
@@ -95,7 +88,7 @@ def page_title(page: PageText) -> str | None:
 
 
 def first_block(page: PageText, unit: TextUnit) -> Block:
-    return unit.cells[0] if unit.cells else page.blocks[page.block_index(unit.start)]
+    return unit.cells[0] if unit.cells else page.block_at(unit.start)
 
 
 def is_prose(page: PageText, unit: TextUnit, block: Block) -> bool:

@@ -11,12 +11,12 @@ from recorder.model.text import Extracted, Layout, Outline
 from recorder.text.documents import reading
 from recorder.text.documents.printed.blocks import DocumentWriter
 from recorder.text.documents.printed.pieces import CellPlace, Piece
-from recorder.text.documents.scans import INSTALL_ADVICE, is_ocr_installed, is_picture
+from recorder.text.documents.scans import INSTALL_ADVICE, is_ocr_installed
+from recorder.text.geometry import PIXELS_PER_POINT
 from recorder.text.limits import MAX_CHARACTERS, within_limits
 
 MAX_PAGES = 3000
 MAX_WORDS = 3_000_000
-PIXELS_PER_POINT = 2
 
 
 def extract_pdf(data: bytes) -> Extracted:
@@ -81,12 +81,12 @@ def _note(kind: reading.FileKind, scans: dict[str | None, list[int]]) -> str | N
 
 def _page_list(pages: list[int]) -> str:
     stretches = [[page for _, page in group] for _, group in groupby(enumerate(pages), lambda p: p[1] - p[0])]
-    listed = ", ".join(f"{each[0]}–{each[-1]}" if each[1:] else str(each[0]) for each in stretches)
+    listed = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in stretches)
     return f"pages {listed}" if pages[1:] else f"page {listed}"
 
 
 def render_page(data: bytes, number: int) -> bytes:
     """A page of a PDF or a picture as a PNG, in the pixels that its boxes are given in."""
-    (message,) = reading.messages_of_reader("picture" if is_picture(data) else "pdf", data, number)
+    (message,) = reading.messages_of_reader(reading.kind_of(data), data, number)
     png: bytes = message["png"]
     return png

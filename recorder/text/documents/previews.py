@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from recorder.model.errors import LimitError
-from recorder.text.documents.reading import FileKind, messages_of_reader
-from recorder.text.documents.scans import is_picture
+from recorder.text.documents.reading import kind_of, messages_of_reader
 
 PREVIEW_WIDTH = 1200
 MAX_SVG_BYTES = 2_000_000
@@ -15,20 +14,16 @@ _SVG_TAG = re.compile(rb"<svg\b[^>]{0,5000}")
 _VIEW_BOX = re.compile(rb"""viewBox=["'][-\d. ,]*?(\d{1,6})(?:\.\d*)?[ ,]+(\d{1,6})(?:\.\d*)?\s*["']""")
 
 
-def _kind(data: bytes) -> FileKind:
-    return "picture" if is_picture(data) else "pdf"
-
-
 def page_sizes(data: bytes) -> tuple[int, list[tuple[int, int]]]:
     """How many pages there are, and the size of the first ones in the pixels that boxes are given in."""
-    with closing(messages_of_reader(_kind(data), data)) as messages:
+    with closing(messages_of_reader(kind_of(data), data)) as messages:
         about = next(messages)
     return about["pages"], about["sizes"]
 
 
 def page_previews(data: bytes, numbers: Sequence[int]) -> Iterator[bytes]:
     """Each page as a JPEG. It is drawn by another process, so the file's own bytes never reach a browser."""
-    for message in messages_of_reader(_kind(data), data, *numbers, width=PREVIEW_WIDTH):
+    for message in messages_of_reader(kind_of(data), data, *numbers, width=PREVIEW_WIDTH):
         yield message["jpeg"]
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from recorder.model.errors import InputError, LimitError
+from recorder.text.documents.scans import is_picture
 from recorder.text.limits import check_spare_memory
 
 FileKind = Literal["pdf", "picture", "artwork"]
@@ -28,6 +29,10 @@ _TUNING = {
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
 _NAMES = {"pdf": "the PDF", "picture": "the picture", "artwork": "the PDF"}
+
+
+def kind_of(data: bytes) -> FileKind:
+    return "picture" if is_picture(data) else "pdf"
 
 
 def messages_of_reader(

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from recorder.text.html.elements import aria_state, inner_elements, is_tick_box, role_state, tick_box_state
+from recorder.text.html.control_states import control_state, role_state
+from recorder.text.html.elements import inner_elements
 from recorder.text.html.snapshot import FrameSnapshot, SnapshotElement
 
 
@@ -38,14 +39,9 @@ class Controls:
         return bool(style and style.visible and not style.hides_content and max(document.bounds(box)[2:]) > 1)
 
     def _state(self, node: int) -> str | None:
-        element = SnapshotElement(self._document, node)
-        attributes = element.attributes
         if asked := self._document.states.get(node):
             return role_state(*asked)
-        if not is_tick_box(element.tag, attributes):
-            return aria_state(element)
-        is_stand_in = attributes.get("aria-hidden") == "true"
-        return None if is_stand_in else tick_box_state(attributes, self._document.is_chosen(node))
+        return control_state(SnapshotElement(self._document, node), self._document.is_chosen(node))
 
     def state_at(self, node: int) -> tuple[str, int] | None:
         """The state that is read at an element, and the control that has it."""

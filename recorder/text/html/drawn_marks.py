@@ -4,19 +4,18 @@ from collections.abc import Sequence
 
 from recorder.language.normalise import normalise
 from recorder.text.geometry import Area
+from recorder.text.html.control_states import is_tick_box, state_words
 from recorder.text.html.controls import Controls
-from recorder.text.html.elements import (
+from recorder.text.html.elements import text_of
+from recorder.text.html.inherited import Clip, Inherited, can_be_seen
+from recorder.text.html.lists import is_bullet
+from recorder.text.html.picture_words import (
     as_picture,
     icon_name,
     is_caption_of_icon,
-    is_tick_box,
     may_be_picture,
     picture_words,
-    state_words,
-    text_of,
 )
-from recorder.text.html.inherited import Clip, Inherited, can_be_seen
-from recorder.text.html.lists import is_bullet
 from recorder.text.html.runs import RunWriter
 from recorder.text.html.snapshot import FrameSnapshot, SnapshotElement
 from recorder.text.html.style import Style

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from recorder.model.secrets import Kind, kind_of
-from recorder.text.html.elements import is_tick_box
+from recorder.text.html.control_states import is_tick_box
 from recorder.text.html.snapshot import FrameSnapshot
 
 # The browser writes every attribute in double quotes, so its serialisation needs no parser.

@@ -3,15 +3,12 @@
 import re
 
 from recorder.text.html.elements import Attributes
+from recorder.text.number_forms import roman
 
 _LIST_STYLE = re.compile(r"list-style(?:-type)?\s*:([^;]{0,200})", re.I)
 _TYPES = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman", "1": "decimal"}
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _ALPHABETS = {"alpha": _LATIN, "latin": _LATIN, "greek": "αβγδεζηθικλμνξοπρστυφχψω"}
-_ROMAN = {
-    "m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40,
-    "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1,
-}  # fmt: skip
 _NUMBERED = re.compile(r"decimal(?:-leading-zero)?|(?:lower|upper)-(?:alpha|latin|greek|roman)")
 _BULLETS = re.compile(r"[\s•◦▪■□●○‣⁃·▸▾▹▶►▼›»>*\-–—\ue000-\uf8ff\u200b]*")
 
@@ -38,10 +35,7 @@ def label(number: int, style: str) -> str:
             number, place = divmod(number - 1, len(_ALPHABETS[system]))
             letters = _ALPHABETS[system][place] + letters
     elif system == "roman" and 0 < number < 4000:
-        letters = ""
-        for numeral, value in _ROMAN.items():
-            count, number = divmod(number, value)
-            letters += numeral * count
+        letters = roman(number)
     else:
         letters = f"{number:02}" if system == "leading-zero" else str(number)
     return f"{letters.upper() if case == 'upper' else letters}."

@@ -1,12 +1,11 @@
 """Chooses the blocks that are a page's content. Dropping a real notice is worse than keeping a menu."""
 
-import re
 import warnings
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from recorder.language.normalise import printable
 from recorder.model.text import Block
+from recorder.text.html.ancestry import letters
 from recorder.text.html.markup import parse, select
 from recorder.text.marks import as_written
 
@@ -30,19 +29,14 @@ _AROUND_CONTENT = _named(*"""
 _NOTICES = (
     _named("alert", "warning", "notice", "notification", "announcement") + ", [role=alert], [role=status]"
 )
-_NOT_A_LETTER = re.compile(r"[\W_]+")
 _DISTINCTIVE = 25
 _PARAGRAPH = 80
 _REACH = 3
 
 
-def _letters(words: str) -> str:
-    return _NOT_A_LETTER.sub("", printable(words)).casefold()
-
-
 def _key(text: str, block: Block) -> str:
     """The same for a block in every mode. A block that is only a picture goes by the picture's words."""
-    return _letters(as_written(text, block) or text[block.start : block.end])
+    return letters(as_written(text, block) or text[block.start : block.end])
 
 
 def _inside(html: str, selector: str, most: float) -> set[str]:
@@ -79,17 +73,15 @@ def link_share(block: Block) -> float:
 def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
     """What the library finds, and what it tends to miss: notices, tables, lists and side paragraphs."""
     article = trafilatura.extract(html, include_comments=False, fast=True) or ""
-    lines = {_letters(line) for line in article.splitlines()}
-    whole = _letters(article)
+    lines = {letters(line) for line in article.splitlines()}
+    whole = letters(article)
     consent, around, notices = (
         _inside(html, *rule) for rule in ((_CONSENT, 0.4), (_AROUND_CONTENT, 0.5), (_NOTICES, 0.3))
     )
     everything, blocks = blocks, [block for block in blocks if as_written(text, block)]
     keys = [_key(text, block) for block in blocks]
     extracted = [
-        (key in lines or key in whole)
-        if len(key) > _DISTINCTIVE
-        else key in lines and block.region in (None, "main")
+        (key in lines or key in whole) if len(key) > _DISTINCTIVE else key in lines and block.is_in_content
         for block, key in zip(blocks, keys, strict=True)
     ]
     body = [i for i, key in enumerate(keys) if extracted[i] and len(key) > _PARAGRAPH and key not in consent]
@@ -113,7 +105,7 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
             return extracted[index] and len(key) > _PARAGRAPH
         if extracted[index] or (block.kind == "heading" and block.level == 1 and is_prose):
             return True
-        if block.region not in (None, "main") or key in around:
+        if not block.is_in_content or key in around:
             return False
         is_near = first <= index <= last
         if not is_prose:  # a form or a document that the text points to
@@ -130,8 +122,8 @@ def main_blocks(text: str, blocks: Sequence[Block], html: str) -> list[Block]:
     def is_content_picture(block: Block) -> bool:
         """A picture or control with no words beside it counts in `main`, else as the block before it."""
         before = bisect_left(worded, block.start) - 1
-        is_apart = block.region not in (None, "main") or block.links or _key(text, block) in set_aside
-        words = _letters(text[block.start : block.end].partition(": ")[2])[: 2 * _DISTINCTIVE]
+        is_apart = not block.is_in_content or block.links or _key(text, block) in set_aside
+        words = letters(text[block.start : block.end].partition(": ")[2])[: 2 * _DISTINCTIVE]
         if len(words) > _DISTINCTIVE and words in in_prose:
             return False  # it repeats a caption or a heading, which is judged as any text is
         return not is_apart and (block.region == "main" or (before >= 0 and chosen[before]))

@@ -9,21 +9,16 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from recorder.language.normalise import normalise
 from recorder.model.errors import InputError, LimitError
 from recorder.model.text import Extracted
-from recorder.text.html.elements import (
-    Attributes,
-    aria_state,
+from recorder.text.html.control_states import control_state, is_list_box, state_words
+from recorder.text.html.elements import Attributes, text_of
+from recorder.text.html.mathematics import formula_text, is_formula
+from recorder.text.html.picture_words import (
     as_picture,
     icon_name,
     is_caption_of_icon,
-    is_list_box,
-    is_tick_box,
     may_be_picture,
     picture_words,
-    state_words,
-    text_of,
-    tick_box_state,
 )
-from recorder.text.html.mathematics import formula_text, is_formula
 from recorder.text.html.size import check_size
 from recorder.text.html.structure import Structure
 from recorder.text.limits import OUT_OF_MEMORY
@@ -82,11 +77,7 @@ def _is_caption(node: LexborNode, attributes: Attributes) -> bool:
 
 
 def _state_of(control: LexborNode) -> str | None:
-    attributes = control.attributes
-    if not is_tick_box(control.tag or "", attributes):
-        return aria_state(_ParsedElement(control))
-    is_stand_in = attributes.get("aria-hidden") == "true"  # it submits the state of a control drawn beside it
-    return None if is_stand_in else tick_box_state(attributes, "checked" in attributes)
+    return control_state(_ParsedElement(control), "checked" in control.attributes)
 
 
 class _Walk:

@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass
 
 from recorder.text.html.elements import Element, inner_elements, text_of
+from recorder.text.number_forms import ENDS_IN_NUMBER, SUPERSCRIPT_DIGITS
 
 SUPERSCRIPTS = str.maketrans("0123456789+-−–()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾ⁿ")
 SUBSCRIPTS = str.maketrans("0123456789+-−–()n", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₍₎ₙ")
-SUPERSCRIPT_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 WHOLE_NUMBER = re.compile(r"[-−–+]?[0-9]+")
-ENDS_IN_NUMBER = re.compile(r"\d[.,]?\Z")
 _NOTE_MARK = re.compile(
     r"[\[(]?(?:(?:[^\W\d]{1,9}\.? ?)?\d{1,4}[a-z]?|[a-z]{1,2}|[ivx]{1,6}|[*†‡§¶]{1,4})[\])]?", re.I
 )

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from recorder.language.normalise import normalise
 from recorder.model.text import Extracted, Layout
 from recorder.text.geometry import NOWHERE, Area
+from recorder.text.html.control_states import is_list_box
 from recorder.text.html.drawn_marks import DrawnMarks
-from recorder.text.html.elements import is_list_box
 from recorder.text.html.inherited import Clip, Inherited, can_be_seen, inherit
 from recorder.text.html.mathematics import FORMULA_TAGS, formula_text, is_formula
 from recorder.text.html.runs import RunWriter

@@ -1,93 +1,27 @@
 """Turns a stream of elements and text, from raw HTML or from a browser's layout, into blocks."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from recorder.language.normalise import normalise
 from recorder.model.errors import LimitError
-from recorder.model.text import Block, BlockKind, Link, Mark, MarkKind, Outline, Region, Setting
+from recorder.model.text import Block, Link, Mark, MarkKind, Outline, Setting
 from recorder.text.headings import with_headings
 from recorder.text.html import lists
 from recorder.text.html.elements import Attributes, Element
-from recorder.text.html.raised import ENDS_IN_NUMBER, SUPERSCRIPT_DIGITS, Script, script_of
-from recorder.text.html.settings import Declared, declare, setting_of
+from recorder.text.html.enclosing import Enclosing, acting_as, enter
+from recorder.text.html.raised import Script, script_of
+from recorder.text.html.settings import setting_of
 from recorder.text.limits import check_block_count, within_limits
-from recorder.text.tables import MAX_GRID_SLOTS, Cell, Table, TableRow
-from recorder.text.writer import TextWriter
+from recorder.text.number_forms import ENDS_IN_NUMBER, SUPERSCRIPT_DIGITS
+from recorder.text.tables import MAX_GRID_SLOTS, Table
+from recorder.text.writer import TextWriter, add_link
 
 Span = tuple[int, int]
 
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_REGIONS: dict[str, Region] = {
-    "main": "main",
-    "nav": "navigation",
-    "navigation": "navigation",
-    "menubar": "navigation",
-    "search": "navigation",
-    "header": "header",
-    "banner": "header",
-    "footer": "footer",
-    "contentinfo": "footer",
-    "aside": "aside",
-    "complementary": "aside",
-    "dialog": "dialog",
-    "alertdialog": "dialog",
-}
 # The rest of such a paragraph says who speaks.
 _MOSTLY_QUOTED = 0.4
-# ARIA roles and CSS displays that make other elements act as these tags.
-_ACTS_AS = {
-    "table": "table",
-    "inline-table": "table",
-    "grid": "table",
-    "treegrid": "table",
-    "row": "tr",
-    "table-row": "tr",
-    "cell": "td",
-    "gridcell": "td",
-    "table-cell": "td",
-    "columnheader": "th",
-    "rowheader": "th",
-    "list": "ul",
-    "listitem": "li",
-}
-_TAGS_WITH_MEANING = frozenset(
-    [*_HEADINGS, *_REGIONS, *_ACTS_AS.values(), "ol", "dl", "dt", "dd", "pre", "a", "article", "sup"]
-)
-
-
-@dataclass(slots=True)
-class _List:
-    ordered: bool
-    depth: int
-    count: int = 0
-    step: int = 1
-    style: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class _Enclosing:
-    """What the elements around a piece of text make of it."""
-
-    kind: BlockKind = "paragraph"
-    level: int | None = None
-    region: Region | None = None
-    in_article: bool = False
-    list: _List | None = None
-    item: int | None = None
-    table: Table | None = None
-    row: TableRow | None = None
-    cell: Cell | None = None
-    href: str | None = None
-    is_raised: bool = False
-    is_struck: bool = False
-    script: Script | None = None
-    in_counter: bool = False
-    declared: Declared | None = None
-    is_bold: bool = False
-    is_quoted: bool = False
 
 
 class _Prefix(NamedTuple):
@@ -103,7 +37,7 @@ class _Prefix(NamedTuple):
 class _Ended:
     start: int
     end: int
-    context: _Enclosing
+    context: Enclosing
     links: tuple[Link, ...]
     struck: tuple[tuple[int, int], ...]
     marks: tuple[tuple[Mark, Script | None], ...]
@@ -114,7 +48,7 @@ class _Ended:
 class Structure:
     def __init__(self) -> None:
         self.writer = TextWriter()
-        self._open: list[tuple[_Enclosing, bool]] = [(_Enclosing(), True)]
+        self._open: list[tuple[Enclosing, bool]] = [(Enclosing(), True)]
         self._ended: list[_Ended] = []
         self._links: list[Link] = []
         self._struck: list[tuple[int, int]] = []
@@ -129,28 +63,15 @@ class Structure:
     def open(
         self, tag: str, attributes: Attributes, breaks: bool, display: str = "", strikes: bool = False
     ) -> None:
-        role = attributes.get("role") or ""
-        if role in _ACTS_AS and tag != "th":
-            tag, breaks = _ACTS_AS[role], True
-        elif tag not in _TAGS_WITH_MEANING and display.startswith("table"):
-            tag = _ACTS_AS.get(display, tag)
+        tag, breaks = acting_as(tag, attributes, display, breaks)
         if breaks:
             self._end_block()
-        context = self._open[-1][0]
-        if role or tag in _TAGS_WITH_MEANING:
-            context = _enter_table(_enter(context, tag, role, attributes), tag, role, attributes)
-        if context.cell and context.cell is not self._open[-1][0].cell:
+        outer = self._open[-1][0]
+        context = enter(outer, tag, attributes, breaks, strikes)
+        if context.cell and context.cell is not outer.cell:
             self._grid_slots += context.cell.slots
             if self._grid_slots > MAX_GRID_SLOTS:
                 raise LimitError(f"its tables span more than {MAX_GRID_SLOTS:,} cells")
-        if strikes or tag in ("del", "s", "strike") or role == "deletion":
-            context = replace(context, is_struck=True)
-        if tag in ("b", "strong"):
-            context = replace(context, is_bold=True)
-        elif tag == "q":
-            context = replace(context, is_quoted=True)
-        if breaks and (declared := declare(tag, attributes, context.declared)) is not context.declared:
-            context = replace(context, declared=declared)
         self._open.append((context, breaks))
 
     def count_down_from(self, items: int) -> None:
@@ -264,16 +185,17 @@ class Structure:
     def _write(self, piece: str) -> Span | None:
         if self._prefixes and normalise(piece):
             self._write_prefixes(piece)
-        is_apart = self._open[-1][0].is_struck and not self.writer.ending()
-        span = self.writer.write(piece)
-        if span and not self._open[-1][0].is_bold:
+        context = self._open[-1][0]
+        is_apart = context.is_struck and not self.writer.ending()
+        if (span := self.writer.write(piece)) is None:
+            return None
+        if not context.is_bold:
             self._is_all_bold = False
-        if span and self._open[-1][0].is_quoted:
+        if context.is_quoted:
             self._quoted_length += span[1] - span[0]
-        if span and (href := self._open[-1][0].href) is not None:
-            continues = self._links and self._links[-1].href == href and self._links[-1].end >= span[0] - 1
-            self._links.append(Link(self._links.pop().start if continues else span[0], span[1], href))
-        if span and self._open[-1][0].is_struck:
+        if context.href is not None:
+            add_link(self._links, span, context.href)
+        if context.is_struck:
             gap = 1 if piece[0].isspace() or is_apart else 0
             joins = self._struck and self._struck[-1][1] >= span[0] - gap
             self._struck.append((self._struck.pop()[0] if joins else span[0], span[1]))
@@ -344,60 +266,3 @@ class Structure:
         if script and (script.is_note or has_note):
             return mark._replace(kind="footnote", target=script.target)
         return mark
-
-
-def _number(attributes: Attributes, name: str, default: int) -> int:
-    value = (attributes.get(name) or "").strip()
-    return int(value) if re.fullmatch(r"-?[0-9]{1,6}", value) else default
-
-
-def _enter(context: _Enclosing, tag: str, role: str, attributes: Attributes) -> _Enclosing:
-    region = _REGIONS.get(role) or _REGIONS.get(tag)
-    # An article's own header and footer are content, not the site's.
-    if region and not (tag in ("header", "footer") and (context.in_article or context.region)):
-        context = replace(context, region=region)
-    if tag in _HEADINGS or role == "heading":
-        return replace(
-            context, kind="heading", level=_HEADINGS.get(tag) or max(_number(attributes, "aria-level", 2), 0)
-        )
-    match tag:
-        case "a":
-            return replace(context, href=attributes.get("href"))
-        case "article":
-            return replace(context, in_article=True)
-        case "sup":
-            return replace(context, is_raised=True)
-        case "pre":
-            return replace(context, kind="code")
-        case "ul" | "ol":
-            depth = context.list.depth + 1 if context.list else 1
-            step = -1 if tag == "ol" and "reversed" in attributes else 1
-            style = lists.declared_style(attributes, "decimal" if tag == "ol" else None)
-            first = _number(attributes, "start", 1)
-            return replace(context, list=_List(tag == "ol", depth, first - step, step, style))
-        case "li" if context.list:
-            context.list.count = _number(attributes, "value", context.list.count + context.list.step)
-            return replace(context, kind="item", level=context.list.depth, item=context.list.count)
-    return context
-
-
-def _enter_table(context: _Enclosing, tag: str, role: str, attributes: Attributes) -> _Enclosing:
-    table = context.table
-    if tag in ("table", "dl"):
-        if context.cell and tag == "table":
-            context.cell.row.holds_table = True
-        return replace(context, table=Table(for_layout=role in ("presentation", "none")), row=None)
-    if table is None:
-        return context
-    if tag == "tr":
-        return replace(context, row=table.add_row())
-    if tag in ("td", "th"):
-        row = context.row or (table.rows[-1] if table.rows else table.add_row())
-        spans = _number(attributes, "colspan", 1), _number(attributes, "rowspan", 1)
-        return replace(context, cell=row.add_cell(tag == "th", *spans))
-    if tag in ("dt", "dd") and not context.cell:
-        # A term and its descriptions are read together, as a row is.
-        if not table.rows or (tag == "dt" and not table.rows[-1].cells[-1].is_header):
-            table.add_row()
-        return replace(context, cell=table.rows[-1].add_cell(tag == "dt", 1, 1))
-    return context

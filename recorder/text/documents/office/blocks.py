@@ -21,10 +21,10 @@ from recorder.text.documents.office.content import (
     paragraphs_of,
 )
 from recorder.text.documents.office.headers import FoundTable, find_tables
+from recorder.text.number_forms import ENDS_IN_NUMBER
 from recorder.text.tables import LABEL_LENGTH, MAX_ROW_LENGTH, MAX_SPAN
-from recorder.text.writer import TextWriter
+from recorder.text.writer import TextWriter, add_link
 
-_ENDS_IN_NUMBER = re.compile(r"\d[.,]?\Z")
 _NUMERALS = re.compile(r"[-+\d]+")
 
 
@@ -106,8 +106,7 @@ class BlockWriter:
                     plain = unicodedata.normalize("NFKC", piece.text) if piece.mark == "footnote" else None
                     marks.append(Mark(*span, piece.mark, plain))
                 if piece.href:
-                    continues = links and links[-1].href == piece.href and links[-1].end >= span[0] - 1
-                    links.append(Link(links.pop().start if continues else span[0], span[1], piece.href))
+                    add_link(links, span, piece.href)
         if whole := self.writer.end_block():
             yield place._replace(
                 start=whole[0], end=whole[1], links=tuple(links), struck=tuple(struck), marks=tuple(marks)
@@ -130,7 +129,7 @@ class BlockWriter:
     def _write(self, piece: StyledWords) -> Iterator[tuple[int, int]]:
         words = piece.text
         # Written plainly, the exponent or the footnote of "€240²" would become a digit of the amount.
-        if piece.is_raised and _ENDS_IN_NUMBER.search(self.writer.ending()):
+        if piece.is_raised and ENDS_IN_NUMBER.search(self.writer.ending()):
             words = _NUMERALS.sub(lambda numerals: note_mark(numerals[0]), words)
         for number, line in enumerate(words.split("\n")):
             if number:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from recorder.model.text import MarkKind, Region
 
+LAST_COLUMN = 16_384
 _RAISED = str.maketrans("0123456789+-abcdefghijklmnoprstuvwxyz", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ")
 
 

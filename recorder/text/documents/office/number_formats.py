@@ -97,7 +97,7 @@ def _sections(code: str) -> list[_Section]:
 
 @lru_cache(1024)
 def _number_sections(code: str) -> list[_Section]:
-    return [each for each in _sections(code)[:3] if not any(token.code == "@" for token in each.tokens)]
+    return [section for section in _sections(code)[:3] if all(token.code != "@" for token in section.tokens)]
 
 
 def _section(written: list[str]) -> _Section:
@@ -117,10 +117,8 @@ def _section(written: list[str]) -> _Section:
         elif token[0] != "[" or _DATE_PART.fullmatch(token.lower()):
             tokens.append(_Token(token.lower(), token))
     codes = {token.code for token in tokens}
-    is_date = any(_DATE_PART.fullmatch(code) and code[0] != "e" for code in codes) and not codes & {
-        "#",
-        "general",
-    }
+    has_date_part = any(_DATE_PART.fullmatch(code) and code[0] != "e" for code in codes)
+    is_date = has_date_part and codes.isdisjoint(("#", "general"))
     return _Section(tuple(tokens), condition, locale, is_date, _layout(tuple(tokens)))
 
 
@@ -148,7 +146,7 @@ def format_number(value: float, code: str, is_1904: bool = False) -> str:
 
 def _chosen(sections: list[_Section], value: float) -> tuple[_Section | None, bool]:
     """The section for a value, and whether a minus sign must be added to what it shows."""
-    if not any(each.condition for each in sections):
+    if not any(section.condition for section in sections):
         index = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
         return (sections[index] if sections else None), index == 0
     for index, section in enumerate(sections):

@@ -1,7 +1,8 @@
 """The numerals of lists and notes, by the names that Word gives them."""
 
-_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"}
-_ROMAN |= {10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
+from recorder.language.numerals import NUMBER_WORDS
+from recorder.text.number_forms import roman
+
 _LARGEST_SPELLED = 4000
 # After the last letter comes the first one twice.
 _ALPHABETS = {
@@ -33,18 +34,17 @@ _DIGITS = {
     "thaiNumbers": "๐๑๒๓๔๕๖๗๘๙",
     "ideographDigital": "〇一二三四五六七八九",
 }
-_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _SHORT_SERIES = {
     "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
     "decimalEnclosedCircleChinese": "①②③④⑤⑥⑦⑧⑨⑩",
     "ideographTraditional": "甲乙丙丁戊己庚辛壬癸",
     "hebrew1": "אבגדהוזחטי",
-    "cardinalText": f"{_UNITS} seventeen eighteen nineteen twenty".title().split(),
+    "cardinalText": [word.title() for word, number in NUMBER_WORDS.items() if 1 <= number <= 20],
     "ordinalText": "First Second Third Fourth Fifth Sixth Seventh Eighth Ninth Tenth".split(),
 }
 _COUNTING = ("chineseCounting", "chineseCountingThousand", "japaneseCounting", "taiwaneseCountingThousand")
 # These depend on the language of the text, and only the English ones are known.
-IN_WORDS = ("cardinalText", "ordinalText", "ordinal")
+_IN_WORDS = ("cardinalText", "ordinalText", "ordinal")
 
 
 def numeral(number: int, style: str) -> str | None:
@@ -63,11 +63,7 @@ def numeral(number: int, style: str) -> str | None:
         rounds, index = divmod(number - 1, len(_ALPHABETS[style]))
         return _ALPHABETS[style][index] * (rounds + 1)
     if style == "lowerRoman":
-        letters = ""
-        for value, letter in _ROMAN.items():
-            times, number = divmod(number, value)
-            letters += letter * times
-        return letters
+        return roman(number)
     if style == "ordinal":
         ending = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
         return f"{number}{ending}"
@@ -86,6 +82,6 @@ class Numerals:
         self.has_unknown = False
 
     def draw(self, number: int, style: str) -> str:
-        drawn = numeral(number, style) if self._is_english or style not in IN_WORDS else None
+        drawn = numeral(number, style) if self._is_english or style not in _IN_WORDS else None
         self.has_unknown |= drawn is None
         return str(number) if drawn is None else drawn

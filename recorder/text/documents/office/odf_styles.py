@@ -86,14 +86,14 @@ def list_label(counts: dict[int, int], levels: dict[int, Element], depth: int, n
     if attribute(level, "num-format") is None:
         return ""
 
-    def drawn(each: int) -> str:
-        return numerals.draw(counts[each], numeral_style(levels.get(each)))
+    def drawn(number: int) -> str:
+        return numerals.draw(counts[number], numeral_style(levels.get(number)))
 
     if pattern := attribute(level, "num-list-format"):
         pattern = pattern[:_LONGEST_LABEL]
-        for each in counts:
-            if f"%{each}%" in pattern:
-                pattern = pattern.replace(f"%{each}%", drawn(each))
+        for number in counts:
+            if f"%{number}%" in pattern:
+                pattern = pattern.replace(f"%{number}%", drawn(number))
         return pattern
     first = max(depth - whole_number(attribute(level, "display-levels"), 1) + 1, 1)
     numbers = ".".join(filter(None, map(drawn, range(first, depth + 1))))

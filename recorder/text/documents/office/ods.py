@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from recorder.text.documents.office.content import (
+    LAST_COLUMN,
     Grid,
     GridCell,
     GridRow,
@@ -18,7 +19,6 @@ from recorder.text.documents.office.content import (
 from recorder.text.documents.office.odt import OpenTextReader, Surroundings, is_shaded, piece_of, spans_of
 from recorder.text.documents.office.package import Element, Package, attribute, local_name, whole_number
 
-_LAST_COLUMN = 16_384
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _VALUE_TYPE = f"{_OFFICE}value-type"
@@ -83,9 +83,9 @@ class _SheetReader:
         return around, piece, piece.is_bold or is_shaded(style)
 
     def add_columns(self, element: Element) -> None:
-        count = whole_number(element.get(f"{_TABLE}number-columns-repeated"), 1)
+        count = whole_number(element.get(_REPEATED), 1)
         column = _is_folded(element), element.get(f"{_TABLE}default-cell-style-name")
-        self._columns += [column] * min(count, _LAST_COLUMN - len(self._columns))
+        self._columns += [column] * min(count, LAST_COLUMN - len(self._columns))
 
     def add_rows(self, row: Element) -> None:
         cells, column, is_folded = [], 1, _is_folded(row)

@@ -11,9 +11,17 @@ from typing import NamedTuple
 
 from recorder.model.errors import LimitError
 from recorder.model.text import Region
-from recorder.text.documents.office.content import Grid, GridCell, GridRow, Paragraph, StyledWords, Worksheet
+from recorder.text.documents.office.content import (
+    LAST_COLUMN,
+    Grid,
+    GridCell,
+    GridRow,
+    Paragraph,
+    StyledWords,
+    Worksheet,
+)
 from recorder.text.documents.office.drawings import drawing_paragraphs
-from recorder.text.documents.office.number_formats import BUILT_IN, format_number, format_text
+from recorder.text.documents.office.number_formats import format_number, format_text
 from recorder.text.documents.office.package import (
     Element,
     Package,
@@ -22,10 +30,9 @@ from recorder.text.documents.office.package import (
     related,
     whole_number,
 )
+from recorder.text.documents.office.xlsx_styles import TRUE, CellStyle, cell_styles, is_set
 from recorder.text.limits import MAX_BLOCKS, MAX_CHARACTERS
 
-_LAST_COLUMN = 16_384
-_TRUE = ("1", "true")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
 _HYPERLINK = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.I)
@@ -35,14 +42,6 @@ _AROUND_CELLS = ("col", "mergeCell", "hyperlink", "headerFooter", "conditionalFo
 
 _RichText = str | list[StyledWords]
 """Pieces only if some of the words are drawn differently in a way that matters."""
-
-
-class _CellStyle(NamedTuple):
-    code: str = "General"
-    stands_out: bool = False
-    is_struck: bool = False
-    is_blank: bool = False
-    """Its letters have the colour of what is behind them."""
 
 
 class _Range(NamedTuple):
@@ -55,8 +54,8 @@ class _Range(NamedTuple):
 def read_xlsx(package: Package) -> Iterator[Worksheet]:
     main = related(package.relationships(""), "officeDocument") or "xl/workbook.xml"
     root, links = package.tree(main), package.relationships(main)
-    is_1904 = attribute(root.find("{*}workbookPr"), "date1904") in _TRUE
-    styles = _cell_styles(package.optional_tree(related(links, "styles")))
+    is_1904 = attribute(root.find("{*}workbookPr"), "date1904") in TRUE
+    styles = cell_styles(package.optional_tree(related(links, "styles")))
     strings = _shared_strings(package, related(links, "sharedStrings"))
     for entry in root.iterfind("{*}sheets/{*}sheet"):
         link = links.get(attribute(entry, "id") or "")
@@ -80,48 +79,6 @@ def _shared_strings(package: Package, name: str | None) -> list[_RichText]:
     return strings
 
 
-def _is_set(font: Element | None, name: str) -> bool:
-    flag = None if font is None else font.find(f"{{*}}{name}")
-    return flag is not None and flag.get("val", "1") in _TRUE
-
-
-def _colour(element: Element | None) -> str | None:
-    if element is None:
-        return None
-    if (element.get("theme") == "0" and not float(element.get("tint", 0))) or element.get("indexed") in (
-        "1",
-        "9",
-    ):
-        return "FFFFFF"
-    return element.get("rgb", "")[-6:].upper() or None
-
-
-def _cell_styles(root: Element) -> dict[str, _CellStyle]:
-    codes = BUILT_IN | {
-        whole_number(each.get("numFmtId"), 0): each.get("formatCode", "General")
-        for each in root.iterfind("{*}numFmts/{*}numFmt")
-    }
-    fonts, fills = (dict(enumerate(root.iterfind(f"{{*}}{name}/*"))) for name in ("fonts", "fills"))
-    styles = {}
-    for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
-        font, fill = (
-            fonts.get(whole_number(style.get("fontId"), 0)),
-            fills.get(whole_number(style.get("fillId"), 0)),
-        )
-        paper: str | None = "FFFFFF"
-        for pattern in () if fill is None else fill:
-            if local_name(pattern) == "gradientFill" or pattern.get("patternType", "none") != "none":
-                paper = _colour(pattern.find("{*}fgColor")) if pattern.get("patternType") == "solid" else None
-        ink = None if font is None else _colour(font.find("{*}color"))
-        styles[str(number)] = _CellStyle(
-            codes.get(whole_number(style.get("numFmtId"), 0), "General"),
-            _is_set(font, "b") or paper != "FFFFFF",
-            _is_set(font, "strike"),
-            ink is not None and ink == paper,
-        )
-    return styles
-
-
 def _unescaped(text: str) -> str:
     if "_x" not in text:
         return text
@@ -139,7 +96,7 @@ def _rich_text(item: Element) -> _RichText:
             font = child.find("{*}rPr")
             is_raised = font is not None and attribute(font.find("{*}vertAlign"), "val") == "superscript"
             pieces.append(
-                StyledWords(_unescaped(child.findtext("{*}t", "")), _is_set(font, "strike"), False, is_raised)
+                StyledWords(_unescaped(child.findtext("{*}t", "")), is_set(font, "strike"), False, is_raised)
             )
     return pieces if any(piece.is_struck or piece.is_raised for piece in pieces) else _plain(pieces)
 
@@ -154,7 +111,7 @@ def _number(written: str, code: str, is_1904: bool) -> str:
     return format_number(float(written), code, is_1904) if math.isfinite(float(written)) else "#NUM!"
 
 
-@lru_cache(_LAST_COLUMN)
+@lru_cache(LAST_COLUMN)
 def _column_number(letters: str) -> int:
     if not re.fullmatch("[A-Z]{1,3}", letters):
         raise ValueError(f"{letters[:20]!r} is not a column")
@@ -171,7 +128,7 @@ class _SheetReader:
         self,
         package: Package,
         sheet: Worksheet,
-        styles: dict[str, _CellStyle],
+        styles: dict[str, CellStyle],
         strings: list[_RichText],
         is_1904: bool,
     ) -> None:
@@ -190,9 +147,9 @@ class _SheetReader:
             match local_name(element):
                 case "row":
                     self._row(element)
-                case "col" if element.get("hidden") in _TRUE or not float(element.get("width") or 1):
+                case "col" if element.get("hidden") in TRUE or not float(element.get("width") or 1):
                     first, last = whole_number(element.get("min"), 1), whole_number(element.get("max"), 0)
-                    self._hidden_columns.update(range(first, min(last, _LAST_COLUMN) + 1))
+                    self._hidden_columns.update(range(first, min(last, LAST_COLUMN) + 1))
                 case "mergeCell":
                     self._merge(_range(element.get("ref", "")))
                 case "hyperlink" if link := links.get(attribute(element, "id") or ""):
@@ -217,7 +174,7 @@ class _SheetReader:
 
     def _row(self, row: Element) -> None:
         number = self._row_number = whole_number(row.get("r"), self._row_number + 1)
-        is_hidden = row.get("hidden") in _TRUE or not float(row.get("ht") or 1)
+        is_hidden = row.get("hidden") in TRUE or not float(row.get("ht") or 1)
         if is_hidden:
             self._hidden_rows.add(number)
         cells, column = [], 0
@@ -233,7 +190,7 @@ class _SheetReader:
             self._rows.append(GridRow(number, cells))
 
     def _cell(self, element: Element, column: int) -> GridCell | None:
-        kind, style = element.get("t", "n"), self._styles.get(element.get("s", "0")) or _CellStyle()
+        kind, style = element.get("t", "n"), self._styles.get(element.get("s", "0")) or CellStyle()
         value: _RichText | None = None
         formula = None
         for child in element[:]:  # a list of a few children is made faster than an iterator
@@ -254,19 +211,14 @@ class _SheetReader:
         shown = text if kind == "s" and style.code == "General" else self._shown(text, kind, style.code)
         cell = GridCell(column, shown, kind in ("n", "d"), style.stands_out)
         if not shown.strip():
-            if not text.strip() or (
-                kind == "n" and not float(text)
-            ):  # a zero that is left blank hides nothing
+            # A zero that is left blank hides nothing.
+            if not text.strip() or (kind == "n" and not float(text)):
                 return None
             cell.text, cell.is_hidden = text, True
         if not isinstance(value, str):
-            cell.content = [
-                Paragraph(
-                    [p._replace(is_struck=True) for p in value]
-                    if style.is_struck and not any(p.is_struck for p in value)
-                    else value
-                )
-            ]
+            is_struck_whole = style.is_struck and not any(piece.is_struck for piece in value)
+            pieces = [piece._replace(is_struck=True) for piece in value] if is_struck_whole else value
+            cell.content = [Paragraph(pieces)]
         elif style.is_struck:
             cell.content = [Paragraph([StyledWords(cell.text, is_struck=True)])]
         if style.is_blank:
@@ -279,7 +231,7 @@ class _SheetReader:
         if kind == "n":
             return self._number(value, code, self._is_1904)
         if kind == "b":
-            return "TRUE" if value in _TRUE else "FALSE"
+            return "TRUE" if value in TRUE else "FALSE"
         if kind == "d":
             moment = datetime.fromisoformat(value if "-" in value else f"1899-12-30T{value.lstrip('T')}")
             days = (
@@ -322,7 +274,7 @@ class _SheetReader:
             text = _MARGIN_CODE.sub(lambda code: words.get(code[0], ""), _unescaped(margin.text or "")[:1000])
             region: Region = "header" if name.endswith("Header") else "footer"
             yield Paragraph(
-                [StyledWords(text, is_hidden=bool(switch and element.get(switch) not in _TRUE))],
+                [StyledWords(text, is_hidden=bool(switch and element.get(switch) not in TRUE))],
                 region=region,
             )
 

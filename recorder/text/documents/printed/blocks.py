@@ -8,12 +8,20 @@ from math import isfinite
 from recorder.model.text import Block, BlockKind, Mark, Region, Run
 from recorder.text.documents.printed.flow import Placed, body_size, in_order, is_continued
 from recorder.text.documents.printed.labels import CellLabels, HeadingPath, cell_labels
-from recorder.text.documents.printed.pieces import BREAKS_WORD, HIDDEN, RAISED, STRUCK, WORD_END, Piece, Place
+from recorder.text.documents.printed.pieces import (
+    BREAKS_WORD,
+    HIDDEN,
+    RAISED,
+    STRUCK,
+    WORD_END,
+    PagePart,
+    Piece,
+)
+from recorder.text.number_forms import SUPERSCRIPT_DIGITS
 from recorder.text.writer import TextWriter
 
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NOTE_MARK = re.compile(r"[(\[]?(?:\d{1,3}(?:[,–-]\d{1,3})*|[*†‡§]+|[a-z])[)\],]?")
-_REGIONS: dict[Place, Region] = {"top": "header", "bottom": "footer", "side": "aside", "apart": "aside"}
+_REGIONS: dict[PagePart, Region] = {"top": "header", "bottom": "footer", "side": "aside", "apart": "aside"}
 # A raised 2 or 3 after these is a power.
 _UNIT_OF_LENGTH = re.compile(r"(?<![^\W\d])(?:[kcdm]?m|ft|yd|in|mi)\Z")
 _MOST_LENGTHS = 200_000
@@ -102,7 +110,7 @@ class DocumentWriter:
             written = word
             if flags & RAISED:
                 # Written plainly, the mark of "EUR 400²" would become a digit of the amount.
-                written = word.translate(_SUPERSCRIPTS)
+                written = word.translate(SUPERSCRIPT_DIGITS)
             if span := writer.write(written):
                 box = length[x], length[y], length[right - x], length[bottom - y]
                 self.runs.append(Run(*span, *box, None, item.page))

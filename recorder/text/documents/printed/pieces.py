@@ -37,7 +37,7 @@ from recorder.text.geometry import Area
 
 RAISED, STRUCK, HIDDEN = 1, 2, 4
 WORD_END = "\0"
-Place = Literal["body", "top", "bottom", "side", "apart"]
+PagePart = Literal["body", "top", "bottom", "side", "apart"]
 _MARGIN = 0.12
 _LEAST_NUMBERED_LINES = 12
 BREAKS_WORD = re.compile(r"[^\W\d]-\Z")
@@ -67,7 +67,7 @@ class Piece(NamedTuple):
     size: float
     bold: bool
     machine_read: bool
-    place: Place = "body"
+    place: PagePart = "body"
     """In the body, in a margin, or `apart` from the flow of the text, as a watermark is."""
     heading: int | None = None
     is_item: bool = False

@@ -24,15 +24,15 @@ from recorder.text.documents.reader.page import PdfPage, bounds
 from recorder.text.documents.reader.rules import mark_struck, rules_of
 from recorder.text.documents.reader.tags import tags_of
 from recorder.text.documents.scans import is_ocr_installed
-from recorder.text.geometry import Area
+from recorder.text.geometry import PIXELS_PER_POINT, Area
 
 Scan = Literal["layer", "recognised", "no_engine", "past_limit"]
 PICTURE_FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP", "AVIF")
-PIXELS_PER_POINT = 2
 MAX_PAGE_POINTS = 7200
 MAX_PICTURE_PIXELS = 80_000_000
 # A scanned page may have a few typed words too, such as a stamp or a page number.
 _FEW_WORDS = 40
+_SIDEWAYS = (5, 6, 7, 8)  # as Exif numbers them
 
 
 class TooLargeError(Exception):
@@ -177,14 +177,11 @@ class PictureFile:
         """Of its picture, which is upright."""
         self._turn_to(index)
         # Pillow gives a TIFF file's size upright already.
-        is_sideways = self._file.format != "TIFF" and self._file.getexif().get(ExifTags.Base.Orientation) in (
-            5,
-            6,
-            7,
-            8,
+        orientation = (
+            None if self._file.format == "TIFF" else self._file.getexif().get(ExifTags.Base.Orientation)
         )
         width, height = self._file.size
-        return (height, width) if is_sideways else (width, height)
+        return (height, width) if orientation in _SIDEWAYS else (width, height)
 
     def picture(self, index: int) -> Image.Image:
         self._turn_to(index)
