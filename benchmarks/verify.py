@@ -1,7 +1,7 @@
 """Times `verify` beside `fastwarc check -p`, whole process against whole process: `verify.py [MEGABYTES]`.
 
 It builds two archives of that size, one of big pictures and one of many small records. Both tools then check
-the same bytes: a folder's commits, which FastWARC gets joined into one file, and the WARC file of each bundle.
+the same bytes: a folder's commits, which FastWARC gets joined into one file, and each bundle's WARC file.
 """
 
 import random

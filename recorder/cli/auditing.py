@@ -50,11 +50,13 @@ def verify(path: str | None, as_json: bool, **requirements: Any) -> None:
       recorder verify evidence.wacz --trust sender.pem
     """
     from recorder.verification import verify as verifier
+    from recorder.verification.workers import forking
 
     archive = open_archive()
     # Someone else's folder is only read. In the user's own, damage is noted for the other commands.
     is_own = path is None or Path(path).resolve() == archive.path.resolve()
-    result = archive.verify(**requirements) if is_own else verifier.verify(str(path), **requirements)
+    with forking():
+        result = archive.verify(**requirements) if is_own else verifier.verify(str(path), **requirements)
     if as_json:
         print_json(result)
     else:

@@ -20,7 +20,7 @@ from recorder.model.records import Draft
 from recorder.model.team import Label, Note
 from recorder.store.files import Folder, new_file
 from recorder.store.keys import fingerprint
-from recorder.verification.warc_check import digest_of
+from recorder.verification.file_bytes import digest_of
 
 FORMATS = ("wacz", "warc.gz", "html", "pdf", "csv", "jsonl", "db")
 SEALED_FORMATS = ("wacz", "warc.gz")

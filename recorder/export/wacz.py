@@ -23,6 +23,7 @@ from recorder.store.keys import SigningKey, public_pem
 from recorder.store.reader import block_start
 from recorder.store.scratch import CdxjLines
 from recorder.store.warc import Stored
+from recorder.verification.file_bytes import digest_of
 from recorder.verification.wacz_check import (
     COMMENT_LENGTH,
     COMMENT_START,
@@ -31,7 +32,6 @@ from recorder.verification.wacz_check import (
     PAGES,
     container_statement,
 )
-from recorder.verification.warc_check import digest_of
 
 _WARC = "data.warc.gz"
 _SEARCHABLE_LENGTH = 200_000

@@ -1,5 +1,6 @@
 """A strict, streaming WARC reader. It reports damage, finds the next record, and reads on."""
 
+import sys
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple, cast
 
@@ -34,15 +35,15 @@ class _Broken(Exception):
     pass
 
 
-class _Stream:
+class WarcStream:
     """The file's WARC bytes. In a gzip file, `pull` never crosses from one member to the next."""
 
-    def __init__(self, file: IO[bytes], start: int) -> None:
+    def __init__(self, file: IO[bytes], start: int = 0, is_gzip: bool = False) -> None:
         self._file = file
         file.seek(start)
-        self.is_gzip = file.read(2) == _GZIP_MAGIC[:2]
+        self.is_gzip = is_gzip or file.read(2) == _GZIP_MAGIC[:2]
         self._start = start
-        self._inflated = 0
+        self.inflated = 0
         self.restart(start)
 
     def restart(self, offset: int) -> None:
@@ -57,7 +58,12 @@ class _Stream:
         """Where the next record starts, or the member that holds it."""
         if not self.is_gzip:
             return self._raw_end - len(self.buffer)
-        return self._member_start if self._in_member or self.buffer else self._raw_end - len(self._raw)
+        return self._member_start if self._in_member or self.buffer else self._raw_end
+
+    @property
+    def can_restart(self) -> bool:
+        """Whether reading afresh from `offset` gives what reading on would. Not so inside a gzip member."""
+        return not self.is_gzip or not (self._in_member or self.buffer)
 
     def _read(self, size: int) -> bytes:
         data = self._file.read(size)
@@ -69,7 +75,7 @@ class _Stream:
         if not self.is_gzip:
             return self._read(wanted) if next_member else b""
         while self._in_member or next_member:
-            # Unused input is copied at the end of each member, so small records get small reads.
+            # Unused input is read again for the next member, so small records get small reads.
             self._raw = self._raw or self._read(min(max(wanted, _FIRST_READ), _PIECE))
             if not self._raw:
                 if self._in_member:
@@ -83,9 +89,13 @@ class _Stream:
             except _GZIP_ERROR as error:
                 raise _Broken(f"the gzip data is damaged ({str(error).rpartition(': ')[2]})") from None
             self._in_member = not self._inflater.eof
-            self._raw = self._inflater.unconsumed_tail if self._in_member else self._inflater.unused_data
-            self._inflated += len(data)
-            if self._inflated > FREE_INFLATION + MAX_INFLATION * (self._raw_end - self._start):
+            self._raw = self._inflater.unconsumed_tail if self._in_member else b""
+            if not self._in_member:
+                # So a member's damage shows at the same point, wherever the scan began.
+                self._raw_end -= len(self._inflater.unused_data)
+                self._file.seek(self._raw_end)
+            self.inflated += len(data)
+            if self.inflated > FREE_INFLATION + MAX_INFLATION * (self._raw_end - self._start):
                 raise LimitError(f"it expands to over {MAX_INFLATION} times its size, as a gzip bomb does")
             if data:
                 return data
@@ -128,10 +138,11 @@ class _Stream:
         else:
             raise _Broken("the record does not end where its Content-Length says")
 
-    def resume_after(self, offset: int) -> bool:
+    def resume_after(self, offset: int, end: int = sys.maxsize) -> bool:
+        """Goes to the next place that may start a record. It stops looking soon after `end`."""
         marks = (_GZIP_MAGIC,) if self.is_gzip else (b"WARC/1.0\r\n", b"WARC/1.1\r\n")
         position = offset + 1
-        while True:
+        while position < end:
             self._file.seek(position)
             window = self._file.read(1 << 16)
             if found := [at for mark in marks if (at := window.find(mark)) >= 0]:
@@ -140,6 +151,7 @@ class _Stream:
             if len(window) < 1 << 16:
                 return False
             position += len(window) - 16
+        return False
 
 
 def _fields(head: bytes) -> dict[str, str]:
@@ -161,8 +173,11 @@ def scan(
     file: IO[bytes], watcher: Watcher, start: int = 0, is_gzip: bool = False
 ) -> Iterator[Stored | Damage]:
     """Yields each record or damaged place from offset `start` on. Raises LimitError on hostile files."""
-    stream, damages, recovering = _Stream(file, start), 0, False
-    stream.is_gzip |= is_gzip
+    return scan_stream(WarcStream(file, start, is_gzip), watcher)
+
+
+def scan_stream(stream: WarcStream, watcher: Watcher) -> Iterator[Stored | Damage]:
+    damages, recovering = 0, False
     while True:
         offset, fields, head = stream.offset, {}, None
         try:
@@ -187,7 +202,7 @@ def scan(
         yield Stored(offset, stream.offset - offset, sha256(head), fields, block)
 
 
-def _read_block(stream: _Stream, length: int, feed: Callable[[bytes], None] | None, keep: int) -> bytes:
+def _read_block(stream: WarcStream, length: int, feed: Callable[[bytes], None] | None, keep: int) -> bytes:
     kept = []
     while length:
         piece = stream.take(min(length, _PIECE))

@@ -1,20 +1,27 @@
-"""Checks one commit of an archive, and its link to the commit before."""
+"""Checks an archive's commits one by one, and each one's link to the commit before."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
+from pathlib import Path
 
 from recorder.model.audit import Finding
 from recorder.model.errors import LimitError, StorageError
 from recorder.store.chain import link_is_broken
 from recorder.store.differences import rebuild
 from recorder.store.files import Folder
-from recorder.store.index_reader import IndexReader
+from recorder.store.index_reader import IndexReader, read_index
 from recorder.store.payloads import payload_at
 from recorder.store.references import DamagedPlace
+from recorder.verification import workers
 from recorder.verification.events import CheckEvent, Fault, FileSummary, Unchecked
 from recorder.verification.index_check import CommitRows
 from recorder.verification.ledger import Ledger
 from recorder.verification.warc_check import WarcCheck
+
+# Checking a commit, however small, takes about as long as checking this many bytes.
+_BYTES_LIKE_A_COMMIT = 400_000
+_MOST_COMMITS_IN_A_TASK = 50
 
 
 def commit_name(folder: Folder, number: int) -> str:
@@ -48,6 +55,26 @@ def check_commit(folder: Folder, number: int, index: IndexReader | None) -> list
     elif last.signer and number == 1 and last.previous:
         events += _whole_file_fault(last, "the chain is broken: the first commit was sealed after another")
     return events
+
+
+def check_commits(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[CheckEvent]]:
+    """The events of each commit, in order. `index_head` is the last one to compare with the index."""
+    sizes = (folder.commit(number).lstat().st_size + _BYTES_LIKE_A_COMMIT for number in numbers)
+    if not any(map(workers.are_worthwhile, accumulate(sizes))):
+        return _check_here(folder, numbers, index_head)
+    size = workers.task_size(len(numbers), _MOST_COMMITS_IN_A_TASK)
+    tasks = ((folder.path, numbers[at : at + size], index_head) for at in range(0, len(numbers), size))
+    return chain.from_iterable(workers.results_of(_run_task, tasks))
+
+
+def _check_here(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[CheckEvent]]:
+    with read_index(folder.index) as index:
+        for number in numbers:
+            yield check_commit(folder, number, index if number <= index_head else None)
+
+
+def _run_task(path: Path, numbers: Sequence[int], index_head: int) -> list[list[CheckEvent]]:
+    return list(_check_here(Folder(path), numbers, index_head))
 
 
 def check_link(earlier: FileSummary, later: FileSummary) -> list[CheckEvent]:

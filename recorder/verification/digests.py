@@ -2,22 +2,30 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-_ALGORITHMS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
+_ALGORITHMS = {
+    name: getattr(hashlib, name) for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
+}
 _LONGEST_HTTP_HEAD = 1 << 20
 _LONGEST_CHUNK_LINE = 4096
 
 
 def hasher(stated: str | None) -> Any:
     """None if no digest is stated, or in an algorithm we do not know."""
-    algorithm = (stated or "").partition(":")[0].lower().replace("-", "")
-    return hashlib.new(algorithm) if algorithm in _ALGORITHMS else None
+    if not stated:
+        return None
+    label = stated.partition(":")[0]
+    algorithm = _ALGORITHMS.get(label) or _ALGORITHMS.get(label.lower().replace("-", ""))
+    return algorithm() if algorithm else None
 
 
 def matches(stated: str, digest: bytes) -> bool:
-    value = stated.partition(":")[2].strip().rstrip("=")
+    value = stated.partition(":")[2]
+    if value == digest.hex():
+        return True
+    value = value.strip().rstrip("=")
     if value.lower() == digest.hex() or value.upper() == base64.b32encode(digest).decode().rstrip("="):
         return True
     return value in (
@@ -100,10 +108,13 @@ class DigestCheck:
         if self._dechunker:
             self._dechunker.feed(piece)
 
-    def mismatches(self) -> Iterator[str]:
+    def mismatches(self) -> list[str]:
+        wrong = []
         if self._block and not matches(self._fields["warc-block-digest"], self._block.digest()):
-            yield "block"
+            wrong.append("block")
+        stated = self._fields.get("warc-payload-digest", "")
+        is_sound = not self._payload or matches(stated, self._payload.digest())
         # Tools disagree on whether chunked framing is part of the payload.
-        forms = [form.digest() for form in (self._payload, self._dechunked) if form]
-        if forms and not any(matches(self._fields["warc-payload-digest"], digest) for digest in forms):
-            yield "payload"
+        if not is_sound and not (self._dechunked and matches(stated, self._dechunked.digest())):
+            wrong.append("payload")
+        return wrong

@@ -10,12 +10,17 @@ from recorder.store.copies import index_is_copied
 from recorder.store.files import Folder
 from recorder.store.index_reader import IndexReader, read_index
 from recorder.store.payloads import payload_at
-from recorder.verification.commit_check import check_link, commit_name, indexed_captures, resolve_references
+from recorder.verification.commit_check import (
+    check_commits,
+    check_link,
+    commit_name,
+    indexed_captures,
+    resolve_references,
+)
 from recorder.verification.erasure_check import not_carried_out, require_tombstones
 from recorder.verification.events import FileSummary
 from recorder.verification.index_check import INDEX_FILE, blocks_agree
 from recorder.verification.ledger import Ledger
-from recorder.verification.workers import check_commits
 
 _GAPS_LISTED = 1000
 

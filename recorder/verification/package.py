@@ -9,11 +9,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO, cast
+from typing import IO
 
 from recorder.model.errors import LimitError
 from recorder.store.reader import FREE_INFLATION
 from recorder.store.warc import MAX_INFLATION
+from recorder.verification.file_bytes import FileRange
 
 MAX_DIRECTORY_BYTES = 4_000_000
 # The end record lies before a comment of up to 64 KB.
@@ -75,42 +76,32 @@ def _refuse_hostile(members: list[zipfile.ZipInfo], package_size: int) -> None:
         raise LimitError(f"it expands to over {MAX_INFLATION} times its size, as a zip bomb does")
 
 
+def is_warc(name: str) -> bool:
+    return name.endswith((".warc", ".warc.gz"))
+
+
 def warc_names(package: zipfile.ZipFile) -> list[str]:
-    return [name for name in package.namelist() if name.endswith((".warc", ".warc.gz"))]
+    return list(filter(is_warc, package.namelist()))
 
 
-class _StoredMember(io.RawIOBase):
-    """A stored member read straight from the file, since the zip module seeks by reading from the start."""
-
-    def __init__(self, file: IO[bytes], start: int, size: int) -> None:
-        self._file, self._start, self._size, self._position = file, start, size, 0
-
-    def seek(self, offset: int, _whence: int = 0, /) -> int:
-        self._position = offset
-        return offset
-
-    def tell(self) -> int:
-        return self._position
-
-    def read(self, size: int = -1, /) -> bytes:
-        left = max(self._size - self._position, 0)
-        self._file.seek(self._start + self._position)
-        data = self._file.read(left if size < 0 else min(size, left))
-        self._position += len(data)
-        return data
+def stored_range(package: zipfile.ZipFile, name: str, path: Path) -> FileRange | None:
+    """None if it is compressed. We read it from there, since the zip module seeks by reading it all."""
+    member = package.getinfo(name)
+    if member.compress_type != zipfile.ZIP_STORED:
+        return None
+    with path.open("rb") as file:
+        file.seek(member.header_offset + _LOCAL_LENGTHS_AT)
+        name_length, extra_length = struct.unpack("<HH", file.read(4).ljust(4))
+        return FileRange(path, file.tell() + name_length + extra_length, member.file_size)
 
 
 @contextmanager
 def open_warc(package: zipfile.ZipFile, name: str, path: Path) -> Iterator[IO[bytes]]:
+    if on_disk := stored_range(package, name, path):
+        with on_disk.open() as file:
+            yield file
+        return
     member = package.getinfo(name)
-    with path.open("rb") as file:
-        if member.compress_type == zipfile.ZIP_STORED:
-            file.seek(member.header_offset + _LOCAL_LENGTHS_AT)
-            name_length, extra_length = struct.unpack("<HH", file.read(4).ljust(4))
-            yield cast(
-                IO[bytes], _StoredMember(file, file.tell() + name_length + extra_length, member.file_size)
-            )
-            return
     with package.open(name) as packed, tempfile.TemporaryFile() as unpacked:
         shutil.copyfileobj(packed, unpacked)
         # A gzip bomb inside a zip bomb would get past each limit alone.

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from recorder.store.seal import MOST_LISTED_IN_BUNDLES, Seal
-from recorder.store.warc import Stored
+
+RecordPlace = tuple[int, str]
+"""A record's offset, and the digest of its WARC header."""
 
 
 class FileProblem(NamedTuple):
@@ -23,12 +25,13 @@ class RecordList:
         """The digests of the records' WARC headers, which is how a seal lists them."""
         self._all_heads = hashlib.sha256()
 
-    def add(self, record: Stored) -> None:
+    def add(self, record: RecordPlace) -> None:
+        offset, head = record
         self.count += 1
-        self._all_heads.update(record.head_digest.encode())
+        self._all_heads.update(head.encode())
         if self.count <= MOST_LISTED_IN_BUNDLES:
-            self.heads.append(record.head_digest)
-            self.offsets.append(record.offset)
+            self.heads.append(head)
+            self.offsets.append(offset)
 
     def differences(self, seal: Seal, seal_offset: int, unreadable: Sequence[int]) -> list[FileProblem]:
         """`unreadable` has the offsets, in order, of damage that is reported already."""

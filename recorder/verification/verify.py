@@ -11,6 +11,7 @@ from recorder.store.commits import read_record
 from recorder.store.keys import fingerprint_in, trusted_fingerprints
 from recorder.store.references import ReferenceTable
 from recorder.verification.erasure_check import erasures_found, require_named_erasers, require_tombstones
+from recorder.verification.file_bytes import FileRange
 from recorder.verification.folder_check import check_folder
 from recorder.verification.ledger import Ledger
 from recorder.verification.package import is_package
@@ -102,7 +103,8 @@ def _check(path: Path, ledger: Ledger) -> str | None:
                     raise InputError(
                         f"{path} is a database, which has no seals. Verify the archive, or a .wacz export."
                     )
-                summary = ledger.add(WarcCheck(path.name, file).run())
+                on_disk = FileRange(path, 0, path.stat().st_size)
+                summary = ledger.add(WarcCheck(path.name, file, on_disk=on_disk).run())
             # One commit of an archive may refer to earlier ones. An export stands alone.
             is_whole = bool(summary and summary.is_ours and summary.commit is None)
             ledger.resolve(lambda _, offset: read_record(path, offset).payload, is_whole)

@@ -3,17 +3,28 @@
 import hashlib
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+from zlib_ng import zlib_ng
 
 from recorder.model.errors import LimitError
 from recorder.store.commits import record_at
 from recorder.store.keys import encode_public, fingerprint, signed_by
 from recorder.verification.digests import hasher, matches
 from recorder.verification.events import FileSummary, TimestampToken
+from recorder.verification.file_bytes import FileRange, PrefixDigests, digest_of
 from recorder.verification.ledger import Ledger
-from recorder.verification.package import ZIP_ERRORS, open_package, open_warc, warc_names
-from recorder.verification.warc_check import WarcCheck, digest_of
+from recorder.verification.package import (
+    ZIP_ERRORS,
+    is_warc,
+    open_package,
+    open_warc,
+    stored_range,
+    warc_names,
+)
+from recorder.verification.warc_check import WarcCheck
 
 MANIFEST, MANIFEST_DIGEST = "datapackage.json", "datapackage-digest.json"
 PAGES = "pages/pages.jsonl"
@@ -21,30 +32,37 @@ COMMENT_START = b"evidence-recorder zip signature "
 COMMENT_LENGTH = len(COMMENT_START) + 128
 _INDEX_ENDINGS = (".cdx", ".cdxj", ".cdx.gz", ".cdxj.gz", ".idx")
 _LONGEST_MANIFEST = 8_000_000
+_BYTES_WORTH_SHARING = 10_000_000
 
 
 def check_wacz(path: Path, ledger: Ledger) -> FileSummary | None:
     try:
-        with open_package(path) as package:
-            return _WaczCheck(path, package, ledger).check()
+        with open_package(path) as package, path.open("rb") as file:
+            return _WaczCheck(path, file, package, ledger).check()
     except ZIP_ERRORS as error:
         ledger.fault(path.name, f"it is not a sound ZIP file: {error}")
         return None
 
 
 class _WaczCheck:
-    def __init__(self, path: Path, package: zipfile.ZipFile, ledger: Ledger) -> None:
-        self._path, self._package, self._ledger = path, package, ledger
+    def __init__(self, path: Path, file: IO[bytes], package: zipfile.ZipFile, ledger: Ledger) -> None:
+        self._path, self._file, self._package, self._ledger = path, file, package, ledger
+        self._hashed: dict[str, PrefixDigests] = {}
+        """The WARC files that were hashed for the manifest, so that their seals need no second pass."""
 
     def check(self) -> FileSummary | None:
         ledger, summaries = self._ledger, list[FileSummary]()
         raw, manifest = self._json(MANIFEST)
         if not raw:
             ledger.fault(MANIFEST, "it is missing")
-        self._check_resources(manifest.get("resources"))
+        with ThreadPoolExecutor(1) as thread:
+            early = thread.submit(self._container_digest) if "recorder_format" in manifest else None
+            self._check_resources(manifest.get("resources"))
         for name in warc_names(self._package):
             with open_warc(self._package, name, self._path) as file:
-                if summary := ledger.add(WarcCheck(name, file).run()):
+                on_disk = stored_range(self._package, name, self._path)
+                check = WarcCheck(name, file, on_disk=on_disk, digests=self._hashed.pop(name, None))
+                if summary := ledger.add(check.run()):
                     summaries.append(summary)
         if not summaries:
             ledger.fault(self._path.name, "it holds no WARC file")
@@ -56,7 +74,7 @@ class _WaczCheck:
             ledger.signers[fingerprint(key)] += 1
             ledger.unsigned_files = 0
         if is_ours and key:
-            self._check_container(key)
+            self._check_container(key, early.result() if early else self._container_digest())
         ledger.resolve(self._read, is_whole=is_ours)
         return summaries[-1] if summaries else None
 
@@ -109,11 +127,30 @@ class _WaczCheck:
     def _has_digest(self, name: str, stated: str, digest: Any) -> bool:
         try:
             with self._package.open(name) as file:
+                if digest.name == "sha256" and (on_disk := self._large_stored_warc(name)):
+                    return self._stored_warc_has_digest(name, on_disk, stated)
                 while piece := file.read(1 << 20):
                     digest.update(piece)
         except ZIP_ERRORS:
             return False
         return matches(stated, digest.digest())
+
+    def _large_stored_warc(self, name: str) -> FileRange | None:
+        member = self._package.getinfo(name)
+        is_large = member.compress_size == member.file_size > _BYTES_WORTH_SHARING
+        return stored_range(self._package, name, self._path) if is_large and is_warc(name) else None
+
+    def _stored_warc_has_digest(self, name: str, on_disk: FileRange, stated: str) -> bool:
+        """It checks the ZIP's own checksum too, as the zip module would."""
+        checksum = size = 0
+
+        def feed(piece: bytes) -> None:
+            nonlocal checksum, size
+            checksum, size = zlib_ng.crc32(piece, checksum), size + len(piece)
+
+        self._hashed[name] = PrefixDigests(on_disk.within(self._file))
+        digest = bytes.fromhex(self._hashed[name].of_first(on_disk.size, feed))
+        return (checksum, size) == (self._package.getinfo(name).CRC, on_disk.size) and matches(stated, digest)
 
     def _check_signature(self, raw: bytes, manifest: dict[str, Any], is_ours: bool) -> str | None:
         """Returns the public key that validly signed the manifest."""
@@ -160,11 +197,14 @@ class _WaczCheck:
             return ""
         return encode_public(key)
 
-    def _check_container(self, key: str) -> None:
-        """The ZIP's comment signs every byte before it, headers included."""
+    def _container_digest(self) -> str:
         with self._path.open("rb") as file:
-            digest = digest_of(file, self._path.stat().st_size - COMMENT_LENGTH)
-            comment = file.read()
+            return digest_of(file, self._path.stat().st_size - COMMENT_LENGTH)
+
+    def _check_container(self, key: str, digest: str) -> None:
+        """The ZIP's comment signs every byte before it, headers included."""
+        self._file.seek(max(self._path.stat().st_size - COMMENT_LENGTH, 0))
+        comment = self._file.read()
         signature = comment.removeprefix(COMMENT_START).decode("latin-1")
         is_signed = signed_by(key, signature, container_statement(digest))
         if not comment.startswith(COMMENT_START) or not is_signed:

@@ -1,77 +1,98 @@
-"""Checks an archive's commits on every core.
+"""Runs checks on every core.
 
 It uses loky, whose workers, unlike those of `multiprocessing`, do not run the caller's script again.
 """
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
-from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from recorder.model.errors import StorageError
-from recorder.store.files import Folder
-from recorder.store.index_reader import read_index
-from recorder.verification.commit_check import check_commit
-from recorder.verification.events import CheckEvent
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Result = TypeVar("Result")
 # Below these, starting processes costs more than it saves.
-_COMMITS_WORTH_WORKERS = 150
 _BYTES_WORTH_WORKERS = 60_000_000
+_BYTES_WORTH_FORKING = 10_000_000
 MAX_WORKERS = 16
-_MOST_COMMITS_IN_A_TASK = 50
 _TASKS_AHEAD_PER_WORKER = 3
 # Without it, a new Python process imports from the working folder, which may be a stranger's archive.
 _SAFE_PATH = "PYTHONSAFEPATH"
+_may_fork = ContextVar("may_fork", default=False)
 
 
-def check_commits(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[CheckEvent]]:
-    """The events of each commit, in order. `index_head` is the last one to compare with the index."""
-    workers = min(os.cpu_count() or 1, MAX_WORKERS)
-    sizes = (folder.commit(number).lstat().st_size for number in numbers)
-    if workers == 1 or (len(numbers) < _COMMITS_WORTH_WORKERS and sum(sizes) < _BYTES_WORTH_WORKERS):
-        return _check_here(folder, numbers, index_head)
-    return _check_in_workers(folder, numbers, index_head, workers)
+@contextmanager
+def forking() -> Iterator[None]:
+    """Lets workers start as copies of this process, which spares each of them the imports.
+
+    That is safe only on Linux, and in a process that has no other thread and no index open, as a command has.
+    """
+    token = _may_fork.set(sys.platform == "linux")
+    try:
+        yield
+    finally:
+        _may_fork.reset(token)
 
 
-def _check_here(folder: Folder, numbers: Sequence[int], index_head: int) -> Iterator[list[CheckEvent]]:
-    with read_index(folder.index) as index:
-        for number in numbers:
-            yield check_commit(folder, number, index if number <= index_head else None)
+def _count() -> int:
+    return min(os.cpu_count() or 1, MAX_WORKERS)
 
 
-def _run_task(path: Path, numbers: Sequence[int], index_head: int) -> list[list[CheckEvent]]:
-    return list(_check_here(Folder(path), numbers, index_head))
+def are_worthwhile(size: int) -> bool:
+    """For checking this many bytes."""
+    return _count() > 1 and size >= (_BYTES_WORTH_FORKING if _may_fork.get() else _BYTES_WORTH_WORKERS)
 
 
-def _check_in_workers(
-    folder: Folder, numbers: Sequence[int], index_head: int, workers: int
-) -> Iterator[list[CheckEvent]]:
-    from loky import BrokenProcessPool, ProcessPoolExecutor
+def task_size(total: int, most: int) -> int:
+    """Little work makes small tasks, so that every worker gets some."""
+    return min(total // (8 * _count()) + 1, most)
 
-    # Few commits make small tasks, so that every worker gets some.
-    size = min(len(numbers) // (8 * workers) + 1, _MOST_COMMITS_IN_A_TASK)
-    tasks = (numbers[start : start + size] for start in range(0, len(numbers), size))
-    with _safe_path():
-        pool = ProcessPoolExecutor(
-            workers, initializer=_start_worker, initargs=(os.getpid(),), env={_SAFE_PATH: "1"}
-        )
+
+def results_of(
+    function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]
+) -> Generator[Result, None, None]:
+    """Calls the function in workers with each task's arguments, and yields the results in order."""
+    from concurrent.futures import BrokenExecutor
+
+    pool = _start_pool()
     # Tasks are handed out only as results are taken, so memory does not grow with the archive.
-    submitted = (pool.submit(_run_task, folder.path, task, index_head) for task in tasks)
+    submitted = (pool.submit(function, *task) for task in tasks)
     try:
         with _safe_path():
-            running = deque(islice(submitted, workers * _TASKS_AHEAD_PER_WORKER))
+            running = deque(islice(submitted, _count() * _TASKS_AHEAD_PER_WORKER))
         while running:
-            yield from running.popleft().result()
+            result = running.popleft().result()
             running.extend(islice(submitted, 1))
-    except BrokenProcessPool:
+            yield result
+    except BrokenExecutor:
         raise StorageError("A process that was checking the archive ended early.") from None
     finally:
         pool.shutdown()
+
+
+def _start_pool() -> "Executor":
+    if _may_fork.get():
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        return ProcessPoolExecutor(_count(), get_context("fork"), _start_worker, (os.getpid(),))
+    import loky
+
+    with _safe_path():
+        pool: Executor = loky.ProcessPoolExecutor(
+            _count(), initializer=_start_worker, initargs=(os.getpid(),), env={_SAFE_PATH: "1"}
+        )
+    return pool
 
 
 @contextmanager

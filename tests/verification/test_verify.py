@@ -29,7 +29,7 @@ from recorder.store.commits import read_commit
 from recorder.store.files import Folder
 from recorder.store.keys import key_path
 from recorder.store.rewriting import kept_digest, rewritten
-from recorder.verification import workers
+from recorder.verification import commit_check, workers
 from recorder.verification.commit_check import check_commit
 from recorder.verification.events import Fault
 
@@ -285,7 +285,7 @@ def test_records_beyond_those_a_large_bundle_lists_still_count(copy, tmp_path, m
 def test_worker_processes_find_the_same(copy, monkeypatch):
     rewrite(commit_files(copy)[0], 1, b"85 pounds", b"95 pounds")
     alone = verify(copy)
-    monkeypatch.setattr(workers, "_COMMITS_WORTH_WORKERS", 1)
+    monkeypatch.setattr(workers, "_BYTES_WORTH_WORKERS", 1)
     monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
     assert verify(copy) == alone
 
@@ -295,7 +295,7 @@ import psutil, recorder
 from recorder.verification import workers
 
 print("started")
-workers._COMMITS_WORTH_WORKERS, workers.os.cpu_count = 1, lambda: 2
+workers._BYTES_WORTH_WORKERS, workers.os.cpu_count = 1, lambda: 2
 assert recorder.verify(".").ok
 print(*(child.pid for child in psutil.Process().children(recursive=True)))
 """
@@ -323,9 +323,9 @@ def is_running(pid):
 
 
 def test_a_worker_that_dies_is_an_error_not_a_verdict(copy, monkeypatch):
-    monkeypatch.setattr(workers, "_COMMITS_WORTH_WORKERS", 1)
+    monkeypatch.setattr(workers, "_BYTES_WORTH_WORKERS", 1)
     monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
-    monkeypatch.setattr(workers, "_run_task", lambda *_: os._exit(1))
+    monkeypatch.setattr(commit_check, "_run_task", lambda *_: os._exit(1))
     with pytest.raises(StorageError, match="ended early"):
         verify(copy)
 
