@@ -112,10 +112,14 @@ def _colour(state: str) -> str:
     return "yellow" if state in _DOUBTFUL_STATES else "red"
 
 
-def say(text: object = "", state: str | None = None) -> None:
-    """Prints a line, after a coloured word for the state if there is one."""
+def line_of(text: object = "", state: str | None = None) -> str:
+    """The text, made safe to print, after a coloured word for the state if there is one."""
     label = click.style(f"{state:<9} ", fg=_colour(state), bold=True) if state else ""
-    click.echo(label + safe(text))
+    return label + safe(text)
+
+
+def say(text: object = "", state: str | None = None) -> None:
+    click.echo(line_of(text, state))
 
 
 def warn(text: object) -> None:

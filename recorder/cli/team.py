@@ -6,6 +6,7 @@ from recorder.cli.shared import (
     common_options,
     count,
     finish,
+    line_of,
     open_archive,
     print_json,
     print_result,
@@ -31,6 +32,7 @@ def inbox(as_json: bool) -> None:
     elif not items:
         say("Nothing needs attention.")
     else:
+        printed = []
         for item in items:
             since = f"{item.since:%Y-%m-%d %H:%M} UTC" if item.since else None
             lines = [
@@ -38,8 +40,9 @@ def inbox(as_json: bool) -> None:
                 item.summary,
                 *(item.details or "").splitlines(),
             ]
-            say(" ".join(item.title.split())[:200], item.kind.replace("_", " ").ljust(14))
-            say("".join(f"  {line}\n" for line in lines))
+            printed.append(line_of(" ".join(item.title.split())[:200], item.kind.replace("_", " ").ljust(14)))
+            printed.append(line_of("".join(f"  {line}\n" for line in lines)))
+        click.echo("\n".join(printed))  # at once, since there may be thousands
         say(f"{count(len(items), 'item')}. Next: {suggest('acknowledge', 'ID', '--note', 'TEXT')}")
     finish(not items)
 

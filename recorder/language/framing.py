@@ -6,6 +6,7 @@ They only add a doubt.
 import re
 
 from recorder.language.notices import NOT_IN_FORCE
+from recorder.language.patterns import lazy_pattern
 from recorder.language.word_lists import any_of
 
 _UNTRUE = {
@@ -87,7 +88,7 @@ ALLEGED = any_of(_ALLEGED)
 SET_ASIDE = any_of(_SET_ASIDE, "旧|改正前|過去の")
 SCOPE = any_of(_SCOPE, "場合|の方|のみ|仅限")
 """A condition, or a group of people."""
-TRUE_LABEL = re.compile(rf"\W*{_TRUE}(?: ?#?\d+)?\W*", re.I)
+TRUE_LABEL = lazy_pattern(rf"\W*{_TRUE}(?: ?#?\d+)?\W*", re.I)
 """Matches in full a label such as "The facts", which sets right what a heading above it calls untrue."""
 
 

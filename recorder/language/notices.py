@@ -5,6 +5,8 @@ They only add a doubt: a notice is also known by its markup and its place. All l
 
 import re
 
+from recorder.language.patterns import lazy_pattern
+
 _ENDED = (
     "withdrawn|archived|repealed|revoked|rescinded|superseded|abolished|discontinued|suspended|cancell?ed"
     "|deprecated|obsolete|outdated|out of date|expired|retired|retracted"
@@ -55,8 +57,8 @@ _HOW_TO_READ = {
     "zh": "单位[:：]|單位[:：]|起生效",
 }
 
-NOT_IN_FORCE = re.compile("|".join(_NOT_IN_FORCE.values()), re.I)
-HOW_TO_READ = re.compile("|".join(_HOW_TO_READ.values()), re.I)
+NOT_IN_FORCE = lazy_pattern("|".join(_NOT_IN_FORCE.values()), re.I)
+HOW_TO_READ = lazy_pattern("|".join(_HOW_TO_READ.values()), re.I)
 # "Below €5" and "above sea level" are no places on the page.
 _ELSEWHERE = r"(?! (?:[\d€£$]|(?:the|an?|sea|ground)\b))"
 _BELOW = (
@@ -65,15 +67,15 @@ _BELOW = (
     r"|ci-dessous|\bcette page|\bcet article|a continuación|\besta página"
 )
 _ABOVE = rf"\babove\b{_ELSEWHERE}|\boben\w*|\bobige|ci-dessus|\barriba\b|上記"
-ABOUT_WHAT_IS_BELOW, ABOUT_WHAT_IS_ABOVE = re.compile(_BELOW, re.I), re.compile(_ABOVE, re.I)
+ABOUT_WHAT_IS_BELOW, ABOUT_WHAT_IS_ABOVE = lazy_pattern(_BELOW, re.I), lazy_pattern(_ABOVE, re.I)
 """A sentence with one of these speaks of a whole stretch of its page, and not only of its neighbour."""
-DISOWNS = re.compile(
+DISOWNS = lazy_pattern(
     r"\b(?:retract|withdr[ae]w|reject|voted down|misprint|mistake|erro(?:r|neous)|incorrect|wrong"
     r"|correct(?:ed|ion)|any ?more|no longer|abgelehnt|fehler|falsch|nicht mehr|rejeté|erreur|erroné"
     r"|rechaz|errata|erróne)|誤り|訂正",
     re.I,
 )
-ABOUT_COOKIES = re.compile(r"cookie|クッキー|куки|çerez|ciastecz|\bjavascript\b", re.I)
-ADVERT_LABEL = re.compile(
+ABOUT_COOKIES = lazy_pattern(r"cookie|クッキー|куки|çerez|ciastecz|\bjavascript\b", re.I)
+ADVERT_LABEL = lazy_pattern(
     r"\W*(?:ad|advert\w*|sponsored|publici\w+|pubblicità|werbung|anzeige|広告|广告)\W*", re.I
 )

@@ -7,23 +7,24 @@ from typing import NamedTuple
 
 from recorder.language.locales import language_code
 from recorder.language.numerals import NUMERAL, readings
+from recorder.language.patterns import lazy_pattern
 from recorder.language.units import Unit, Vocabulary, could_be, vocabulary
 
-_NUMERAL = re.compile(rf"(?:(?<![\d.,])(?=[\d¼-¾⅐-⅞])|(?<![\w.,])(?! )){NUMERAL}")
-_MINUS = re.compile(r"(?:(?<![\w%€$£)] )(?<![\w%€$£)])[-–]|−|(?<=[^\W\d] )[-–]|\b(?i:minus|negative) )\Z")
-_REPEATED_IN_DIGITS = re.compile(r" \((\d+)\)")
-_UP_TO = re.compile(r" ?[-‐‑–—~〜] ?| (?i:to|through|bis|à|a|al|tot|até) ")
-_BETWEEN = re.compile(r"\b(?:between|zwischen|entre|tra|tussen) \Z", re.I)
-_AND = re.compile(r" (?:and|und|et|y|e|en) ", re.I)
+_NUMERAL = lazy_pattern(rf"(?:(?<![\d.,])(?=[\d¼-¾⅐-⅞])|(?<![\w.,])(?! )){NUMERAL}")
+_MINUS = lazy_pattern(r"(?:(?<![\w%€$£)] )(?<![\w%€$£)])[-–]|−|(?<=[^\W\d] )[-–]|\b(?i:minus|negative) )\Z")
+_REPEATED_IN_DIGITS = lazy_pattern(r" \((\d+)\)")
+_UP_TO = lazy_pattern(r" ?[-‐‑–—~〜] ?| (?i:to|through|bis|à|a|al|tot|até) ")
+_BETWEEN = lazy_pattern(r"\b(?:between|zwischen|entre|tra|tussen) \Z", re.I)
+_AND = lazy_pattern(r" (?:and|und|et|y|e|en) ", re.I)
 # "Raised from 3% to 4%" names two values, and no range.
-_A_MOVE = re.compile(
+_A_MOVE = lazy_pattern(
     r"\b(?:rais|ris|rose|increas|decreas|reduc|lower|cut|fell|fall|drop|chang|mov|grew|up\b|down\b|hik|erhöh"
     r"|senk|steig|stieg|sink|pass|augment|baiss|sub[ie]|baj)\w*[^.;]{0,80}\b(?:from|von|de) \Z",
     re.I,
 )
-_JOINED_BEFORE = re.compile(r"(?:[A-Za-z]-?|\d[:/'’])\Z")
-_JOINED_AFTER = re.compile(r"[A-Za-z]|[:/'’]\d")
-_RAISED = re.compile("[⁰¹²³⁴-⁹]+")
+_JOINED_BEFORE = lazy_pattern(r"(?:[A-Za-z]-?|\d[:/'’])\Z")
+_JOINED_AFTER = lazy_pattern(r"[A-Za-z]|[:/'’]\d")
+_RAISED = lazy_pattern("[⁰¹²³⁴-⁹]+")
 _LOOK_BACK = 100
 
 

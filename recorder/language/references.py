@@ -4,6 +4,7 @@ import re
 
 from recorder.language.framing import UNTRUE
 from recorder.language.negation import NEGATION, RESTRICTION
+from recorder.language.patterns import lazy_pattern
 
 _POINTING = {
     "en": "this|that|these|those|it|such|so|the above|none of|neither",
@@ -53,15 +54,15 @@ _LONGEST_REMARK = 80
 
 LANGUAGES = frozenset({*_POINTING, "ja", "zh"})
 """Those in which a sentence that points at another can be told from one that does not."""
-POINTING = re.compile(rf"\b(?:{'|'.join(_POINTING.values())})\b|{_POINTING_INSIDE_WORDS}", re.I)
-THIS = re.compile(
+POINTING = lazy_pattern(rf"\b(?:{'|'.join(_POINTING.values())})\b|{_POINTING_INSIDE_WORDS}", re.I)
+THIS = lazy_pattern(
     r"\b(?:this|these|dies\w+|ce|cet|cette|ces|est[ae]s?|estos|quest[oaie]|dit|deze|t[ae]n?|de[nt][nt]a"
     r"|эт\w{1,3})\b"
     "|この|本ページ|本页|此",
     re.I,
 )
 """In a notice, "this" is the page that it stands on."""
-ABOUT_THE_SERVICE = re.compile(
+ABOUT_THE_SERVICE = lazy_pattern(
     r"\b(?:offices?|phones?|lines|holidays?|maintenance|browser|newsletter|sign (?:in|up)|log ?in|survey"
     r"|feedback"
     r"|beta|welcome|delays?|busy|weather|strike|scams?|fraud\w*|language|field|subscribe|app|büro|telefon\w*"
@@ -70,8 +71,8 @@ ABOUT_THE_SERVICE = re.compile(
     re.I,
 )
 """A notice with one of these tells of the office or the site, and not of what the page says."""
-POINTING_AHEAD = re.compile(_AHEAD, re.I)
-CONTRAST = re.compile(rf"\W*(?:(?:{'|'.join(_CONTRAST.values())})\b|{_CONTRAST_INSIDE_WORDS})", re.I)
+POINTING_AHEAD = lazy_pattern(_AHEAD, re.I)
+CONTRAST = lazy_pattern(rf"\W*(?:(?:{'|'.join(_CONTRAST.values())})\b|{_CONTRAST_INSIDE_WORDS})", re.I)
 """Matches at the start of a sentence."""
 
 

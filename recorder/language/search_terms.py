@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from recorder.language.patterns import lazy_pattern
 from recorder.language.query_words import QUERY_WORDS
 from recorder.language.snowball import STEMMERS, snowball_stem
 
@@ -14,12 +15,12 @@ _OWN_TOKEN = (
     "\u2190-\u2bff©®°\U0001f000-\U0003ffff"
 )
 _COMBINING = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-WORD = re.compile(rf"[{_OWN_TOKEN}]+|(?:[^\W_{_OWN_TOKEN}]|[{_COMBINING}])+(?:[.,:/-]\d+)*")
-_LETTER = re.compile(rf"[^\W\d_]|[{_COMBINING}]")
-_CHARACTER = re.compile(f"[{_OWN_TOKEN}]")
-_HAS_NO_STEM = re.compile(rf"[\d{_OWN_TOKEN}]")
+WORD = lazy_pattern(rf"[{_OWN_TOKEN}]+|(?:[^\W_{_OWN_TOKEN}]|[{_COMBINING}])+(?:[.,:/-]\d+)*")
+_LETTER = lazy_pattern(rf"[^\W\d_]|[{_COMBINING}]")
+_CHARACTER = lazy_pattern(f"[{_OWN_TOKEN}]")
+_HAS_NO_STEM = lazy_pattern(rf"[\d{_OWN_TOKEN}]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-_BROKEN_WORD = re.compile(r"\b\w++(?:-\n\w++)+")
+_BROKEN_WORD = lazy_pattern(r"\b\w++(?:-\n\w++)+")
 
 _STEMMED_AS = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
 _IRREGULAR = {"children": "child", "women": "woman", "men": "man", "people": "person", "paid": "pay"}

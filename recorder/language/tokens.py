@@ -10,6 +10,7 @@ from recorder.language.dates import WrittenDate
 from recorder.language.figures import figures
 from recorder.language.lexicon import lexicon
 from recorder.language.locales import language_code
+from recorder.language.patterns import lazy_pattern
 from recorder.language.snowball import STEMMERS, snowball_stem
 from recorder.language.stems import stem
 from recorder.language.units import vocabulary
@@ -32,10 +33,10 @@ _SIGNS = {
     "¿": "question",
 }
 FOOTNOTE_MARK = r"[*＊†‡※]+|[⁰¹²³⁴-⁹ᵃᵇᶜᵈᵉ]+|\[\w{1,2}\]|[(（]注\d?[)）]"
-_MARK = re.compile(FOOTNOTE_MARK)
-_WORD = re.compile(rf"(?:{LETTER}|[\u0300-\u036f\u0900-\u0963])+|\d+|\S")
-_YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?:年度?|년)?(?![\d%]|[.,]\d)")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_MARK = lazy_pattern(FOOTNOTE_MARK)
+_WORD = lazy_pattern(rf"(?:{LETTER}|[\u0300-\u036f\u0900-\u0963])+|\d+|\S")
+_YEAR = lazy_pattern(r"(?<![\d.,])(?:19|20)\d\d(?:年度?|년)?(?![\d%]|[.,]\d)")
+_UNSPACED = lazy_pattern(f"[{UNSPACED}]")
 _JOINING = frozenset({"article", "of", "for", "mark", *_SIGNS.values()} - {"note"})
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from recorder.language.patterns import lazy_pattern
+
 
 def any_of(by_language: Mapping[str, str], *inside_words: str) -> re.Pattern[str]:
     """Matches the listed words whole, in any case. `inside_words` match wherever they stand.
@@ -10,4 +12,4 @@ def any_of(by_language: Mapping[str, str], *inside_words: str) -> re.Pattern[str
     All languages are searched at once, because pages often declare none or the wrong one.
     """
     whole = rf"\b(?:{'|'.join(by_language.values())})(?!\w)"
-    return re.compile("|".join([whole, *inside_words]), re.I)
+    return lazy_pattern("|".join([whole, *inside_words]), re.I)

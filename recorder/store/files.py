@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, BinaryIO
@@ -22,6 +23,11 @@ _STARTS_WITH_NUMBER = re.compile(r"\d{8,}")
 _UNSUPPORTED = (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY)
 
 
+@lru_cache(64)  # every read of the index first looks for the next commit
+def _commit_path(commits: Path, number: int) -> Path:
+    return commits / f"{number // SHARD_SIZE:05d}/{number:08d}.warc.gz"
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -33,7 +39,7 @@ class Folder:
         self.unfinished = path / "commit.tmp"
 
     def commit(self, number: int) -> Path:
-        return self.commits / f"{number // SHARD_SIZE:05d}" / f"{number:08d}.warc.gz"
+        return _commit_path(self.commits, number)
 
     def is_archive(self) -> bool:
         return self.commits.is_dir() or self.index.exists()

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from recorder.model.audit import Finding
 from recorder.model.errors import DamageError
-from recorder.store.references import QuoteReference, RecordAddress, Reference, ReferenceTable
+from recorder.store.references import QuoteReference, RecordAddress, Reference, ReferenceTable, Referent
 from recorder.verification.events import CheckEvent, Fault, FileSummary, TimestampToken, Unchecked
 
 MAX_FINDINGS = 50_000
@@ -43,7 +43,9 @@ class Ledger:
         for event in events:
             if self._only_captures is not None and not _concerns(event, self._only_captures):
                 continue
-            if isinstance(event, Fault | Unchecked):
+            if isinstance(event, Referent):  # by far the most common
+                self.references.add(event)
+            elif isinstance(event, Fault | Unchecked):
                 findings = self.faults if isinstance(event, Fault) else self.unchecked
                 if len(findings) < MAX_FINDINGS:
                     findings.append(event.finding)
