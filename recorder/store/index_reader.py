@@ -51,6 +51,11 @@ class IndexReader:
         column = "number" if table == "commits" else "commit_number"
         return self._query(f"SELECT * FROM {table} WHERE {column} = ?", (commit,))
 
+    def has_rows(self, tables: Sequence[str], commit: int) -> bool:
+        """Whether any of the tables has a row of this commit."""
+        selects = (f"SELECT 1 FROM {table} WHERE commit_number = ?" for table in tables)
+        return bool(tables and self._query(f"{' UNION ALL '.join(selects)} LIMIT 1", [commit] * len(tables)))
+
     def captures_by_entry(self, commit: int) -> dict[str, list[str]]:
         """The captures that each of a commit's entries concerns, by the digest of its WARC header."""
         captures: dict[str, list[str]] = {}

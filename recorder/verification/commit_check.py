@@ -15,6 +15,7 @@ from recorder.store.payloads import payload_at
 from recorder.store.references import DamagedPlace
 from recorder.verification import workers
 from recorder.verification.events import CheckEvent, Fault, FileSummary, Unchecked
+from recorder.verification.file_bytes import READ_BUFFER
 from recorder.verification.index_check import CommitRows
 from recorder.verification.ledger import Ledger
 from recorder.verification.warc_check import WarcCheck
@@ -39,7 +40,7 @@ def check_commit(folder: Folder, number: int, index: IndexReader | None) -> list
     name = commit_name(folder, number)
     rows = CommitRows(index, number) if index else None
     try:
-        with folder.commit(number).open("rb") as file:
+        with folder.commit(number).open("rb", READ_BUFFER) as file:
             rebuilder = partial(rebuild, folder, folder.commit(number))
             events = list(WarcCheck(name, file, is_commit=True, rows=rows, rebuild=rebuilder).run())
     except (OSError, LimitError, StorageError) as error:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 _PIECE = 1 << 18
+READ_BUFFER = 1 << 16
+"""With the usual buffer, nearly every small record costs a system call."""
 # They reach back past the longest seal.
 _STATES_KEPT = 128
 
@@ -22,7 +24,7 @@ class FileRange(NamedTuple):
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with self.path.open("rb") as file:
+        with self.path.open("rb", READ_BUFFER) as file:
             yield self.within(file)
 
     def within(self, file: IO[bytes]) -> IO[bytes]:

@@ -1,6 +1,8 @@
 """Compares the index with the rows that a commit's records stand for."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
@@ -61,11 +63,19 @@ class CommitRows:
         wrong = [] if self.has_seal(sealed) else ["commits"]
         if not self._blocks_agree:
             wrong.append("blocks")
-        for table in TABLES:
+        for table in self._tables_to_compare():
             found, expected = self._rows(table), self._expected[table]
             if found is None or (found != expected and _as_set(found) != _as_set(expected)):
                 wrong.append(table)
         return sorted(wrong)
+
+    def _tables_to_compare(self) -> Sequence[str]:
+        """A commit has no rows in most tables, and one query can show that."""
+        empty = [table for table in TABLES if not self._expected[table]]
+        with suppress(DamageError):
+            if not self._index.has_rows(empty, self._number):
+                return [table for table in TABLES if self._expected[table]]
+        return TABLES
 
     def has_seal(self, sealed: Sealed) -> bool:
         """The index may mark a sound commit as damaged, because of damage to one that it refers to."""

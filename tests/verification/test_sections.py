@@ -88,7 +88,7 @@ def test_the_commands_own_workers_find_the_same(files, name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@settings(max_examples=int(__import__("os").environ.get("N", 20)))
+@settings(max_examples=20)
 @given(seed=st.integers(), step=st.integers(300, 5000))
 def test_any_damage_gives_the_same_findings(files, tmp_path, name, seed, step):
     data, rng = (files / name).read_bytes(), random.Random(seed)

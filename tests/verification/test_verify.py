@@ -253,6 +253,8 @@ def test_missing_added_and_swapped_files(copy):
         "INSERT INTO run_blocks VALUES (9999, 1, 1, 'Planted.')",
         "UPDATE evidence SET commit_number = 77",
         "DROP TABLE anchorings",
+        "DROP TABLE holds",
+        "INSERT INTO left_behind (subject_id, commit_number) VALUES ('cap_0', 1)",
     ],
 )
 def test_index_that_disagrees(copy, change):
