@@ -109,13 +109,9 @@ def _validated(
 
 def _value_in(tracker: QuoteTracker, asked: Decision, passage: Passage, value: str | None) -> FoundValue:
     question, text = asked.question, tracker.catalogue.text_named(passage.text_id)
-    page = tracker.catalogue.page(text)
-    there = [*found_values(page, text.language, question, passage.start, passage.end)]
     if value is not None:
-        chosen = stating(tracker, question, passage, value)[0]
-        if is_same(chosen.value, chosen.unscaled):
-            raise Rejected("The page gives it a scale, such as thousands. Give the whole amount.")
-        return chosen
+        return stating(tracker, question, passage, value)[0]
+    there = [*found_values(tracker.catalogue.page(text), text.language, question, passage.start, passage.end)]
     if doubt := next((found.doubt for found in there if found.doubt), None):
         raise Rejected(f"No value could be read: {doubt}.")
     values = distinct(found.value for found in there)

@@ -59,7 +59,7 @@ class Reviews:
 
     def is_accepted(self, url: str, found: FoundValue) -> bool:
         heads = (lineage.head for _, lineage in self._on(url))
-        return any(_repeats(found, head) for head in heads)
+        return any(found.repeats(head) for head in heads)
 
     def objection(self, url: str, found: FoundValue) -> str | None:
         """Why a reading must wait for a reviewer, whatever the fact that it belongs to is called."""
@@ -68,7 +68,7 @@ class Reviews:
                 return "A value on this page that no reviewer had accepted was erased. This may be the same."
             head = lineage.head
             is_here = [fact for fact in lineage.versions if _is_same_place(fact, found)]
-            if not is_here or _repeats(found, head):
+            if not is_here or found.repeats(head):
                 continue
             last = next((fact for fact in reversed(is_here) if is_same(fact.value, found.value)), None)
             if last and lineage.state(last) == "rejected":
@@ -78,10 +78,6 @@ class Reviews:
             if head and head.value and _is_same_place(head, found):
                 return f"The page has changed since the fact {head.field} was accepted. That needs review."
         return None
-
-
-def _repeats(found: FoundValue, fact: Fact | None) -> bool:
-    return bool(fact and fact.wording_sha256 == found.wording and found.states(fact))
 
 
 def _is_same_place(fact: Fact, found: FoundValue) -> bool:

@@ -55,8 +55,9 @@ class FoundValue(NamedTuple):
         until = min(filter(None, (self.effective_until, day)), default=None)
         return self._replace(period=self.period._replace(until=until))
 
-    def states(self, fact: Fact) -> bool:
-        return is_same(self.value, fact.value)
+    def repeats(self, fact: Fact | None) -> bool:
+        """Whether it has the fact's value, with the same words and labels around it."""
+        return fact is not None and self.wording == fact.wording_sha256 and is_same(self.value, fact.value)
 
 
 def found_values(

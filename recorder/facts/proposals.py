@@ -14,7 +14,6 @@ from recorder.facts.validation import (
     unfounded,
 )
 from recorder.facts.versions import Derivation, Drafter
-from recorder.language.values import is_same
 from recorder.model.base import new_id
 from recorder.model.errors import LimitError
 from recorder.model.evidence import Capture
@@ -102,8 +101,7 @@ def _version(
     rejections, found = min(weighed, key=lambda pair: len(pair[0]))
     lineage = drafter.lineage(conditions)
     for known in filter(None, (lineage.head, *lineage.announced, *lineage.pending)):
-        says_the_same = known.wording_sha256 == found.wording and is_same(known.value, found.value)
-        if not rejections and says_the_same and drafter.holds(known):
+        if not rejections and found.repeats(known) and drafter.holds(known):
             return known, False
     derivation = Derivation("proposal", extraction_version, tuple(passage.id for passage in others))
     return drafter.version(text, found, conditions, rejections, derivation), True

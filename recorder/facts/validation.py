@@ -69,20 +69,20 @@ def stating(tracker: QuoteTracker, family: Shape, passage: Passage, value: str) 
         wanted = ", ".join(family.vocabulary) or family.unit
         raise Rejected(f"{typed[:100]!r} is not of the type {family.type}{f' ({wanted})' if wanted else ''}.")
     found = [*found_values(page, text.language, family, passage.start, passage.end)]
-    candidates = [*found, *(one._replace(value=one.unscaled) for one in found if one.unscaled)]
-    if same := [
-        one for one in candidates if not one.doubt and any(_is_meant(one.value, other) for other in readings)
-    ]:
+    if same := [one for one in found if not one.doubt and _is_meant(one.value, readings)]:
         return same
+    if any(one.unscaled and not one.doubt and _is_meant(one.unscaled, readings) for one in found):
+        raise Rejected("The page gives it a scale, such as thousands. Give the whole amount.")
     if doubt := next((written.doubt for written in found if written.doubt), None):
         raise Rejected(f"No value could be read: {doubt}.")
     instead = f" It states {', '.join(str(other.value) for other in found[:10])}." if found else ""
     raise Rejected(f"Its passage does not state {typed!r}.{instead}")
 
 
-def _is_meant(value: Value, typed: Value) -> bool:
+def _is_meant(value: Value, readings: Sequence[Value]) -> bool:
     """A list's items may hold semicolons of their own."""
-    return is_same(listed(value.text.split(";")) if value.type == "list" else value, typed)
+    own = listed(value.text.split(";")) if value.type == "list" else value
+    return any(is_same(own, reading) for reading in readings)
 
 
 def unfounded(

@@ -74,10 +74,7 @@ def values_at(tracker: QuoteTracker, shape: Shape, place: Attachment) -> list[Fo
 
 
 def _restates(tracker: QuoteTracker, fact: Fact, shape: Shape, place: Attachment) -> bool:
-    return any(
-        not found.doubt and found.wording == fact.wording_sha256 and found.states(fact)
-        for found in values_at(tracker, shape, place)
-    )
+    return any(not found.doubt and found.repeats(fact) for found in values_at(tracker, shape, place))
 
 
 def _restates_on_same_terms(tracker: QuoteTracker, fact: Fact, shape: Shape, text: Text) -> bool:
@@ -97,7 +94,7 @@ def _restates_on_same_terms(tracker: QuoteTracker, fact: Fact, shape: Shape, tex
         return False
     wordings = {found.wording for found in found_values(both.old.page, own.language, shape, *before)}
     return any(
-        not found.doubt and found.wording in wordings and found.states(fact)
+        not found.doubt and found.wording in wordings and is_same(found.value, fact.value)
         for found in found_values(both.new.page, text.language, shape, *after)
     )
 

@@ -11,7 +11,7 @@ from recorder.model.passage import Edit
 from recorder.model.text import Box, Locator
 from recorder.model.watch import Change, NoiseReason, SourceSettings
 from recorder.quoting.content import markup
-from recorder.text.html.ancestry import Lineage
+from recorder.text.html.ancestry import Ancestors
 from recorder.text.page import PageText
 from recorder.watch.changes import Findings, change_outside_text
 from recorder.watch.furniture import BOXES, REASONS
@@ -71,7 +71,7 @@ class PicturedPage:
             return "decoration"
         return "teaser" if self._is_teaser(figure, lineage, zone == "teasers") else None
 
-    def _is_teaser(self, figure: Figure, lineage: Lineage, is_among_teasers: bool) -> bool:
+    def _is_teaser(self, figure: Figure, lineage: Ancestors, is_among_teasers: bool) -> bool:
         """A map in a side box leads nowhere, or only to a larger copy of itself."""
         links = [node.attributes.get("href") or "" for node in lineage if node.tag == "a"]
         if any(_PICTURE_FILE.search(href) for href in links):

@@ -3,7 +3,7 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from recorder.model.watch import NoiseReason, SourceSettings
-from recorder.text.html.ancestry import Lineage
+from recorder.text.html.ancestry import Ancestors
 
 
 class WatchedRegion:
@@ -17,7 +17,7 @@ class WatchedRegion:
         self._ignored = selected(source.ignore if source else None)
         self._whole_page = selected("html, body")
 
-    def why_outside(self, lineage: Lineage) -> NoiseReason | None:
+    def why_outside(self, lineage: Ancestors) -> NoiseReason | None:
         around = self._whole_page | {node.mem_id for node in lineage}
         if around & self._ignored:
             return "ignored"

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from recorder.language.notices import ADVERT_LABEL
 from recorder.model.text import Block, Region
-from recorder.text.html.ancestry import Ancestry, Lineage, letters
+from recorder.text.html.ancestry import Ancestors, Ancestry, letters
 from recorder.text.marks import as_written
 from recorder.text.page import PageText
 
@@ -137,7 +137,7 @@ def _is_consent_banner(node: LexborNode) -> bool:
     return bool(node.css_first("button, [role=button]")) or _role(node) == "dialog" or not _is_section(node)
 
 
-def _card(lineage: Lineage) -> tuple[str, ...]:
+def _card(lineage: Ancestors) -> tuple[str, ...]:
     for node in lineage:
         if len(letters(node.text())) > _LONGEST_CARD or node.tag == "aside":
             break
@@ -196,13 +196,13 @@ class Zones:
         is_data = block.kind == "cell" and block.region in (None, "main", "aside")
         return ZonePlace("content") if is_data and place.zone != "advert" else place
 
-    def of_element(self, lineage: Lineage) -> ZonePlace:
+    def of_element(self, lineage: Ancestors) -> ZonePlace:
         in_article = any(_role(node) in ("article", "main") for node in lineage)
         regions = (_REGION_OF_ELEMENT.get(_role(node)) for node in lineage)
         own = (region for region in regions if region and not (in_article and region in ("header", "footer")))
         return self._place(lineage, next(own, None))
 
-    def _place(self, lineage: Lineage, region: Region | None) -> ZonePlace:
+    def _place(self, lineage: Ancestors, region: Region | None) -> ZonePlace:
         in_article = region == "main" or any(_role(node) in ("article", "main") for node in lineage)
         declared = [(zone, node) for node in lineage if (zone := self._declaration(node, in_article))]
         for zone, node in reversed(declared):

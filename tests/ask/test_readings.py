@@ -4,20 +4,19 @@ import random
 from datetime import date
 
 import pytest
+from helpers import page_of
 
 from recorder.ask.judging import is_settled_by
 from recorder.ask.readings import PageReader, rivals_of
 from recorder.model.freshness import Question
-from recorder.text.html.markup import extract_html
-from recorder.text.page import PageText
 
 FEE = "<p>The mooring fee is €240."
 
 
 def read(body, names="mooring fee", type="money", language="en", title="Harbour", **question):
-    text = extract_html(f"<main><h1>{title}</h1>{body}</main>")
+    page = page_of(f"<main><h1>{title}</h1>{body}</main>")
     asked = Question(names=names, type=type, **{"policy": "live_value"} | question)
-    return PageReader(asked, {}, date(2027, 1, 4)).in_body(PageText(text.text, text.blocks), language)
+    return PageReader(asked, {}, date(2027, 1, 4)).in_body(page, language)
 
 
 def settled(*arguments, **options):

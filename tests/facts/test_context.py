@@ -79,6 +79,14 @@ def test_scale_sign_period_and_reach(archive, watch):
     assert "digits" in archive.fact_versions("grant4", pending=True)[0].reasons[0]
 
 
+def test_a_proposal_must_give_the_scaled_amount(archive, watch):
+    watch("<p>Figures are in thousands.</p>" + table("€45"))
+    archive.define_fact("grant", "money")
+    (hit,) = archive.search("45")
+    bare, whole = (archive.propose_fact("grant", amount, hit.chunk_id) for amount in ("€45", "€45,000"))
+    assert (bare.state, whole.state) == ("rejected", "pending") and "scale" in bare.reasons[0]
+
+
 def test_japanese_scale_and_sign(archive, watch):
     watch(
         "<h2>予算</h2><p>（単位：千円）</p>"
@@ -146,7 +154,7 @@ def test_the_digest_of_the_wording_is_that_of_the_first_release():
     text = extract_html(
         "<h1>Fees</h1><p>Boats:</p><table><tr><th>Kind<th>Fee<th>Note<tr><td>Yacht<td>€5<td>Net</table>"
     )
-    (cell,) = (one for one in statements(PageText(text.text, text.blocks), "en") if one.words == "€5")
+    (cell,) = (one for one in statements(PageText.of(text), "en") if one.words == "€5")
     assert wording(cell, cell.start, cell.end) == sha256(b"fees\nboats\nyacht\nfee\n\0\nnote:net")
 
 

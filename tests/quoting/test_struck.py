@@ -1,13 +1,10 @@
 """Words that a page strikes out are kept, but say nothing."""
 
-from dataclasses import astuple
 from datetime import UTC, datetime
 
 import pytest
-from helpers import FETCH
+from helpers import FETCH, page_of
 
-from recorder.text.html.markup import extract_html
-from recorder.text.page import PageText
 from recorder.text.panes import pane
 
 WAYS = ["<del>{}</del>", "<s>{}</s>", '<span style="text-decoration: line-through"><b>{}</b></span>']
@@ -48,9 +45,7 @@ def test_only_the_words_that_stand_support_a_claim(archive, site):
     assert status(archive, "The fee is 260 euros.", passage) == "supported"
     assert status(archive, "The fee is 240 euros.", passage) == "unsupported"
     assert archive.search("fee euros")[0].snippet == "The fee is ~~240~~ 260 euros."
-    shown = pane(
-        PageText(*astuple(extract_html("<p>Was <s>240 <b>euros</b></s>, now <s>1</s>2<s>3</s>"))[:2]), []
-    )
+    shown = pane(page_of("<p>Was <s>240 <b>euros</b></s>, now <s>1</s>2<s>3</s>"), [])
     assert [each.text for each in shown.lines[0].parts[0][1] if each.is_struck] == ["240 euros", "1", "3"]
 
 

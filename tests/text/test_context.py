@@ -1,6 +1,7 @@
 """What the context of some words is, and which edits change it."""
 
 import pytest
+from helpers import page_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,8 +10,6 @@ from recorder.anchors.attach import attach
 from recorder.anchors.context_changes import context_changes
 from recorder.anchors.locate import find
 from recorder.text.context.parts import context_of
-from recorder.text.html.markup import extract_html
-from recorder.text.page import PageText
 
 WORDS = "£48"
 FEE = f"<p>A plot costs {WORDS} a season.</p>"
@@ -19,9 +18,7 @@ ELSEWHERE = "<h2>Water</h2><p>The taps are off in winter.</p>"
 
 
 def page(main, top="", title="Allotments"):
-    markup = f"<header>{top}<nav><a href=/>Home</a></nav></header><main><h1>{title}</h1>{main}</main>"
-    extracted = extract_html(markup)
-    return PageText(extracted.text, extracted.blocks)
+    return page_of(f"<header>{top}<nav><a href=/>Home</a></nav></header><main><h1>{title}</h1>{main}</main>")
 
 
 def parts(main):

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from recorder.language.normalise import printable
 from recorder.text.html.markup import parse
 
-Lineage = list[LexborNode]
+Ancestors = list[LexborNode]
 """An element and its ancestors, innermost first, without `body`."""
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -55,7 +55,7 @@ class Ancestry:
         """How many letters the page has."""
         return len(self._text[0])
 
-    def of_words(self, words: str, before: str, after: str) -> list[Lineage]:
+    def of_words(self, words: str, before: str, after: str) -> list[Ancestors]:
         """Each place that a block could be at. The words `before` and `after` it tell copies apart."""
         (text, starts, ends), own = self._text, letters(words)
         before, after = letters(before), letters(after)
@@ -71,11 +71,11 @@ class Ancestry:
         while own and (start := self._text[0].find(own, start + 1)) >= 0:
             yield start
 
-    def _shared(self, first: LexborNode, last: LexborNode) -> Lineage:
+    def _shared(self, first: LexborNode, last: LexborNode) -> Ancestors:
         around_last = {node.mem_id for node in self.lineage(last.parent)}
         return [node for node in self.lineage(first.parent) if node.mem_id in around_last]
 
-    def of_picture_words(self, words: str) -> list[Lineage]:
+    def of_picture_words(self, words: str) -> list[Ancestors]:
         """The pictures whose alt text is in these words."""
         own = letters(words)
         return [self.lineage(node) for alt, node in self._described if alt in own][:_MOST_COPIES]
@@ -85,7 +85,7 @@ class Ancestry:
         pictures = self.tree.css("img[alt]")
         return [(alt, node) for node in pictures if (alt := letters(node.attributes["alt"] or ""))]
 
-    def of_path(self, path: str) -> Lineage:
+    def of_path(self, path: str) -> Ancestors:
         """Of a figure's element, or of as much of the way to it as the stored DOM has."""
         node = self.tree.root
         for tag, number in _STEP.findall(path)[1:]:
@@ -95,8 +95,8 @@ class Ancestry:
             node = child
         return self.lineage(node)
 
-    def lineage(self, node: LexborNode | None) -> Lineage:
-        lineage: Lineage = []
+    def lineage(self, node: LexborNode | None) -> Ancestors:
+        lineage: Ancestors = []
         while node is not None and node.tag not in ("body", "html", "-document"):
             lineage.append(node)
             owner = self._frame_owners.get(node.mem_id)

@@ -1,5 +1,6 @@
 """What the readers of the four formats make of a file: paragraphs and grids."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -100,6 +101,21 @@ def set_apart(content: list[Paragraph | Grid], region: Region | None = None) -> 
     for paragraph in paragraphs_of(content):
         paragraph.heading_level, paragraph.region = None, region
     return content
+
+
+def distinct_margins(margins: Iterable[tuple[Region, list[Paragraph | Grid]]]) -> list[Paragraph | Grid]:
+    """The content of the pages' headers and footers. Those that read alike are given once."""
+    by_words = {(region, _pieces_of(content)): set_apart(content, region) for region, content in margins}
+    return [part for content in by_words.values() for part in content]
+
+
+def has_words(content: list[Paragraph | Grid]) -> bool:
+    """Hidden ones count."""
+    return any(piece.text.strip() for piece in _pieces_of(content))
+
+
+def _pieces_of(content: list[Paragraph | Grid]) -> tuple[StyledWords, ...]:
+    return tuple(piece for paragraph in paragraphs_of(content) for piece in paragraph.pieces)
 
 
 def cell_of(column: int, content: list[Paragraph | Grid], is_shaded: bool = False) -> GridCell:

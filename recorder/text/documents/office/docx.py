@@ -1,10 +1,9 @@
 """Reads a Word file as Word shows it with its tracked changes accepted."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 from recorder.model.errors import InputError
-from recorder.model.text import MarkKind, Region
+from recorder.model.text import MarkKind
 from recorder.text.documents.office.content import (
     Grid,
     GridCell,
@@ -12,8 +11,8 @@ from recorder.text.documents.office.content import (
     Paragraph,
     StyledWords,
     cell_of,
-    note_mark,
-    paragraphs_of,
+    distinct_margins,
+    has_words,
     set_apart,
 )
 from recorder.text.documents.office.drawings import drawing_paragraphs, symbol
@@ -27,6 +26,8 @@ from recorder.text.documents.office.package import (
     related,
     whole_number,
 )
+from recorder.text.documents.office.word_fields import OpenFields, form_field_words
+from recorder.text.documents.office.word_sections import Sections
 from recorder.text.documents.office.word_styles import (
     Numbering,
     Properties,
@@ -52,8 +53,6 @@ _EQUATION_PARTS = {
     "sub": ("_(", ")"),
     "rad": ("√(", ")"),
 }
-_PAGE_NUMBER = re.compile(r"\s*(?:PAGE|NUMPAGES|SECTIONPAGES)\b", re.I)
-_HYPERLINK = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
 _HEADER_ROW_FLAG = 0x20
 
 
@@ -66,12 +65,6 @@ class _Surroundings:
     in_margin: bool = False
     href: str | None = None
     note_mark: str = ""
-
-
-@dataclass
-class _Field:
-    code: str = ""
-    shows_result: bool = False
 
 
 @dataclass
@@ -92,7 +85,6 @@ class WordReader:
         self.language = self._styles.language
         self.numerals = Numerals(self.language)
         self._numbering = Numbering(self._part("numbering"), self._styles, self.numerals)
-        self._settings = self._part("settings")
         self._notes = {
             (kind, attribute(note, "id")): note
             for kind in ("footnote", "endnote", "comment")
@@ -102,14 +94,8 @@ class WordReader:
             kind: package.relationships(related(self._links, f"{kind}s") or "none")
             for kind in ("footnote", "endnote", "comment")
         }
-        self._note_counts: dict[str, int] = {}
-        self._sections = [
-            section
-            for section in self._root.iterfind(".//{*}sectPr")
-            if next(section.iterancestors("{*}sectPrChange"), None) is None
-        ]
-        self._section = 0
-        self._fields: list[_Field] = []
+        self._sections = Sections(self._root, self._part("settings"), self.numerals)
+        self._fields = OpenFields()
 
     def _part(self, kind: str) -> Element:
         return self._package.optional_tree(related(self._links, kind))
@@ -121,33 +107,16 @@ class WordReader:
         return self._content(body, _Surroundings(self._links, has_backdrop=has_backdrop))
 
     def margins(self) -> list[Paragraph | Grid]:
-        """Each header and footer once. One for first or even pages is drawn only if those are set apart."""
-        is_drawn: dict[tuple[Region, str], bool] = {}
-        current: dict[tuple[Region, str], str] = {}
-        regions: tuple[Region, ...] = ("header", "footer")
-        for section in self._sections:
-            for region in regions:
-                for reference in section.iterfind(f"{{*}}{region}Reference"):
-                    if link := self._links.get(attribute(reference, "id") or ""):
-                        current[region, attribute(reference, "type") or "default"] = link.target
-            in_use = {
-                "first": is_on(properties_of(section), "titlePg"),
-                "even": is_on(properties_of(self._settings), "evenAndOddHeaders"),
-            }
-            for (region, pages), name in current.items():
-                is_drawn[region, name] = is_drawn.get((region, name)) or in_use.get(pages, True)
-        margins: dict[tuple[Region, tuple[StyledWords, ...]], list[Paragraph | Grid]] = {}
-        for (region, name), drawn in is_drawn.items():
-            around = _Surroundings(self._package.relationships(name), not drawn, True, in_margin=True)
-            content = set_apart(self._apart(self._package.tree(name), around), region)
-            margins[region, tuple(piece for each in paragraphs_of(content) for piece in each.pieces)] = (
-                content
-            )
-        return [part for content in margins.values() for part in content]
+        """Each header and footer once."""
+        margins = []
+        for (region, name), is_drawn in self._sections.margin_parts(self._links).items():
+            around = _Surroundings(self._package.relationships(name), not is_drawn, True, in_margin=True)
+            margins.append((region, self._apart(self._package.tree(name), around)))
+        return distinct_margins(margins)
 
     def _apart(self, parent: Element, around: _Surroundings) -> list[Paragraph | Grid]:
         """Text with a flow of its own, which the fields that are open around it do not reach into."""
-        outer, self._fields = self._fields, []
+        outer, self._fields = self._fields, OpenFields()
         content = self._content(parent, around)
         self._fields = outer
         return content
@@ -184,7 +153,7 @@ class WordReader:
         is_counted = is_labelled and not around.is_hidden and (is_ended or paragraph.shown.strip())
         if "sectPr" in line.properties:
             is_counted = is_counted and paragraph.shown.strip()
-            self._next_section()
+            self._sections.next_section()
         if is_counted and (label := self._numbering.next_label(line.properties)):
             paragraph.list_level, paragraph.item = label.level, label.number
             first = next((piece for piece in paragraph.pieces if not piece.is_hidden), StyledWords(""))
@@ -193,16 +162,6 @@ class WordReader:
             )
         self._package.count_block(sum(len(piece.text) for piece in paragraph.pieces))
         return line, is_ended
-
-    def _next_section(self) -> None:
-        self._section += 1
-        for kind in ("footnote", "endnote"):
-            if self._note_setting(kind, "numRestart") == "eachSect":
-                self._note_counts.pop(kind, None)
-
-    def _note_setting(self, kind: str, name: str) -> str | None:
-        places = [*self._sections[self._section : self._section + 1], self._settings]
-        return next(filter(None, (value_of(place, f"{kind}Pr/{name}") for place in places)), None)
 
     def _inline(self, parent: Element, line: _Line, around: _Surroundings) -> None:
         for child in parent:
@@ -215,9 +174,9 @@ class WordReader:
                 link = around.links.get(attribute(child, "id") or "")
                 self._inline(child, line, replace(around, href=link.target if link else None))
             elif name == "fldSimple":
-                self._fields.append(_Field(attribute(child, "instr") or "", shows_result=True))
+                self._fields.begin(attribute(child, "instr") or "", shows_result=True)
                 self._inline(child, line, around)
-                del self._fields[-1:]
+                self._fields.end()
             elif name == "AlternateContent":
                 self._inline(_alternative(child), line, around)
             elif (name in _EQUATION_PARTS or name == "d") and next(child.iter("{*}t"), None) is not None:
@@ -236,13 +195,11 @@ class WordReader:
             around = replace(around, is_hidden=True)
         for child in run:
             words = self._run_part(child, line, around)
-            if not words or not all(each.shows_result for each in self._fields):
+            if not words or self._fields.is_in_code:
                 continue
-            codes = [each.code for each in self._fields]
             # The number stored for a header is that of whichever page was last in view.
-            if around.in_margin and any(map(_PAGE_NUMBER.match, codes)):
+            if around.in_margin and self._fields.is_page_number:
                 continue
-            href = next((found[1] for found in map(_HYPERLINK.match, codes) if found), around.href)
             if local_name(child) == "t" and style.get("rFonts") in ("Symbol", "Wingdings"):
                 words = "".join(symbol(style["rFonts"], ord(character)) for character in words)
             elif is_on(style, "caps"):
@@ -254,7 +211,7 @@ class WordReader:
                 around.is_hidden,
                 is_raised,
                 is_on(style, "b"),
-                href,
+                self._fields.href or around.href,
                 _MARKS.get(local_name(child)),
             )
             line.paragraph.pieces.append(piece)
@@ -268,8 +225,8 @@ class WordReader:
                 return symbol(attribute(part, "font") or "", int(attribute(part, "char") or "0", 16))
             case "fldChar":
                 self._field_mark(part, line, around)
-            case "instrText" if self._fields:
-                self._fields[-1].code = (self._fields[-1].code + (part.text or ""))[:2000]
+            case "instrText":
+                self._fields.add_code(part.text or "")
             case "footnoteReference" | "endnoteReference" | "commentReference":
                 return self._note(name.removesuffix("Reference"), part, line, around)
             case "footnoteRef" | "endnoteRef":
@@ -284,14 +241,12 @@ class WordReader:
     def _field_mark(self, mark: Element, line: _Line, around: _Surroundings) -> None:
         kind = attribute(mark, "fldCharType")
         if kind == "begin":
-            if len(self._fields) > 100:
-                raise ValueError("its fields are never closed")
-            self._fields.append(_Field())
-            line.paragraph.pieces.append(StyledWords(_form_field(mark), is_hidden=around.is_hidden))
-        elif kind == "separate" and self._fields:
-            self._fields[-1].shows_result = True
+            self._fields.begin()
+            line.paragraph.pieces.append(StyledWords(form_field_words(mark), is_hidden=around.is_hidden))
+        elif kind == "separate":
+            self._fields.begin_result()
         elif kind == "end":
-            del self._fields[-1:]
+            self._fields.end()
 
     def _note(self, kind: str, reference: Element, line: _Line, around: _Surroundings) -> str:
         note, mark = self._notes.pop((kind, attribute(reference, "id")), None), ""
@@ -300,11 +255,7 @@ class WordReader:
             and not around.is_hidden
             and attribute(reference, "customMarkFollows") in (None, "0")
         ):
-            first = whole_number(self._note_setting(kind, "numStart"), 1)
-            number = self._note_counts[kind] = self._note_counts.get(kind, first - 1) + 1
-            style = self._note_setting(kind, "numFmt") or ("decimal" if kind == "footnote" else "lowerRoman")
-            mark = note_mark(self.numerals.draw(number, style))
-            self.numerals.has_unknown |= self._note_setting(kind, "numRestart") == "eachPage"
+            mark = self._sections.next_note_mark(kind)
         if note is not None:
             inside = _Surroundings(self._note_links[kind], around.is_hidden, note_mark=mark)
             line.paragraph.notes += set_apart(
@@ -363,17 +314,13 @@ class WordReader:
                     cell.stands_out |= draws_header and number == 1
                     cells.append(cell)
                 column += columns
-            if filled := [cell for cell in cells if _has_words(cell)]:
+            if filled := [cell for cell in cells if has_words(cell.content or [])]:
                 rows.append(GridRow(number, filled, is_on(properties, "tblHeader")))
         return Grid(rows)
 
 
 def _is_shaded(element: Element, properties: str) -> bool:
     return is_on(properties_of(element.find(f"{{*}}{properties}")), "shd")
-
-
-def _has_words(cell: GridCell) -> bool:
-    return any(piece.text.strip() for each in paragraphs_of(cell.content or []) for piece in each.pieces)
 
 
 def _is_struck(style: Properties) -> bool:
@@ -400,16 +347,3 @@ def _alternative(element: Element) -> Element:
 def _brackets(delimiter: Element) -> tuple[str, str]:
     opening, closing = value_of(delimiter, "dPr/begChr"), value_of(delimiter, "dPr/endChr")
     return "(" if opening is None else opening, ")" if closing is None else closing
-
-
-def _form_field(mark: Element) -> str:
-    """What a check box or a drop-down list shows."""
-    if (box := mark.find("{*}ffData/{*}checkBox")) is not None:
-        state = properties_of(box)
-        return "☒" if is_on(state, "checked" if "checked" in state else "default") else "☐"
-    if (choices := mark.find("{*}ffData/{*}ddList")) is not None:
-        chosen = whole_number(value_of(choices, "result") or value_of(choices, "default"), 0)
-        return "".join(
-            attribute(entry, "val") or "" for entry in choices.findall("{*}listEntry")[chosen : chosen + 1]
-        )
-    return ""

@@ -11,12 +11,12 @@ from recorder.text.documents.office.docx import WordReader
 from recorder.text.documents.office.formats import OfficeFormat
 from recorder.text.documents.office.ods import read_ods
 from recorder.text.documents.office.odt import OpenTextReader
-from recorder.text.documents.office.package import Package, ProtectedError, damage_reported
+from recorder.text.documents.office.package import PROTECTED, Package, ProtectedError, damage_reported
 from recorder.text.documents.office.xlsx import read_xlsx
 from recorder.text.limits import within_limits
 
 UNREAD = {
-    "protected": "the file is protected by a password",
+    "protected": PROTECTED,
     "legacy": "the file is in the old binary format of Word or Excel (.doc, .xls), which is not read",
 }
 _PICTURE = re.compile(r"(?:^|/)(?:media|pictures|charts|embeddings|object \d+)/.")

@@ -10,6 +10,8 @@ from recorder.text.documents.office.content import (
     Paragraph,
     StyledWords,
     cell_of,
+    distinct_margins,
+    has_words,
     note_mark,
     paragraphs_of,
     set_apart,
@@ -17,6 +19,7 @@ from recorder.text.documents.office.content import (
 from recorder.text.documents.office.numerals import Numerals
 from recorder.text.documents.office.odf_styles import OpenStyles, count_item, list_label
 from recorder.text.documents.office.package import (
+    PROTECTED,
     Element,
     Package,
     ProtectedError,
@@ -73,7 +76,7 @@ class OpenTextReader:
     def __init__(self, package: Package) -> None:
         manifest = package.optional_tree("META-INF/manifest.xml")
         if next(manifest.iter("{*}encryption-data"), None) is not None:
-            raise ProtectedError("the file is protected by a password")
+            raise ProtectedError(PROTECTED)
         self._package, self._shared = package, package.optional_tree("styles.xml")
         self.styles = OpenStyles()
         self.styles.add(self._shared)
@@ -107,18 +110,13 @@ class OpenTextReader:
         pages = {attribute(page, "name") or "": page for page in self._shared.iter("{*}master-page")}
         used = page_styles or {*self._page_styles}
         used |= {attribute(pages.get(name), "next-style-name") or name for name in used}
-        margins: dict[tuple[Region, tuple[StyledWords, ...]], list[Paragraph | Grid]] = {}
+        margins: list[tuple[Region, list[Paragraph | Grid]]] = []
         for margin in (margin for name, page in pages.items() if name in used for margin in page):
-            if (
-                local_name(margin).startswith(("header", "footer"))
-                and attribute(margin, "display") != "false"
-            ):
-                region: Region = "header" if local_name(margin).startswith("header") else "footer"
-                content = set_apart(
-                    self.content(margin, Surroundings(has_backdrop=True, in_margin=True)), region
-                )
-                margins[region, tuple(p for each in paragraphs_of(content) for p in each.pieces)] = content
-        return [part for content in margins.values() for part in content]
+            kind = local_name(margin)
+            if kind.startswith(("header", "footer")) and attribute(margin, "display") != "false":
+                content = self.content(margin, Surroundings(has_backdrop=True, in_margin=True))
+                margins.append(("header" if kind.startswith("header") else "footer", content))
+        return distinct_margins(margins)
 
     def content(
         self, parent: Element, around: Surroundings, within: _OpenList | None = None
@@ -211,11 +209,8 @@ class OpenTextReader:
     ) -> None:
         def write(text: str | None, mark: MarkKind | None = None) -> None:
             if text:
-                paragraph.pieces.append(
-                    piece_of(
-                        text, replace(around, is_hidden=True) if self._open_deletions else around
-                    )._replace(mark=mark)
-                )
+                inside = replace(around, is_hidden=True) if self._open_deletions else around
+                paragraph.pieces.append(piece_of(text, inside)._replace(mark=mark))
 
         write(parent.text and parent.text.replace("\n", " "))
         for child in parent:
@@ -317,7 +312,7 @@ class OpenTextReader:
                 is_covered = local_name(element) == "covered-table-cell"
                 content = self.content(element, replace(inside, is_hidden=True) if is_covered else inside)
                 style = self.styles.of("table-cell", attribute(element, "style-name"))
-                if any(piece.text.strip() for each in paragraphs_of(content) for piece in each.pieces):
+                if has_words(content):
                     cell = cell_of(column, content, is_shaded(style))
                     cell.columns, cell.rows = spans_of(element)
                     cell.is_hidden = not cell.text

@@ -24,6 +24,7 @@ MAX_XML_BYTES = 400_000_000
 MAX_HELD_MARKUP = 2_000_000
 MAX_HELD_BYTES = 100_000_000
 MAX_CPU_SECONDS = 60
+PROTECTED = "the file is protected by a password"
 _BYTES_READ_AT_ONCE = 1 << 16
 _BLOCKS_BETWEEN_CHECKS = 100
 _DAMAGE = (
@@ -93,7 +94,7 @@ class Package:
         if (part := self._parts.get(name.lower())) is None:
             raise ValueError(f"it lacks the part {name}")
         if part.flag_bits & 1:
-            raise ProtectedError("the file is protected by a password")
+            raise ProtectedError(PROTECTED)
         # zipfile bounds what it unpacks at once only for these methods, and office programs use no others.
         if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError(f"{name} is packed by an unknown method")

@@ -124,9 +124,9 @@ class _Sequence:
 class Numbering:
     def __init__(self, root: Element, styles: Styles, numerals: Numerals) -> None:
         self._styles, self._numerals = styles, numerals
-        self._lists = {attribute(each, "numId"): each for each in root.iterfind("{*}num")}
+        self._lists = {attribute(entry, "numId"): entry for entry in root.iterfind("{*}num")}
         self._definitions = {
-            attribute(each, "abstractNumId"): each for each in root.iterfind("{*}abstractNum")
+            attribute(entry, "abstractNumId"): entry for entry in root.iterfind("{*}abstractNum")
         }
         self._sequences: dict[str | None, _Sequence] = {}
 
@@ -142,7 +142,7 @@ class Numbering:
         """A list's levels, and the numbers that it starts any of them afresh with."""
         definition = self._definitions.get(self._definition_id(list_id))
         levels = {
-            _level(each): each for each in (() if definition is None else definition.iterfind("{*}lvl"))
+            _level(level): level for level in (() if definition is None else definition.iterfind("{*}lvl"))
         }
         restarts = {}
         for override in self._lists[list_id].iterfind("{*}lvlOverride"):
@@ -157,7 +157,9 @@ class Numbering:
         if (list_id := paragraph.get("numId")) is None or list_id not in self._lists:
             return None
         levels, restarts = self._levels(list_id)
-        linked = (depth for depth, each in levels.items() if value_of(each, "pStyle") == paragraph["pStyle"])
+        linked = (
+            depth for depth, level in levels.items() if value_of(level, "pStyle") == paragraph["pStyle"]
+        )
         depth = whole_number(paragraph.get("ilvl"), next(linked, 0))
         if depth not in levels or depth >= _LEVELS:
             return None
