@@ -97,7 +97,7 @@ def is_rebuttal(sentence: str) -> bool:
 def qualifies(sentence: str) -> bool:
     """Whether it may limit what stands beside it, as "This is for members." and "Not for visitors." do."""
     limits = NEGATION.search(sentence) or RESTRICTION.search(sentence) or CONTRAST.match(sentence)
-    return bool(limits) or points_back(sentence)
+    return bool(limits or THIS.match(sentence))
 
 
 def disowns_what_follows(sentence: str) -> bool:
