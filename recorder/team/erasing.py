@@ -109,9 +109,9 @@ class _Eraser:
         return ids
 
     def _require_no_open_damage(self) -> None:
-        for damage in self._store.damage().open:
+        if waiting := self._store.damage().open:
             raise DamageError(
-                f"Nothing was erased, because damage may hide a hold or a copy. {damage.advice}"
+                f"Nothing was erased, because damage may hide a hold or a copy. {waiting[0].advice}"
             )
 
     def _require_sound_commits(self) -> None:
@@ -126,9 +126,9 @@ class _Eraser:
         self._store.note_damage(sweep.removals)
         self._require_no_open_damage()
         unreached = [row["commit_number"] for row in self._rows if row["capture_id"] not in sweep.entries]
-        for number in (*unreached, *sweep.unsealed):
+        if numbers := [*unreached, *sweep.unsealed]:
             raise DamageError(
-                f"Nothing was erased, because {folder.commit(number)} is too damaged to be rewritten. "
+                f"Nothing was erased, because {folder.commit(numbers[0])} is too damaged to be rewritten. "
                 "Restore it from a backup, or delete it and acknowledge the loss."
             )
 

@@ -10,9 +10,9 @@ from recorder.anchors.unread import UnreadEdit
 from recorder.model.passage import Edit
 from recorder.model.text import Locator
 from recorder.model.watch import Change, NoiseReason, SetAside
+from recorder.watch.compared_text import Version, with_targets
 from recorder.watch.differences import Difference, Differences
 from recorder.watch.significance import impact
-from recorder.watch.version import Version, with_targets
 
 _KINDS: dict[str, Literal["added", "removed", "moved", "edited"]] = {
     "added": "added",

@@ -8,7 +8,7 @@ from recorder.anchors.alignment import Alignment
 from recorder.anchors.matching import match_unit
 from recorder.text.page import PageText
 from recorder.watch.arrangement import Arrangement
-from recorder.watch.version import Version
+from recorder.watch.compared_text import Version
 
 
 class Difference(NamedTuple):

@@ -8,10 +8,10 @@ import re
 from functools import cached_property
 
 from recorder.model.watch import NoiseReason
+from recorder.watch.compared_text import Version
 from recorder.watch.differences import Difference, Differences
 from recorder.watch.links import target
 from recorder.watch.significance import is_amendment, is_sentence, matters_anywhere
-from recorder.watch.version import Version
 from recorder.watch.zones import Zone
 
 REASONS: dict[Zone, NoiseReason] = {

@@ -4,10 +4,10 @@ import re
 
 from recorder.language.volatile import volatile_difference, volatile_line
 from recorder.model.watch import NoiseReason
+from recorder.watch.compared_text import Version
 from recorder.watch.differences import Difference, Differences
 from recorder.watch.furniture import Furniture
 from recorder.watch.significance import is_todays_date
-from recorder.watch.version import Version
 
 _COUNTER = re.compile(
     r"\W*\d[\d.,\s]*[km]? (?:views?|likes?|followers?|vues|aufrufe|visualizaciones)\W*", re.I

@@ -14,12 +14,12 @@ from recorder.text.page import PageText
 from recorder.watch.abridging import abridged
 from recorder.watch.arrangement import is_same_json
 from recorder.watch.changes import Findings, change, unread_change
+from recorder.watch.compared_text import Version
 from recorder.watch.differences import Differences
 from recorder.watch.furniture import BOXES, REASONS
 from recorder.watch.noise import Noise, volatile_reason
 from recorder.watch.significance import matters_anywhere
 from recorder.watch.variations import SelfChanging
-from recorder.watch.version import Version
 from recorder.watch.zones import Zones
 
 

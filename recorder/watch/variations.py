@@ -13,9 +13,9 @@ from recorder.language.dates import dates_in
 from recorder.model.watch import Variation
 from recorder.text.page import PageText
 from recorder.watch.changes import wording
+from recorder.watch.compared_text import targets_of, with_targets, words_of
 from recorder.watch.differences import Difference, Differences, paired_units
 from recorder.watch.significance import is_amendment, matters_even_if_live
-from recorder.watch.version import targets_of, with_targets, words_of
 
 _WORD = re.compile(r"\d[\d.,:]*\d|[\u3040-\u9fff]|\w+|\S")
 _MOST_VARIATIONS = 200
