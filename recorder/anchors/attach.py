@@ -10,7 +10,8 @@ from rapidfuzz.distance import Indel
 from recorder.anchors.alignment import Alignment
 from recorder.anchors.columns import in_reordered_row
 from recorder.anchors.locate import Span, character_edges
-from recorder.anchors.matching import match_unit
+from recorder.anchors.matching import UnitMatch, match_unit
+from recorder.anchors.renumbering import carried, is_renumbered
 from recorder.language.folding import caseless, fold, spaceless, typographic
 from recorder.model.context import ContextChange
 from recorder.model.passage import HOLDING, Edit, State
@@ -35,7 +36,7 @@ def attach(alignment: Alignment, span: Span) -> SpanMatch:
     """Finds a span of the alignment's old text in its new one. It holds only if all of its units do."""
     old, new = alignment.old, alignment.new
     quoted = old.units_of(*span)
-    matches = [match_unit(alignment, index) for index in quoted]
+    matches = [_match(alignment, index) for index in quoted]
     states = {match.state for match in matches}
     if (
         not states <= {*HOLDING}
@@ -61,6 +62,13 @@ def attach(alignment: Alignment, span: Span) -> SpanMatch:
     if span[0] < old.units[quoted[0]].start and (label := new.units[found[0]].label):
         start = label[0]
     return SpanMatch("moved" if "moved" in states else "exact", (start, end))
+
+
+def _match(alignment: Alignment, index: int) -> UnitMatch:
+    match, old, new = match_unit(alignment, index), alignment.old, alignment.new
+    if match.state == "changed" and is_renumbered(old, old.units[index], new, new.units[match.units[0]]):
+        return match._replace(state="exact")
+    return match
 
 
 def _differs_in_marks(alignment: Alignment, old: int, new: int, span: Span) -> bool:
@@ -110,6 +118,8 @@ def _carry(alignment: Alignment, old: int, new: int, offset: int, is_end: bool) 
     inside = min(max(offset - source.start, 0), len(source_words))
     if source_words == target_words:
         return target.start + inside
+    if is_renumbered(alignment.old, source, alignment.new, target):
+        return carried(alignment.old, source, alignment.new, target, offset)
     if alignment.loose and (
         alignment.old.marks_within(*source[:2]) or alignment.new.marks_within(*target[:2])
     ):

@@ -5,10 +5,12 @@ from itertools import zip_longest
 from typing import NamedTuple, get_args
 
 from recorder.anchors.locate import Span
+from recorder.anchors.renumbering import between_marks, marks_of
 from recorder.language.folding import fold_loosely
 from recorder.language.references import qualifies
 from recorder.language.volatile import volatile_difference, volatile_line
 from recorder.model.context import ContextChange, ContextKind
+from recorder.text.context.footnotes import without_opening_mark
 from recorder.text.context.notices import applies
 from recorder.text.context.parts import Part, context_of, nearest_labels
 from recorder.text.context.survey import first_block, is_prose
@@ -63,11 +65,21 @@ def _reordered(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
 def _only_in(side: _Side, other: _Side) -> Iterator[Part]:
     """A part that only took another role, as when a bold line becomes a heading, is in both."""
     known = {_key(part.text) for part in other.parts}
+    unnumbered = {_unnumbered(part, other) for part in other.parts} - {None}
     for part in side.parts:
-        if _key(part.text) in known or volatile_line(part.text):
+        if _key(part.text) in known or _unnumbered(part, side) in unnumbered or volatile_line(part.text):
             continue
         if not _differs_in_markup_alone(part, side, other):
             yield part
+
+
+def _unnumbered(part: Part, side: _Side) -> tuple[str, ...] | None:
+    """A note or a neighbouring sentence, apart from the numbers of footnotes."""
+    if part.kind == "footnote":
+        return (without_opening_mark(part.text, marks_of(side.page, side.quoted)),)
+    if part.kind == "paragraph" and part.unit is not None:
+        return tuple(between_marks(side.page, side.page.units[part.unit]))
+    return None
 
 
 def _qualifiers_only_in(side: _Side, other: _Side) -> Iterator[Part]:

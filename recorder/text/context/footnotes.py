@@ -52,6 +52,12 @@ def footnotes(page: PageText, spans: Iterable[tuple[int, int]], labels: Iterable
             yield from _whole_note(page, (linked or later)[-1])
 
 
+def without_opening_mark(note: str, marks: Iterable[str]) -> str:
+    """Only one of these marks is taken off, since a note's own words may begin with a number."""
+    opening = _OPENING_SIGN.match(note) or _OPENING_NUMBER.match(note)
+    return note[opening.end() :].lstrip() if opening and _key(opening[1]) in map(_key, marks) else note
+
+
 def _whole_note(page: PageText, number: int) -> list[Block]:
     """A note's mark may stand in a block of its own, and a note in a list may have several paragraphs."""
     first, following = page.blocks[number], page.blocks[number + 1 : number + _LONGEST_NOTE]
