@@ -77,7 +77,7 @@ class QuotingMethods(ArchiveBase):
         :param passage_ids: Their IDs.
         :param capture_id: The capture to look in. Default: for each, the latest of its page.
         """
-        results = [self._attacher.reattachment(passage_id, capture_id) for passage_id in passage_ids]
+        results = self._attacher.reattachments(passage_ids, capture_id)
         self._record(results)
         return results
 

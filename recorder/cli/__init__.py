@@ -1,8 +1,5 @@
 """The `recorder` command: parse, call the facade, print."""
 
-import atexit
-import gc
-
 import click
 
 from recorder.cli import (
@@ -20,6 +17,7 @@ from recorder.cli import (
 )
 from recorder.cli.completion import add_completion
 from recorder.cli.shared import Commands, archive_option
+from recorder.cli.start_up import tune_process
 from recorder.model.version import VERSION
 
 _SECTIONS = {
@@ -59,11 +57,7 @@ def main() -> None:
 
     Exit status: 0 good, 1 a negative result, 2 could not run.
     """
-    # Imports and snapshots make many objects and few cycles, so collect rarely. Turning the collector off
-    # would let a long batch grow without bound.
-    gc.set_threshold(50_000, 1, 1)
-    # The archive is closed by then, and a last search for cycles would take a fifth of a short command.
-    atexit.register(gc.freeze)
+    tune_process()
 
 
 _MODULES = (answering, auditing, capturing, erasing, facts, keys, quoting, reading, serving, team, watching)

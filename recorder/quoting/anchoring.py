@@ -1,6 +1,6 @@
 """How a quoted span stands in each mode of a capture."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -163,11 +163,15 @@ class Attacher:
                 places[mode] = Place(mode, texts[-1], span) if span else first
         return places
 
-    def reattachment(self, passage_id: str, capture_id: str | None) -> Reattachment:
-        """In the capture named, or else in the latest of the passage's page."""
-        passage = self.catalogue.passage(passage_id)
-        if capture_id:
-            return self.reattach(passage, self.catalogue.observation(capture_id))
+    def reattachments(self, passage_ids: Iterable[str], capture_id: str | None) -> list[Reattachment]:
+        """In the capture named, or else in the latest of each passage's page."""
+        passages = map(self.catalogue.passage, passage_ids)
+        if not capture_id:
+            return [self.reattach_to_latest(passage) for passage in passages]
+        seen = self.catalogue.observation(capture_id)
+        return [self.reattach(passage, seen) for passage in passages]
+
+    def reattach_to_latest(self, passage: Passage) -> Reattachment:
         history = PageHistory(self.catalogue.store, passage.url)
         seen = history.latest() or self.catalogue.observation(passage.capture_id)
         if damage := history.damage_since(seen):

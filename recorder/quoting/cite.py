@@ -200,7 +200,7 @@ class Citer:
 
 def cite_afresh(attacher: Attacher, passage: Passage) -> Passage:
     """The same words in the latest capture of their page, with the context that they have there."""
-    latest = attacher.reattachment(passage.id, None)
+    latest = attacher.reattach_to_latest(passage)
     found = latest.attachments.get(latest.mode)
     stands = latest.holds or latest.state == "context_changed"
     if not (stands and found and found.text_id) or found.start is None or found.end is None:

@@ -156,6 +156,14 @@ def test_help_loads_no_heavy_library():
     assert not {"pydantic", "playwright", "sqlite_utils", "cryptography", "rich", "distributed"} & {*loaded}
 
 
+def test_a_command_keeps_numpy_from_sqlite_utils_alone():
+    code = (
+        "import sys; from recorder.cli.start_up import tune_process; tune_process(); "
+        "import sqlite_utils; assert 'numpy' not in sys.modules; import numpy"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_browse_serves_the_index_to_its_own_names_only(site):
     run("capture", url := site.add(FEE), *RAW)
     with subprocess.Popen(

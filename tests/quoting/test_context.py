@@ -66,6 +66,6 @@ def test_a_verdict_that_was_stored_without_a_look_at_the_context_is_not_relied_o
         "compares_context": False,
         "attachments": passage.attachments,
     }
-    stored = archive._attacher.reattachment(passage.id, None).model_copy(update=as_in_format_1)
+    stored = archive._attacher.reattach_to_latest(passage).model_copy(update=as_in_format_1)
     archive._catalogue.store.commit([Draft(stored)])
     assert [quote.state for quote in Losses(archive._tracker).changed_quotes()] == ["context_changed"]

@@ -1,6 +1,7 @@
 """The sentences that qualify a whole page or section, such as "This guidance was withdrawn"."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from recorder.language.notices import (
@@ -111,7 +112,12 @@ def _is_worded_as_one(block: Block, words: str) -> bool:
     # A heading speaks for its own section, and an item for its list.
     if block.kind in ("heading", "item") and block.setting != "notice":
         return False
-    return bool(NOT_IN_FORCE.search(words) or HOW_TO_READ.search(words))
+    return _has_a_notices_words(words)
+
+
+@lru_cache(20_000)  # the patterns are slow, and a page's texts and versions share most of their sentences
+def _has_a_notices_words(sentence: str) -> bool:
+    return bool(NOT_IN_FORCE.search(sentence) or HOW_TO_READ.search(sentence))
 
 
 def _title(page: PageText) -> int | None:
