@@ -1,14 +1,16 @@
 """Copies chosen captures and the records about them into one sealed WARC that stands alone."""
 
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
 from recorder.export.case_records import CaseRecords
-from recorder.model.audit import Custody, Origin, Selection, Timestamp
+from recorder.model.audit import Custody, Origin, Timestamp
 from recorder.model.base import new_id
 from recorder.model.errors import DamageError
 from recorder.store.commits import Commit, read_commit
@@ -17,7 +19,7 @@ from recorder.store.entries import entry_record
 from recorder.store.queries.damage import seal_of
 from recorder.store.queries.exports import custody_of, entry_heads
 from recorder.store.scratch import RecordIdSet
-from recorder.store.seal import MOST_LISTED_IN_BUNDLES, SealedWriter
+from recorder.store.seal import MOST_LISTED_IN_BUNDLES, BundleWriter
 from recorder.store.store import Store
 from recorder.store.warc import Stored
 
@@ -30,26 +32,29 @@ OnEntry = Callable[[list[Stored]], None]
 
 class Bundle:
     def __init__(
-        self, store: Store, selection: Selection, capture_ids: Sequence[str], losses: tuple[str, ...]
+        self, store: Store, records: CaseRecords, capture_ids: Sequence[str], losses: tuple[str, ...]
     ) -> None:
         self._store = store
         self.export_id = new_id("exp")
-        self.records = CaseRecords(store, selection, capture_ids)
+        self.records = records
         self.capture_ids, self.losses = capture_ids, (*losses, *self.records.losses)
         self._commit = lru_cache(8)(self._read_commit)
         self.seal: str | None = None
         self.timestamp: Timestamp | None = None
 
     def custody(self) -> Iterator[Custody]:
-        return custody_of(self._store.index, self.records.entries)
+        return custody_of(self._store.index, self.records.entries.in_order())
 
     def write(self, output: BinaryIO, stamp: Stamper | None, on_entry: OnEntry | None = None) -> None:
-        writer = SealedWriter(output, most_listed=MOST_LISTED_IN_BUNDLES)
-        with RecordIdSet() as copied:
+        with RecordIdSet() as copied, tempfile.TemporaryFile() as listed:
+            writer = BundleWriter(output, listed, MOST_LISTED_IN_BUNDLES)
             for file, records in self._chosen_entries():
                 placed = self._copy_entry(file, records, writer, copied)
                 if on_entry:
                     on_entry(placed)
+            self._finish(writer, stamp)
+
+    def _finish(self, writer: BundleWriter, stamp: Stamper | None) -> None:
         custody, losses = self.custody(), self.losses
         while part := tuple(islice(custody, _CUSTODY_PER_RECORD)):
             origin = Origin(origin_id=new_id("org"), export_id=self.export_id, custody=part, losses=losses)
@@ -58,7 +63,7 @@ class Bundle:
         if stamp:
             self.timestamp = stamp(f"sha256:{writer.digest}")
             writer.add(entry_record(self.timestamp))
-        self.seal = writer.seal(self._store.key).digest
+        self.seal = writer.seal(self._store.key)
 
     def _read_commit(self, file: Path) -> Commit:
         """Holds the file to the seal that was checked, in case it has changed since."""
@@ -70,8 +75,8 @@ class Bundle:
 
     def _chosen_entries(self) -> Iterator[tuple[Path, list[Stored]]]:
         """Each entry's commit file and records, of which the entry itself is the last."""
-        for number, entry_ids in self.records.entries.items():
-            file, wanted = self._store.folder.commit(number), set(entry_ids)
+        for number, own in groupby(self.records.entries.in_order(), itemgetter(0)):
+            file, wanted = self._store.folder.commit(number), {entry_id for _, entry_id in own}
             chosen = [records for records in self._whole_entries(number) if records[-1].entry_id in wanted]
             if len(chosen) != len(wanted):
                 raise _not_as_sealed(file)
@@ -90,7 +95,7 @@ class Bundle:
                 heads = []
 
     def _copy_entry(
-        self, file: Path, records: list[Stored], writer: SealedWriter, copied: RecordIdSet
+        self, file: Path, records: list[Stored], writer: BundleWriter, copied: RecordIdSet
     ) -> list[Stored]:
         """Puts each revisit's original before it, unless that was copied already.
 
@@ -104,7 +109,7 @@ class Bundle:
             original_id = record.fields.get("warc-refers-to")
             if original_id and original_id not in copied:
                 placed.append(_copy(*self._original(record), writer, copied))
-            if abridged := self.records.abridged.get(record.entry_id or ""):
+            if record.entry_id and (abridged := self.records.entries.abridged(record.entry_id)):
                 placed.append(writer.add(entry_record(abridged)))
             else:
                 placed.append(_copy(file, record, writer, copied))
@@ -122,7 +127,7 @@ class Bundle:
         )
 
 
-def _copy(file: Path, record: Stored, writer: SealedWriter, copied: RecordIdSet) -> Stored:
+def _copy(file: Path, record: Stored, writer: BundleWriter, copied: RecordIdSet) -> Stored:
     if record.type in ("response", "resource"):
         copied.add(record.id)
     with file.open("rb") as source:

@@ -1,10 +1,12 @@
 """What goes with the chosen captures: their checks, facts, answers and notes, and nothing of others."""
 
+import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain
 from typing import Any, TypeVar
 
 from recorder.model.answers import Answer
@@ -12,12 +14,14 @@ from recorder.model.audit import Selection
 from recorder.model.base import Entry
 from recorder.model.errors import DamageError
 from recorder.model.evidence import Capture
-from recorder.model.facts import Fact
+from recorder.model.facts import Fact, Review
 from recorder.model.freshness import Decision
-from recorder.model.team import Acknowledgement, Label
+from recorder.model.team import Acknowledgement, Label, Note
 from recorder.model.watch import Check, WatchState
 from recorder.store.commits import read_commit
-from recorder.store.queries import IndexRow, exports
+from recorder.store.entries import subjects_of
+from recorder.store.exported_entries import ExportedEntries
+from recorder.store.queries import exports
 from recorder.store.queries.damage import seal_of
 from recorder.store.store import Store
 
@@ -26,22 +30,18 @@ _EVIDENCE_ID = re.compile(r"\b(?:cap|psg|fct)_[0-9a-f]{20}\b")
 
 
 class CaseRecords:
-    def __init__(self, store: Store, selection: Selection, capture_ids: Sequence[str]) -> None:
+    def __init__(
+        self, store: Store, selection: Selection, capture_ids: Sequence[str], entries: ExportedEntries
+    ) -> None:
+        """It fills `entries`."""
         self._store, self._selection = store, selection
         self._is_everything = selection == Selection()
         self._sealed_whole = lru_cache(8)(self._whole_entries)
-        self.entries = exports.exported_entries(store.index, capture_ids)
-        """The IDs of the entries to export, by commit."""
-        self.evidence_ids = [entry_id for ids in self.entries.values() for entry_id in ids]
-        """Those of the captures, their texts and their quotes."""
-        self._inside = set(self.evidence_ids)
-        self._kinds: dict[str, tuple[str, int]] = {}
-        """Of what goes with the captures: its kind and its commit."""
+        self.entries = entries
+        entries.add_evidence(exports.exported_entries(store.index, capture_ids))
         self._case_sources = exports.sources_of_case(store.index, selection.case)
         self._watched: set[tuple[str, str]] = set()
         """The sources and URLs of the checks so far."""
-        self.abridged: dict[str, Entry] = {}
-        """What is exported in the place of entries that tell of something outside the export."""
         self.answers_left_out = 0
         """Those that also rest on evidence outside the export."""
         self._damaged = Counter[str]()
@@ -59,66 +59,56 @@ class CaseRecords:
 
     def entry(self, entry_id: str) -> Entry:
         """As it is exported."""
-        return self.abridged.get(entry_id) or self._store.entry(entry_id)
+        return self.entries.abridged(entry_id) or self._store.entry(entry_id)
 
     def capture(self, capture_id: str) -> Capture:
         capture = self.entry(capture_id)
         assert isinstance(capture, Capture)
         return capture
 
-    def all(self, kind: type[Kind]) -> Iterator[Kind]:
-        """Oldest first."""
-        name = kind.model_fields["kind"].default
-        found = [(commit, entry_id) for entry_id, (own, commit) in self._kinds.items() if own == name]
-        for _, entry_id in sorted(found, key=lambda pair: pair[0]):
+    def all(self, kind: type[Kind], subject: str | None = None) -> Iterator[Kind]:
+        """Oldest first. With a `subject`, only those that are about it."""
+        for entry_id in self.entries.ids(kind.model_fields["kind"].default, subject):
             if isinstance(entry := self.entry(entry_id), kind):
                 yield entry
 
+    def remarks_on(self, subject_id: str) -> list[Note | Acknowledgement]:
+        return [*self.all(Note, subject_id), *self.all(Acknowledgement, subject_id)]
+
     def __contains__(self, entry_id: str) -> bool:
-        return entry_id in self._inside
+        return entry_id in self.entries
 
     def _gather(self) -> None:
         """In rounds, since a record may be about another: a note on a check, or a review of a fact."""
-        index, added = self._store.index, defaultdict[int, list[str]](list)
-        subjects = self._inside | {url for _, url in self._case_sources}
+        index, entries = self._store.index, self.entries
+        entries.add_subjects(url for _, url in self._case_sources)
         if self._selection.case is not None or self._is_everything:  # for what was acknowledged of them
-            subjects.update(exports.registrations(index, self._selection.case))
-        asked, seen = set[str](), set[str]()
-        while subjects:
-            asked |= subjects
-            rows, subjects = exports.records_about(index, subjects), set()
-            for row in rows:
-                if row["id"] in seen:
-                    continue
-                seen.add(row["id"])
-                if (entry := self._sound(row)) is None or not self._admit(entry):
-                    continue
-                self._inside.add(entry.id)
-                self._kinds[entry.id] = entry.kind, row["commit_number"]
-                added[row["commit_number"]].append(entry.id)
-                subjects |= {entry.id, entry.url} if isinstance(entry, Check) else {entry.id}
-            subjects -= asked
-        numbers = sorted({*self.entries, *added})
-        self.entries = {number: [*self.entries.get(number, ()), *added[number]] for number in numbers}
+            entries.add_subjects(exports.registrations(index, self._selection.case))
+        while subjects := entries.new_subjects():
+            for some in chain([subjects], iter(entries.new_subjects, [])):
+                entries.add_candidates(exports.records_about(index, some))
+            for entry_id, kind, number in entries.new_candidates():
+                if (entry := self._sound(entry_id, kind, number)) and self._admit(entry):
+                    entries.add(entry, number, _subject_of(entry))
+                    entries.add_subjects([entry.id, entry.url] if isinstance(entry, Check) else [entry.id])
 
     def _whole_entries(self, number: int) -> set[str]:
         commit = read_commit(self._store.folder.commit(number))
         is_as_indexed = commit.sealed and commit.sealed.digest == seal_of(self._store.index, number)
         return commit.whole_entries() if is_as_indexed else set()
 
-    def _sound(self, row: IndexRow) -> Entry | None:
+    def _sound(self, entry_id: str, kind: str, number: int) -> Entry | None:
         """None for one that is damaged, if a person has accepted that."""
-        number = row["commit_number"]
-        if row["id"] in self._sealed_whole(number):
-            return self._store.entry(row["id"])
+        if entry_id in self._sealed_whole(number):
+            return self._store.entry(entry_id)
         self._store.note_damage([number])
         known = [damage for damage in self._store.damage() if damage.number == number]
         if not known or not known[0].is_acknowledged:
             advice = known[0].advice if known else "Run `recorder verify`."
             raise DamageError(
-                f"Nothing was exported, because the {row['kind']} {row['id']} is damaged. {advice}"
+                f"Nothing was exported, because the {kind} {entry_id} is damaged. {advice}"
             )
-        self._damaged[row["kind"]] += 1
+        self._damaged[kind] += 1
         return None
 
     def _admit(self, entry: Entry) -> bool:
@@ -187,7 +177,21 @@ class CaseRecords:
     def _withhold(self, entry: Entry, **emptied: Any) -> None:
         if emptied:
             withheld = tuple(dict.fromkeys((*entry.withheld, *emptied)))
-            self.abridged[entry.id] = entry.model_copy(update=emptied | {"withheld": withheld})
+            self.entries.abridge(entry.model_copy(update=emptied | {"withheld": withheld}))
+
+
+def _subject_of(entry: Entry) -> str | None:
+    """What a report lists it under. For a check, that is its log: its source, its URL and who sent it."""
+    match entry:
+        case Check():
+            return json.dumps([entry.source, entry.url, entry.received[-1].signer if entry.received else None])
+        case Note():
+            return entry.subject_id
+        case Label():
+            return entry.capture_id
+        case Review() | Acknowledgement():
+            return subjects_of(entry)[0]
+    return None
 
 
 def _is_between(moment: datetime, since: datetime | None, until: datetime | None) -> bool:

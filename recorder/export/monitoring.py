@@ -1,7 +1,8 @@
 """The monitoring log of a report: on which days each page was checked, and what was found."""
 
+import json
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
@@ -68,28 +69,20 @@ class PageLog:
         return max(pairwise(seen), key=lambda pair: pair[1] - pair[0], default=None)
 
 
-def monitoring_log(index: Index, records: CaseRecords, remarked: Container[str]) -> list[PageLog]:
-    """A check in `remarked` has notes, and so gets a line of its own."""
-    logs: dict[tuple[str, str, str | None], PageLog] = {}
-    checks = defaultdict(list)
-    for check in records.all(Check):
-        key = check.source, check.url, check.received[-1].signer if check.received else None
-        checks[key].append(check)
-        logs.setdefault(key, PageLog(*key))
-    for key, log in logs.items():
+def monitoring_log(index: Index, records: CaseRecords) -> Iterator[PageLog]:
+    for key in records.entries.subjects_of("check"):
+        log, checks = PageLog(*json.loads(key)), [*records.all(Check, key)]
         log.recorded_at_other_times = [
-            check.created_at
-            for check in checks[key]
-            if abs(check.created_at - check.checked_at) > _LONGEST_RECRAWL
+            check.created_at for check in checks if abs(check.created_at - check.checked_at) > _LONGEST_RECRAWL
         ]
-        items = checks[key] if log.bundle_signer else [*_with_gaps(index, checks[key])]
+        items = checks if log.bundle_signer else [*_with_gaps(index, checks)]
         for before, item in zip([None, *items], items, strict=False):
             run = _run_of(item, before)
-            if log.runs and _can_join(log.runs[-1], run, remarked):
+            if log.runs and _can_join(log.runs[-1], run, records):
                 log.runs[-1].times += run.times
             else:
                 log.runs.append(run)
-    return list(logs.values())
+        yield log
 
 
 def _with_gaps(index: Index, checks: list[Check]) -> Iterator[Check | datetime]:
@@ -113,12 +106,13 @@ def _run_of(item: Check | datetime, before: Check | datetime | None) -> CheckStr
     return CheckStreak("unchanged", item, [item.checked_at], is_break)
 
 
-def _can_join(earlier: CheckStreak, later: CheckStreak, remarked: Container[str]) -> bool:
+def _can_join(earlier: CheckStreak, later: CheckStreak, records: CaseRecords) -> bool:
+    """A check with notes gets a line of its own."""
     if earlier.result != later.result or earlier.result in ("first", "changed") or later.follows_break:
         return False
     if earlier.first is None or later.first is None:
         return True
-    has_remarks = earlier.first.id in remarked or later.first.id in remarked
+    has_remarks = records.remarks_on(earlier.first.id) or records.remarks_on(later.first.id)
     return earlier.first.reason == later.first.reason and not has_remarks
 
 

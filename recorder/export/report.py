@@ -1,7 +1,8 @@
 """The report for a lawyer or an auditor: one HTML file that loads nothing and runs nothing."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +91,7 @@ def _quote(catalogue: Catalogue, anchoring: Anchoring) -> _ReportedQuote:
     return _ReportedQuote(anchoring, passage, data_url(png, "image/png"), proof_hash(png))
 
 
-def _reattachments(catalogue: Catalogue, capture_id: str, chosen: set[str]) -> Iterator[Reattachment]:
+def _reattachments(catalogue: Catalogue, capture_id: str, chosen: Container[str]) -> Iterator[Reattachment]:
     """The latest re-attachment to this capture of each passage from another chosen capture."""
     latest = {}
     for entry_id in reattachments_to(catalogue.store.index, capture_id):
@@ -104,7 +105,7 @@ def _reattachments(catalogue: Catalogue, capture_id: str, chosen: set[str]) -> I
 
 def _captures(catalogue: Catalogue, bundle: Bundle) -> Iterator[_ReportedCapture]:
     capture_ids = bundle.capture_ids
-    chosen, documents = set(capture_ids), ReportExhibits(catalogue, len(capture_ids) <= MAX_CAPTURES_PICTURED)
+    chosen, documents = bundle.records, ReportExhibits(catalogue, len(capture_ids) <= MAX_CAPTURES_PICTURED)
     for capture_id in capture_ids:
         capture = bundle.records.capture(capture_id)
         anchorings = (*catalogue.passages(capture_id), *_reattachments(catalogue, capture_id, chosen))
@@ -123,28 +124,27 @@ def _captures(catalogue: Catalogue, bundle: Bundle) -> Iterator[_ReportedCapture
 
 
 def _about_the_captures(catalogue: Catalogue, bundle: Bundle) -> dict[str, object]:
-    records = bundle.records
-    remarks, reviews, cases = defaultdict[str, list[Entry]](list), defaultdict(list), defaultdict(list)
-    for note in records.all(Note):
-        remarks[note.subject_id].append(note)
-    for acknowledgement in records.all(Acknowledgement):
-        remarks[subjects_of(acknowledgement)[0]].append(acknowledgement)
-    for review in records.all(Review):
-        reviews[review.fact_id].append(review)
-    for label in records.all(Label):
-        cases[label.capture_id].append(label.case)
-    answers: list[Entry] = [*records.all(Answer), *records.all(Decision)]
+    """Each is read only as the report reaches it."""
+    records, entries = bundle.records, bundle.records.entries
+    acknowledged = entries.subjects_of("acknowledgement")
     return {
         "numbers": {capture_id: number for number, capture_id in enumerate(bundle.capture_ids, 1)},
-        "cases": cases,
-        "remarks": remarks,
-        "source_ids": [subject_id for subject_id in remarks if subject_id.startswith("src_")],
-        "logs": monitoring_log(catalogue.index, records, remarks),
-        "facts": [*records.all(Fact)],
-        "reviews": reviews,
-        "answers": sorted(answers, key=lambda answer: answer.created_at),
+        "cases_of": lambda capture_id: [label.case for label in records.all(Label, capture_id)],
+        "remarks_of": records.remarks_on,
+        "reviews_of": partial(records.all, Review),
+        "source_ids": [subject_id for subject_id in acknowledged if subject_id.startswith("src_")],
+        "logs": _unless_empty(monitoring_log(catalogue.index, records)),
+        "facts": _unless_empty(records.all(Fact)),
+        "answers": _unless_empty(map(records.entry, entries.answer_ids())),
         "answers_left_out": records.answers_left_out,
+        "abridged": _unless_empty(entries.all_abridged()),
     }
+
+
+def _unless_empty(items: Iterator[object]) -> Iterator[object] | None:
+    """A template cannot tell that an iterator is empty."""
+    first = next(items, None)
+    return None if first is None else chain([first], items)
 
 
 def report(catalogue: Catalogue, bundle: Bundle, token_file: Path | None = None) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """A stand-alone SQLite file: the index's tables for some captures, with their entries and files inside."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -37,12 +37,15 @@ SELECT capture_id, evidence_id, tile, content AS png FROM screenshots JOIN files
 """
 
 
-def write_dataset(store: Store, entry_ids: Sequence[str], file: Path, read: Callable[[str], Entry]) -> None:
+def write_dataset(store: Store, entry_ids: Callable[[], Iterable[str]], file: Path, read: Callable[[str], Entry]) -> None:
     """Writes these entries, as `read` gives them, with their index rows and payloads, to a new `file`."""
     sql = "SELECT commit_number FROM entries WHERE id = ?"
-    numbers = {entry_id: store.index.value(sql, entry_id) for entry_id in entry_ids}
+
+    def numbered() -> Iterator[tuple[str, int]]:
+        return ((entry_id, store.index.value(sql, entry_id)) for entry_id in entry_ids())
+
     with closing(Index(file)) as index, index.transaction(afresh=True):
-        for entry_id, number in numbers.items():
+        for entry_id, number in numbered():
             entry = read(entry_id)
             commits = store.index.query("SELECT * FROM commits WHERE number = ?", (number,))
             index.add([("commits", commits[0]), *_rows(entry, number)], entry, store.payload)
@@ -52,7 +55,7 @@ def write_dataset(store: Store, entry_ids: Sequence[str], file: Path, read: Call
             database.executescript(_TABLES)
             with database.atomic():
                 database.table("dataset").insert({"format": ARCHIVE_FORMAT})
-                for entry_id, number in numbers.items():
+                for entry_id, number in numbered():
                     _add_document(database, store, read(entry_id), number)
     except sqlite3.Error as error:
         raise StorageError(f"Cannot write the dataset: {error}.") from None

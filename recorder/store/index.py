@@ -70,6 +70,11 @@ class Index:
         with self._guarded():
             return list(self._database.query(sql, parameters))
 
+    def stream(self, sql: str, parameters: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
+        """For more rows than memory should hold. Other threads wait until the last is taken."""
+        with self._guarded():
+            yield from self._connection.execute(sql, parameters)
+
     def value(self, sql: str, *parameters: object) -> Any:
         with self._guarded():
             row = self._connection.execute(sql, parameters).fetchone()

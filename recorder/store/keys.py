@@ -1,6 +1,7 @@
 """The user's signing key: ECDSA P-384, which WACZ readers can also check."""
 
 import base64
+import hashlib
 import os
 import re
 import tempfile
@@ -29,7 +30,11 @@ class SigningKey:
         self.public = encode_public(key.public_key())
 
     def sign(self, message: bytes) -> str:
-        r, s = utils.decode_dss_signature(self._key.sign(message, ec.ECDSA(hashes.SHA256())))
+        return self.sign_digest(hashlib.sha256(message).digest())
+
+    def sign_digest(self, digest: bytes) -> str:
+        """Signs the message that has this SHA-256."""
+        r, s = utils.decode_dss_signature(self._key.sign(digest, ec.ECDSA(utils.Prehashed(hashes.SHA256()))))
         return base64.b64encode(r.to_bytes(_HALF) + s.to_bytes(_HALF)).decode()
 
 

@@ -2,18 +2,22 @@
 
 import base64
 import hashlib
-import sys
+import tempfile
 import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from typing import BinaryIO, NamedTuple
+from functools import partial
+from itertools import chain
+from typing import IO, BinaryIO, NamedTuple
 
 from recorder.model.base import Frozen, now, sha256
 from recorder.model.errors import StorageError
 from recorder.model.records import Record
 from recorder.model.version import ARCHIVE_FORMAT, SOFTWARE
 from recorder.store.keys import SigningKey
-from recorder.store.warc import KIND_FIELD, RECORD_END, Stored, encode, serialise, wrap
+from recorder.store.warc import KIND_FIELD, RECORD_END, STORED_BLOCK, Stored, encode, header_of, wrap, wrap_blocks
 
 SEAL_URI = "urn:recorder:seal"
 MOST_LISTED_IN_BUNDLES = 200_000
@@ -49,23 +53,23 @@ def seal_parts(seal: Seal, statement: bytes, signature: str) -> tuple[bytes, byt
 
     Every byte follows from the signed statement and its signature, so none can change unnoticed.
     """
-    record_id = f"<urn:uuid:{uuid.UUID(sha256(statement)[:32], version=4)}>"
+    head = _seal_head(seal, sha256(statement), len(statement), signature)
+    return head, wrap(head + statement + RECORD_END)
+
+
+def _seal_head(seal: Seal, digest: str, length: int, signature: str) -> bytes:
+    record_id = f"<urn:uuid:{uuid.UUID(digest[:32], version=4)}>"
     fields = ((KIND_FIELD, "seal"), (SIGNATURE_FIELD, signature))
-    record = Record(
-        "metadata", SEAL_URI, seal.sealed_at, "application/json", statement, b"", fields, record_id
-    )
-    _, head, block = serialise(record)
-    return head, wrap(head + block + RECORD_END)
+    record = Record("metadata", SEAL_URI, seal.sealed_at, "application/json", b"", b"", fields, record_id)
+    return header_of(record, digest, length)[1]
 
 
-class SealedWriter:
+class _Writer(ABC):
     """Writes a warcinfo record, then what it is given, and last the seal."""
 
-    def __init__(self, output: BinaryIO, most_listed: int = sys.maxsize) -> None:
+    def __init__(self, output: BinaryIO) -> None:
         self._output = output
         self._hash = hashlib.sha256()
-        self._heads: list[str] = []
-        self._most_listed = most_listed
         self._all_heads = hashlib.sha256()
         self.size = 0
         about = (
@@ -82,8 +86,7 @@ class SealedWriter:
         self._output.write(member)
         self._hash.update(member)
         self._all_heads.update(stored.head_digest.encode())
-        if len(self._heads) < self._most_listed:
-            self._heads.append(stored.head_digest)
+        self._list(stored.head_digest)
         self.size += len(member)
         return placed
 
@@ -92,22 +95,70 @@ class SealedWriter:
         """The SHA-256 of every byte written so far."""
         return self._hash.hexdigest()
 
-    def seal(self, key: SigningKey, commit: int | None = None, previous: str | None = None) -> Sealed:
-        seal = Seal(
+    @abstractmethod
+    def _list(self, head_digest: str) -> None: ...
+
+    def _statement(self, key: SigningKey, commit: int | None, previous: str | None, heads: list[str]) -> Seal:
+        return Seal(
             format=ARCHIVE_FORMAT,
             commit=commit,
             previous=previous,
             sealed_at=now(),
             key=key.public,
             sha256=self.digest,
-            records=tuple(self._heads),
+            records=tuple(heads),
             records_sha256=self._all_heads.hexdigest(),
         )
+
+
+class SealedWriter(_Writer):
+    def __init__(self, output: BinaryIO) -> None:
+        self._heads: list[str] = []
+        super().__init__(output)
+
+    def _list(self, head_digest: str) -> None:
+        self._heads.append(head_digest)
+
+    def seal(self, key: SigningKey, commit: int | None = None, previous: str | None = None) -> Sealed:
+        seal = self._statement(key, commit, previous, self._heads)
         statement = seal.model_dump_json().encode()
         member = seal_parts(seal, statement, key.sign(statement))[1]
         self._output.write(member)
         self.size += len(member)
         return Sealed(seal, f"sha256:{sha256(statement)}")
+
+
+class BundleWriter(_Writer):
+    """Keeps the seal's list, which can take 13 MB, in the temporary file `listed`."""
+
+    def __init__(self, output: BinaryIO, listed: IO[bytes], most_listed: int) -> None:
+        self._listed, self._room = listed, most_listed
+        super().__init__(output)
+
+    def _list(self, head_digest: str) -> None:
+        if self._room:
+            self._room -= 1
+            self._listed.write(f'{"," if self._listed.tell() else ""}"{head_digest}"'.encode())
+
+    def seal(self, key: SigningKey) -> str:
+        """Returns the seal's digest."""
+        seal = self._statement(key, None, None, [])
+        before, opening, after = seal.model_dump_json().encode().partition(b'"records":[')
+        length, digest = len(before + opening + after) + self._listed.tell(), hashlib.sha256()
+
+        def statement() -> Iterator[bytes]:
+            self._listed.seek(0)
+            return chain([before, opening], iter(partial(self._listed.read, STORED_BLOCK), b""), [after])
+
+        for piece in statement():
+            digest.update(piece)
+        head = _seal_head(seal, digest.hexdigest(), length, key.sign_digest(digest.digest()))
+        with tempfile.TemporaryFile() as record:
+            record.writelines(chain([head], statement(), [RECORD_END]))
+            size = record.tell()
+            record.seek(0)
+            self._output.writelines(wrap_blocks(iter(partial(record.read, STORED_BLOCK), b""), size))
+        return f"sha256:{digest.hexdigest()}"
 
 
 def read_seal(record: Stored) -> Sealed | None:

@@ -1,6 +1,7 @@
 """WARC 1.1 records as bytes, each in a gzip member of its own."""
 
 import struct
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,7 +17,7 @@ KIND_FIELD = "Recorder-Kind"
 GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 RECORD_END = b"\r\n\r\n"
 MAX_INFLATION = 200
-_STORED_BLOCK = 65535
+STORED_BLOCK = 65535
 _PACKED_ALREADY = (b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"wOF", b"RIFF", b"GIF8", b"PK\x03\x04")
 
 
@@ -104,18 +105,22 @@ def as_revisit(record: Record, original: Stored, profile: str, digest: str) -> R
 def serialise(record: Record) -> tuple[Headers, bytes, bytes]:
     """The record's fields, its WARC header and its block."""
     block = record.http_head + record.payload
+    return *header_of(record, sha256(block) if record.http_head else record.digest, len(block)), block
+
+
+def header_of(record: Record, block_digest: str, block_length: int) -> tuple[Headers, bytes]:
     fields = [("WARC-Type", record.type), ("WARC-Record-ID", record.id), ("WARC-Date", iso(record.date))]
     if record.uri is not None:
         fields.append(("WARC-Target-URI", record.uri))
     fields += record.fields
-    fields.append(("WARC-Block-Digest", f"sha256:{sha256(block) if record.http_head else record.digest}"))
+    fields.append(("WARC-Block-Digest", f"sha256:{block_digest}"))
     if record.type in ("request", "response"):
         fields.append(("WARC-Payload-Digest", f"sha256:{record.digest}"))
-    fields += [("Content-Type", record.content_type), ("Content-Length", str(len(block)))]
+    fields += [("Content-Type", record.content_type), ("Content-Length", str(block_length))]
     # Values come from pages; a line break in one must not start a field of its own.
     safe = tuple((name, value.replace("\r", "%0D").replace("\n", "%0A").strip()) for name, value in fields)
     head = "".join(["WARC/1.1\r\n", *(f"{name}: {value}\r\n" for name, value in safe), "\r\n"])
-    return safe, head.encode(errors="replace"), block
+    return safe, head.encode(errors="replace")
 
 
 def _compress(data: bytes, payload: bytes) -> bytes:
@@ -128,12 +133,19 @@ def _compress(data: bytes, payload: bytes) -> bytes:
 
 def wrap(data: bytes) -> bytes:
     """A gzip member without compression. Unlike a compressor's output, it is the same everywhere."""
-    pieces: list[bytes | memoryview] = [GZIP_HEADER]
-    for start in range(0, len(data), _STORED_BLOCK):
-        piece = memoryview(data)[start : start + _STORED_BLOCK]
-        is_last = start + _STORED_BLOCK >= len(data)
-        pieces += [struct.pack("<?HH", is_last, len(piece), len(piece) ^ 0xFFFF), piece]
-    return b"".join([*pieces, struct.pack("<II", zlib_ng.crc32(data), len(data) & 0xFFFFFFFF)])
+    blocks = (memoryview(data)[start : start + STORED_BLOCK] for start in range(0, len(data), STORED_BLOCK))
+    return b"".join(wrap_blocks(blocks, len(data)))
+
+
+def wrap_blocks(blocks: Iterable[bytes | memoryview], size: int) -> Iterator[bytes | memoryview]:
+    """The same in pieces, from `size` bytes in blocks of STORED_BLOCK."""
+    yield GZIP_HEADER
+    checksum, left = 0, size
+    for block in blocks:
+        checksum, left = zlib_ng.crc32(block, checksum), left - len(block)
+        yield struct.pack("<?HH", not left, len(block), len(block) ^ 0xFFFF)
+        yield block
+    yield struct.pack("<II", checksum, size & 0xFFFFFFFF)
 
 
 def encode(record: Record) -> tuple[bytes, Stored]:

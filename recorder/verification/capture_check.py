@@ -28,7 +28,7 @@ def check_capture(catalogue: Catalogue, capture: Capture) -> RecordCheck:
         faults, custody = _dataset_faults(store, capture), []
     else:
         faults = [str(fault) for fault in faults_touching(store, [capture.id])]
-        entries = {} if faults else exported_entries(store.index, [capture.id])
+        entries = [] if faults else [*exported_entries(store.index, [capture.id])]
         custody = list(custody_of(store.index, entries))
     signers = {commit.signer for commit in custody}
     return RecordCheck(
@@ -48,7 +48,7 @@ def faults_touching(store: Store, capture_ids: Sequence[str]) -> list[Finding]:
         commits = _SelectedCommits(store, ledger)
         for number in related_commits(store.index, capture_ids):
             commits.add(number)
-        for reference in list(references.unresolved()):
+        for reference in references.unresolved():
             commits.add_referent(reference)
         commits.add_tombstones()
         require_tombstones(ledger)
@@ -69,11 +69,11 @@ class _SelectedCommits:
     def __init__(self, store: Store, ledger: Ledger) -> None:
         self._folder, self._ledger = store.folder, ledger
         self._index, self._index_head = IndexReader(store.index.query), store.index.head()[0]
-        self._summaries: dict[int, FileSummary] = {}
+        self._added: set[int] = set()
         self._links_checked: set[int] = set()
 
     def add(self, number: int) -> None:
-        self._summary(number)
+        self._add_alone(number)
         for earlier in (number - 1, number):
             if earlier not in self._links_checked and not self._is_link_settled(earlier):
                 self._ledger.add(check_link(self._summary(earlier), self._summary(earlier + 1)))
@@ -97,15 +97,19 @@ class _SelectedCommits:
         for summary in self._ledger.rewritten:  # the list grows as it is walked
             assert summary.rewrite
             for number in self._index.commits_with_entry(summary.rewrite.erasure_id):
-                self._summary(number)
+                self._add_alone(number)
+
+    def _add_alone(self, number: int) -> None:
+        if number not in self._added:
+            self._added.add(number)
+            index = self._index if number <= self._index_head else None
+            self._ledger.add(check_commit(self._folder, number, index))
 
     def _summary(self, number: int) -> FileSummary:
-        if number not in self._summaries:
-            index = self._index if number <= self._index_head else None
-            summary = self._ledger.add(check_commit(self._folder, number, index))
-            assert summary
-            self._summaries[number] = summary
-        return self._summaries[number]
+        """Made anew, since only a broken link needs one, and an export could not hold them all."""
+        self._add_alone(number)
+        events = check_commit(self._folder, number, self._index if number <= self._index_head else None)
+        return next(event for event in events if isinstance(event, FileSummary))
 
     def _is_link_settled(self, earlier: int) -> bool:
         """Spares reading a neighbour whole, which may be large, when there is none or the seals link."""

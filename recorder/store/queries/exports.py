@@ -1,8 +1,9 @@
 """Where a capture's entries lie, for exporting and checking them."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from recorder.model.audit import Custody
 from recorder.store.index import Index
@@ -30,7 +31,7 @@ UNION SELECT anchorings.commit_number, entry_id FROM passages JOIN anchorings US
 # It matches `subjects_of`, which says the same of the records that came in bundles.
 _ABOUT = """
 WITH subjects AS (SELECT value FROM json_each(?))
-SELECT id, kind, commit_number FROM entries WHERE id IN (
+SELECT id, kind, commit_number, offset FROM entries WHERE id IN (
     SELECT check_id FROM checks WHERE new_capture_id IN subjects
     UNION SELECT check_id FROM checks WHERE version_id IN subjects AND new_capture_id IS NULL
     UNION SELECT check_id FROM checks WHERE url IN subjects AND coalesce(new_capture_id, version_id) IS NULL
@@ -44,16 +45,13 @@ SELECT id, kind, commit_number FROM entries WHERE id IN (
     UNION SELECT note_id FROM notes WHERE subject_id IN subjects
     UNION SELECT label_id FROM labels WHERE capture_id IN subjects
     UNION SELECT entry_id FROM received_records WHERE subject IN subjects
-) ORDER BY commit_number, offset
+)
 """
 
 
-def exported_entries(index: Index, capture_ids: Sequence[str]) -> dict[int, list[str]]:
-    """The IDs of these captures, their texts and their quotes, by commit, in order."""
-    entries = defaultdict(list)
-    for row in index.query(_EXPORTED, {"ids": json.dumps(list(capture_ids))}):
-        entries[row["commit_number"]].append(row["id"])
-    return dict(entries)
+def exported_entries(index: Index, capture_ids: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The commits and IDs of these captures, their texts and their quotes, in order."""
+    return index.stream(_EXPORTED, {"ids": json.dumps(capture_ids)})
 
 
 def records_about(index: Index, subjects: Collection[str]) -> list[IndexRow]:
@@ -99,16 +97,15 @@ def checks_between(index: Index, url: str, check_ids: Sequence[str]) -> list[Ind
 
 def related_commits(index: Index, capture_ids: Sequence[str]) -> list[int]:
     """The commits that hold these captures, their texts, their passages and any re-attachment of either."""
-    rows = index.query(_RELATED, {"ids": json.dumps(list(capture_ids))})
-    return sorted({row["commit_number"] for row in rows})
+    return sorted({number for number, _ in index.stream(_RELATED, {"ids": json.dumps(capture_ids)})})
 
 
-def custody_of(index: Index, entries: dict[int, list[str]]) -> Iterator[Custody]:
-    """How each of these commits was sealed. One that was indexed without a valid seal is left out."""
+def custody_of(index: Index, entries: Iterable[tuple[int, str]]) -> Iterator[Custody]:
+    """How the commits of these entries were sealed. One that was indexed without a valid seal is left out."""
     sql = "SELECT seal, sealed_at, signer FROM commits WHERE number = ? AND seal IS NOT NULL"
-    for number, entry_ids in entries.items():
+    for number, own in groupby(entries, itemgetter(0)):
         for row in index.query(sql, (number,)):
-            yield Custody(commit=number, entry_ids=tuple(entry_ids), **row)
+            yield Custody(commit=number, entry_ids=tuple(entry_id for _, entry_id in own), **row)
 
 
 def entry_heads(index: Index, commit: int) -> set[str]:
