@@ -105,9 +105,7 @@ class CaseRecords:
         known = [damage for damage in self._store.damage() if damage.number == number]
         if not known or not known[0].is_acknowledged:
             advice = known[0].advice if known else "Run `recorder verify`."
-            raise DamageError(
-                f"Nothing was exported, because the {kind} {entry_id} is damaged. {advice}"
-            )
+            raise DamageError(f"Nothing was exported, because the {kind} {entry_id} is damaged. {advice}")
         self._damaged[kind] += 1
         return None
 
@@ -184,7 +182,9 @@ def _subject_of(entry: Entry) -> str | None:
     """What a report lists it under. For a check, that is its log: its source, its URL and who sent it."""
     match entry:
         case Check():
-            return json.dumps([entry.source, entry.url, entry.received[-1].signer if entry.received else None])
+            return json.dumps(
+                [entry.source, entry.url, entry.received[-1].signer if entry.received else None]
+            )
         case Note():
             return entry.subject_id
         case Label():

@@ -4,8 +4,9 @@ import base64
 import io
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from recorder.model.audit import Export, Selection
 from recorder.model.errors import InputError, LimitError, NotFoundError
 from recorder.model.records import Draft
 from recorder.model.team import Label, Note
+from recorder.store.exported_entries import ExportedEntries
 from recorder.store.files import Folder, new_file
 from recorder.store.keys import fingerprint
 from recorder.verification.file_bytes import digest_of
@@ -51,8 +53,8 @@ def export(
     if is_recorded:
         store.check_writable()
     capture_ids, losses = exportable(store, capture_ids, are_named=bool(selection.ids))
-    bundle = Bundle(store, selection, capture_ids, losses)
-    with ExitStack() as reservations, ExitStack() as files:
+    with ExportedEntries() as entries, ExitStack() as reservations, ExitStack() as files:
+        bundle = Bundle(store, CaseRecords(store, selection, capture_ids, entries), capture_ids, losses)
         file = files.enter_context(new_file(output))
         _write(form, file, catalogue, bundle, stamp, token_file, print_pdf)
         size = file.seek(0, io.SEEK_END)
@@ -107,11 +109,11 @@ def _is_writable(folder: Folder) -> bool:
     return all(os.access(part, os.W_OK) for part in parts if part.exists())
 
 
-def _for_dataset(records: CaseRecords) -> list[str]:
+def _for_dataset(records: CaseRecords) -> Iterator[str]:
     """A dataset has no sources or families, without which its checks and facts could not be shown."""
-    evidence = set(records.evidence_ids)
-    notes = [note.id for note in records.all(Note) if note.subject_id in evidence]
-    return [*records.evidence_ids, *(label.id for label in records.all(Label)), *notes]
+    yield from records.entries.evidence_ids()
+    yield from (label.id for label in records.all(Label))
+    yield from (note.id for note in records.all(Note) if records.entries.is_evidence(note.subject_id))
 
 
 def _write(
@@ -132,7 +134,7 @@ def _write(
     elif form == "db":
         from recorder.store.dataset import write_dataset
 
-        entry_ids = _for_dataset(bundle.records)
+        entry_ids = partial(_for_dataset, bundle.records)
         # SQLite writes by name.
         write_dataset(catalogue.store, entry_ids, Path(file.name), bundle.records.entry)
     elif form in ("csv", "jsonl"):

@@ -73,7 +73,9 @@ def monitoring_log(index: Index, records: CaseRecords) -> Iterator[PageLog]:
     for key in records.entries.subjects_of("check"):
         log, checks = PageLog(*json.loads(key)), [*records.all(Check, key)]
         log.recorded_at_other_times = [
-            check.created_at for check in checks if abs(check.created_at - check.checked_at) > _LONGEST_RECRAWL
+            check.created_at
+            for check in checks
+            if abs(check.created_at - check.checked_at) > _LONGEST_RECRAWL
         ]
         items = checks if log.bundle_signer else [*_with_gaps(index, checks)]
         for before, item in zip([None, *items], items, strict=False):

@@ -11,20 +11,17 @@ from recorder.export.bundle import Bundle
 from recorder.export.monitoring import monitoring_log
 from recorder.export.report_exhibits import ReportedExhibit, ReportExhibits
 from recorder.files.templates import data_url, jpeg, template
-from recorder.model.answers import Answer
 from recorder.model.audit import FileHash
-from recorder.model.base import Entry, current_actor, now
+from recorder.model.base import current_actor, now
 from recorder.model.errors import NotFoundError
 from recorder.model.evidence import Capture, Evidence
 from recorder.model.facts import Fact, Review
-from recorder.model.freshness import Decision
 from recorder.model.passage import Anchoring, Passage, Reattachment
-from recorder.model.team import Acknowledgement, Label, Note
+from recorder.model.team import Label
 from recorder.model.version import SOFTWARE
 from recorder.quoting.content import picture
 from recorder.quoting.hashes import proof_hash, saved_file_hash, text_hash
 from recorder.quoting.proof import proof_picture
-from recorder.store.entries import subjects_of
 from recorder.store.keys import fingerprint
 from recorder.store.queries.exports import reattachments_to
 

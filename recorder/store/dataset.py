@@ -37,7 +37,9 @@ SELECT capture_id, evidence_id, tile, content AS png FROM screenshots JOIN files
 """
 
 
-def write_dataset(store: Store, entry_ids: Callable[[], Iterable[str]], file: Path, read: Callable[[str], Entry]) -> None:
+def write_dataset(
+    store: Store, entry_ids: Callable[[], Iterable[str]], file: Path, read: Callable[[str], Entry]
+) -> None:
     """Writes these entries, as `read` gives them, with their index rows and payloads, to a new `file`."""
     sql = "SELECT commit_number FROM entries WHERE id = ?"
 

@@ -19,7 +19,7 @@ CREATE TABLE candidates (id TEXT UNIQUE, kind TEXT, commit_number INTEGER, offse
 
 
 class ExportedEntries(ScratchDatabase):
-    """Captures, texts and quotes are its *evidence*. The other entries are about those, or about each other."""
+    """Captures, texts and quotes are its *evidence*. The others are about those, or about each other."""
 
     def __init__(self) -> None:
         super().__init__(_SCHEMA)
@@ -61,7 +61,9 @@ class ExportedEntries(ScratchDatabase):
 
     def subjects_of(self, kind: str) -> Iterator[str]:
         """In the order of their first entries."""
-        sql = "SELECT subject FROM entries WHERE kind = ? GROUP BY subject ORDER BY min(commit_number), min(rowid)"
+        sql = """
+        SELECT subject FROM entries WHERE kind = ? GROUP BY subject ORDER BY min(commit_number), min(rowid)
+        """
         return self._column(sql, kind)
 
     def abridge(self, entry: Entry) -> None:

@@ -17,7 +17,16 @@ from recorder.model.errors import StorageError
 from recorder.model.records import Record
 from recorder.model.version import ARCHIVE_FORMAT, SOFTWARE
 from recorder.store.keys import SigningKey
-from recorder.store.warc import KIND_FIELD, RECORD_END, STORED_BLOCK, Stored, encode, header_of, wrap, wrap_blocks
+from recorder.store.warc import (
+    KIND_FIELD,
+    RECORD_END,
+    STORED_BLOCK,
+    Stored,
+    encode,
+    header_of,
+    wrap,
+    wrap_blocks,
+)
 
 SEAL_URI = "urn:recorder:seal"
 MOST_LISTED_IN_BUNDLES = 200_000
