@@ -15,6 +15,7 @@ from xml.sax.saxutils import escape
 
 import httpx
 import warm_command
+from loopback import Reply
 from PIL import Image
 from warcio.archiveiterator import ArchiveIterator
 
@@ -114,6 +115,24 @@ def make_authority(folder, name, extensions):
     signing = ("-CA", "ca.pem", "-CAkey", "ca.key", "-extfile", "extensions")
     openssl("x509", "-req", "-in", "request", *signing, "-out", f"{name}.pem", cwd=folder)
     return folder / f"{name}.pem", folder / f"{name}.key"
+
+
+def timestamp_authority(folder, site):
+    """OpenSSL's own. Gives its URL, its root's file, and the function that answers its requests."""
+    make_authority(folder, "clock", "extendedKeyUsage=critical,timeStamping")
+    (folder / "serial").write_text("01")
+    options = (
+        "serial=serial signer_cert=clock.pem signer_key=clock.key signer_digest=sha256 "
+        "default_policy=1.2.3.4 digests=sha256 ess_cert_id_alg=sha256"
+    )
+    (folder / "config").write_text("\n".join(["[tsa]", "default_tsa=clock", "[clock]", *options.split()]))
+
+    def answer(request):
+        (folder / "query").write_bytes(request.body)
+        reply = openssl("ts", "-reply", "-config", "config", "-queryfile", "query", cwd=folder)
+        return Reply(reply.stdout, "application/timestamp-reply")
+
+    return site.add(answer), folder / "ca.pem", answer
 
 
 def make_pdf(*pages):

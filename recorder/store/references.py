@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recorder.store.scratch import ScratchDatabase
 
-_BATCH = 5000
+_BATCH = 500
 
 
 class RecordAddress(NamedTuple):

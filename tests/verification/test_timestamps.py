@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-from helpers import FEE, FETCH, make_authority, openssl, run
+from helpers import timestamp_authority, FEE, FETCH, make_authority, openssl, run
 from loopback import Reply, Site
 
 from recorder import TimestampError, verify
@@ -272,22 +272,7 @@ def test_a_signature_made_for_another_kind_of_content_is_refused():
 
 @pytest.fixture(scope="module")
 def authority(tmp_path_factory, site):
-    """OpenSSL's own. Gives its URL, its root's file, and the function that answers its requests."""
-    folder = tmp_path_factory.mktemp("authority")
-    make_authority(folder, "clock", "extendedKeyUsage=critical,timeStamping")
-    (folder / "serial").write_text("01")
-    options = (
-        "serial=serial signer_cert=clock.pem signer_key=clock.key signer_digest=sha256 "
-        "default_policy=1.2.3.4 digests=sha256 ess_cert_id_alg=sha256"
-    )
-    (folder / "config").write_text("\n".join(["[tsa]", "default_tsa=clock", "[clock]", *options.split()]))
-
-    def answer(request):
-        (folder / "query").write_bytes(request.body)
-        reply = openssl("ts", "-reply", "-config", "config", "-queryfile", "query", cwd=folder)
-        return Reply(reply.stdout, "application/timestamp-reply")
-
-    return site.add(answer), folder / "ca.pem", answer
+    return timestamp_authority(tmp_path_factory.mktemp("authority"), site)
 
 
 @pytest.fixture
