@@ -82,7 +82,9 @@ def is_within(stored, read):
 
 def test_it_reindexes_and_verifies(sample, about):
     assert (sample.reindex().captures, sample.reindex().damaged) == (about.captures, ())
-    result = sample.verify(trust=about.signer, head=about.head, timestamp_roots=[about.folder / "timestamp-root.pem"])
+    result = sample.verify(
+        trust=about.signer, head=about.head, timestamp_roots=[about.folder / "timestamp-root.pem"]
+    )
     assert (result.ok, result.faults, len(result.timestamps)) == (True, (), 1)
 
 
@@ -127,7 +129,9 @@ def test_the_latest_sample_has_all_that_is_written_today(sample, about):
     patched = [head["WARC-Target-URI"] for head in heads if head.get("Recorder-Base")]
     assert any(uri.startswith("urn:fullPage:") for uri in patched)
     uris = " ".join(head.get("WARC-Target-URI", "") for head in heads)
-    for name in "dom fullPage document state-1-dom state-1-picture pdf text raw-text outline layout trail".split():
+    for (
+        name
+    ) in "dom fullPage document state-1-dom state-1-picture pdf text raw-text outline layout trail".split():
         assert f":{name}:" in uris
     rewrites = [rewrite for file in files if (rewrite := read_commit(file).rewrite)]
     assert all(any(getattr(own, part) for own in rewrites) for part in ("erased", "shared", "rebuilt"))
@@ -137,12 +141,13 @@ def test_the_latest_sample_has_all_that_is_written_today(sample, about):
 def test_the_same_bytes_read_today_raise_no_alert(sample, site):
     compared = 0
     for summary in sample.list():
-        served = sample.get(summary.capture_id).evidence.get("http_fetch")
-        if summary.outcome == "complete" and served and served.media_type == "text/html":
-            if not sample.get(summary.capture_id).documents:
-                today = sample.capture(site.add(Reply(sample.content(served.evidence_id))), FETCH)
-                assert not sample.diff(summary.capture_id, today.id).changes
-                compared += 1
+        capture = sample.get(summary.capture_id)
+        served = capture.evidence.get("http_fetch")
+        is_page = served and served.media_type == "text/html" and not capture.documents
+        if capture.outcome == "complete" and is_page:
+            today = sample.capture(site.add(Reply(sample.content(served.evidence_id))), FETCH)
+            assert not sample.diff(capture.id, today.id).changes
+            compared += 1
     assert compared
 
 
@@ -152,9 +157,13 @@ def test_it_can_be_added_to(sample, about, site):
 
 
 def test_its_exports_open(about, tmp_path):
-    assert all(verify(about.folder / name, trust=about.signer).ok for name in ("bundle.warc.gz", "bundle.wacz"))
+    assert all(
+        verify(about.folder / name, trust=about.signer).ok for name in ("bundle.warc.gz", "bundle.wacz")
+    )
     assert "origin" in {entry["kind"] for entry in stored_entries(about.folder / "bundle.warc.gz")}
-    (file := tmp_path / "dataset.db").write_bytes(gzip.decompress((about.folder / "dataset.db.gz").read_bytes()))
+    (file := tmp_path / "dataset.db").write_bytes(
+        gzip.decompress((about.folder / "dataset.db.gz").read_bytes())
+    )
     with Archive(file) as dataset:
         (hit,) = dataset.search("café")
         assert dataset.content(hit.capture_id).startswith(b"\x89PNG")

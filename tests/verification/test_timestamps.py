@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-from helpers import timestamp_authority, FEE, FETCH, make_authority, openssl, run
+from helpers import FEE, FETCH, make_authority, openssl, run, timestamp_authority
 from loopback import Reply, Site
 
 from recorder import TimestampError, verify
