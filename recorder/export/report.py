@@ -1,6 +1,6 @@
 """The report for a lawyer or an auditor: one HTML file that loads nothing and runs nothing."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from recorder.catalogue import Catalogue
 from recorder.export.bundle import Bundle
+from recorder.export.case_records import CaseRecords
 from recorder.export.monitoring import monitoring_log
 from recorder.export.report_exhibits import ReportedExhibit, ReportExhibits
 from recorder.files.templates import data_url, jpeg, template
@@ -88,7 +89,7 @@ def _quote(catalogue: Catalogue, anchoring: Anchoring) -> _ReportedQuote:
     return _ReportedQuote(anchoring, passage, data_url(png, "image/png"), proof_hash(png))
 
 
-def _reattachments(catalogue: Catalogue, capture_id: str, chosen: Container[str]) -> Iterator[Reattachment]:
+def _reattachments(catalogue: Catalogue, capture_id: str, chosen: CaseRecords) -> Iterator[Reattachment]:
     """The latest re-attachment to this capture of each passage from another chosen capture."""
     latest = {}
     for entry_id in reattachments_to(catalogue.store.index, capture_id):
