@@ -4,6 +4,7 @@ It builds two archives of that size, one of big pictures and one of many small r
 the same bytes: a folder's commits, which FastWARC gets joined into one file, and each bundle's WARC file.
 """
 
+import io
 import random
 import shutil
 import statistics
@@ -26,6 +27,7 @@ def build(folder: Path, kind: str, megabytes: int) -> None:
     """Each capture is a commit of its own."""
     from copies import copy_of, real_capture
     from pages import Site, paragraphs
+    from PIL import Image
 
     from recorder.model.records import Draft, Record, new_record_id
     from recorder.store.store import Store
@@ -33,10 +35,11 @@ def build(folder: Path, kind: str, megabytes: int) -> None:
     url, store, rng = f"{Site().origin}/page/1", Store(folder), random.Random(1)
     draft, prose = real_capture(url), " ".join(paragraphs(0, 2000)).encode()
     exchange = [record for record in draft.records if (record.uri or "").endswith("/script")]
+    Image.new("1", (1280, 720), 1).save(blank := io.BytesIO(), "PNG")
 
     def payload_of(record: Record) -> bytes:
         is_picture = record.content_type == "image/png"
-        return record.payload[:33] + rng.randbytes(PICTURE_BYTES[kind]) if is_picture else record.payload
+        return blank.getvalue() + rng.randbytes(PICTURE_BYTES[kind]) if is_picture else record.payload
 
     def small_file(address: str) -> list[Record]:
         """An image or a text of 0.5 to 16 KB, and its request."""

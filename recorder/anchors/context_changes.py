@@ -1,6 +1,7 @@
 """How the context of the same words differs between two texts."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple, get_args
 
@@ -52,6 +53,7 @@ def context_changes(
     return tuple(changes)
 
 
+@lru_cache(256)  # both sides of a comparison have mostly the same parts
 def _key(text: str) -> str:
     return fold_loosely(text).rstrip(".:：¶#")
 
