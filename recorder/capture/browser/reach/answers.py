@@ -66,7 +66,7 @@ class AnswerWait:
                 previous, changing_since = None, clock()
                 await asyncio.sleep(min(status["timerIn"] / 1000, 0.2))
                 continue
-            if before_timers == await self._progress(near):
+            if before_timers and before_timers == await self._progress(near):
                 await self._script.call(near, "ignoreTimers")
             return None
 

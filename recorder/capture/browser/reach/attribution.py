@@ -39,6 +39,8 @@ def by_place(
     pressed.sort(key=lambda pair: pair[1].address)
     places = [control.address for _, control in pressed]
     found: dict[Fold, list[PlacedBlock]] = {fold: [] for fold, _ in pressed}
+    all_opened = all(is_unfolded(control) for _, control in pressed)
+    wordings = {piece.wording for piece in added(after.pieces, before.pieces)}
     for piece in added(before.pieces, after.pieces):
         is_apart = any(map(piece.is_in, trials.carousels)) or is_in_control(piece, after, before)
         if is_apart or piece.key in known:
@@ -47,9 +49,10 @@ def by_place(
         number = bisect_right(places, element.address)
         if number < len(pressed) and element.holds(pressed[number][1]):  # it shares the control's line
             number += 1
-        if not number:
+        if number:
+            found[pressed[number - 1][0]].append(piece)
+        elif not (all_opened and piece.wording in wordings):  # a clock changes only its numbers
             return {}
-        found[pressed[number - 1][0]].append(piece)
     for (first, control), (second, other) in pairwise(pressed):
         if found.get(first) == [] and _share_a_header(control, other, found[second]):
             found[first] = found.pop(second)

@@ -10,6 +10,11 @@ _MENU_ROLES = frozenset(["menu", "menubar", "listbox", "search", "banner", "tool
 _DIALOG_ROLES = frozenset(["dialog", "alertdialog"])
 _GRID_ROLES = frozenset(["grid", "treegrid", "table"])
 _SECTIONING = frozenset(["main", "article", "section", "aside"])
+MENUS = ", ".join(
+    ["nav", "header", "dialog"]
+    + [f"[role={role}]" for role in sorted({"navigation", *_MENU_ROLES, *_DIALOG_ROLES})]
+)
+"""A selector for all that `in_menu` and `in_navigation` look for."""
 _MORE_IN_MARKUP = re.compile(r"(?<![a-z])((load|show|view)?more|next(page)?)(?![a-z])")
 _NAMING_ATTRIBUTES = ("class", "id", "rel", "name", "onclick")
 

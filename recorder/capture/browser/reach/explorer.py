@@ -19,7 +19,7 @@ from recorder.capture.browser.reach import (
     wheels,
 )
 from recorder.capture.browser.reach.elements import PageElement, Tree
-from recorder.capture.browser.reach.limits import NotReached
+from recorder.capture.browser.reach.limits import MAX_DEPTH, NotReached
 from recorder.capture.browser.reach.merge import StateLayout, merge
 from recorder.capture.browser.reach.moments import MomentReading, ReachedState
 from recorder.capture.browser.reach.pieces import PlacedBlock
@@ -32,7 +32,6 @@ from recorder.capture.job import Job
 from recorder.capture.log import Cause
 from recorder.model.text import Extracted
 
-MAX_DEPTH = 8
 _MOST_NAMED = 5
 
 
@@ -110,13 +109,14 @@ async def _read(
     parts = await _find(trials.tab, elements)
     if not parts.scrollers:
         pieces = await scrolling.picture_clipped(trials, pieces)
-    if not parts:
-        return pieces
-    if depth > MAX_DEPTH:
+    is_too_deep = any(trials.branches.is_too_deep(fold.control) and not fold.is_open for fold in parts.folds)
+    if is_too_deep or (parts and depth > MAX_DEPTH):
         why = f"they are nested more than {MAX_DEPTH} deep"
         trials.miss("some sections", NotReached(Cause.SIZE_LIMIT, why))
-        return pieces
-    return await _read_parts(trials, depth, pieces, parts)
+    if parts and depth <= MAX_DEPTH:
+        parts.folds = [fold for fold in parts.folds if not trials.branches.is_too_deep(fold.control)]
+        pieces = await _read_parts(trials, depth, pieces, parts)
+    return unfolding.with_branch_labels(trials, pieces, elements)
 
 
 async def _read_parts(
@@ -141,8 +141,12 @@ async def _read_parts(
     for fold in parts.folds:
         if fold.is_open:
             pieces = await unfolding.read_open(trials, fold, pieces, read)
+    closed = [fold for fold in parts.folds if not fold.is_open]
+    # Sections that cannot hide the tabs come first, so that any like them in the tabs open as branches.
+    if sections.stand_apart(closed, [found.holder for found in parts.tab_lists]):
+        pieces, closed = await unfolding.open_all(trials, closed, pieces, read), []
     pieces = await tab_choosing.read_all(trials, parts.tab_lists, pieces, read)
-    if closed := [fold for fold in parts.folds if not fold.is_open]:
+    if closed:
         pieces = await unfolding.open_all(trials, closed, pieces, read)
     for pager in parts.pagers:
         if pager not in turning:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
 
+MAX_DEPTH = 8
 # How long the steps take depends on what else the machine is doing, so a page that keeps answering them may
 # take this many times the time limit in all.
 _TIME_LIMITS = 4

@@ -1,6 +1,5 @@
 """Works out what one press of a pager did to its list."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,12 +33,12 @@ def turn_between(
         if pager.holder is pager.forward:  # whatever has taken a lone button's place is not the button
             holder = next_control(pager, reading.tree, 0) or pager.holder
         buttons = list(controls.controls_in(holder)) or [holder]
-        counts = set() if in_carousel(holder) else {_wording(piece) for piece in within(other.pieces, holder)}
+        counts = set() if in_carousel(holder) else {piece.wording for piece in within(other.pieces, holder)}
 
         def is_part_of_pager(piece: PlacedBlock) -> bool:
             """A short row can stand among the controls, where there is mostly only a count of the rows."""
             touches = any(piece.is_in(button) or piece.lineage[-1] in button.lineage for button in buttons)
-            return touches or _wording(piece) in counts or holder.id not in other.tree.by_id
+            return touches or piece.wording in counts or holder.id not in other.tree.by_id
 
         return [
             piece
@@ -56,8 +55,8 @@ def turn_between(
     has_grown = not within(lost, earlier_holder)
     rows = _grown(old_rows, new_rows) if has_grown else without_header(old_rows, new_rows, after.tree)
     # Outside the rows, a line that differs only in its numbers is the pager's count of them.
-    wordings = {_wording(piece) for piece in lost}
-    beside = [piece for piece in gained if not piece.is_in(holder) and _wording(piece) not in wordings]
+    wordings = {piece.wording for piece in lost}
+    beside = [piece for piece in gained if not piece.is_in(holder) and piece.wording not in wordings]
     rows += [piece for piece in beside if piece.block.region != "dialog" and not _is_status(piece, after)]
     return Turn(rows, holder, earlier_holder, has_grown) if rows else None
 
@@ -72,10 +71,6 @@ def _surplus(pieces: Sequence[PlacedBlock], others: Sequence[PlacedBlock]) -> li
         if left[piece.text] < 0:
             found.add(piece)
     return [piece for piece in pieces if piece in found]
-
-
-def _wording(piece: PlacedBlock) -> str:
-    return re.sub(r"[\d,.]+", "", piece.text)
 
 
 def _is_status(piece: PlacedBlock, reading: MomentReading) -> bool:

@@ -1,5 +1,6 @@
 """A view's text cut into its blocks, so that those of several states can be put in one order."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -39,6 +40,11 @@ class PlacedBlock:
     def key(self) -> tuple[int, str]:
         """Equal in two snapshots if the same element has the same words."""
         return self.lineage[-1], self.text
+
+    @property
+    def wording(self) -> str:
+        """Its words without their numbers."""
+        return re.sub(r"[\d,.]+", "", self.text)
 
     @property
     def faults(self) -> int:

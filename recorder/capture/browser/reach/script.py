@@ -1,13 +1,23 @@
-"""Calls `trial.js` in the frame that an element belongs to."""
+"""Calls `trial.js` and `branches.js` in the frame that an element belongs to."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from recorder.capture.browser.reach.controls import MENUS
 from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.tab import ScriptError, Tab
 
-_SOURCE = Path(__file__).with_name("trial.js").read_text(encoding="utf-8")
+_TRIAL, _BRANCHES = (
+    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("trial.js", "branches.js")
+)
+_SOURCE = f"""() => {{
+  const trial = ({_TRIAL})();
+  return {{ ...trial, ...({_BRANCHES})(trial, "{MENUS}") }};
+}}"""
+_ASYNCHRONOUS = ("press", "pressBeforeBranches", "openBranches", "reviewBranches")
+_Argument = PageElement | float
 
 
 class TrialScript:
@@ -15,8 +25,21 @@ class TrialScript:
         self._tab = tab
         self._installed: dict[int, str] = {}
         """The script's object in each document, by the document's node."""
+        self._objects: dict[int, str] = {}
+        """By node."""
 
-    async def call(self, near: PageElement, method: str, *arguments: PageElement | float) -> Any:
+    async def call(self, near: PageElement, method: str, *arguments: _Argument) -> Any:
+        return (await self._call(near, method, arguments, returnByValue=True)).get("value")
+
+    async def nodes(self, near: PageElement, method: str) -> list[int]:
+        """The IDs of the elements that a method returns."""
+        options = {"serialization": "deep", "maxDepth": 1}
+        result = await self._call(near, method, (), serializationOptions=options)
+        return [node["value"]["backendNodeId"] for node in result["deepSerializedValue"]["value"]]
+
+    async def _call(
+        self, near: PageElement, method: str, arguments: Sequence[_Argument], **options: object
+    ) -> dict[str, Any]:
         document = near.document.backend_ids[0]
         if document not in self._installed:
             reply = await self._tab.send(
@@ -29,18 +52,21 @@ class TrialScript:
             objectId=self._installed[document],
             functionDeclaration=f"function (...values) {{ return this.{method}(...values) }}",
             arguments=values,
-            returnByValue=True,
-            awaitPromise=method == "press",
+            awaitPromise=method in _ASYNCHRONOUS,
+            **options,
         )
-        return _result(reply).get("value")
+        return _result(reply)
 
-    async def _value(self, argument: PageElement | float) -> dict[str, Any]:
+    async def _value(self, argument: _Argument) -> dict[str, Any]:
         if isinstance(argument, PageElement):
             return {"objectId": await self._object(argument.id)}
         return {"value": argument}
 
     async def _object(self, node: int) -> str:
-        return str((await self._tab.send("DOM.resolveNode", backendNodeId=node))["object"]["objectId"])
+        if node not in self._objects:
+            reply = await self._tab.send("DOM.resolveNode", backendNodeId=node)
+            self._objects[node] = reply["object"]["objectId"]
+        return self._objects[node]
 
 
 def _result(reply: dict[str, Any]) -> dict[str, Any]:

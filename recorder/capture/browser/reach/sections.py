@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recorder.capture.browser.reach import controls
-from recorder.capture.browser.reach.elements import PageElement
+from recorder.capture.browser.reach.elements import PageElement, common_ancestor
 
 _NOT_TOGGLES = ("tab", "row", "gridcell", "treeitem", "menuitem", "tabpanel", "region", "group")
 
@@ -114,3 +114,11 @@ def content_of(fold: Fold) -> list[PageElement]:
     """The elements that an open section says it shows."""
     panel = panel_of_fold(fold.control)
     return [inner for inner in panel.subtree() if not fold.control.holds(inner)] if panel else []
+
+
+def stand_apart(folds: Sequence[Fold], others: Sequence[PageElement]) -> bool:
+    """Whether the folds name no panels, and form a group of their own that has none of `others` near it."""
+    if len(folds) < 2 or any(fold.is_guess or panel_of_fold(fold.control) for fold in folds):
+        return False
+    group = common_ancestor(folds[0].control, folds[-1].control)
+    return not any(map((group.parent or group).holds, others))

@@ -1,12 +1,11 @@
 """Judges whether a page needed something that was stopped, or that failed, to show its content."""
 
-from collections.abc import Collection, Sequence
-
-from recorder.capture.browser.reach.elements import Tree
-from recorder.capture.browser.reach.guard import Setback, is_same_site
+from recorder.capture.browser.reach.elements import PageElement, Tree
+from recorder.capture.browser.reach.guard import RequestGuard, Setback, is_same_site
 from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.moments import MomentReading
 from recorder.capture.browser.reach.pieces import PlacedBlock
+from recorder.capture.browser.reach.script import TrialScript
 from recorder.capture.log import CaptureLog, Cause
 
 # Fewer characters than this may be no more than a page's "Loading" or "Error".
@@ -19,31 +18,49 @@ _STOPPED = {
 }
 
 
-def log_stopped(log: CaptureLog, setbacks: Sequence[Setback], acts: Collection[str]) -> None:
-    """`acts` are what `trial.js` stopped before it became a request."""
-    for setback in setbacks[:5]:
-        if setback.failure is None:
-            log.did("guard", f"stopped {setback.method} {setback.url[:300]}")
-    for act in acts:
-        log.did("guard", f"stopped {_STOPPED.get(act, 'an act of the page')}")
+class Setbacks:
+    """Collects what the guard stopped outside the page, and what `trial.js` stopped inside it."""
 
+    def __init__(self, guard: RequestGuard, script: TrialScript, log: CaptureLog) -> None:
+        self._guard, self._script, self._log = guard, script, log
+        self._acts: dict[str, None] = {}
+        self._has_taken_any = False
 
-def why_content_may_lack(
-    setbacks: Sequence[Setback], acts: Collection[str], before: MomentReading, after: MomentReading
-) -> NotReached | None:
-    if not setbacks and not acts:
+    async def have_occurred(self, near: PageElement) -> bool:
+        """At any time since the first trial."""
+        self._acts |= dict.fromkeys(await self._script.call(near, "takeStopped"))
+        return self._has_taken_any or bool(self._acts or self._guard.setbacks)
+
+    async def of_trial(
+        self, near: PageElement, before: MomentReading, after: MomentReading
+    ) -> NotReached | None:
+        is_little = sum(len(piece.text) for piece in after.picked) < _NOTICE_LENGTH
+        why = await self.take(near, is_little)
+        if why and after.picked and all(_was_there(piece, before.tree, after.tree) for piece in after.picked):
+            return None
+        return why
+
+    async def take(self, near: PageElement, is_little: bool) -> NotReached | None:
+        """Logs the new ones, and returns one that the page may have needed.
+
+        `is_little` says that the page showed next to nothing, which makes more of them suspect.
+        """
+        self._has_taken_any = await self.have_occurred(near)
+        requests, self._guard.setbacks = self._guard.setbacks, []
+        acts, self._acts = self._acts, {}
+        for request in requests[:5]:
+            if request.failure is None:
+                self._log.did("guard", f"stopped {request.method} {request.url[:300]}")
+        for act in acts:
+            self._log.did("guard", f"stopped {_STOPPED.get(act, 'an act of the page')}")
+        page = near.tree.snapshot.documents[0].url
+        for request in requests:
+            if request.is_data and (is_little or is_same_site(request.url, page)):
+                return _explain(request)
+        if is_little and "socket" in acts:
+            why = "it needs a WebSocket message, which could change something and was not sent"
+            return NotReached(Cause.PAGE_BEHAVIOUR, why)
         return None
-    if after.picked and all(_was_there(piece, before.tree, after.tree) for piece in after.picked):
-        return None
-    is_little = sum(len(piece.text) for piece in after.picked) < _NOTICE_LENGTH
-    page = before.tree.snapshot.documents[0].url
-    for setback in setbacks:
-        if setback.is_data and (is_little or is_same_site(setback.url, page)):
-            return _explain(setback)
-    if is_little and "socket" in acts:
-        why = "it needs a WebSocket message, which could change something and was not sent"
-        return NotReached(Cause.PAGE_BEHAVIOUR, why)
-    return None
 
 
 def _was_there(piece: PlacedBlock, before: Tree, after: Tree) -> bool:

@@ -95,7 +95,7 @@ async def _read_in_step(
             break
         with suppress(NotReached):  # each is tried again alone, and named if that fails too
             after = await trials.press(
-                targets, f"a tab in each of {len(targets)} lists", partial(_pick, wanted)
+                targets, f"a tab in each of {len(targets)} lists", partial(_pick, wanted), deep=True
             )
             if after.setback is None:
                 await keep(_chosen(wanted, after), after.pieces)
@@ -180,7 +180,7 @@ async def _choose(
         shown = _shown(found, panel, after.pieces)
         return shown if is_chosen(after) or added(before.pieces, shown) else []
 
-    after = await trials.press([_target(control)], what, pick, guess=bool(found.paired))
+    after = await trials.press([_target(control)], what, pick, guess=bool(found.paired), deep=True)
     if after.setback:
         raise after.setback
     named = found.panel_of(tab, after.tree)

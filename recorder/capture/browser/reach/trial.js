@@ -1,6 +1,6 @@
 // Runs in the page's own world, in a frame whose controls are about to be tried. The page cannot get at what
 // it returns. Requests are guarded outside the browser; this stops what never becomes a request.
-function () {
+() => {
   "use strict";
   const LONGEST_TIMER = 2600;
   const SHORTEST_HELD = 1400; // as in hook.js
@@ -53,9 +53,10 @@ function () {
     const count = () => ++frames < 2 && (lastFrame = requestAnimationFrame(count));
     lastFrame = requestAnimationFrame(count);
   }
+  const shownText = () => roots.map((root) => (root === document ? document.body?.innerText : root.textContent)).join();
   function digest() {
     let hash = 0;
-    const text = roots.map((root) => (root === document ? document.body?.innerText : root.textContent)).join();
+    const text = shownText();
     for (let index = 0; index < text.length; index++) hash = (hash * 31 + text.charCodeAt(index)) | 0;
     return hash;
   }
@@ -84,6 +85,8 @@ function () {
   }
 
   return {
+    all: (selector) => [...scopes(document)].flatMap((root) => [...root.querySelectorAll(selector)]),
+
     // Returns the numbers of the controls that an earlier one of them had opened already.
     async press(...controls) {
       begin(controls[0]);
@@ -135,6 +138,8 @@ function () {
       const lastDue = Math.max(-1e9, ...running.map((timer) => timer.due));
       return { changes, frames, timerIn: lastDue - performance.now() };
     },
+
+    text: shownText,
 
     digest,
 

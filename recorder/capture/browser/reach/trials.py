@@ -8,12 +8,13 @@ from playwright.async_api import Error
 
 from recorder.capture.browser.freeze import while_frozen
 from recorder.capture.browser.reach.answers import AnswerWait
+from recorder.capture.browser.reach.branches import Branches
 from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.guard import RequestGuard
 from recorder.capture.browser.reach.limits import Allowance, NotReached
 from recorder.capture.browser.reach.moments import MomentReading, Moments, Pick
 from recorder.capture.browser.reach.script import TrialScript
-from recorder.capture.browser.reach.setbacks import log_stopped, why_content_may_lack
+from recorder.capture.browser.reach.setbacks import Setbacks
 from recorder.capture.browser.tab import PageFailure, ScriptError, Tab
 from recorder.capture.browser.traffic import Traffic
 from recorder.capture.job import Job, clock
@@ -36,9 +37,13 @@ class Trials:
     def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: MomentReading) -> None:
         self.tab, self._traffic, self._job = tab, traffic, job
         self._script = TrialScript(tab)
-        self._guard: RequestGuard | None = None
+        tab.reusable = False
+        self._guard = RequestGuard(tab, traffic)
+        self._setbacks = Setbacks(self._guard, self._script, job.log)
+        self._has_begun = False
         self._allowance = Allowance(job)
         self._wait = AnswerWait(tab, traffic, self._script)
+        self.branches = Branches(self._script, self._wait, self._setbacks, job.log)
         self.moments = Moments(tab, traffic, job, self._allowance)
         self.current = loaded
         self.carousels: list[PageElement] = []
@@ -60,21 +65,28 @@ class Trials:
         self._job.log.did(action, detail)
 
     async def press(
-        self, controls: Sequence[PageElement], what: str, pick: Pick, guess: bool = False
+        self, controls: Sequence[PageElement], what: str, pick: Pick, guess: bool = False, deep: bool = False
     ) -> MomentReading:
-        """The controls are all in one frame. `guess` says that they do not declare what they are for."""
-        async with self._step() as guard:
+        """The controls are all in one frame.
+
+        `guess` says that they do not declare what they are for. `deep` also opens the branches that appear.
+        """
+        async with self._step():
             # With the user's login, even a GET could act. So a guess may only ask for more of the same.
-            guard.only_known = guess and bool(self._job.credentials.logged_in)
+            self._guard.only_known = guess and bool(self._job.credentials.logged_in)
             before, started = self.current, clock()
             self.log("press", what)
-            passed_over = await self._script.call(controls[0], "press", *controls)
+            passed_over = await self._script.call(
+                controls[0], "pressBeforeBranches" if deep else "press", *controls
+            )
             self.passed_over = {controls[number].id for number in passed_over}
             late = await self._wait.settle(controls[0], started)
             stuck = await self._wait.wait_for_content(controls[0], started)
+            if deep and not (late or stuck) and (lack := await self.branches.open_all(controls[0])):
+                self.miss(f"some sections within {what}", lack)
             await self.tab.ask(self.tab.main_frame, "scrollTo", 0)
             reading = await self._record(what, pick)
-            reading.setback = await self._setback(guard, controls[0], before, reading) or late
+            reading.setback = await self._setbacks.of_trial(controls[0], before, reading) or late
             if stuck and not reading.setback:
                 why = f"it was still waiting for its content, and showed {stuck.description}"
                 self.miss(f"all of {what}", NotReached(Cause.PAGE_BEHAVIOUR, why))
@@ -86,15 +98,15 @@ class Trials:
 
     async def scroll(self, scroller: PageElement, across: PageElement, top: float, left: float) -> None:
         """`across` is the element that scrolls sideways, which may be another."""
-        async with self._step() as guard:
-            guard.only_known, started = False, clock()
+        async with self._step():
+            self._guard.only_known, started = False, clock()
             await self._script.call(scroller, "scroll", scroller, across, top, left)
             if late := await self._wait.settle(scroller, started):
                 raise late
 
     async def wheel(self, window: PageElement, distance: float) -> None:
-        async with self._step() as guard:
-            guard.only_known, started = False, clock()
+        async with self._step():
+            self._guard.only_known, started = False, clock()
             await self._script.call(window, "wheel", window, distance)
             if late := await self._wait.settle(window, started):
                 raise late
@@ -119,10 +131,10 @@ class Trials:
         return answers.get(near.document.frame_id) or []
 
     async def record(self, near: PageElement, what: str, pick: Pick) -> MomentReading:
-        async with self._step() as guard:
+        async with self._step():
             before = self.current
             reading = await self._record(what, pick)
-            reading.setback = await self._setback(guard, near, before, reading)
+            reading.setback = await self._setbacks.of_trial(near, before, reading)
             return reading
 
     async def enlarge(self, scroller: PageElement, height: int) -> bool:
@@ -170,24 +182,23 @@ class Trials:
                     await self._record(what, lambda _: [])
 
     @asynccontextmanager
-    async def _step(self) -> AsyncIterator[RequestGuard]:
+    async def _step(self) -> AsyncIterator[None]:
         """Raises NotReached at a limit, and if the browser fails."""
+        documents = self.current.tree.snapshot.documents
+        self._guard.loaded_frames = {page.frame_id for page in documents if page.url.startswith("http")}
         try:
             async with self._allowance.step():
-                yield await self._guarded()
+                await self._prepare()
+                yield
         except (Error, ScriptError, PageFailure, LimitError) as error:
             why = f"the trial failed ({str(error).splitlines()[0]})"
             raise NotReached(Cause.PAGE_BEHAVIOUR, why) from None
 
-    async def _guarded(self) -> RequestGuard:
+    async def _prepare(self) -> None:
         await self.tab.resume()
-        if self._guard is None:
-            self.tab.reusable = False
-            self._guard = RequestGuard(self.tab, self._traffic)
+        if not self._has_begun:
+            self._has_begun = True
             await self._wait.begin()
-        documents = self.current.tree.snapshot.documents
-        self._guard.loaded_frames = {page.frame_id for page in documents if page.url.startswith("http")}
-        return self._guard
 
     async def _record(self, what: str, pick: Pick) -> MomentReading:
         self.current = await while_frozen(
@@ -195,11 +206,3 @@ class Trials:
         )
         await self.tab.resume()
         return self.current
-
-    async def _setback(
-        self, guard: RequestGuard, near: PageElement, before: MomentReading, after: MomentReading
-    ) -> NotReached | None:
-        setbacks, guard.setbacks = guard.setbacks, []
-        acts = dict.fromkeys(await self._script.call(near, "takeStopped"))
-        log_stopped(self._job.log, setbacks, acts)
-        return why_content_may_lack(setbacks, acts, before, after)

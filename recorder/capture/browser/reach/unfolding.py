@@ -7,6 +7,7 @@ from itertools import groupby
 
 from recorder.capture.browser.reach import controls
 from recorder.capture.browser.reach.attribution import by_place, is_in_control, is_popup, opened_along
+from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.moments import MomentReading
 from recorder.capture.browser.reach.nesting import ReadNested, read_together
@@ -54,6 +55,20 @@ async def read_open(
     if not own:
         return pieces
     return replaced(pieces, own, in_section(await read(own, content_of(fold)), _section(trials, fold)))
+
+
+def with_branch_labels(
+    trials: Trials, pieces: list[PlacedBlock], elements: Sequence[PageElement]
+) -> list[PlacedBlock]:
+    """Puts what each branch among the elements revealed in a section of that branch."""
+    for control in reversed(elements):
+        if control.id in trials.branches.opened and control.parent and is_unfolded(control):
+            fold = Fold(control, controls.label_of(control))
+            section = _section(trials, fold)
+            own = [piece for piece in within(pieces, control.parent) if not piece.is_in(control)]
+            if own := [piece for piece in own if section not in piece.sections]:
+                pieces = replaced(pieces, own, in_section(own, section))
+    return pieces
 
 
 async def open_all(
@@ -114,7 +129,9 @@ class _Opener:
             return
         what = f"{len(closed)} sections, from {self._trials.quoted(folds[0].label)}"
         try:
-            after = await self._trials.press(closed, what, lambda after: self._pick(folds, before, after))
+            after = await self._trials.press(
+                closed, what, lambda after: self._pick(folds, before, after), deep=True
+            )
             if after.setback is None:
                 await self._take({fold: self._revealed(fold, before, after) for fold in folds}, before, after)
         except NotReached:
@@ -136,7 +153,7 @@ class _Opener:
             return self._wanted(revealed.values(), before, after) if revealed else []
 
         with suppress(NotReached):  # each is tried again alone, and named if that fails too
-            after = await trials.press(list(closed.values()), what, pick)
+            after = await trials.press(list(closed.values()), what, pick, deep=True)
             if after.setback is None and revealed:
                 await self._take(revealed, before, after)
                 # Whatever these revealed has been read, if under the label of a control beside them.
@@ -161,7 +178,7 @@ class _Opener:
                 raise NotReached(Cause.PAGE_BEHAVIOUR, "its control went away")
             if is_unfolded(control):  # along with others, so what is its own is not known
                 before = await trials.press([control], f"{what}, to close it", lambda _: [])
-            after = await trials.press([control], what, pick, fold.is_guess)
+            after = await trials.press([control], what, pick, fold.is_guess, deep=True)
             if after.setback:
                 raise after.setback
             along = opened_along(fold, others, before, after)
