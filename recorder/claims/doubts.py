@@ -168,14 +168,14 @@ class ContextReader:
 
     def _of_lead_in(self, part: Part) -> Iterator[Doubt]:
         reason = f"It is introduced by {_quoted(part.text)}"
-        announces = part.text[-1] in ":：" or references.POINTING_AHEAD.search(part.text)
+        announces = part.text[-1] in ":：" or references.ANNOUNCING.search(part.text)
         if self._is_carried(part.text):
             return
         if self._left_out(distancing(part.text)):
             yield Doubt(f"{reason}, so the page may not assert it.", part.text[-1] in ":：")
         elif part.unit is not None and part.unit == self._statement.unit.lead_in:
             return  # It is a part of the statement, and is compared with the claim as that.
-        elif announces and not self._explains(references.POINTING_AHEAD.sub("", part.text)):
+        elif announces and not self._explains(references.ANNOUNCING.sub("", part.text)):
             yield Doubt(f"{reason}, which the claim does not account for.")
 
     def _of_notice(self, part: Part) -> Iterator[Doubt]:
@@ -191,7 +191,7 @@ class ContextReader:
             return
         is_short = len(text.split()) <= _LONGEST_NOTICE
         is_about_the_page = is_short and (
-            references.THIS.match(text) or references.POINTING_AHEAD.search(text) or DISOWNS.search(text)
+            references.THIS.match(text) or references.ANNOUNCING.search(text) or DISOWNS.search(text)
         )
         shared = [word for word in shared_words(text, self._subject, self._language) if not is_slight(word)]
         is_related = is_about_the_page or (is_marked_up and is_short and shared)

@@ -5,6 +5,7 @@ import re
 from recorder.language.framing import UNTRUE
 from recorder.language.negation import NEGATION, RESTRICTION
 from recorder.language.patterns import lazy_pattern
+from recorder.language.word_lists import any_of
 
 _POINTING = {
     "en": "this|that|these|those|it|such|so|the above|none of|neither",
@@ -44,17 +45,24 @@ _CONTRAST = {
     "ru": "но|однако|на самом деле|нет",
 }
 _CONTRAST_INSIDE_WORDS = "しかし|ただし|実際は|いいえ|但|然而|其实|事实上"
-_AHEAD = (
-    r"\b(?:following|follows|below|like (?:this|these)|here (?:is|are)|folgende\w*|suivante?s?"
-    r"|ci-dessous|voici"
-    r"|siguientes?|seguent[ei]|seguintes?|volgende|onderstaande|poniższ\w+|följande|следующ\w+)\b|以下|次の|如下"
-)
+_ANNOUNCING = {
+    "en": "following|follows|below|like (?:this|these)|here (?:is|are)",
+    "de": r"folgende\w*",
+    "fr": "suivante?s?|ci-dessous|voici",
+    "es": "siguientes?",
+    "it": "seguent[ei]",
+    "pt": "seguintes?",
+    "nl": "volgende|onderstaande",
+    "pl": r"poniższ\w+",
+    "sv": "följande",
+    "ru": r"следующ\w+",
+}
 _OPENING_WORDS = 2
 _LONGEST_REMARK = 80
 
 LANGUAGES = frozenset({*_POINTING, "ja", "zh"})
 """Those in which a sentence that points at another can be told from one that does not."""
-POINTING = lazy_pattern(rf"\b(?:{'|'.join(_POINTING.values())})\b|{_POINTING_INSIDE_WORDS}", re.I)
+POINTING = any_of(_POINTING, _POINTING_INSIDE_WORDS)
 THIS = lazy_pattern(
     r"\b(?:this|these|dies\w+|ce|cet|cette|ces|est[ae]s?|estos|quest[oaie]|dit|deze|t[ae]n?|de[nt][nt]a"
     r"|эт\w{1,3})\b"
@@ -64,14 +72,15 @@ THIS = lazy_pattern(
 """In a notice, "this" is the page that it stands on."""
 ABOUT_THE_SERVICE = lazy_pattern(
     r"\b(?:offices?|phones?|lines|holidays?|maintenance|browser|newsletter|sign (?:in|up)|log ?in|survey"
-    r"|feedback"
-    r"|beta|welcome|delays?|busy|weather|strike|scams?|fraud\w*|language|field|subscribe|app|büro|telefon\w*"
-    r"|wartung\w*|feiertag\w*|willkommen|bureaux?|navigateur|bienvenue|oficinas?|navegador|mantenimiento)\b"
+    r"|feedback|beta|welcome|delays?|busy|weather|strike|scams?|fraud\w*|language|field|subscribe|app"
+    r"|büro|telefon\w*|wartung\w*|feiertag\w*|willkommen"
+    r"|bureaux?|navigateur|bienvenue|oficinas?|navegador|mantenimiento)\b"
     "|メンテナンス|年末年始|混雑",
     re.I,
 )
 """A notice with one of these tells of the office or the site, and not of what the page says."""
-POINTING_AHEAD = lazy_pattern(_AHEAD, re.I)
+ANNOUNCING = any_of(_ANNOUNCING, "以下|次の|如下")
+"""A sentence with one of these introduces the next sentence or list."""
 CONTRAST = lazy_pattern(rf"\W*(?:(?:{'|'.join(_CONTRAST.values())})\b|{_CONTRAST_INSIDE_WORDS})", re.I)
 """Matches at the start of a sentence."""
 
@@ -102,4 +111,4 @@ def qualifies(sentence: str) -> bool:
 
 def disowns_what_follows(sentence: str) -> bool:
     """As "Scam messages look like this." and "The following are not in force." do."""
-    return bool(POINTING_AHEAD.search(sentence) and (UNTRUE.search(sentence) or NEGATION.search(sentence)))
+    return bool(ANNOUNCING.search(sentence) and (UNTRUE.search(sentence) or NEGATION.search(sentence)))
