@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-
-from sqlite_utils import Database
+from typing import TYPE_CHECKING
 
 from recorder.model.base import Content, Entry, sha256
 from recorder.model.errors import DamageError, InputError, NotFoundError, StorageError
@@ -19,6 +18,9 @@ from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.store.rows import entry_rows
 from recorder.store.store import Store
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 _TABLES = """
 CREATE TABLE dataset (format INTEGER NOT NULL);
@@ -41,6 +43,8 @@ def write_dataset(
     store: Store, entry_ids: Callable[[], Iterable[str]], file: Path, read: Callable[[str], Entry]
 ) -> None:
     """Writes these entries, as `read` gives them, with their index rows and payloads, to a new `file`."""
+    from sqlite_utils import Database
+
     sql = "SELECT commit_number FROM entries WHERE id = ?"
 
     def numbered() -> Iterator[tuple[str, int]]:
@@ -68,7 +72,7 @@ def _rows(entry: Entry, commit: int) -> Iterable[tuple[str, dict[str, object]]]:
     return entry_rows(entry, commit, 0, sha256(entry.model_dump_json().encode()))
 
 
-def _add_document(database: Database, store: Store, entry: Entry, commit: int) -> None:
+def _add_document(database: "Database", store: Store, entry: Entry, commit: int) -> None:
     database.table("documents").insert(
         {"id": entry.id, "kind": entry.kind, "json": entry.model_dump_json(), "commit_number": commit}
     )

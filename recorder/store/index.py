@@ -6,10 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-from sqlite_utils import Database
-from sqlite_utils.db import Table
+from typing import TYPE_CHECKING, Any
 
 from recorder.language.search_terms import indexed_labels, indexed_text, language_of
 from recorder.model.base import Content, Entry
@@ -31,6 +28,9 @@ from recorder.store.seal import Sealed
 from recorder.store.warc import Stored
 from recorder.text.outline import read_outline
 
+if TYPE_CHECKING:
+    from recorder.store.table_writer import TableWriter
+
 
 def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
     """Opens a file, or with no path a database in memory. `frozen` reads without touching file or folder."""
@@ -38,19 +38,13 @@ def connect(path: Path | None, frozen: bool = False) -> sqlite3.Connection:
     return sqlite3.connect(address, uri=True, timeout=120, isolation_level=None, check_same_thread=False)
 
 
-class _ExistingTable(Table):
-    def exists(self) -> bool:
-        """Saves a look at the schema for each insert. A lost table is then an error, and is not made anew."""
-        return True
-
-
 class Index:
     def __init__(self, path: Path | None, frozen: bool = False) -> None:
         self._path = path
         self._lock = threading.RLock()
+        self._writer: TableWriter | None = None
         with self._guarded():
             self._connection = connect(path, frozen)
-            self._database = Database(self._connection, execute_plugins=False)
             self._connection.execute("PRAGMA synchronous = NORMAL")  # a lost tail is caught up from the files
 
     @contextmanager
@@ -63,12 +57,24 @@ class Index:
                     raise DamageError(f"{self._path} is damaged ({error}). Run `recorder reindex`.") from None
                 raise StorageError(f"Cannot use {self._path}: {error}.") from None
 
+    def writer(self) -> "TableWriter":
+        from recorder.store.table_writer import TableWriter
+
+        with self._guarded():
+            self._writer = self._writer or TableWriter(self._connection)
+        return self._writer
+
     def close(self) -> None:
         self._connection.close()
 
     def query(self, sql: str, parameters: Sequence[object] | dict[str, Any] = ()) -> list[dict[str, Any]]:
         with self._guarded():
-            return list(self._database.query(sql, parameters))
+            cursor = self._connection.execute(sql, parameters)
+            names = [column[0] for column in cursor.description]
+            if len(set(names)) == len(names):
+                return [dict(zip(names, row, strict=True)) for row in cursor]
+            # Of two columns with one name, the first counts.
+            return [dict(zip(names[::-1], row[::-1], strict=True)) for row in cursor]
 
     def stream(self, sql: str, parameters: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
         """For more rows than memory should hold. Other threads wait until the last is taken."""
@@ -179,7 +185,7 @@ class Index:
             if table != "entries" or not self.value("SELECT 1 FROM entries WHERE id = ?", row["id"]):
                 by_table[table].append(row)
         for table, own_rows in by_table.items():
-            _ExistingTable(self._database, table).insert_all(own_rows, ignore=True)
+            self.writer().insert(table, own_rows)
 
     def _add_blocks(self, text: Text, title: str | None, read: Callable[[Content], bytes]) -> None:
         body = body_number(text, title)
@@ -191,7 +197,7 @@ class Index:
         # A text can have a million blocks. insert_all would inspect each value and set a savepoint every few
         # hundred rows, at which FTS5 writes a new segment. So these go straight to the connection.
         execute = self._connection.execute
-        with self._database.atomic():  # an outline that is malformed half-way leaves no rows
+        with self.writer().atomic():  # an outline that is malformed half-way leaves no rows
             execute("INSERT OR IGNORE INTO search_languages VALUES (?)", (language,))
             for run in runs_of(words, outline, title, language):
                 execute("INSERT INTO body_runs VALUES (?, ?, ?, ?)", (body, run.start, run.key, sequence))

@@ -87,8 +87,8 @@ class Store:
     def check_writable(self) -> None:
         """Raises now what a commit would raise later."""
         _ = self.key
-        with self._indexer.appending():
-            pass
+        with self._indexer.appending() as (index, _number, _previous):
+            index.writer()  # loaded now, while the browser starts
 
     def require_archive(self) -> None:
         """Raises if there is no archive, so that a mistyped path does not give an empty result."""

@@ -156,6 +156,13 @@ def test_help_loads_no_heavy_library():
     assert not {"pydantic", "playwright", "sqlite_utils", "cryptography", "rich", "distributed"} & {*loaded}
 
 
+def test_reading_loads_no_library_for_writing(site, tmp_path):
+    run("capture", site.add(FEE), *RAW, "--archive", tmp_path / "archive")
+    code = "import sys, recorder; assert recorder.Archive(sys.argv[1]).search('pounds'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "archive"], text=True).split()
+    assert "sqlite_utils" not in loaded
+
+
 def test_a_command_keeps_numpy_from_sqlite_utils_alone():
     code = (
         "import sys; from recorder.cli.start_up import tune_process; tune_process(); "
