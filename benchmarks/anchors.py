@@ -1,6 +1,10 @@
-"""Times citing and re-attaching 1,000 quotes through `Archive`, results stored: `anchors.py`."""
+"""Times citing and re-attaching 1,000 quotes through `Archive`, results stored: `anchors.py [TIMES...]`.
+
+Each of TIMES is a length of text, in units of 500,000 characters. The default is 1 and 10.
+"""
 
 import random
+import sys
 import tempfile
 import time
 
@@ -46,7 +50,7 @@ def trial(archive: Archive, name: str, texts: list[str], by_chunk: bool) -> None
 
 
 with tempfile.TemporaryDirectory() as folder, Archive(folder) as archive:
-    for times in (1, 10):
+    for times in map(int, sys.argv[1:] or (1, 10)):
         trial(archive, f"prose-{times}", paragraphs(1, 1370 * times), by_chunk=False)
         trial(
             archive,

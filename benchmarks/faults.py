@@ -1,4 +1,4 @@
-"""Kills, a full disk, a dying browser and bad servers: `faults.py [--kills N] [--seed N] [TRIAL...]`.
+"""Kills, a full disk, a dying browser and bad servers: `faults.py [--scale SHARE] [TRIAL...]`.
 
 The trials, and what must hold after each, are in tests/fault_trials.py.
 """
@@ -57,15 +57,19 @@ def enter_own_mount_namespace() -> None:
 
 
 def main() -> int:
+    def scaled(full: int, least: int) -> int:
+        return max(round(full * arguments.scale), least)
+
     plan: dict[str, Callable[[Trials], str]] = {
-        "kills": lambda trials: trials.kills(arguments.kills),
-        "disk": lambda trials: trials.full_disk(rounds=60, size=2500),
-        "browser": lambda trials: browser_kills(trials, size=200),
+        "kills": lambda trials: trials.kills(arguments.kills or scaled(200, 4), size=scaled(400, 100)),
+        "disk": lambda trials: trials.full_disk(rounds=scaled(60, 3), size=scaled(2500, 150)),
+        "browser": lambda trials: browser_kills(trials, size=scaled(200, 24)),
         "servers": lambda trials: trials.bad_servers(seconds=20),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"of: {', '.join(plan)}")
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--scale", type=float, default=1, help="0.1 makes the trials a tenth as long")
+    parser.add_argument("--kills", type=int, help="200 at full scale")
     parser.add_argument("--seed", type=int, default=1)
     arguments, faults = parser.parse_args(), 0
     if unknown := {*arguments.trials} - {*plan}:

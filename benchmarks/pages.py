@@ -41,14 +41,15 @@ class Handler(BaseHTTPRequestHandler):
             time.sleep(0.1)
             media, body = "application/json", json.dumps(paragraphs(int(number), 25))
         is_known = kind == "static" and self.headers["If-None-Match"] == f'"{number}"'
-        body = "" if is_known else body
+        media, content = self.server.files.get(self.path.partition("?")[0], (media, body.encode()))
+        content = b"" if is_known else content
         self.send_response(304 if is_known else 200)
         if kind == "static":
             self.send_header("ETag", f'"{number}"')
         self.send_header("Content-Type", media)
-        self.send_header("Content-Length", str(len(body.encode())))
+        self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(content)
 
     def log_message(self, *_: object) -> None:
         pass
@@ -60,5 +61,7 @@ class Site(ThreadingHTTPServer):
     def __init__(self, handler: type[BaseHTTPRequestHandler] = Handler) -> None:
         super().__init__(("127.0.0.1", 0), handler)
         self.documents: dict[str, str] = {}
+        self.files: dict[str, tuple[str, bytes]] = {}
+        """Each path's media type and bytes."""
         self.origin = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()

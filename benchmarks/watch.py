@@ -1,5 +1,6 @@
-"""Times rechecking 1,000 unchanged static sources, and a diff of two large pages: `watch.py`."""
+"""Times rechecking unchanged static sources, and a diff of two large pages: `watch.py [SOURCES]`."""
 
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,16 +10,17 @@ from timing import BIN, measure, size_of
 
 from recorder import Archive
 
-site = Site()
+site, sources = Site(), int(sys.argv[1]) if sys.argv[1:] else 1000
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name, "archive")
-    rows = "".join(f"source {n},{site.origin}/static/{n},no\n" for n in range(1000))
+    rows = "".join(f"source {n},{site.origin}/static/{n},no\n" for n in range(sources))
     Path(name, "sources.csv").write_text(f"name,urls,render\n{rows}")
     measure(BIN / "recorder", "source", "import", Path(name, "sources.csv"), "--archive", folder)
     measure(BIN / "recorder", "recrawl", "--archive", folder)
     before = size_of(folder)
     seconds, _ = measure(BIN / "recorder", "recrawl", "--force", "--archive", folder)
-    print(f"1,000 unchanged sources: {seconds:.1f} s, {(size_of(folder) - before) / 1e6:.1f} KB each")
+    added = (size_of(folder) - before) / sources
+    print(f"{sources:,} unchanged sources: {seconds:.1f} s, {added / 1e3:.1f} KB each")
     with Archive(folder) as archive:
         for count in (100, 1380):  # the small page warms the process
             texts, url = paragraphs(1, count), f"{site.origin}/large"
