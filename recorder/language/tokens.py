@@ -99,13 +99,18 @@ def tokens(
 ) -> list[Token]:
     """`names` are keys, whose words get the role `name`. The span `value` gets the role `value`."""
     if value is None:
-        return [*_scan(text, 0, language, frozenset(names))]
+        return [*_scanned(text, 0, language, frozenset(names))]
     start, end = value
     return [
-        *_scan(text[:start], 0, language, frozenset(names)),
+        *_scanned(text[:start], 0, language, frozenset(names)),
         Token(start, end, lowered(text[start:end]), frozenset({"value"})),
-        *_scan(text[end:], end, language, frozenset(names)),
+        *_scanned(text[end:], end, language, frozenset(names)),
     ]
+
+
+@lru_cache(256)  # every value of a table asks for the same headings and notes
+def _scanned(text: str, offset: int, language: str | None, names: frozenset[str]) -> tuple[Token, ...]:
+    return tuple(_scan(text, offset, language, names))
 
 
 def _scan(text: str, offset: int, language: str | None, names: frozenset[str]) -> Iterator[Token]:
