@@ -4,6 +4,7 @@ import json
 import random
 import secrets
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -49,7 +50,7 @@ def fees_page(size: str, fee: int) -> str:
         + (
             f"<table><tr><th>Class<th>Fee<th>Notes{table}</table><p>The berth fee is {fee} euros.<p>Pay at "
             f"the quay office.<h2>{'Visitors' if fee == 240 else 'Residents'}</h2>"
-            "<p>Dues are paid before sailing."
+            "<p>Dues are paid before sailing.<h2>Towage</h2><p>The towage levy is 75 euros."
         )
     )
 
@@ -76,13 +77,25 @@ def on_a_page(archive: Archive, site: Site, size: str, name: str, scratch: Path)
     answer, shot = archive.check(answer_file).id, new.evidence["screenshot"].evidence_id
     proposal = {"field": field, "value": "260 euros", "passage_ids": [fact.passage_id]}
     question = {"names": ["berth fee"], "type": "money", "pages": [new.id], "policy": "stable_fact"}
-    decision = archive.ask(**question).id
+    plain_question = question | {"names": ["towage levy"]}
+    decision = cache(lambda: archive.ask(**plain_question).id)
     archive.label(new.id, name)
-    check, choice = (
-        report.check_id,
-        {"decision_id": decision, "passage_ids": [fact.passage_id], "reason": "Read"},
-    )
     first_look = f"timeline?url={quote(url)}"
+
+    def asked(title: str, about: dict[str, Any]) -> Operation:
+        command = ["ask", *about["names"], new.id, "--type", "money", "--policy", "stable_fact"]
+        return Operation(title, command, lambda a: a.ask(**about), ("ask", about))
+
+    def confirmed(title: str) -> Operation:
+        levy = archive.cite(new.id, "The towage levy is 75 euros.").id
+        choice = {"decision_id": decision(), "passage_ids": [levy], "reason": "Read"}
+        return Operation(
+            title,
+            ["confirm", decision(), levy, "--reason", "Read"],
+            lambda a: a.confirm(**choice),
+            ("confirm", choice),
+            ("confirm", {"id": decision(), "passage": levy, "reason": "Read"}),
+        )
 
     def exported(ending: str) -> Afresh:
         file = scratch / f"one.{ending}"
@@ -144,7 +157,7 @@ def on_a_page(archive: Archive, site: Site, size: str, name: str, scratch: Path)
             ("diff", {"old": old, "new": new.id}),
             f"-/compare?old={old}&new={new.id}",
         ),
-        Operation("a change in the inbox", None, None, web=f"-/inbox/{check}"),
+        Operation("a change in the inbox", None, None, web=f"-/inbox/{report.check_id}"),
         Operation("dates", ["dates", new.id], lambda a: a.dates(new.id)),
         Operation(
             "fact get",
@@ -166,19 +179,10 @@ def on_a_page(archive: Archive, site: Site, size: str, name: str, scratch: Path)
             ("review_fact", {"fact_id": fact.id, "accept": True, "reason": "Again"}),
             ("review", {"id": fact.id, "decision": "accept", "reason": "Again"}),
         ),
-        Operation(
-            "ask",
-            ["ask", "berth fee", new.id, "--type", "money", "--policy", "stable_fact"],
-            lambda a: a.ask(**question),
-            ("ask", question),
-        ),
-        Operation(
-            "confirm",
-            ["confirm", decision, fact.passage_id, "--reason", "Read"],
-            lambda a: a.confirm(**choice),
-            ("confirm", choice),
-            ("confirm", {"id": decision, "passage": fact.passage_id, "reason": "Read"}),
-        ),
+        asked("ask", plain_question),
+        # Without an answer, `ask` reads the archive's other pages too, so a small page would tell nothing.
+        *([asked("ask, among 1,000 rival values", question)] if size == "large" else []),
+        Afresh("confirm", confirmed),
         Operation(
             "check",
             ["check", answer_file],
