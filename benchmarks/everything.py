@@ -124,12 +124,14 @@ class Timer:
                 operation.method(archive)
 
 
-def rows(archive: Archive, site: Site, scratch: Path) -> Iterator[list[Operation | Afresh]]:
+def rows(
+    archive: Archive, site: Site, scratch: Path, inputs: list[str]
+) -> Iterator[list[Operation | Afresh]]:
     """Each operation in the sizes that it comes in. Erasures come last, as they slow later commits."""
 
     def in_each_size(make: Callable[[str], list[Operation | Afresh]]) -> list[list[Operation | Afresh]]:
         by_name: dict[str, list[Operation | Afresh]] = {}
-        for operation in (operation for size in PAGE_SIZES for operation in make(size)):
+        for operation in (operation for size in inputs for operation in make(size)):
             by_name.setdefault(operation.name, []).append(operation)
         return [*by_name.values()]
 
@@ -147,7 +149,7 @@ def print_table(folder: Path, site: Site, scratch: Path, options: argparse.Names
         timer = Timer(warm, running, options)
         print("| Operation |", " | ".join(INTERFACES[name] for name in options.interfaces), "|")
         print("|---" * (1 + len(options.interfaces)) + "|")
-        for sizes in rows(warm, site, scratch):
+        for sizes in rows(warm, site, scratch, options.inputs):
             name = sizes[0].name
             if re.search(options.only, name) and not (options.skip and re.search(options.skip, name)):
                 timed = [*map(timer.cells, sizes)]
@@ -178,6 +180,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a regular expression for the rows to time")
     parser.add_argument("--skip", help="a regular expression for the rows to leave out")
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=[*INTERFACES])
+    parser.add_argument("--inputs", nargs="+", choices=PAGE_SIZES, default=[*PAGE_SIZES])
     parser.add_argument("--rounds", type=int, default=3, help="the most runs for one figure")
     parser.add_argument(
         "--seconds", type=float, default=2, help="no run is added to a figure after this long"
