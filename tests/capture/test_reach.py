@@ -189,3 +189,13 @@ def test_opening_outlasts_the_time_limit_while_it_gets_on(shared, site):
     <script>let n = 2</script>"""
     capture = shared.capture(site.add(page), limits={"seconds": 6})
     assert (capture.reasons, facts(shared, capture)) == ((), [*range(1, 9)])
+
+
+def test_what_a_press_put_off_is_not_sent_when_the_tab_serves_the_next_page(shared, site):
+    page = """<p id=p></p><button aria-expanded=false onclick="localStorage.left = 'Left behind.';
+    const harm = () => { navigator.sendBeacon('/later'); fetch('/later', {method: 'POST', keepalive: true}) };
+    onpagehide = harm; setInterval(harm, 20); q.hidden = false">Open</button><p id=q hidden>Fact 1.</p>
+    <script>p.textContent = localStorage.left ?? 'First visit.'</script>"""
+    captures = shared.capture_many([site.add(page) for _ in range(6)], limits={"pages_per_host": 1})
+    assert all("First visit." in text_of(shared, capture) for capture in captures)
+    assert site.requests("/later") == []

@@ -177,6 +177,7 @@ class _Visitor:
         except Exception as error:  # whatever a page does to us here, the view as loaded is kept
             if is_driver_death(error):
                 raise
+            self._tab.reusable = False
             reason = f"only the view as loaded was read: the recorder failed on the rest ({error!a})"
             job.log.fell_short(Cause.PAGE_BEHAVIOUR, reason[:500])
             return None

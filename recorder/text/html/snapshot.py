@@ -36,8 +36,9 @@ class FrameSnapshot:
         self.states: dict[int, tuple[str, str]] = {}
         """The ARIA role and state of each control whose markup does not show its state."""
         self.tags: dict[str, list[int]] = defaultdict(list)
-        for name in {*self._nodes["nodeName"]}:
-            self.tags[self._string(name).lower()].append(name)
+        self._tag_names = {name: self._string(name).lower() for name in {*self._nodes["nodeName"]}}
+        for name, tag in self._tag_names.items():
+            self.tags[tag].append(name)
         self.types: list[int] = self._nodes["nodeType"]
         self.backend_ids: list[int] = self._nodes["backendNodeId"]
         self.frames = _sparse(self._nodes["contentDocumentIndex"])
@@ -60,7 +61,7 @@ class FrameSnapshot:
         return well_formed(self._strings[index]) if index >= 0 else ""
 
     def tag(self, node: int) -> str:
-        return self._string(self._nodes["nodeName"][node]).lower()
+        return self._tag_names[self._nodes["nodeName"][node]]
 
     def elements(self, *tags: str) -> list[int]:
         names = {name for tag in tags for name in self.tags.get(tag, ())}

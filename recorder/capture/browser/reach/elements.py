@@ -25,6 +25,8 @@ class PageElement:
         self.index = len(parent.children) if parent else 0
         self.lineage: tuple[int, ...] = (*parent.lineage, self.id) if parent else (self.id,)
         """The IDs from the root down to itself."""
+        self.address: tuple[int, ...] = (*parent.address, self.index) if parent else (0,)
+        """Its place in the tree, which outlasts a script that builds the same elements anew."""
         boxes = document.boxes.get(node)
         self._box = boxes[0] if boxes else None
         self.style: Style | None = None if self._box is None else document.style(self._box)
@@ -44,7 +46,7 @@ class PageElement:
     def get(self, name: str) -> str:
         return self.attributes.get(name, "")
 
-    @property
+    @cached_property
     def role(self) -> str:
         return self.get("role")
 
@@ -75,11 +77,6 @@ class PageElement:
         """It hears clicks, or the pointer turns into a hand over it, as it does where an ancestor listens."""
         is_inherited = bool(self.parent and self.parent.style and self.parent.style.has_pointer)
         return self.hears_clicks or bool(self.style and self.style.has_pointer and not is_inherited)
-
-    @property
-    def address(self) -> tuple[int, ...]:
-        """Its place in the tree, which outlasts a script that builds the same elements anew."""
-        return tuple(element.index for element in self.ancestry())[::-1]
 
     def ancestry(self) -> Iterator["PageElement"]:
         """Itself, and then each element around it."""

@@ -169,6 +169,7 @@ async def reach(
         return None
     trials = Trials(tab, traffic, job, MomentReading(tree, loaded.text, view.extracted, None))
     pieces = await _read_parts(trials, 0, trials.current.pieces, parts)
+    await trials.finish()
     for (cause, why), names in trials.missed.items():
         rest = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
         job.log.fell_short(cause, f"did not reach {'; '.join(names[:_MOST_NAMED])}{rest}: {why}")

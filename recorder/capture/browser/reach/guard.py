@@ -44,7 +44,10 @@ def _only_reads(request: Event) -> bool:
 
 
 class RequestGuard:
-    """Stays in force until the visit ends, since a page may put off what a press set going."""
+    """Stays in force until the visit ends, since a page may put off what a press set going.
+
+    After that the tab has no listener, so whatever the page still asks for stays paused.
+    """
 
     def __init__(self, tab: Tab, traffic: Traffic) -> None:
         self._tab, self._pass_on = tab, tab.listeners[_PAUSED]

@@ -31,16 +31,18 @@ async def read_pages(
     name = trials.quoted(controls.label_of(pager.forward) if pager.forward else pager.holder.words)
     while control := next_control(pager, trials.current.tree, page):
         before, page = trials.current, page + 1
-        turn_to = partial(turn_between, pager, trials.carousels, before)
+        turns: list[Turn | None] = []
         what = f"page {page} of the list turned by {name}"
         try:
-            after = await trials.press([control], what, partial(_pick, pager, trials, before), pager.is_guess)
+            after = await trials.press(
+                [control], what, partial(_pick, pager, trials, before, turns), pager.is_guess
+            )
             if after.setback:
                 raise after.setback
         except NotReached as error:
             trials.miss(f"{what} and any after it", error)
             break
-        if (turn := turn_to(after)) is None:
+        if (turn := turns[-1]) is None:
             if page_number(control) and not pager.is_guess and not _is_turned_to(pager, after, page):
                 trials.miss(what, NotReached(Cause.PAGE_BEHAVIOUR, "choosing it showed nothing"))
             break
@@ -113,8 +115,11 @@ def _is_slide(dropped: str, texts: Sequence[str]) -> bool:
     return any(text in words or words in text for text in own)
 
 
-def _pick(pager: Pager, trials: Trials, before: MomentReading, after: MomentReading) -> list[PlacedBlock]:
-    turn = turn_between(pager, trials.carousels, before, after)
+def _pick(
+    pager: Pager, trials: Trials, before: MomentReading, turns: list[Turn | None], after: MomentReading
+) -> list[PlacedBlock]:
+    """Adds the turn to `turns`. A page that changes as it is read is read again, so the last one counts."""
+    turns.append(turn := turn_between(pager, trials.carousels, before, after))
     return turn.rows if turn else []
 
 

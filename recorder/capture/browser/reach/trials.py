@@ -37,7 +37,6 @@ class Trials:
     def __init__(self, tab: Tab, traffic: Traffic, job: Job, loaded: MomentReading) -> None:
         self.tab, self._traffic, self._job = tab, traffic, job
         self._script = TrialScript(tab)
-        tab.reusable = False
         self._guard = RequestGuard(tab, traffic)
         self._setbacks = Setbacks(self._guard, self._script, job.log)
         self._has_begun = False
@@ -180,6 +179,17 @@ class Trials:
                 async with self._step():
                     await self._script.call(slide, "restore")
                     await self._record(what, lambda _: [])
+
+    async def finish(self) -> None:
+        """The tab may serve another page if it still answers, and no press started a worker that lives on."""
+        if not self._has_begun:
+            return
+        is_clean = False
+        with suppress(NotReached):
+            async with self._step():
+                statuses = await self.tab.ask_all("status", 0, 0)
+                is_clean = all(status and not status["persists"] for status in statuses.values())
+        self.tab.reusable &= is_clean
 
     @asynccontextmanager
     async def _step(self) -> AsyncIterator[None]:
