@@ -205,14 +205,16 @@ class Index:
                     self._add_run(run, language)
 
     def _add_run(self, run: Run, language: str) -> None:
-        execute = self._connection.execute
+        first_id = self.value("SELECT coalesce(max(id), 0) + 1 FROM run_blocks")
+        rows, searched = [], []
         for place, (text, labels, page) in enumerate(run.blocks):
-            row = execute("INSERT INTO run_blocks VALUES (NULL, ?, ?, ?)", (run.key, place, text)).lastrowid
-            searched = (
+            rows.append((first_id + place, run.key, place, text))
+            terms = (
                 indexed_text(text, language),
                 indexed_labels(labels, language),
                 indexed_labels(page, language),
             )
-            execute(
-                "INSERT INTO blocks_fts (rowid, text, labels, page) VALUES (?, ?, ?, ?)", (row, *searched)
-            )
+            searched.append((first_id + place, *terms))
+        insert_many = self._connection.executemany
+        insert_many("INSERT INTO run_blocks VALUES (?, ?, ?, ?)", rows)
+        insert_many("INSERT INTO blocks_fts (rowid, text, labels, page) VALUES (?, ?, ?, ?)", searched)

@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pydantic_core import to_json
 from zlib_ng import zlib_ng
 
 from recorder.model.text import Block
@@ -15,12 +16,8 @@ _USUAL_CHARACTERS = 1200
 _MOST_BLOCKS = 500
 
 
-class SearchedBlock(NamedTuple):
-    text: str
-    labels: tuple[str | None, ...]
-    """Its heading and its table headers."""
-    page: tuple[str | None, ...]
-    """The title and the higher headings."""
+SearchedBlock = tuple[str, tuple[str | None, ...], tuple[str | None, ...]]
+"""A block's text; its heading and its table headers; the title and the higher headings."""
 
 
 class Run(NamedTuple):
@@ -37,7 +34,7 @@ def runs_of(words: str, outline: Iterable[Block], title: str | None, language: s
         text = words[block.start : block.end]
         # A title finds its page through the first block, and only helps to find the others.
         labels = (title if number == 1 else None, *block.headings[-1:], block.row_header, block.column_header)
-        blocks.append(SearchedBlock(text, labels, (title, *block.headings[:-1])))
+        blocks.append((text, labels, (title, *block.headings[:-1])))
         if zlib_ng.crc32(text.encode()) % _USUAL_CHARACTERS < len(text) or len(blocks) == _MOST_BLOCKS:
             yield Run(_key(blocks, language), start, blocks)
             start, blocks = number + 1, []
@@ -46,5 +43,5 @@ def runs_of(words: str, outline: Iterable[Block], title: str | None, language: s
 
 
 def _key(blocks: list[SearchedBlock], language: str) -> int:
-    digest = hashlib.sha256(ascii([language, *map(tuple, blocks)]).encode())
+    digest = hashlib.sha256(to_json([language, blocks]))
     return int(digest.hexdigest()[:15], 16)
