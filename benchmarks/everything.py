@@ -98,7 +98,7 @@ class Timer:
         times, began = list[float](), time.perf_counter()
         while len(times) < self._options.rounds:
             operation, start = next_operation(), time.perf_counter()
-            if operation.is_slow:
+            if operation.is_slow and interface == "command":
                 memory = peak_memory(*self._command(operation))
                 return f"{1000 * (time.perf_counter() - start):,.0f} ({memory:.0f} MB)"
             self._run(operation, interface)

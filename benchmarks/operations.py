@@ -25,7 +25,7 @@ class Operation(NamedTuple):
     web: str | tuple[str, dict[str, str]] | None = None
     """A page, or an action and its form."""
     is_slow: bool = False
-    """It grows with the archive, and is run once."""
+    """It grows with the archive, so its command is run once, and its memory is told."""
 
 
 class Afresh(NamedTuple):
