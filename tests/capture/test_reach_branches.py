@@ -26,6 +26,7 @@ ODD_ONES = {
     "summary": "['Two rules', 'Fact 5.', [], (button) => button.textContent = '-']",
     "menu": "['X', 'Fact 5.', [['Y', '', [], (_, box) => box.innerHTML = '<nav>Draft</nav>']]]",
     "post": "['X', 'Fact 5.', [], () => fetch('/harm', {method: 'POST'})]",
+    "waiting": "['X', '<progress></progress>']",
     "replacing": "['X', '', [], (button) => button.parentNode.parentNode.innerHTML = 'Gone.']",
     "endless": "['X', 'Fact 5.', endless]",
 }
@@ -57,7 +58,13 @@ def test_words_that_opening_removes_are_kept(shared, trees):
 
 
 @pytest.mark.parametrize(
-    ("name", "why"), [("post", "needs POST"), ("replacing", "took the place of"), ("endless", "8 deep")]
+    ("name", "why"),
+    [
+        ("post", "needs POST"),
+        ("waiting", "still waiting"),
+        ("replacing", "took the place of"),
+        ("endless", "8 deep"),
+    ],
 )
 def test_what_was_not_reached_is_named(shared, site, trees, name, why):
     capture = trees[name]

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from recorder.capture.browser.loading import LoadingSign, loading_sign
+from recorder.capture.browser.loading import loading_sign
 from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.script import TrialScript
@@ -24,6 +24,8 @@ class AnswerWait:
         self._changing_wait = _CHANGING_WAIT
         self._is_scripted = True
         self._shows_loading = False
+        self._answered = 0.0
+        """When the page first answered after the latest act. Drawing its answer does not count as waiting."""
         self.holds = 0
         """While there are any, the page's slow timers are held, and so are not waited for."""
 
@@ -41,12 +43,14 @@ class AnswerWait:
 
     async def settle(self, near: PageElement, started: float) -> NotReached | None:
         """Waits for the requests, timers and changes that began with the trial. Returns what never came."""
-        previous, changing_since = None, clock()
+        previous, changing_since, self._answered = None, clock(), 0.0
         before_timers: tuple[int, int] | None = None
         while True:
             await asyncio.sleep(_POLL)
             status = await self._script.call(near, "status", self.holds > 0)
-            waited, awaited = clock() - started, self._awaited(started)
+            if not self._answered:
+                self._answered = changing_since = clock()
+            waited, awaited = clock() - self._answered, self._awaited(started)
             data = [request for request in awaited if request.kind in _DATA]
             if waited > _REQUEST_WAIT:
                 late = f"{data[0].exchange.url} did not answer in time" if data else None
@@ -70,15 +74,16 @@ class AnswerWait:
                 await self._script.call(near, "ignoreTimers")
             return None
 
-    async def wait_for_content(self, near: PageElement, started: float) -> LoadingSign | None:
-        """Waits while the page shows that it is loading. Returns the sign if a trial raised it for good."""
-        has_waited = False
-        while sign := await loading_sign(self._tab, self._traffic, started + _REQUEST_WAIT - clock()):
+    async def wait_for_content(self, near: PageElement) -> NotReached | None:
+        """Waits while the page shows that it is loading. Returns why, if a trial left it so for good."""
+        has_waited, end = False, self._answered + _REQUEST_WAIT
+        while sign := await loading_sign(self._tab, self._traffic, end - clock()):
             if self._shows_loading:
                 return None
-            if not sign.may_end or clock() - started > _REQUEST_WAIT:
+            if not sign.may_end or clock() > end:
                 self._shows_loading = True
-                return sign
+                why = f"it was still waiting for its content, and showed {sign.description}"
+                return NotReached(Cause.PAGE_BEHAVIOUR, why)
             has_waited = True
             await asyncio.sleep(_LOADING_POLL)
         self._shows_loading = False

@@ -7,6 +7,13 @@
   const holders = new WeakSet(); // the parents of the branches that were opened here
   let seen = new Set(), tried = [], round = [], pageText = "";
 
+  function ancestry(element) {
+    const found = [];
+    for (; element; element = element.assignedSlot ?? element.parentElement ?? element.getRootNode().host) found.push(element);
+    return found;
+  }
+  const depthOf = (element) => ancestry(element).filter((outer) => holders.has(outer)).length;
+
   function kindOf(control) {
     const values = ["class", "role", "type", "aria-haspopup", "aria-disabled"].map((name) => control.getAttribute(name));
     return JSON.stringify([control.localName, control.getAttributeNames(), values]);
@@ -14,7 +21,7 @@
   const isShown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
   const namesPanel = (control) => control.getAttributeNames().some((name) => /^(aria-controls|href|.*target)$/.test(name));
   const mayBeBranch = (control) => control.parentElement && control.matches(CLOSED) && !namesPanel(control)
-    && !control.closest(`${menus}, a[href], [class*=disabled i]`);
+    && !ancestry(control).some((outer) => outer.matches(`${menus}, a[href], [class*=disabled i]`));
   const closedBranches = () => !kinds.size ? []
     : trial.all(CLOSED).filter((control) => kinds.has(kindOf(control)) && mayBeBranch(control) && isShown(control));
   const noted = (control) => ({ control, kind: kindOf(control), text: control.parentElement.innerText ?? "" });
@@ -32,12 +39,6 @@
   function hasOnlyAdded({ control, text }) {
     const holder = control.parentElement, now = holder.innerText ?? "";
     return now !== text && keepsWords(text, now) && ![...holder.querySelectorAll("*")].some(isPopup);
-  }
-
-  function depthOf(element) {
-    let depth = 0;
-    for (; element; element = element.parentElement ?? element.getRootNode().host) depth += holders.has(element);
-    return depth;
   }
 
   return {

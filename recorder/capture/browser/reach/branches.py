@@ -34,10 +34,8 @@ class Branches:
                 break
             self._left -= count
             self._log.did("press", f"sections within those, of a kind already tried: {count}")
-            is_late = await self._wait.settle(near, started) or await self._wait.wait_for_content(
-                near, started
-            )
-            went_wrong = bool(is_late) or await self._setbacks.have_occurred(near)
+            late = await self._wait.settle(near, started) or await self._wait.wait_for_content(near)
+            went_wrong = bool(late) or await self._setbacks.have_occurred(near)
             review = await self._script.call(near, "reviewBranches", went_wrong)
             self.opened.update(await self._script.nodes(near, "openedBranches"))
             if review["closed"]:
@@ -49,7 +47,7 @@ class Branches:
             if went_wrong:
                 self._left = 0
                 # A page may not ask a second time for what it was refused.
-                return await self._setbacks.take(near, is_little=review["odd"] > 0)
+                return await self._setbacks.take(near, is_little=review["odd"] > 0) or late
         return None
 
     def is_too_deep(self, control: PageElement) -> bool:

@@ -109,12 +109,14 @@ async def _read(
     parts = await _find(trials.tab, elements)
     if not parts.scrollers:
         pieces = await scrolling.picture_clipped(trials, pieces)
-    is_too_deep = any(trials.branches.is_too_deep(fold.control) and not fold.is_open for fold in parts.folds)
-    if is_too_deep or (parts and depth > MAX_DEPTH):
+    too_deep = [
+        fold for fold in parts.folds if not fold.is_open and trials.branches.is_too_deep(fold.control)
+    ]
+    if too_deep or (parts and depth > MAX_DEPTH):
         why = f"they are nested more than {MAX_DEPTH} deep"
         trials.miss("some sections", NotReached(Cause.SIZE_LIMIT, why))
     if parts and depth <= MAX_DEPTH:
-        parts.folds = [fold for fold in parts.folds if not trials.branches.is_too_deep(fold.control)]
+        parts.folds = [fold for fold in parts.folds if fold not in too_deep]
         pieces = await _read_parts(trials, depth, pieces, parts)
     return unfolding.with_branch_labels(trials, pieces, elements)
 

@@ -80,15 +80,14 @@ class Trials:
             )
             self.passed_over = {controls[number].id for number in passed_over}
             late = await self._wait.settle(controls[0], started)
-            stuck = await self._wait.wait_for_content(controls[0], started)
+            stuck = await self._wait.wait_for_content(controls[0])
             if deep and not (late or stuck) and (lack := await self.branches.open_all(controls[0])):
                 self.miss(f"some sections within {what}", lack)
             await self.tab.ask(self.tab.main_frame, "scrollTo", 0)
             reading = await self._record(what, pick)
             reading.setback = await self._setbacks.of_trial(controls[0], before, reading) or late
             if stuck and not reading.setback:
-                why = f"it was still waiting for its content, and showed {stuck.description}"
-                self.miss(f"all of {what}", NotReached(Cause.PAGE_BEHAVIOUR, why))
+                self.miss(f"all of {what}", stuck)
             return reading
 
     async def measure(self, scroller: PageElement) -> Position:
