@@ -7,7 +7,7 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
-from helpers import commit_files, everything_in, records
+from helpers import FETCH, commit_files, everything_in, records
 from PIL import Image
 
 from recorder import Archive, DamageError, verify
@@ -156,3 +156,21 @@ def test_an_interrupted_erasure_is_finished(made, copy, monkeypatch, done):
     with Archive(copy.path) as reopened:
         assert contents_of(reopened, made.looks[4]) == made.contents[4] and reopened.verify().ok
     assert NAME.encode() not in everything_in(copy.path)
+
+
+def test_a_text_that_drifts_gets_new_bases_and_adds_little_to_the_index(archive, site):
+    rng = random.Random(2)
+    lines, versions = [rng.randbytes(60).hex() for _ in range(200)], {}
+    for _ in range(12):
+        for position in rng.sample(range(200), 5):
+            lines[position] = rng.randbytes(60).hex()
+        capture = archive.capture(site.add("".join(f"<p>{line}</p>" for line in lines), "/drift"), FETCH)
+        versions[capture.id] = [*lines]
+    stored = [head for head, _, _ in records(*commit_files(archive.path))]
+    kinds = [head["WARC-Type"] for head in stored if ":raw-text:" in head.get("WARC-Target-URI", "")]
+    assert 2 <= kinds.count("resource") <= 4 and len(kinds) == 12
+    assert all(archive.text(capture_id).split() == own for capture_id, own in versions.items())
+    index = archive._catalogue.index
+    assert index.value("SELECT count(*) FROM blocks") == 2400
+    assert index.value("SELECT count(*) FROM run_blocks") < 1400
+    assert archive.verify().ok
