@@ -23,7 +23,7 @@ from recorder.store.seal import MOST_LISTED_IN_BUNDLES, BundleWriter
 from recorder.store.store import Store
 from recorder.store.warc import Stored
 
-_CUSTODY_PER_RECORD = 2000
+_CUSTODY_PER_RECORD = 200
 Stamper = Callable[[str], Timestamp]
 """Has an authority timestamp a digest."""
 OnEntry = Callable[[list[Stored]], None]

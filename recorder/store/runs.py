@@ -1,6 +1,6 @@
 """Cuts a text's blocks into runs, which the index holds once for all the texts that have them.
 
-Where a run ends depends on its last block alone, so an edit leaves the other runs as they were.
+Where a run ends depends on its last two blocks alone, so an edit leaves the other runs as they were.
 """
 
 import hashlib
@@ -13,7 +13,9 @@ from zlib_ng import zlib_ng
 from recorder.model.text import Block
 
 _USUAL_CHARACTERS = 1200
-_MOST_BLOCKS = 500
+_ROW_COST = 50
+"""What a block costs in the index beside its text, in characters."""
+_MOST_BLOCKS = 32
 
 
 SearchedBlock = tuple[str, tuple[str | None, ...], tuple[str | None, ...]]
@@ -29,13 +31,14 @@ class Run(NamedTuple):
 
 
 def runs_of(words: str, outline: Iterable[Block], title: str | None, language: str) -> Iterator[Run]:
-    start, blocks = 1, list[SearchedBlock]()
+    start, blocks, previous = 1, list[SearchedBlock](), ""
     for number, block in enumerate(outline, 1):
         text = words[block.start : block.end]
         # A title finds its page through the first block, and only helps to find the others.
         labels = (title if number == 1 else None, *block.headings[-1:], block.row_header, block.column_header)
         blocks.append((text, labels, (title, *block.headings[:-1])))
-        if zlib_ng.crc32(text.encode()) % _USUAL_CHARACTERS < len(text) or len(blocks) == _MOST_BLOCKS:
+        draw, previous = zlib_ng.crc32(f"{previous}{text}".encode()) % _USUAL_CHARACTERS, text
+        if draw < len(text) + _ROW_COST or len(blocks) == _MOST_BLOCKS:
             yield Run(_key(blocks, language), start, blocks)
             start, blocks = number + 1, []
     if blocks:
