@@ -11,11 +11,12 @@ from recorder.language.folding import fold_loosely
 from recorder.language.references import qualifies
 from recorder.language.volatile import volatile_difference, volatile_line
 from recorder.model.context import ContextChange, ContextKind
+from recorder.model.text import Block
 from recorder.text.context.footnotes import without_opening_mark
 from recorder.text.context.notices import applies
 from recorder.text.context.parts import Part, context_of, nearest_labels
 from recorder.text.context.survey import first_block, is_prose
-from recorder.text.page import PageText
+from recorder.text.page import PageText, once_per_page
 
 # Their order says which header is whose, and which heading is inside which.
 _ORDERED: tuple[ContextKind, ...] = ("column_header", "row_header", "heading")
@@ -90,15 +91,23 @@ def _qualifiers_only_in(side: _Side, other: _Side) -> Iterator[Part]:
     They are no part of the context itself, or a fact or a claim would have to account for each of them.
     """
     page, in_context = side.page, {part.unit for part in side.parts}
-    for number in _adjoining(side):
+    for number, block in _adjoining(side):
+        if number in in_context or page.loose_keys[number] in _sentence_keys(other.page):
+            continue
         words = page.marked(*page.units[number][:2]).replace("\n", " ")
-        if number in in_context or not qualifies(words):
+        if not (is_prose(page, page.units[number], block) and qualifies(words)):
             continue
         if not any(page.loose_keys[number] in key for key in other.page.loose_keys):
             yield Part("paragraph", words, number)
 
 
-def _adjoining(side: _Side) -> Iterator[int]:
+@once_per_page
+def _sentence_keys(page: PageText) -> frozenset[str]:
+    """Most sentences stand unchanged, and this spares each of them a search of the whole text."""
+    return frozenset(page.loose_keys)
+
+
+def _adjoining(side: _Side) -> Iterator[tuple[int, Block]]:
     """The sentences of the paragraphs just before and just after the quoted ones, in the same section."""
     page = side.page
     for edge, step in ((side.quoted[0], -1), (side.quoted[-1], 1)) if page.units else ():
@@ -108,8 +117,7 @@ def _adjoining(side: _Side) -> Iterator[int]:
         own, beside = page.blocks[index], page.blocks[index + step]
         is_same_section = (own.headings, own.region) == (beside.headings, beside.region)
         if is_same_section and beside.kind == "paragraph" and own.kind in ("paragraph", "item"):
-            sentences = page.units_of(beside.start, beside.end)
-            yield from (number for number in sentences if is_prose(page, page.units[number], beside))
+            yield from ((number, beside) for number in page.units_of(beside.start, beside.end))
 
 
 def _differs_in_markup_alone(part: Part, side: _Side, other: _Side) -> bool:
