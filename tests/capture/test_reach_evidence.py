@@ -111,3 +111,12 @@ def test_many_sections_with_tabs_cost_a_few_states(shared, site):
     capture = shared.capture(site.add(script + "".join(parts)), limits=LIMITS)
     assert (capture.reasons, facts(shared, capture), len(capture.states)) == ((), [*range(1, 17)], 3)
     assert shared.cite(capture.id, "Fact 10.").locator.headings == ("Part 5", "B", "Deep")
+
+
+def test_links_inside_declared_tabs_are_not_a_second_list_of_tabs(shared, site):
+    page = """<ul role=tablist><li role=tab aria-controls=x aria-selected=true><a href=#x>One</a>
+    <li role=tab aria-controls=y onclick="x.hidden = true; y.hidden = false"><a href=#y>Two</a></ul>
+    <p id=x>Fact 1.</p><p id=y hidden>Fact 2.</p>"""
+    capture = shared.capture(site.add(page), limits=LIMITS)
+    assert (capture.reasons, facts(shared, capture)) == ((), [1, 2])
+    assert shared.cite(capture.id, "Fact 1.").locator.headings == ("One",)

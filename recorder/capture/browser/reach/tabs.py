@@ -66,7 +66,9 @@ def _undeclared(holder: PageElement) -> TabList | None:
 def _may_be_a_tab(element: PageElement) -> bool:
     if not (element.is_drawn and (controls.is_control(element) or element.looks_pressable)):
         return False
-    is_declared = element.role == "tab" or "aria-expanded" in element.attributes
+    is_declared = (
+        any(outer.role == "tab" for outer in element.ancestry()) or "aria-expanded" in element.attributes
+    )
     return not is_declared and controls.may_be_tried(element) and controls.has_letters(element.words)
 
 
