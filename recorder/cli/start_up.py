@@ -13,12 +13,16 @@ _OBJECTS_BEFORE_FIRST_COLLECTION = 300_000
 
 
 def tune_process() -> None:
+    from recorder.model.home import cache_folder
+
     gc.set_threshold(_OBJECTS_BEFORE_FIRST_COLLECTION, 1, 1)
     gc.callbacks.append(_collect_more_often)
     # The archive is closed by then, and a last search for cycles would take a fifth of a short command.
     atexit.register(gc.freeze)
     # Pydantic would read the metadata of every installed package, in search of plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Playwright's driver would compile its 7 MB of JavaScript at every start.
+    os.environ.setdefault("NODE_COMPILE_CACHE", str(cache_folder() / "driver"))
     sys.meta_path.insert(0, _NoArraysForSqliteUtils())
 
 
