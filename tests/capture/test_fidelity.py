@@ -1,11 +1,13 @@
 """Pages of the kinds that capture tools get wrong, all captured in one batch with default settings."""
 
 import gzip
+import io
 from dataclasses import dataclass
 
 import pytest
-from helpers import BLOCK, FEE, picture_of, pixels, spacer, stored_bodies, text_of
+from helpers import BLOCK, CYAN, FEE, picture_of, pixels, spacer, stored_bodies, text_of
 from loopback import Reply, html, raw
+from PIL import Image
 
 pytestmark = pytest.mark.browser
 
@@ -16,6 +18,9 @@ SEAL = Reply(
     ),
     "image/svg+xml",
 )
+PHOTOGRAPH = io.BytesIO()
+Image.new("RGB", (2400, 1200), CYAN).save(PHOTOGRAPH, "PNG")
+LAZILY_DECODED = '<img decoding="async" width="200" src="/photograph-%d.png">'
 LEGACY_SCRIPT = 'o.textContent="Gebühr: 85 €"'.encode("cp1252")
 WORKER = b'fetch("/worker-data").then(r=>r.text()).then(t=>postMessage(t))'
 SHARED_WORKER = b'onconnect=e=>fetch("/shared-data").then(r=>r.text()).then(t=>e.ports[0].postMessage(t))'
@@ -54,6 +59,7 @@ PARTS = {
     "/nest": html('<p>Outer frame.</p><iframe src="/plain" width="260" height="200"></iframe>'),
     "/long": html(f"{spacer(2500)}<p>{FEE}</p>{BLOCK}"),
     "/seal.svg": SEAL,
+    **{f"/photograph-{n}.png": Reply(PHOTOGRAPH.getvalue(), "image/png") for n in (1, 2)},
     "/legacy.js": Reply(LEGACY_SCRIPT, "text/javascript; charset=windows-1252"),
     "/worker.js": Reply(WORKER, "text/javascript"),
     "/shared.js": Reply(SHARED_WORKER, "text/javascript"),
@@ -103,6 +109,9 @@ CASES = {
     ),
     "fade in": Case(
         html(f'<p style="animation:f .5s 1s both">{FEE}</p>', "<style>@keyframes f{from{opacity:0}}</style>")
+    ),
+    "large pictures that decode when they like": Case(
+        html(f"<p>{FEE}</p>{spacer(300)}{LAZILY_DECODED % 1}{spacer(6000)}{LAZILY_DECODED % 2}"), blocks=2
     ),
     "font that never comes": Case(
         html(

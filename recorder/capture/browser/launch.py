@@ -28,6 +28,7 @@ class Launched(NamedTuple):
     browser: Browser
     build: str
     sandbox: bool
+    has_windows: bool
     workers: WorkerIdentities
 
 
@@ -108,7 +109,8 @@ class _Launcher:
                 if failure.problem is not StartProblem.CRASHED:
                     break
             else:
-                return Launched(browser, f"{program.name} {browser.version}", sandbox, workers)
+                build = f"{program.name} {browser.version}"
+                return Launched(browser, build, sandbox, not self._headless, workers)
         return failure
 
     async def _launch(self, program: BrowserProgram, sandbox: bool) -> Browser:

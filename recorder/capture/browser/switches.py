@@ -45,6 +45,8 @@ _DISABLED_FOR_CAPTURE = (
     "RenderDocument",
     "ProactivelySwapBrowsingInstance",
     "BackForwardCache",
+    # A streamed script is parsed anew even by a renderer that has compiled it before.
+    "ScriptStreaming",
 )
 _CAPTURE_SWITCHES = (
     "--disable-site-isolation-trials",
@@ -65,6 +67,7 @@ _CAPTURE_SWITCHES = (
     "--disable-gpu",
     "--num-raster-threads=1",
     "--disable-partial-raster",  # so that an unchanged page gives the same pixels, which are stored once
+    "--disable-checker-imaging",  # which leaves a large `decoding=async` picture blank when first drawn
     "--disable-lcd-text",  # coloured fringes suit one kind of screen, and swell the picture
     "--js-flags=--max-opt=1",
 )

@@ -22,6 +22,7 @@ from recorder.model.urls import origin
 PATIENCE = 2.6
 """How many seconds a timer may run, and a clock or a poll may go on, and still be waited for."""
 MAX_VISITS = 50
+_CORNER = 32
 _HERE = Path(__file__).parent
 _HOOK, _AGENT, _LOADING = (
     (_HERE / name).read_text(encoding="utf-8") for name in ("hook.js", "agent.js", "loading.js")
@@ -120,23 +121,13 @@ class Tab:
         self._session = await self.context.new_cdp_session(self.page)
         for name in _EVENTS:
             self._session.on(name, self._dispatcher(name))
-        # Set from our own session, since a screenshot taken there would undo another session's settings.
-        width, height = profile.viewport.width, profile.viewport.height
         hook = f"({_HOOK})({json.dumps(self._channel)}, {PATIENCE * 1000})"
         tree, target, *_ = await asyncio.gather(
             self.send("Page.getFrameTree"),
             self.send("Target.getTargetInfo"),
             self.send("Emulation.setUserAgentOverride", **self._identity),
             self.send("Page.enable"),
-            self.send(
-                "Emulation.setDeviceMetricsOverride",
-                width=width,
-                height=height,
-                screenWidth=width,
-                screenHeight=height,
-                deviceScaleFactor=profile.scale,
-                mobile=profile.mobile,
-            ),
+            self._emulate_screen(),
             self.send("Emulation.setTouchEmulationEnabled", enabled=profile.mobile),
             self.send("Page.addScriptToEvaluateOnNewDocument", source=hook),
             self.send("Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1),
@@ -148,6 +139,21 @@ class Tab:
         self.launched.workers.overrides[self.context_id] = self._identity
         self.frames = {self.main_frame: None}
         return self
+
+    async def _emulate_screen(self) -> None:
+        """It is done in our own session, since a screenshot taken there would undo another's settings."""
+        profile, method = self.profile, "Emulation.setDeviceMetricsOverride"
+        width, height = profile.viewport.width, profile.viewport.height
+        device = {"deviceScaleFactor": profile.scale, "mobile": profile.mobile}
+        screen = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, **device}
+        if self.launched.has_windows or profile.interacts:  # a person or a mouse needs the real thing
+            await self.send(method, **screen)
+            return
+        # The page is laid out for the whole screen, but only a corner is drawn until the screenshot.
+        await asyncio.gather(
+            self.send(method, width=_CORNER, height=_CORNER, **device),
+            self.send(method, **screen, dontSetVisibleSize=True),
+        )
 
     def _dispatcher(self, name: str) -> Callable[[Event], None]:
         def dispatch(event: Event) -> None:
