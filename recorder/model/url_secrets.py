@@ -5,6 +5,7 @@ Page identity rests on this, so a change here needs a new POLICY_VERSION and a n
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 from urllib.parse import unquote
 
@@ -123,6 +124,7 @@ def without_secrets(url: str) -> str:
     return masked
 
 
+@lru_cache(maxsize=1024)  # most headers are the same from one response to the next
 def text_without_secrets(text: str) -> str:
     """For a message or a header that may hold URLs."""
     return re.sub(r"""[^\s"<>]+""", lambda word: _word_without_secrets(word[0]), text)

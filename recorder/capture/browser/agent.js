@@ -1,4 +1,4 @@
-// Runs in an isolated world of node frame: it shares the DOM with the page, but none of its JavaScript.
+// Runs in an isolated world of each frame: it shares the DOM with the page, but none of its JavaScript.
 (channel) => {
   // Where scripts are off or sandboxed, no callback of ours runs either, and a timer would never fire.
   let scripted = false;
@@ -168,6 +168,9 @@
   let found;
 
   return {
+    askHook,
+    parentOf,
+
     async status(horizon, patience) {
       const asked = performance.now();
       if (scripted) await idle();

@@ -1,6 +1,6 @@
 // Finds the signs by which a page tells its reader that its content is still to come.
-// It runs in the agent's isolated world of each frame.
-(channel) => {
+// It runs beside the agent, in its isolated world of each frame.
+({ askHook, parentOf }) => {
   const DECLARED_BUSY = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])";
   const MEASURED = "[role=progressbar][aria-valuenow], progress[value]";
   const REDRAWN = ["progress", "spinner", "loader", "loading"].map((name) => `[class*=${name} i]`).join();
@@ -19,7 +19,6 @@
   const LARGEST_SPINNER = 200;
   const STALLED_AFTER = 4000;
 
-  const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host;
   function inside(element, selector) {
     for (let box = element; box; box = parentOf(box)) if (box.matches(selector)) return true;
     return false;
@@ -205,15 +204,6 @@
     for (const element of inGroups(shapes.bar.slice(0, 50), 2)) yield [element, "a skeleton", false];
   }
 
-  function askHook() {
-    let answer = {};
-    const hear = (event) => (answer = event.detail);
-    addEventListener(`${channel}-answer`, hear);
-    dispatchEvent(new CustomEvent(channel, { detail: 0 }));
-    removeEventListener(`${channel}-answer`, hear);
-    return answer;
-  }
-
   // A small frame from another site is an advertisement or a widget.
   function isPartOfPage() {
     if (window === top) return true;
@@ -233,7 +223,7 @@
     // `unseenToo` includes the signs below the screen that scrolling has yet to set off.
     loadingSigns(unseenToo) {
       if (!document.body || !isPartOfPage()) return null;
-      const { hasWorkDue = false, nextTimerIn = null, awaitsScrolling = false } = askHook();
+      const { hasWorkDue, nextTimerIn = null, awaitsScrolling = false } = askHook(0);
       const found = survey();
       let kind = null, isDeclared = false;
       for (const [element, name, declared] of signs(found)) {

@@ -122,9 +122,9 @@ class Tab:
         for name in _EVENTS:
             self._session.on(name, self._dispatcher(name))
         hook = f"({_HOOK})({json.dumps(self._channel)}, {PATIENCE * 1000})"
-        tree, target, *_ = await asyncio.gather(
-            self.send("Page.getFrameTree"),
-            self.send("Target.getTargetInfo"),
+        identifying = asyncio.gather(self.send("Page.getFrameTree"), self.send("Target.getTargetInfo"))
+        await asyncio.gather(
+            identifying,
             self.send("Emulation.setUserAgentOverride", **self._identity),
             self.send("Page.enable"),
             self._emulate_screen(),
@@ -134,6 +134,7 @@ class Tab:
             self.send("Network.setBypassServiceWorker", bypass=True),
             self.send("Fetch.enable", patterns=BOTH_STAGES),
         )
+        tree, target = identifying.result()
         self.main_frame = tree["frameTree"]["frame"]["id"]
         self.context_id = target["targetInfo"]["browserContextId"]
         self.launched.workers.overrides[self.context_id] = self._identity
@@ -194,7 +195,7 @@ class Tab:
         created = await self.send("Page.createIsolatedWorld", frameId=frame, worldName="recorder")
         # `agent` could otherwise be the page's element of that name.
         exists = "Object.hasOwn(globalThis, 'agent')"
-        agent = f"{{...({_AGENT})('{self._channel}'), ...({_LOADING})('{self._channel}')}}"
+        agent = f"((base) => ({{...base, ...({_LOADING})(base)}}))(({_AGENT})('{self._channel}'))"
         expression = f"({exists} ? agent : globalThis.agent = {agent})"
         return created["executionContextId"], expression
 

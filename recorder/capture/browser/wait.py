@@ -239,7 +239,8 @@ class Settler:
             activity = PageActivity.CHANGING
         if timer_due_in:
             return _Poll(activity, None, min(max(timer_due_in, 0.005), 0.12))
-        return _Poll(activity, counts, QUIET)
+        # After an event during this poll, the quiet time can only begin with the next.
+        return _Poll(activity, counts, QUIET if events == self._traffic.events else 0)
 
     async def _is_loading(self) -> bool:
         sign = await loading_sign(self._tab, self._traffic, self.deadline - clock())
