@@ -3,12 +3,13 @@
 import asyncio
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from urllib.parse import urljoin, urlsplit
 
 import pybase64
 from playwright.async_api import Error
 
+from recorder.capture.browser.requests import DATA, Request, shape_of
 from recorder.capture.browser.shared_workers import watch_shared_workers
 from recorder.capture.browser.tab import Event, Send, Tab
 from recorder.capture.http.exchange import Exchange, learn_secrets
@@ -19,11 +20,9 @@ from recorder.model.records import Headers
 from recorder.model.urls import endpoint, origin
 
 _CONTENT = ("Document", "Script", "Stylesheet", "XHR", "Fetch")
-DATA = ("XHR", "Fetch")
-_NEVER_AWAITED = ("Media", "EventSource", "Ping", "Prefetch", "CSPViolationReport", "Manifest")
 _POLL_INTERVAL = 3.0
 _READ_SIZE = 1 << 20
-_PIXEL_BYTES = 128  # enough for one pixel as GIF, PNG or WebP
+_LONGEST_TRANSIT = 5.0
 _LOST_CONNECTION = re.compile(
     r"net::ERR_(\w+_RESET|CONNECTION_CLOSED|EMPTY_RESPONSE|NETWORK_CHANGED)|Connection(Reset|Closed)$"
 )
@@ -37,33 +36,6 @@ def cause_of_load_error(error: str) -> Cause:
     return Cause.CONNECTION_LOST if _LOST_CONNECTION.match(error) else Cause.LOAD_FAILED
 
 
-@dataclass
-class Request:
-    exchange: Exchange
-    kind: str
-    frame: str
-    is_first: bool
-    """No earlier request had its shape, so it is not a poll."""
-    is_repeated: bool
-    """An earlier request had its shape, though it need not be a poll: a gallery's pictures share one."""
-    started: float = field(default_factory=clock)
-    pieces: list[bytes] | None = None
-    """The body so far, while the page reads it too."""
-    size: int = 0
-    handed_over: float | None = None
-
-    @property
-    def is_stream(self) -> bool:
-        return self.kind in _NEVER_AWAITED or "event-stream" in (self.exchange.header("content-type") or "")
-
-    @property
-    def is_progress(self) -> bool:
-        """Whether its end may have brought the page something new, unlike a poll's or a tracking pixel's."""
-        size = max(self.size, len(self.exchange.body))  # a cached body is not read again
-        is_heartbeat = self.kind == "Image" and self.is_repeated and size <= _PIXEL_BYTES
-        return self.is_first and not is_heartbeat
-
-
 class Traffic:
     def __init__(self, tab: Tab, job: Job, never_ends: bool) -> None:
         """`never_ends` says that the page's own HTML is known never to end."""
@@ -71,7 +43,8 @@ class Traffic:
         self._shapes: set[str] = set()
         self._count = self._bytes = 0
         self._responses: list[tuple[Exchange, str]] = []
-        self._announced: dict[str, tuple[str, str]] = {}
+        self._announced: dict[str, Request] = {}
+        """What the page says that it has asked for, until it says that the response has reached it."""
         self.documents: list[Exchange] = []
         """The main frame's responses, redirects included."""
         self.open: dict[str, Request] = {}
@@ -91,9 +64,9 @@ class Traffic:
             "Fetch.requestPaused": lambda event: tab.spawn(self._paused(event, tab.send)),
             "Network.requestWillBeSent": self._announce,
             "Network.requestServedFromCache": self._served_from_memory,
-            "Network.responseReceived": self._confirm_cached,
+            "Network.responseReceived": self._delivered,
             "Network.dataReceived": self._received,
-            "Network.loadingFinished": lambda event: self._end(event["requestId"]),
+            "Network.loadingFinished": self._finished,
             "Network.loadingFailed": self._failed,
             "Network.webSocketCreated": lambda event: self._sockets.add(event["requestId"]),
             "Network.webSocketClosed": self._socket_closed,
@@ -102,17 +75,31 @@ class Traffic:
     def _is_page(self, request: Request) -> bool:
         return request.kind == "Document" and request.frame == self._tab.main_frame
 
+    def in_flight(self) -> list[Request]:
+        """The open requests, and those on their way between the page and us.
+
+        On a busy machine that way can take a second, in which the page looks idle.
+        """
+        recent = clock() - _LONGEST_TRANSIT
+        requests = {key: request for key, request in self._announced.items() if request.started > recent}
+        for key, request in self.open.items():
+            is_undelivered = request.kind in DATA and key in self._announced
+            if is_undelivered and request.handed_over is not None and request.handed_over > recent:
+                request = replace(request, handed_over=None)
+            requests[key] = request
+        return list(requests.values())
+
     @property
     def is_busy(self) -> bool:
         """Whether the page is still waiting for any response."""
-        return any(request.handed_over is None for request in self.open.values())
+        return any(request.handed_over is None for request in self.in_flight())
 
     @property
     def expects_data(self) -> bool:
         """Whether a WebSocket, an event stream or a data request is open."""
         return bool(self._sockets) or any(
             request.kind in (*DATA, "EventSource") and request.handed_over is None
-            for request in self.open.values()
+            for request in self.in_flight()
         )
 
     @property
@@ -142,6 +129,10 @@ class Traffic:
             else:
                 await self._asked(event, key, send)
 
+    def _request(self, exchange: Exchange, kind: str, frame: str) -> Request:
+        is_repeated = shape_of(exchange) in self._shapes
+        return Request(exchange, kind, frame, not is_repeated or kind not in (*DATA, "Other"), is_repeated)
+
     async def _asked(self, event: Event, key: str, send: Send) -> None:
         job, sent = self._job, event["request"]
         url, limit = sent["url"], job.profile.limits.requests
@@ -149,15 +140,15 @@ class Traffic:
         replaced = {name.lower() for name, _ in extra}
         headers = (*((k, v) for k, v in sent["headers"].items() if k.lower() not in replaced), *extra)
         body = b"".join(pybase64.b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ()))
-        shape = sent["method"] + re.sub(r"=[^&]*|[0-9a-f-]{8,}|\d+", "", url)
-        is_repeated = shape in self._shapes
-        is_first = not is_repeated or event["resourceType"] not in ("XHR", "Fetch", "Other")
-        is_first |= key in self.open and self.open[key].is_first  # a redirect's next hop
-        self._shapes.add(shape)
-        if not is_first:
+        request = self._request(
+            Exchange(url, sent["method"], headers, body, is_decoded=True),
+            event["resourceType"],
+            event["frameId"],
+        )
+        request.is_first |= key in self.open and self.open[key].is_first  # a redirect's next hop
+        self._shapes.add(shape_of(request.exchange))
+        if not request.is_first:
             self._last_poll = clock()
-        exchange = Exchange(url, sent["method"], headers, body, is_decoded=True)
-        request = Request(exchange, event["resourceType"], event["frameId"], is_first, is_repeated)
         self.open[key] = request
         self._count += 1
         self.note_event()
@@ -202,6 +193,7 @@ class Traffic:
         if is_page:
             self.documents.append(exchange)
             self._sockets.clear()
+            self._announced.clear()
             job.route.guard.arrived_at(exchange.url)
         elif exchange.status >= 500 or exchange.status == 429 or self._refuses_login(request):
             self._note_failure(request, f"HTTP {exchange.status}")
@@ -288,18 +280,34 @@ class Traffic:
         return len(data) <= room
 
     def _announce(self, event: Event) -> None:
-        self._announced[event["requestId"]] = event["request"]["url"], event.get("type", "")
+        sent = event["request"]
+        if sent["url"].startswith(("http:", "https:")):
+            exchange = Exchange(sent["url"], sent["method"])
+            self._announced[event["requestId"]] = self._request(
+                exchange, event.get("type", ""), event.get("frameId", "")
+            )
+            self.note_event()
 
     def _served_from_memory(self, event: Event) -> None:
         """Records a hit in the renderer's memory cache, which never reaches the network layer."""
-        url, kind = self._announced.get(event["requestId"], ("", ""))
-        if copy := self._tab.cache.copy_of(url):
-            self._responses.append((copy, kind))
+        request = self._announced.get(event["requestId"])
+        if request and (copy := self._tab.cache.copy_of(request.exchange.url)):
+            self._responses.append((copy, request.kind))
             self.note_event()
 
-    def _confirm_cached(self, event: Event) -> None:
-        self._announced.pop(event["requestId"], None)
+    def _forget_announcement(self, event: Event) -> None:
+        if self._announced.pop(event["requestId"], None):
+            self.note_event()
+
+    def _finished(self, event: Event) -> None:
+        self._forget_announcement(event)
+        self._end(event["requestId"])
+
+    def _delivered(self, event: Event) -> None:
+        self._forget_announcement(event)
         request = self.open.get(event["requestId"])
+        if request and request.handed_over is not None:
+            request.handed_over = clock()
         if request and event["response"].get("fromDiskCache"):
             copy = self._tab.cache.copy_of(request.exchange.url)
             request.exchange.first_fetched = copy.first_fetched if copy else None
@@ -322,6 +330,7 @@ class Traffic:
             await self._tab.send("Page.stopLoading")
 
     def _failed(self, event: Event) -> None:
+        self._forget_announcement(event)
         self.untrusted_certificate |= "ERR_CERT_AUTHORITY_INVALID" in event["errorText"]
         request = self._failing.pop(event["requestId"], None)
         if request and cause_of_load_error(event["errorText"]) is Cause.CONNECTION_LOST:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from recorder.capture.browser.loading import loading_sign
+from recorder.capture.browser.requests import DATA, Request
 from recorder.capture.browser.states import (
     AWAITED,
     DOCUMENT_TRANSITIONS,
@@ -16,7 +17,7 @@ from recorder.capture.browser.states import (
     WaitState,
 )
 from recorder.capture.browser.tab import PATIENCE, Event, ScriptError, Tab
-from recorder.capture.browser.traffic import DATA, Request, Traffic
+from recorder.capture.browser.traffic import Traffic
 from recorder.capture.job import Job, clock
 from recorder.capture.log import Cause
 from recorder.model.errors import InputError
@@ -194,7 +195,7 @@ class Settler:
 
     def _poll_network(self, started: float) -> _Poll | None:
         """Returns None if no request or refresh is still waited for."""
-        requests = self._traffic.open.values()
+        requests = self._traffic.in_flight()
         ends = [self._awaited_until(request, started) for request in requests]
         wait = max([*ends, *self._refreshes.values()], default=0) - clock()
         if wait <= 0:

@@ -6,8 +6,9 @@ from recorder.capture.browser.loading import loading_sign
 from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.script import TrialScript
+from recorder.capture.browser.requests import Request
 from recorder.capture.browser.tab import Tab
-from recorder.capture.browser.traffic import Request, Traffic
+from recorder.capture.browser.traffic import Traffic
 from recorder.capture.job import clock
 from recorder.capture.log import Cause
 
@@ -37,7 +38,7 @@ class AnswerWait:
     def _awaited(self, started: float) -> list[Request]:
         return [
             request
-            for request in self._traffic.open.values()
+            for request in self._traffic.in_flight()
             if request.started >= started and request.handed_over is None and not request.is_stream
         ]
 
