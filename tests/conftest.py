@@ -35,6 +35,7 @@ def own_home(tmp_path_factory):
         patch.setenv("RECORDER_JUDGE", "none")
         # sqlite-utils imports NumPy where it is installed, whose idle threads would slow every command.
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        patch.setenv("NODE_COMPILE_CACHE", str(tmp_path_factory.mktemp("driver")))
         patch.setenv("LLM_USER_PATH", str(tmp_path_factory.mktemp("llm")))
         for name in [*os.environ]:
             if name.lower().endswith("_proxy") or name in ("RECORDER_KEY", "RECORDER_ARCHIVE"):

@@ -12,6 +12,4 @@ def user_folder() -> Path:
 
 def cache_folder() -> Path:
     """For what can be made again. It may be deleted at any time."""
-    if os.environ.get("RECORDER_HOME"):
-        return user_folder() / "cache"
     return user_cache_path("evidence-recorder", appauthor=False)

@@ -30,8 +30,13 @@ def requests_reach_us_late(monkeypatch):
 def responses_reach_the_page_late(monkeypatch):
     send = Tab.send
 
+    async def after_a_while(tab, method, parameters):
+        await asyncio.sleep(LAG)
+        await send(tab, method, **parameters)
+
     async def late(self, method, **parameters):
-        await asyncio.sleep(LAG if method == "Fetch.fulfillRequest" else 0)
+        if method == "Fetch.fulfillRequest":
+            return self.spawn(after_a_while(self, method, parameters))
         return await send(self, method, **parameters)
 
     monkeypatch.setattr(Tab, "send", late)
