@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 
 import pytest
+from helpers import in_own_thread
 from loopback import Reply, Site
 
 from recorder import Archive, InputError
@@ -135,7 +136,7 @@ def test_waiting_pages_start_when_the_limit_rises_and_the_next_batch_begins_anew
         may_end.set()
         await pages
 
-    asyncio.run(batch())
+    in_own_thread(asyncio.run, batch())
     assert (len(opened), policy.limit) == (20, 4)
 
 

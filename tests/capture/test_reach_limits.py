@@ -4,6 +4,7 @@ import asyncio
 from types import SimpleNamespace
 
 import pytest
+from helpers import in_own_thread
 
 from recorder.capture.browser.reach.limits import Allowance, NotReached
 from recorder.capture.job import clock
@@ -24,4 +25,4 @@ def test_endless_steps_and_an_endless_step_are_both_ended(left, step, why):
                 await asyncio.sleep(step)
 
     with pytest.raises(NotReached, match=why):
-        asyncio.run(run())
+        in_own_thread(asyncio.run, run())

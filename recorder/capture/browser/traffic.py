@@ -41,6 +41,7 @@ class Traffic:
         """`never_ends` says that the page's own HTML is known never to end."""
         self._tab, self._job, self._never_ends = tab, job, never_ends
         self._shapes: set[str] = set()
+        self._stopped: set[str] = set()
         self._count = self._bytes = 0
         self._responses: list[tuple[Exchange, str]] = []
         self._announced: dict[str, Request] = {}
@@ -279,10 +280,14 @@ class Traffic:
                 )
         return len(data) <= room
 
+    def note_stopped(self, sent: Event) -> None:
+        """A page may repeat a request that it is never allowed, and must not be waited for meanwhile."""
+        self._stopped.add(shape_of(Exchange(sent["url"], sent["method"])))
+
     def _announce(self, event: Event) -> None:
         sent = event["request"]
-        if sent["url"].startswith(("http:", "https:")):
-            exchange = Exchange(sent["url"], sent["method"])
+        exchange = Exchange(sent["url"], sent["method"])
+        if exchange.url.startswith(("http:", "https:")) and shape_of(exchange) not in self._stopped:
             self._announced[event["requestId"]] = self._request(
                 exchange, event.get("type", ""), event.get("frameId", "")
             )

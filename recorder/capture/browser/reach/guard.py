@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error
 
+from recorder.capture.browser.requests import DATA
 from recorder.capture.browser.tab import Event, Tab
 from recorder.capture.browser.traffic import Traffic
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-_DATA = ("XHR", "Fetch")
 _PAUSED = "Fetch.requestPaused"
 
 
@@ -50,7 +50,7 @@ class RequestGuard:
     """
 
     def __init__(self, tab: Tab, traffic: Traffic) -> None:
-        self._tab, self._pass_on = tab, tab.listeners[_PAUSED]
+        self._tab, self._traffic, self._pass_on = tab, traffic, tab.listeners[_PAUSED]
         self._known = {shape(exchange.url) for exchange in traffic.exchanges}
         self.loaded_frames: set[str] = set()
         """The frames that show a document, and so may not be sent to another."""
@@ -60,10 +60,11 @@ class RequestGuard:
         tab.listeners[_PAUSED] = self._paused
 
     def _paused(self, event: Event) -> None:
-        request, is_data = event["request"], event["resourceType"] in _DATA
+        request, is_data = event["request"], event["resourceType"] in DATA
         status, error = event.get("responseStatusCode"), event.get("responseErrorReason")
         if status is None and error is None and not self._allows(event):
             self.setbacks.append(Setback(request["method"], request["url"], is_data))
+            self._traffic.note_stopped(request)
             self._tab.spawn(self._stop(event))
             return
         if is_data and ((status or 0) >= 400 or error not in (None, "Aborted")):
