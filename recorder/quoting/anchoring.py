@@ -28,7 +28,7 @@ from recorder.text.page import PageText
 TEXT_MODES: tuple[Mode, ...] = ("rendered_dom", "http_fetch")
 _CHANGES_NOTED = 10
 _VISIBILITY_NOTES = {
-    "hidden": "These words are in the page's DOM but hidden: no reader saw them.",
+    "hidden": "These words are in the page's DOM, but were hidden in every view that was recorded.",
     "covered": "Something else is drawn over these words on the screenshot.",
     "clipped": (
         "These words are not, or not all, on the screenshot: they lie outside a scrolling box or the picture."

@@ -114,6 +114,8 @@ def test_a_recipient_checks_a_bundle(checker, folder, tmp_path):
         (signer[:-1], "intact"),
         (public_pem(user_key().public), "trusted"),
         (public_pem(throwaway_key().public), "other-key"),
+        (run("key").stdout, "trusted"),
+        (f"Fingerprint: {signer}\n{public_pem(throwaway_key().public)}", "other-key"),
         ("0" * 64, "other-key"),
         (signer.removeprefix("sha256:"), "trusted"),
     ):
