@@ -22,7 +22,7 @@
 
   // Timers are told apart by their code and delay. One that was waited for in vain is not waited for again.
   const idleTimers = new Set();
-  let timers = new Map();
+  let timers = new Map(), watchedSince = Infinity;
   const { setTimeout: set, clearTimeout: clear } = window;
   window.setTimeout = (callback, wait, ...rest) => {
     const id = set(callback, wait, ...rest);
@@ -48,15 +48,22 @@
     roots = [...new Set([...scopes(document), element.getRootNode()])];
     for (const root of roots) observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
     timers = new Map();
+    watchedSince = Infinity;
     frames = 0;
     cancelAnimationFrame(lastFrame);
     const count = () => ++frames < 2 && (lastFrame = requestAnimationFrame(count));
     lastFrame = requestAnimationFrame(count);
   }
   const shownText = () => roots.map((root) => (root === document ? document.body?.innerText : root.textContent)).join();
+  // Words that are transparent, or in a box that is shut, are in the text already. Showing them is progress too.
+  const isVeiled = (element) =>
+    !element.checkVisibility({ opacityProperty: true }) || (element.clientHeight <= 1 && element.scrollHeight > 1);
+  const veils = () => roots.flatMap((root) => [...root.querySelectorAll("*")])
+    .filter((element) => element.firstChild && isVeiled(element))
+    .map((element) => element.textContent.trim().length).filter(Boolean).join();
   function digest() {
     let hash = 0;
-    const text = shownText();
+    const text = shownText() + veils();
     for (let index = 0; index < text.length; index++) hash = (hash * 31 + text.charCodeAt(index)) | 0;
     return hash;
   }
@@ -141,10 +148,14 @@
 
     text: shownText,
 
-    digest,
+    digest() {
+      watchedSince = Math.min(watchedSince, performance.now());
+      return digest();
+    },
 
+    // One that ran before the trial's first digest may have shown something unnoticed.
     ignoreTimers() {
-      for (const kind of timers.keys()) idleTimers.add(kind);
+      for (const [kind, timer] of timers) if (timer.due > watchedSince) idleTimers.add(kind);
     },
 
     takeStopped: () => stopped.splice(0),
