@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from recorder.capture.browser.reach import (
+    chevrons,
     controls,
     pagers,
     paging,
@@ -61,7 +62,7 @@ class _Parts:
         return any(vars(self).values())
 
 
-async def _find(tab: Tab, elements: Sequence[PageElement]) -> _Parts:
+async def _find(tab: Tab, elements: Sequence[PageElement], is_logged_in: bool) -> _Parts:
     drawn = [element for element in elements if element.is_drawn]
     carousels = slides.find_carousels(
         [inner for inner in elements if inner.was_read and not inner.is_folded_away]
@@ -92,6 +93,10 @@ async def _find(tab: Tab, elements: Sequence[PageElement]) -> _Parts:
         for window in wheels.find_windows(outer)
         if not any(found.region.holds(window) or window.holds(found.element) for found in found_scrollers)
     ]
+    unpressed = list(find_unpressed(outer, found_pagers))
+    if not is_logged_in:  # a chevron is too little evidence for a press in the user's name
+        of_lists = [*(pager.holder for pager in found_pagers), *(found.control for found in unpressed)]
+        folds += chevrons.find_folds(outer, of_lists)
     return _Parts(
         [found for found in carousels if found.slides[0] not in nested],
         [found for found in tab_lists if found.tabs[0] not in nested],
@@ -99,14 +104,14 @@ async def _find(tab: Tab, elements: Sequence[PageElement]) -> _Parts:
         found_scrollers,
         found_pagers,
         await wheels.that_turn(tab, windows),
-        list(find_unpressed(outer, found_pagers)),
+        unpressed,
     )
 
 
 async def _read(
     trials: Trials, depth: int, pieces: list[PlacedBlock], elements: list[PageElement]
 ) -> list[PlacedBlock]:
-    parts = await _find(trials.tab, elements)
+    parts = await _find(trials.tab, elements, trials.is_logged_in)
     if not parts.scrollers:
         pieces = await scrolling.picture_clipped(trials, pieces)
     too_deep = [
@@ -164,7 +169,7 @@ async def reach(
     `drops_rows` says that the page itself was seen to remove content as it scrolled.
     """
     view, tree = loaded.view, Tree(loaded.snapshot, loaded.text)
-    parts = await _find(tab, list(tree.by_id.values()))
+    parts = await _find(tab, list(tree.by_id.values()), job.credentials.logged_in)
     if drops_rows:
         parts.scrollers += map(scrollers.whole_page, tree.root.children[:1])
     if not parts:

@@ -39,6 +39,7 @@ class Trials:
         self._script = TrialScript(tab)
         self._guard = RequestGuard(tab, traffic)
         self._setbacks = Setbacks(self._guard, self._script, job.log)
+        self.is_logged_in = bool(job.credentials.logged_in)
         self._has_begun = False
         self._allowance = Allowance(job)
         self._wait = AnswerWait(tab, traffic, self._script)
@@ -72,7 +73,7 @@ class Trials:
         """
         async with self._step():
             # With the user's login, even a GET could act. So a guess may only ask for more of the same.
-            self._guard.only_known = guess and bool(self._job.credentials.logged_in)
+            self._guard.only_known = guess and self.is_logged_in
             before, started = self.current, clock()
             self.log("press", what)
             passed_over = await self._script.call(
