@@ -15,6 +15,7 @@ from recorder.language.notices import (
 from recorder.language.volatile import volatile_line
 from recorder.model.text import Block
 from recorder.text.context.survey import first_block, is_prose
+from recorder.text.html.control_states import begins_with_a_state
 from recorder.text.page import PageText, TextUnit, once_per_page
 
 _LONGEST = 300
@@ -53,7 +54,7 @@ def _badges(page: PageText) -> list[int]:
         block, words = first_block(page, unit), page.words(unit)
         is_field = len(unit.cells) == 2 and not block.column_header and page.text[block.end - 1] in ":："
         is_word = block.kind == "paragraph" and page.is_fragment(unit) and len(words) <= _LONGEST_BADGE
-        if not (is_field or is_word or volatile_line(words)):
+        if begins_with_a_state(words) or not (is_field or is_word or volatile_line(words)):
             break
         if not any(map(str.isdigit, words)) and (is_field or is_prose(page, unit, block)):
             badges.append(number)

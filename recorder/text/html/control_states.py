@@ -28,6 +28,10 @@ def state_words(role: str, is_on: bool) -> str:
     return _STATES[role]["true" if is_on else "false"]
 
 
+def begins_with_a_state(words: str) -> bool:
+    return words.startswith(tuple(state for states in _STATES.values() for state in states.values()))
+
+
 def role_state(role: str, state: str) -> str | None:
     return _STATES.get(role, {}).get(state)
 

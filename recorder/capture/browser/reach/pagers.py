@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach import controls, decks
 from recorder.capture.browser.reach.elements import PageElement, Tree
 from recorder.capture.browser.reach.lists import LONGEST_LABEL, follows_a_list, list_before
 from recorder.capture.browser.reach.slides import declares_slides
@@ -88,7 +88,7 @@ def _unnumbered(button: PageElement) -> Pager | None:
         return Pager(group, button, is_guess=not _is_declared(group))
     if controls.in_navigation(button):
         return Pager(group, button, is_guess=True) if is_named and list_before(group, 2) else None
-    if is_named and (follows_a_list(button) or in_carousel(button)):
+    if decks.track_turned_by(button) or (is_named and (follows_a_list(button) or in_carousel(button))):
         return Pager(group if len(beside) <= 4 else button, button, is_guess=True)
     panel = controls.panel_of(button)
     if panel and panel.is_drawn and len(beside) == 1 and panel is list_before(button, 2):

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 
-from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach import controls, decks
+from recorder.capture.browser.reach.deck_turning import read_deck
 from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.moments import MomentReading
@@ -23,6 +24,8 @@ from recorder.capture.log import Cause
 async def read_pages(
     trials: Trials, pager: Pager, pieces: list[PlacedBlock], read: ReadNested
 ) -> list[PlacedBlock]:
+    if track := _deck_of(pager):
+        return pieces if track in trials.carousels else await read_deck(trials, track, pieces, read)
     first_page = current_page(pager, trials.current.tree) if not pager.forward else 1
     page = 0 if first_page > 1 else 1
     pieces, seen = list(pieces), set[tuple[str, ...]]()
@@ -73,6 +76,8 @@ async def read_slides(
     trials: Trials, pager: Pager, pieces: list[PlacedBlock], read: ReadNested
 ) -> list[PlacedBlock]:
     """For a carousel that draws one slide at a time. It may have played on since `pieces` were read."""
+    if _deck_of(pager):
+        return await read_pages(trials, pager, pieces, read)
     carousel = next(filter(declares_slides, list(pager.holder.ancestry())[1:]), pager.holder)
     own = within(pieces, carousel)
 
@@ -89,6 +94,10 @@ async def read_slides(
     pieces = await read_pages(trials, pager, pieces, read)
     trials.carousels.append(carousel)
     return pieces
+
+
+def _deck_of(pager: Pager) -> PageElement | None:
+    return decks.track_turned_by(pager.forward) if pager.forward else None
 
 
 async def _from_first_slide(

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach import controls, decks
+from recorder.capture.browser.reach.deck_turning import miss_slides
 from recorder.capture.browser.reach.elements import PageElement
 from recorder.capture.browser.reach.limits import NotReached
 from recorder.capture.browser.reach.moments import MomentReading
@@ -15,6 +16,7 @@ from recorder.capture.browser.reach.slides import (
     content_key,
     in_order,
     is_unfilled,
+    labels_of,
     slide_key,
     turning_buttons,
 )
@@ -79,6 +81,7 @@ async def read_carousel(
     trials.carousels.append(carousel.window or carousel.slides[0].parent or carousel.holder)
     own = [piece for piece in pieces if any(map(piece.is_in, carousel.slides))]
     as_loaded = {piece.text: piece.block.state for piece in own}
+    labels = {slide: trials.masked(label) for slide, label in labels_of(carousel).items()}
     ordered = [
         replace(
             piece,
@@ -91,8 +94,10 @@ async def read_carousel(
             ),
         )
         for number, slide in enumerate(slides.ordered, 1)
-        for piece in in_section(slides.seen.get(slide_key(slide), []), Section(slide.id, None))
+        for piece in in_section(slides.seen.get(slide_key(slide), []), Section(slide.id, labels.get(slide)))
     ]
+    nested = (inner for slide in slides.ordered for inner in decks.slides_in(slide))
+    miss_slides(trials, [inner for inner in nested if not within(ordered, inner)])
     return replaced(pieces, own, ordered)
 
 
@@ -136,11 +141,12 @@ async def _show_each(trials: Trials, slides: _Slides, name: str) -> None:
 
 
 async def _read_inside(trials: Trials, slides: _Slides, name: str, read: ReadNested) -> None:
-    """Reads the tabs and sections that slides hold."""
+    """Reads the tabs, sections and slides that slides hold."""
     carousel = slides.carousel
     for number, slide in enumerate(slides.ordered, 1):
         now = trials.current.tree.again(slide) or slide
-        if not any(inner.role == "tab" or controls.is_folded(inner) for inner in now.subtree()):
+        has_parts = any(inner.role == "tab" or controls.is_folded(inner) for inner in now.subtree())
+        if not (has_parts or decks.slides_in(now)):
             continue
         others = [other for other in carousel.slides if other is not slide]
         window = carousel.window or slide.parent or slide

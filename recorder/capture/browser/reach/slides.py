@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recorder.capture.browser.reach import controls
+from recorder.capture.browser.reach import controls, decks
 from recorder.capture.browser.reach.elements import PageElement
 from recorder.language.controls import says_previous
 
@@ -37,9 +37,23 @@ def find_carousels(elements: Sequence[PageElement]) -> list[Carousel]:
         slides = _alike(track.children)
         if len(slides) < 2 or not (carousel := _carousel(track, slides)):
             continue
+        if _is_part_of_a_deck(carousel, track):
+            continue
         if not (controls.in_menu(track) or controls.in_navigation(track) or controls.grid_around(track)):
             found.append(carousel)
     return found
+
+
+def _is_part_of_a_deck(carousel: Carousel, track: PageElement) -> bool:
+    """The arrows are then the whole deck's. Pressing them for one part would skip the rest."""
+    deck = next(
+        (outer for outer in list(track.ancestry())[:_LEVELS_AROUND][::-1] if decks.is_track(outer)), None
+    )
+    if deck is None or not decks.arrows_of(deck):
+        return False
+    if deck is track:
+        return any(map(decks.slides_in, track.children))
+    return carousel.holder.holds(deck)
 
 
 def own_parts(carousel: Carousel) -> list[PageElement]:
@@ -152,6 +166,27 @@ def turning_buttons(holder: PageElement, slides: Sequence[PageElement]) -> list[
     kinds = Counter(map(_kind, found))
     turning = [control for control in found if _is_arrow(control) or kinds[_kind(control)] == len(slides)]
     return sorted(turning, key=controls.promises_more)[::-1]
+
+
+def labels_of(carousel: Carousel) -> dict[PageElement, str]:
+    """Slides that a row of radio buttons chooses are tabs, and the buttons' labels name them."""
+    if carousel.window or carousel.is_declared:
+        return {}
+    outside = [
+        inner
+        for inner in carousel.holder.subtree()
+        if not any(slide.holds(inner) for slide in carousel.slides)
+    ]
+    labels = {inner.get("for"): inner for inner in outside if inner.tag == "label" and inner.get("for")}
+    radios = [inner for inner in outside if inner.tag == "input" and inner.get("type") == "radio"]
+    if len(radios) != len(carousel.slides) or not all(radio.get("id") in labels for radio in radios):
+        return {}
+    pairs = list(zip(carousel.slides, radios, strict=True))
+    # A wrong label is worse than none, so the button that is on must be that of the slide that shows.
+    if any(slide.is_drawn != ("checked" in radio.attributes) for slide, radio in pairs):
+        return {}
+    names = {slide: controls.label_of(labels[radio.get("id")]) for slide, radio in pairs}
+    return names if all(map(controls.has_letters, names.values())) else {}
 
 
 def _kind(control: PageElement) -> tuple[str, int]:
