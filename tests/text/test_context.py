@@ -128,6 +128,11 @@ def test_an_edit_of_the_context_is_named(kind, main, old, new):
     assert [change[0] for change in changes(after, before)] == [kind]
 
 
+def test_the_label_of_a_radio_button_under_the_title_is_no_notice():
+    main = f"<p><label><input type=radio checked> Summer</label></p><p>Draft</p>{FEE}"
+    assert [text for kind, text in parts(main) if kind == "notice"] == ["Draft"]
+
+
 def test_a_sentence_above_the_title_is_a_notice_in_any_language():
     added = "Þessi síða er ekki lengur í gildi."
     assert changes(page(FEE), page(FEE, top=f"<div>{added}</div>")) == [("notice", None, added)]

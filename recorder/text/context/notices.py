@@ -54,7 +54,9 @@ def _badges(page: PageText) -> list[int]:
         block, words = first_block(page, unit), page.words(unit)
         is_field = len(unit.cells) == 2 and not block.column_header and page.text[block.end - 1] in ":："
         is_word = block.kind == "paragraph" and page.is_fragment(unit) and len(words) <= _LONGEST_BADGE
-        if begins_with_a_state(words) or not (is_field or is_word or volatile_line(words)):
+        if begins_with_a_state(words):  # the label of a tab or a tick box is no status
+            continue
+        if not (is_field or is_word or volatile_line(words)):
             break
         if not any(map(str.isdigit, words)) and (is_field or is_prose(page, unit, block)):
             badges.append(number)
