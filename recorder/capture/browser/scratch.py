@@ -6,13 +6,13 @@ import subprocess
 import sys
 import tempfile
 
-_REMOVER = "import shutil, sys; sys.stdin.readline(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+_REMOVER = "import sys; sys.stdin.read(); import shutil; shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 class ScratchFolder:
     """Chromium leaves a folder behind when it crashes, and so does an interrupted download.
 
-    A small process removes this folder when it is told to, or when its input ends because we were killed.
+    A small process removes this folder if its input ends because we were killed.
     """
 
     def __init__(self) -> None:
@@ -31,6 +31,6 @@ class ScratchFolder:
         return {**os.environ, "TMPDIR": self._path, "TEMP": self._path, "TMP": self._path}
 
     def close(self) -> None:
-        if self._remover.returncode is None:
-            self._remover.communicate(b"\n")
-        shutil.rmtree(self._path, ignore_errors=True)  # on Windows, Ctrl-C ends the remover too
+        shutil.rmtree(self._path, ignore_errors=True)
+        with self._remover:
+            self._remover.kill()

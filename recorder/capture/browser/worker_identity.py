@@ -39,8 +39,10 @@ class WorkerIdentities:
         session.on("Target.targetCreated", lambda event: self._created(event["targetInfo"]))
         session.on("Target.targetDestroyed", lambda event: self._destroyed(event["targetId"]))
         session.on("Fetch.requestPaused", lambda event: self._spawn(self._relabel(event)))
-        await session.send("Target.setDiscoverTargets", {"discover": True, "filter": _WORKERS})
-        await session.send("Fetch.enable", {"patterns": _SCRIPTS})
+        await asyncio.gather(
+            session.send("Target.setDiscoverTargets", {"discover": True, "filter": _WORKERS}),
+            session.send("Fetch.enable", {"patterns": _SCRIPTS}),
+        )
         return self
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
