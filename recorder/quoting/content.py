@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from recorder.model.evidence import Evidence
 from recorder.model.profile import MEGABYTE
+from recorder.store.png_rows import joined
 from recorder.store.store import Store
 
 if TYPE_CHECKING:
@@ -16,9 +17,7 @@ _DECODED_LIMIT = 1000 * MEGABYTE
 def content(store: Store, evidence: Evidence) -> bytes:
     """The file a reader would save: a body without its content coding, a screenshot as one PNG."""
     if evidence.picture and len(evidence.parts) > 1:
-        whole = picture(store, evidence, (0, 0, evidence.picture.width, evidence.picture.height))
-        whole.save(png := io.BytesIO(), "PNG", compress_level=2)
-        return png.getvalue()
+        return joined(map(store.payload, evidence.parts))
     payload = store.payload(evidence.parts[0])
     if evidence.http and evidence.http.content_encoding:
         from recorder.text.codings import decompress

@@ -1,5 +1,7 @@
 """The SHA-256 of each file that a user can save, with what it is the hash of."""
 
+from zlib_ng import zlib_ng
+
 from recorder.model.audit import FileHash
 from recorder.model.base import sha256
 from recorder.model.evidence import Evidence
@@ -32,7 +34,8 @@ def saved_file_hash(store: Store, evidence: Evidence, saved: bytes | None = None
     if encoding:
         description = f"the stored body after undoing its {encoding} compression"
     else:
-        description = f"one PNG joined from the {len(evidence.parts)} stored tiles {_encoder_caveat()}"
+        encoder = _made_with(f"zlib-ng {zlib_ng.ZLIBNG_VERSION}")
+        description = f"one PNG joined from the {len(evidence.parts)} stored tiles {encoder}"
     return FileHash(sha256=digest, size=len(saved), description=description, is_sealed=False)
 
 
@@ -48,7 +51,10 @@ def text_hash(text: Text) -> FileHash:
 
 def proof_hash(png: bytes) -> FileHash:
     """The hash of a picture that `proof_picture` made."""
-    description = f"a PNG of the quote, cut from the stored evidence and highlighted {_encoder_caveat()}"
+    import PIL
+
+    encoder = _made_with(f"Pillow {PIL.__version__}")
+    description = f"a PNG of the quote, cut from the stored evidence and highlighted {encoder}"
     return made_file_hash(png, description)
 
 
@@ -57,7 +63,5 @@ def made_file_hash(file: bytes, description: str) -> FileHash:
     return FileHash(sha256=sha256(file), size=len(file), description=description, is_sealed=False)
 
 
-def _encoder_caveat() -> str:
-    import PIL
-
-    return f"with Pillow {PIL.__version__}; another build of it may write the same pixels as other bytes"
+def _made_with(encoder: str) -> str:
+    return f"with {encoder}; another build of it may write the same pixels as other bytes"

@@ -9,11 +9,11 @@ from typing import TypeVar
 from recorder.model.errors import DamageError
 from recorder.model.evidence import Capture
 from recorder.model.records import Draft, Record
-from recorder.store.bands import in_bands
 from recorder.store.differences import MAX_BYTES, as_difference
 from recorder.store.files import Folder
 from recorder.store.index import Index
 from recorder.store.payloads import payload_record, places_of
+from recorder.store.png_rows import in_bands
 from recorder.store.warc import IDENTICAL_PAYLOAD, Stored, as_revisit, encode
 
 # A revisit record is itself about this long.

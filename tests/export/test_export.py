@@ -196,7 +196,7 @@ def test_every_file_that_can_be_saved_has_its_hash_listed(archive, site, tmp_pat
     for mode, words in (
         ("http_fetch", "undoing its gzip"),
         ("rendered_dom", "as stored"),
-        ("screenshot", "Pillow"),
+        ("screenshot", "zlib-ng"),
     ):
         evidence = capture.evidence[mode]
         listed, digest = files[evidence.evidence_id], saved(evidence.evidence_id)

@@ -12,9 +12,9 @@ from PIL import Image
 
 from recorder import Archive, DamageError, verify
 from recorder.store import rewriting
-from recorder.store.bands import in_bands
 from recorder.store.commits import read_commit
 from recorder.store.differences import _zstd
+from recorder.store.png_rows import in_bands
 from recorder.store.warc import DIFFERENCE
 
 NAME = "Qzvelmorax"
