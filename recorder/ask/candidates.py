@@ -112,7 +112,7 @@ class _CapturedPage:
         if not readings:
             return []
         self._values = distinct(reading.found.value for reading in readings)[:MOST_OFFERED]
-        uncontested = [reading for reading in readings if not rivals_of(reading, readings)]
+        uncontested = [reading for reading in readings if next(rivals_of(reading, readings), None) is None]
         # Of several statements of one value, the one with the latest date says most.
         clear = sorted(
             (one for one in uncontested if not one.doubts),
@@ -124,7 +124,7 @@ class _CapturedPage:
         if entails and uncontested and is_settled_by(entails, uncontested[0], self._question.names[0]):
             uncontested[0].doubts.clear()
             return [self._candidate(uncontested[0], "judge")]
-        for reading, others in [(one, rivals_of(one, readings)) for one in readings if not one.doubts]:
+        for reading, others in [(one, [*rivals_of(one, readings)]) for one in readings if not one.doubts]:
             also = ", ".join(map(str, distinct(others)[:10]))
             reading.doubts.append(ValueDoubt("name", f"The page also gives {also}."))
             reading.is_rival = True

@@ -165,6 +165,6 @@ def _latest(readings: list[Reading], today: date) -> list[Reading]:
     return [reading for reading, day in zip(readings, days, strict=True) if day in (None, latest)]
 
 
-def rivals_of(reading: Reading, readings: list[Reading]) -> list[Value]:
+def rivals_of(reading: Reading, readings: list[Reading]) -> Iterator[Value]:
     others = (other for other in readings if other.is_rival or not other.doubts)
-    return [other.found.value for other in others if not is_same(other.found.value, reading.found.value)]
+    return (other.found.value for other in others if not is_same(other.found.value, reading.found.value))
