@@ -21,7 +21,7 @@ def read(body, names="mooring fee", type="money", language="en", title="Harbour"
 
 def settled(*arguments, **options):
     found = read(*arguments, **options)
-    return [one.found.value.text for one in found if not one.doubts and not rivals_of(one, found)]
+    return [one.found.value.text for one in found if not one.doubts and not any(rivals_of(one, found))]
 
 
 def table(header, *rows):
