@@ -79,6 +79,7 @@ def test_a_fact_is_reviewed_with_both_proofs_in_view(home, world):
     home.get_by_role("link", name="fee: 260 EUR").click()
     expect(cards := home.locator(".sides .card:has(.proof)")).to_have_count(2)
     home.wait_for_load_state()
+    home.wait_for_load_state()
     old, new = cards.evaluate_all("(cards) => cards.map((card) => card.getBoundingClientRect().toJSON())")
     assert old["y"] == new["y"] and old["x"] < new["x"]
     home.get_by_label("Reason").fill("As on the page")
@@ -110,6 +111,7 @@ def test_from_a_url_to_a_cited_noted_labelled_and_downloaded_case(home, world, t
     home.locator("form[action$=capture]").get_by_label("URL").fill(url)
     home.get_by_role("button", name="Capture").click()
     expect(home.get_by_role("heading", name="Screenshot")).to_be_visible()
+    home.wait_for_load_state()  # the heading shows before the script that hears a selection has run
     capture, address = world.shared.get(url), home.url
     assert capture.actor == "reviewer"
     for selection, start, exact in (

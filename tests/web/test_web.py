@@ -185,6 +185,7 @@ def test_from_an_answer_to_its_fact_passage_and_capture(visit, world):
     page.get_by_role("img").click()
     expect(page.locator(".warning")).to_contain_text("The words are changed")
     page.wait_for_load_state()
+    page.wait_for_load_state()
     assert page.locator(".proof").evaluate("(image) => image.naturalWidth") > 100
     page.locator(".rows").first.get_by_role("link").last.click()
     expect(page.locator(".found")).to_have_count(3)
